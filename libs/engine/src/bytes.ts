@@ -1,0 +1,21 @@
+const encoder = new TextEncoder();
+const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
+
+export function viewOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}
+
+export function encodeText(text: string): Uint8Array {
+  return encoder.encode(text);
+}
+
+export function decodeText(bytes: Uint8Array, at = 0, length = bytes.length - at): string {
+  return decoder.decode(bytes.subarray(at, at + length));
+}
+
+/** Copies a short run of bytes. `TypedArray.set` would need a subarray, which is an allocation. */
+export function copyBytes(from: DataView, fromAt: number, length: number, to: DataView, toAt: number): void {
+  let done = 0;
+  for (; done + 4 <= length; done += 4) to.setInt32(toAt + done, from.getInt32(fromAt + done, true), true);
+  for (; done < length; done++) to.setUint8(toAt + done, from.getUint8(fromAt + done));
+}

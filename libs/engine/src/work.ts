@@ -1,0 +1,42 @@
+/** A page's bytes, or undefined where the store has no such key. */
+export type StoredPage = Uint8Array | undefined;
+
+/**
+ * Engine work that may need pages from the store. It yields their keys and is resumed with their
+ * bytes, in the same order. The engine does no I/O itself, and runs one piece of work at a time.
+ * After work has thrown or been abandoned, the engine must be dropped.
+ */
+export type Work<T> = Generator<readonly string[], T, readonly StoredPage[]>;
+
+/** One write of a checkpoint. Keys are short ASCII. */
+export interface PageChange {
+  readonly key: string;
+  /** Undefined deletes the page. At most 4 MB. */
+  readonly bytes: Uint8Array | undefined;
+  /** Indexes and filter bits, which the engine can derive again. They need no copy in Kafka. */
+  readonly derived: boolean;
+}
+
+/**
+ * Everything that changed since the last checkpoint. Apply it to the store atomically, then call
+ * `stored`. The bytes are reused after that. The engine may work meanwhile, but not checkpoint again.
+ */
+export interface Checkpoint {
+  readonly changes: readonly PageChange[];
+  stored(): void;
+}
+
+export async function drive<T>(
+  work: Work<T>,
+  read: (keys: readonly string[]) => Promise<readonly StoredPage[]>,
+): Promise<T> {
+  let step = work.next();
+  while (!step.done) step = work.next(await read(step.value));
+  return step.value;
+}
+
+export function driveSync<T>(work: Work<T>, read: (key: string) => StoredPage): T {
+  let step = work.next();
+  while (!step.done) step = work.next(step.value.map(read));
+  return step.value;
+}

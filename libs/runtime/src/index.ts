@@ -1,0 +1,4 @@
+export * from './ports/codec';
+export * from './ports/log';
+export * from './ports/records';
+export * from './ports/store';

@@ -1,0 +1,54 @@
+import { BATCH_ROWS, viewOf } from '@ticksieve/engine';
+
+/**
+ * Records of one partition as reused columns over one run of bytes, which stays valid until the
+ * reader is polled again. A key or value length of -1 is null.
+ */
+export class RecordColumns {
+  count = 0;
+  bytes: Uint8Array = new Uint8Array(0);
+  view: DataView = viewOf(this.bytes);
+  readonly offset: Float64Array;
+  /** -1 where the record has none. */
+  readonly timestampMs: Float64Array;
+  readonly keyAt: Int32Array;
+  readonly keyLength: Int32Array;
+  readonly valueAt: Int32Array;
+  readonly valueLength: Int32Array;
+  /** The headers as Kafka encodes them, starting with their count. A length of 1 means none. */
+  readonly headersAt: Int32Array;
+  readonly headersLength: Int32Array;
+
+  constructor(readonly capacity: number = BATCH_ROWS) {
+    this.offset = new Float64Array(capacity);
+    this.timestampMs = new Float64Array(capacity);
+    this.keyAt = new Int32Array(capacity);
+    this.keyLength = new Int32Array(capacity);
+    this.valueAt = new Int32Array(capacity);
+    this.valueLength = new Int32Array(capacity);
+    this.headersAt = new Int32Array(capacity);
+    this.headersLength = new Int32Array(capacity);
+  }
+}
+
+/** Builds the records of one output partition in place: `begin`, write the value, then `end`. */
+export interface RecordWriter {
+  /** The buffer that holds the open record. `begin` may replace it. */
+  readonly bytes: Uint8Array;
+  readonly view: DataView;
+  /** Stamps the records that follow. It is a field so that no double is boxed for each record. */
+  timestampMs: number;
+  /** Opens a record, with a null key where `keyLength` is -1. Returns where its value goes in `bytes`. */
+  begin(
+    key: DataView,
+    keyAt: number,
+    keyLength: number,
+    maxValueBytes: number,
+    headersLength: number,
+  ): number;
+  /** Closes it. A `valueLength` of -1 is a null value. The headers are encoded, and as long as `begin` was told. */
+  end(valueLength: number, headers: DataView, headersAt: number): void;
+}
+
+/** The encoding of no headers. Its length is 1. */
+export const NO_HEADERS: DataView = viewOf(new Uint8Array(1));

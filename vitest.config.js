@@ -1,0 +1,42 @@
+import { readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { defineConfig } from 'vitest/config';
+
+const BROKER_SUITES = '{apps,libs}/**/*.broker.test.ts';
+
+const shared = {
+  resolve: {
+    alias: [
+      {
+        find: /^@ticksieve\/(\w+)$/,
+        replacement: fileURLToPath(new URL('libs/$1/src/index.ts', import.meta.url)),
+      },
+    ],
+  },
+  plugins: [
+    {
+      name: 'avsc',
+      load: (id) => (id.endsWith('.avsc') ? `export default ${readFileSync(id, 'utf8')}` : null),
+    },
+  ],
+};
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        ...shared,
+        test: {
+          name: 'unit',
+          include: ['{apps,libs}/**/*.test.ts'],
+          exclude: [BROKER_SUITES],
+          testTimeout: 120_000,
+        },
+      },
+      {
+        ...shared,
+        test: { name: 'broker', include: [BROKER_SUITES], testTimeout: 240_000, hookTimeout: 240_000 },
+      },
+    ],
+  },
+});
