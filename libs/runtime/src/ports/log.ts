@@ -17,6 +17,8 @@ export interface Log {
   read(topic: string, partition: number, offset: number): PartitionReader;
   /** Fences any earlier producer with this id, and resolves once its open transaction has ended. */
   openProducer(transactionalId: string, transactionTimeoutMs: number): Promise<Producer>;
+  /** An idempotent producer without transactions. */
+  openPublisher(): Promise<Publisher>;
   /** Rejects with `retry`, code `offsets_unstable`, while a transaction has this offset pending. */
   committedOffset(group: string, topic: string, partition: number): Promise<GroupOffset | undefined>;
   /** Membership has its own connection, since a waiting join blocks it. */
@@ -90,6 +92,14 @@ export interface Producer {
     generation: (refused?: Generation) => Promise<Generation>,
   ): Promise<void>;
   /** Aborts what is open, as far as it can within a moment. Never rejects. */
+  close(): Promise<void>;
+}
+
+/** Writes each record once and in order, and readers see it at once. Any rejection ends the publisher. */
+export interface Publisher extends Pick<Producer, 'writer' | 'pendingBytes' | 'drain'> {
+  /** Resolves once every record written before this call is acknowledged. Calls may overlap. */
+  flush(): Promise<void>;
+  /** Drops what has not been flushed. Never rejects. */
   close(): Promise<void>;
 }
 

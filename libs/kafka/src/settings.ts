@@ -1,0 +1,42 @@
+import type { SecureContextOptions } from 'node:tls';
+
+export const COMPRESSIONS = ['none', 'gzip', 'snappy', 'lz4', 'zstd'] as const;
+
+/** In the order of Kafka's codec numbers. */
+export type Compression = (typeof COMPRESSIONS)[number];
+
+/** PEM text, not paths. `cert` and `key` make it mutual TLS. */
+export interface SslSettings extends Pick<SecureContextOptions, 'ca' | 'cert' | 'key' | 'passphrase'> {
+  readonly rejectUnauthorized?: boolean;
+  readonly servername?: string;
+}
+
+export type SaslSettings =
+  | {
+      readonly mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512';
+      readonly username: string;
+      readonly password: string;
+    }
+  | {
+      readonly mechanism: 'oauthbearer';
+      /** Asked for each new connection, and again before the broker's session runs out. */
+      readonly token: () => Promise<string>;
+    };
+
+export interface LogSettings {
+  /** `host:port`, or `[address]:port` for IPv6. */
+  readonly brokers: readonly string[];
+  readonly clientId?: string;
+  readonly ssl?: boolean | SslSettings;
+  readonly sasl?: SaslSettings;
+  /** Of the batches written. Every codec can be read. */
+  readonly compression?: Compression;
+  /** For created topics. The default is the broker's. */
+  readonly replicationFactor?: number;
+  /** How long one request may go unanswered before its connection is replaced. Default 30 s. */
+  readonly requestTimeoutMs?: number;
+  /** How long a call rides out passing trouble before it rejects with `retry`. Default 60 s. */
+  readonly retryForMs?: number;
+  /** Told of each passing failure that is about to be retried. */
+  readonly onRetry?: (error: Error) => void;
+}
