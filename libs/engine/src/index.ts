@@ -1,5 +1,6 @@
 export * from './bytes';
 export * from './errors';
+export * from './plain-tick';
 export * from './reports';
 export * from './results';
 export * from './settings';
