@@ -1,0 +1,117 @@
+import { SieveError } from '@ticksieve/engine';
+import {
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  visit,
+  type Document,
+  type Pair,
+} from 'yaml';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+export type SettingPath = readonly PropertyKey[];
+
+const MOST_ALIASES = 10_000;
+const REFERENCE = /\$(\$?)\{([A-Za-z_]\w*)(?::-([^}\n]*))?\}/g;
+// Private-use characters, which are legal in every kind of YAML scalar. `${` is not, inside brackets.
+const PLACEHOLDER = /\uE000(\d+)\uE001/g;
+/** Under these keys every word is the feed's own, `null` too. */
+const FEED_TEXT = new Set(['fields', 'constants', 'values', 'skip']);
+
+export function configError(message: string, cause?: unknown): SieveError {
+  return new SieveError('usage', 'config_invalid', message, { cause });
+}
+
+/**
+ * A YAML file as maps, lists and the text that was typed: `000001` and `1.10` keep their digits.
+ * Variables are filled in after parsing, so a value can never add structure.
+ */
+export class ConfigDocument {
+  readonly value: unknown;
+  readonly #name: string;
+  readonly #lines = new LineCounter();
+  readonly #document: Document;
+  readonly #references: RegExpExecArray[] = [];
+
+  constructor(source: string, name: string, environment: Environment) {
+    this.#name = name;
+    const masked = source.replace(REFERENCE, (reference) => {
+      const index = this.#references.push(...reference.matchAll(REFERENCE)) - 1;
+      return `\uE000${index}\uE001`;
+    });
+    // A pretty error quotes its line, which may hold a password.
+    const options = { schema: 'failsafe', merge: true, prettyErrors: false, lineCounter: this.#lines };
+    this.#document = parseDocument(masked, options);
+    const [fault] = [...this.#document.errors, ...this.#document.warnings];
+    if (fault?.code === 'MULTIPLE_DOCS')
+      throw configError(`${this.#at(fault.pos[0])}: a second YAML document starts here`);
+    if (fault) throw configError(`${this.#at(fault.pos[0])}: not valid YAML: ${withoutQuotation(fault)}`);
+    visit(this.#document, {
+      Pair: (_, pair, parents) => (isUnset(pair, parents) ? visit.REMOVE : undefined),
+      Scalar: (_, node) => {
+        if (typeof node.value !== 'string') return;
+        node.value = node.value.replace(PLACEHOLDER, (_match, index: string) =>
+          this.#expand(Number(index), environment, node.range?.[0] ?? 0),
+        );
+      },
+      Alias: (_, node) => {
+        if (!node.resolve(this.#document))
+          throw configError(
+            `${this.#at(node.range?.[0] ?? 0)}: a value that starts with * needs quotes, or an anchor`,
+          );
+      },
+    });
+    this.value = this.#plainValue();
+  }
+
+  /** The file and line of a setting, or of the nearest thing around it that is written. */
+  locate(path: SettingPath): string {
+    let node: unknown = this.#document.contents;
+    let offset = 0;
+    for (const step of path) {
+      const pair = isMap(node)
+        ? node.items.find(({ key }) => isScalar(key) && key.value === step)
+        : undefined;
+      node = isSeq(node) ? node.items[Number(step)] : pair?.value;
+      const written = pair?.key ?? node;
+      if (isNode(written)) offset = written.range?.[0] ?? offset;
+    }
+    return this.#at(offset);
+  }
+
+  #plainValue(): unknown {
+    try {
+      return this.#document.toJS({ maxAliasCount: MOST_ALIASES }) || {};
+    } catch (error) {
+      throw configError(`${this.#name}: not valid YAML: ${(error as Error).message}`, error);
+    }
+  }
+
+  #expand(index: number, environment: Environment, offset: number): string {
+    const [reference, escaped, variable, fallback] = this.#references[index];
+    if (escaped) return reference.slice(1);
+    const value = fallback === undefined ? environment[variable] : environment[variable] || fallback;
+    if (value === undefined)
+      throw configError(`${this.#at(offset)}: the environment variable ${variable} is not set`);
+    return value;
+  }
+
+  #at(offset: number): string {
+    return `${this.#name}:${this.#lines.linePos(offset).line}`;
+  }
+}
+
+/** Some of the parser's messages end in the text that it met. */
+function withoutQuotation({ code, message }: { code: string; message: string }): string {
+  return code === 'TAG_RESOLVE_FAILED' ? 'a value that starts with ! needs quotes' : message.split(': ')[0];
+}
+
+/** `key:`, `key: ~` and `key: null` leave a setting at its default. */
+function isUnset({ value }: Pair, parents: readonly unknown[]): boolean {
+  if (!isScalar(value) || value.type !== 'PLAIN' || !['', '~', 'null'].includes(String(value.value)))
+    return false;
+  return !parents.some((parent) => FEED_TEXT.has(String((parent as Partial<Pair>).key)));
+}

@@ -1,0 +1,66 @@
+import { DEFAULT_SETTINGS, type Aggregate, type EngineSettings, type FeatureSpec } from '@ticksieve/engine';
+import { createHash } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { configError } from './document';
+import type { FeatureEntry } from './feature-schema';
+import type { ConfigFile } from './schema';
+
+export async function engineSettings(file: ConfigFile, directory: string): Promise<EngineSettings> {
+  const features = file.features
+    ? await Promise.all(file.features.map((entry) => featureSpec(entry, directory)))
+    : DEFAULT_SETTINGS.features;
+  const windowsUs = features.map((feature) => ('windowUs' in feature ? feature.windowUs : 0));
+  const settings = {
+    horizonUs: file.dedup.horizon ?? Math.max(DEFAULT_SETTINGS.horizonUs, ...windowsUs),
+    maxFutureUs: file.time.maxFuture,
+    graceUs: file.sequence.grace,
+    sequenceWindow: file.sequence.window,
+    features,
+    alerts: file.alerts,
+  };
+  return settings;
+}
+
+/** The schema has seen to it that each function has its parameters, and no others. */
+async function featureSpec(
+  { window, module, ...entry }: FeatureEntry,
+  directory: string,
+): Promise<FeatureSpec> {
+  return {
+    ...(entry.fn === 'ratio' && { scale: 1 }),
+    ...entry,
+    ...(window !== undefined && { windowUs: window }),
+    ...(module !== undefined && (await loadAggregate(entry.name, resolve(directory, module)))),
+  } as FeatureSpec;
+}
+
+async function loadAggregate(
+  feature: string,
+  path: string,
+): Promise<{ aggregate: Aggregate; revision: string }> {
+  try {
+    const revision = createHash('sha256')
+      .update(await readFile(path))
+      .digest('hex')
+      .slice(0, 16);
+    const { default: aggregate } = (await import(pathToFileURL(path).href)) as {
+      default?: Partial<Aggregate>;
+    };
+    if (isAggregate(aggregate)) return { aggregate, revision };
+    throw new Error(
+      'its default export must have `empty`, a list of numbers, and the functions `add`, `merge` and `value`',
+    );
+  } catch (error) {
+    throw configError(`feature ${feature} cannot use the module ${path}: ${(error as Error).message}`, error);
+  }
+}
+
+function isAggregate(value: Partial<Aggregate> | undefined): value is Aggregate {
+  return (
+    Array.isArray(value?.empty) &&
+    value.empty.every((each) => typeof each === 'number') &&
+    [value.add, value.merge, value.value].every((each) => typeof each === 'function')
+  );
+}

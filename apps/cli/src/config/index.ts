@@ -1,0 +1,77 @@
+import type { EngineSettings, FilterKind, MemoryBudget } from '@ticksieve/engine';
+import type { LogSettings } from '@ticksieve/kafka';
+import { readFile } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
+import { Connections, type HttpSettings, type RegistryConnection } from './connections';
+import { ConfigDocument, configError, type Environment } from './document';
+import { engineSettings } from './engine-settings';
+import { problemsOf, wordIssue } from './problems';
+import { configSchema, type ConfigFile } from './schema';
+
+export type { HttpSettings, RegistryConnection };
+
+const MOST_PROBLEMS_SHOWN = 10;
+
+/** It holds secrets, so never print it, and functions, so a worker thread loads its own. */
+export interface Config extends Pick<
+  ConfigFile,
+  'app' | 'instanceId' | 'workers' | 'standbys' | 'topics' | 'output' | 'emit' | 'log'
+> {
+  readonly kafka: LogSettings;
+  readonly registry: RegistryConnection;
+  readonly http: HttpSettings;
+  readonly input: ConfigFile['input'] & { readonly dedupKey?: readonly string[] };
+  readonly engine: EngineSettings;
+  /** For the whole process, to be shared among its engines. */
+  readonly budget: MemoryBudget;
+  readonly filter: FilterKind;
+  /** Absolute. */
+  readonly stateDir: string;
+  readonly sessionTimeoutMs: number;
+  readonly commitEveryMs: number;
+  /** Infinity when refreshes are off. */
+  readonly idleEveryUs: number;
+}
+
+/** With no path, every setting has its default. */
+export async function loadConfig(path?: string): Promise<Config> {
+  if (path === undefined) return parseConfig('');
+  const source = await readFile(path, 'utf8').catch((error: Error) => {
+    throw configError(`cannot read the configuration: ${error.message}`, error);
+  });
+  return parseConfig(source, path);
+}
+
+export async function parseConfig(
+  source: string,
+  path = 'configuration',
+  environment: Environment = process.env,
+): Promise<Config> {
+  if (/[\0\uFFFD]/.test(source.replace(/(^|\s)#.*/g, '')))
+    throw configError(`${path} is not UTF-8 text. Save it as UTF-8.`);
+  const file = validate(new ConfigDocument(source, path, environment));
+  const directory = dirname(resolve(path));
+  const connections = new Connections(file, directory);
+  const { app, instanceId, workers, standbys, topics, output, emit, log } = file;
+  return {
+    ...{ app, instanceId, workers, standbys, topics, output, emit, log },
+    kafka: connections.kafka(),
+    registry: connections.registry(),
+    http: connections.http(),
+    input: { ...file.input, dedupKey: file.dedup.key },
+    engine: await engineSettings(file, directory),
+    budget: { dedupBytes: file.dedup.memory, windowBytes: file.state.memory },
+    filter: file.dedup.filter,
+    stateDir: resolve(file.state.dir),
+    sessionTimeoutMs: Math.ceil(file.kafka.sessionTimeout / 1000),
+    commitEveryMs: file.commit.every / 1000,
+    idleEveryUs: file.idle.every,
+  };
+}
+
+function validate(document: ConfigDocument): ConfigFile {
+  const result = configSchema.safeParse(document.value, { error: wordIssue, jitless: true });
+  if (result.success) return result.data;
+  const problems = problemsOf(result.error.issues).slice(0, MOST_PROBLEMS_SHOWN);
+  throw configError(problems.map(({ path, text }) => `${document.locate(path)}: ${text}`).join('\n'));
+}

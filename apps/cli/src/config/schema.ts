@@ -1,0 +1,219 @@
+import { KIND_NAMES, SIDE_NAMES } from '@ticksieve/engine';
+import { z } from 'zod';
+import { alertSchema, featureSchema, LONGEST_DURATION } from './feature-schema';
+import {
+  anyText,
+  choice,
+  duration,
+  flag,
+  integer,
+  matching,
+  memory,
+  oneOrMore,
+  scalar,
+  secret,
+  text,
+} from './scalars';
+
+const MOST_FEATURES = 10_000;
+
+export const TICK_FIELDS = [
+  'symbol',
+  'event_time',
+  'event_id',
+  'source',
+  'seq',
+  'kind',
+  'side',
+  'price',
+  'qty',
+  'bid',
+  'bid_qty',
+  'ask',
+  'ask_qty',
+  'party',
+  'arrival_time',
+] as const;
+
+function byField<T extends z.ZodType>(
+  value: T,
+): z.ZodObject<Record<(typeof TICK_FIELDS)[number], z.ZodOptional<T>>> {
+  const shape = Object.fromEntries(TICK_FIELDS.map((field) => [field, value.optional()]));
+  return z.strictObject(shape as Record<(typeof TICK_FIELDS)[number], z.ZodOptional<T>>);
+}
+
+const kafkaName = matching(/^[\w.-]{1,200}$/, 'letters, digits, ".", "_" and "-"');
+const format = choice(['avro', 'json']);
+// No message quotes a URL, since it may hold a password.
+const httpUrl = z.url({ protocol: /^https?$/, error: 'must be a URL that starts with http:// or https://' });
+
+const tls = z.strictObject({
+  ca: text.optional().describe('Trusted certificates: a PEM file, or the PEM text.'),
+  cert: text.optional().describe('The client certificate, for mutual TLS.'),
+  key: text.optional().describe('The client key, for mutual TLS.'),
+  passphrase: secret.optional(),
+  servername: text.optional(),
+});
+
+const sasl = z
+  .strictObject({
+    mechanism: choice(['plain', 'scram-sha-256', 'scram-sha-512', 'oauthbearer']),
+    username: secret.optional(),
+    password: secret.optional(),
+    token: secret.optional().describe('For oauthbearer. A file is read again for each login.'),
+  })
+  .superRefine((login, context) => {
+    for (const key of login.mechanism === 'oauthbearer'
+      ? (['token'] as const)
+      : (['username', 'password'] as const)) {
+      if (login[key] === undefined) context.addIssue(`needs ${key} for ${login.mechanism}`);
+    }
+  });
+
+const kafka = z.strictObject({
+  brokers: oneOrMore(matching(/^[^\s,/@]+:\d{1,5}( *, *[^\s,/@]+:\d{1,5})*$/, 'host:port')).prefault([
+    'localhost:9092',
+  ]),
+  ssl: z.union([flag, tls]).optional(),
+  sasl: sasl.optional(),
+  sessionTimeout: duration('100ms', '1h')
+    .prefault('10s')
+    .describe('How long a silent instance keeps its partitions.'),
+});
+
+const registry = z
+  .strictObject({
+    url: httpUrl.prefault('http://localhost:8081'),
+    username: secret.optional(),
+    password: secret.optional(),
+    token: secret.optional().describe('A bearer token, in place of username and password.'),
+  })
+  .refine(
+    (it) => (it.username === undefined) === (it.password === undefined),
+    'needs both username and password',
+  )
+  .refine(
+    (it) => it.username === undefined || it.token === undefined,
+    'takes a username or a token, not both',
+  );
+
+const topics = z
+  .strictObject({
+    input: kafkaName.prefault('ticks.raw'),
+    clean: kafkaName.prefault('ticks.clean'),
+    features: kafkaName.prefault('ticks.features'),
+    events: kafkaName.prefault('ticks.events'),
+    rejected: kafkaName.prefault('ticks.rejected'),
+  })
+  .superRefine((names, context) => {
+    const roles = new Map<string, string>();
+    for (const [role, topic] of Object.entries(names)) {
+      if (roles.has(topic)) context.addIssue(`uses ${topic} as both ${roles.get(topic)} and ${role}`);
+      roles.set(topic, role);
+    }
+  });
+
+const timeZone = scalar('a time zone such as UTC, Asia/Shanghai or +08:00', [{ type: 'string' }], (typed) => {
+  if (/^[-+](0\d|1[0-4]):[0-5]\d$/.test(typed)) return typed;
+  try {
+    new Intl.DateTimeFormat('en-US', { timeZone: typed });
+    return typed;
+  } catch {
+    return undefined;
+  }
+});
+
+const input = z.strictObject({
+  format: format.prefault('avro').describe('Of the input topic. Files go by their extension.'),
+  partitioner: choice(['murmur2', 'crc32']).prefault('murmur2').describe('librdkafka producers use crc32.'),
+  repartition: flag.prefault('false').describe('For input that is not keyed by symbol.'),
+  fields: byField(oneOrMore(text))
+    .prefault({})
+    .describe('A column, a dotted path, or columns joined by a space.'),
+  columns: z.array(anyText).min(1, 'must not be empty').optional().describe('For a file with no header.'),
+  constants: byField(anyText).prefault({}).describe('Fields that the input lacks.'),
+  values: z
+    .strictObject({
+      side: z.record(z.string(), choice(SIDE_NAMES)).optional(),
+      kind: z.record(z.string(), choice(KIND_NAMES)).optional(),
+      symbol: z.record(z.string(), text).optional(),
+      source: z.record(z.string(), anyText).optional(),
+    })
+    .prefault({})
+    .describe("The feed's own spellings."),
+  skip: z
+    .record(z.string(), oneOrMore(anyText))
+    .prefault({})
+    .describe('Skips a record whose column has such a value.'),
+  timeUnit: choice(['s', 'ms', 'us', 'ns']).optional().describe('For a numeric time.'),
+  timeZone: timeZone.optional().describe('For a written time with no zone.'),
+});
+
+const dedup = z.strictObject({
+  horizon: duration('1us', LONGEST_DURATION, 'forever')
+    .optional()
+    .describe(
+      'How long an id is remembered, in event time. By default 1h, or the longest window if that is longer.',
+    ),
+  key: oneOrMore(text).optional().describe('Fields that stand for event_id in the identity.'),
+  memory: memory.prefault('256MB').describe('For ids. The rest of them stay on disk.'),
+  filter: choice(['bloom', 'cuckoo']).prefault('bloom'),
+});
+
+const http = z.strictObject({
+  host: text.prefault('127.0.0.1'),
+  port: integer(0, 65_535)
+    .optional()
+    .describe('By default 9464, or any free port if that is taken. 0 takes any.'),
+  token: secret.optional().describe('Needed for any host but loopback, and to publish ticks.'),
+  advertise: httpUrl.optional().describe('Where the other instances reach this one.'),
+});
+
+export const configSchema = z.strictObject({
+  app: kafkaName.prefault('ticksieve').describe('The consumer group, and the prefix of internal names.'),
+  instanceId: kafkaName.optional().describe('Static group membership. Unique to each instance.'),
+  workers: integer(1, 64).prefault('1').describe('Threads that process partitions.'),
+  standbys: integer(0, 16).prefault('0').describe("Warm copies of each partition's state."),
+  kafka: kafka.prefault({}),
+  registry: registry.prefault({}),
+  topics: topics.prefault({}),
+  state: z
+    .strictObject({
+      dir: text.prefault('./state'),
+      memory: memory.prefault('256MB').describe('For windows and symbols. The rest stay on disk.'),
+    })
+    .prefault({}),
+  http: http.prefault({}),
+  log: z
+    .strictObject({ level: choice(['debug', 'info', 'warn', 'error', 'silent']).prefault('info') })
+    .prefault({}),
+  input: input.prefault({}),
+  output: z
+    .strictObject({
+      format: format.prefault('avro'),
+      compression: choice(['none', 'gzip', 'snappy', 'lz4', 'zstd']).prefault('none'),
+    })
+    .prefault({}),
+  emit: choice(['all', 'latest'])
+    .prefault('all')
+    .describe("latest writes only each symbol's newest features in a commit."),
+  commit: z.strictObject({ every: duration('1ms', '1m').prefault('100ms') }).prefault({}),
+  time: z.strictObject({ maxFuture: duration('0s', LONGEST_DURATION).prefault('5s') }).prefault({}),
+  sequence: z
+    .strictObject({
+      grace: duration('0s', LONGEST_DURATION).prefault('1s'),
+      window: integer(1, 1_000_000_000).prefault('4096'),
+    })
+    .prefault({}),
+  idle: z.strictObject({ every: duration('1ms', '1d', 'off').prefault('1s') }).prefault({}),
+  dedup: dedup.prefault({}),
+  features: z
+    .array(featureSchema)
+    .max(MOST_FEATURES)
+    .optional()
+    .describe('An empty list de-duplicates only.'),
+  alerts: z.array(alertSchema).max(MOST_FEATURES).prefault([]),
+});
+
+/** The file's settings with their defaults. Durations are microseconds and sizes are bytes. */
+export type ConfigFile = z.output<typeof configSchema>;
