@@ -1,0 +1,51 @@
+export const TIME_UNITS = ['s', 'ms', 'us', 'ns'] as const;
+export type TimeUnit = (typeof TIME_UNITS)[number];
+
+export const TIME_FIELDS = ['event_time', 'arrival_time'] as const;
+
+export const TICK_FIELDS = [
+  'symbol',
+  'event_id',
+  'source',
+  'party',
+  'seq',
+  'kind',
+  'side',
+  'price',
+  'qty',
+  'bid',
+  'bid_qty',
+  'ask',
+  'ask_qty',
+  ...TIME_FIELDS,
+] as const;
+export type TickField = (typeof TICK_FIELDS)[number];
+
+/** The keys of `fields`, `constants` and `values`. A time may be named with its unit, like `event_time_ms`. */
+export const MAPPABLE_NAMES: readonly string[] = [
+  ...TICK_FIELDS,
+  ...TIME_FIELDS.flatMap((field) => TIME_UNITS.map((unit) => `${field}_${unit}`)),
+];
+
+export type Scalar = string | number | boolean;
+
+/** How records become ticks. `{}` finds every field by its own name. */
+export interface InputSettings {
+  /** A column, a dotted path, or columns that are joined by a space. */
+  readonly fields?: Readonly<Record<string, string | readonly string[]>>;
+  /** The column names of a CSV file that has no header. */
+  readonly columns?: readonly string[];
+  /** For a field that is also in `fields`, the value of its empty cells. */
+  readonly constants?: Readonly<Record<string, Scalar>>;
+  /** By field, what each of the feed's spellings stands for. */
+  readonly values?: Readonly<Record<string, Readonly<Record<string, Scalar>>>>;
+  /** By column, the values that make a record skipped. */
+  readonly skip?: Readonly<Record<string, readonly Scalar[]>>;
+  readonly timeUnit?: TimeUnit;
+  readonly timeZone?: string;
+  /** `dedup.key`: tick fields, or else columns of the input. */
+  readonly dedupKey?: readonly string[];
+}
+
+export type TopicFormat = 'avro' | 'json';
+export type FileFormat = 'csv' | 'jsonl';
