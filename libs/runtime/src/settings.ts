@@ -1,0 +1,94 @@
+import type { EngineSettings, FilterKind, Limits } from '@ticksieve/engine';
+import type { Partitioner } from './partitioners';
+import type { OutputEncoder, TickDecoder } from './ports/codec';
+import type { Host } from './ports/host';
+import type { Log } from './ports/log';
+import type { Probe } from './ports/probe';
+import type { Disk } from './ports/store';
+
+export interface RuntimeSettings {
+  /** The consumer group, and the prefix of transactional ids and internal topics. */
+  readonly app: string;
+  readonly topics: Readonly<Record<'input' | 'clean' | 'features' | 'events' | 'rejected', string>>;
+  readonly engine: EngineSettings;
+  readonly filter: FilterKind;
+  /**
+   * Everything that decides how a record becomes a tick, as text with no secrets in it. It is stored in
+   * checkpoints, and `RuntimePorts.decoder` may be given an earlier one back.
+   */
+  readonly mapping: string;
+  /**
+   * The settings that decide which ticks are the same, by their names in the configuration, such as
+   * `{ 'dedup.key': '["a","b"]' }`. Once a tick has been accepted, a change to any is refused by name.
+   */
+  readonly identity: Readonly<Record<string, string>>;
+  readonly partitioner: Partitioner;
+  readonly repartition: boolean;
+  readonly emit: 'all' | 'latest';
+  readonly commitEveryMs: number;
+  /** Infinity turns idle refreshes off. */
+  readonly idleEveryMs: number;
+  /** For the whole instance, divided among its partitions. */
+  readonly dedupMemoryBytes: number;
+  readonly windowMemoryBytes: number;
+  readonly standbys: number;
+  /** Where set, the instance keeps its seat in the group when it stops. Otherwise the disk's id stands in. */
+  readonly instanceId?: string;
+  /** Where other instances reach this one's HTTP server, such as `http://10.0.0.7:9464`. */
+  readonly httpAddress?: string;
+  /** Stop once the group has committed the input that existed at the start. */
+  readonly untilCaughtUp?: boolean;
+  readonly tuning?: Partial<Tuning>;
+}
+
+export interface Tuning {
+  readonly sessionTimeoutMs: number;
+  readonly transactionTimeoutMs: number;
+  /** With other members in the group. A heartbeat is how a member hears of a hand-over. */
+  readonly heartbeatMs: number;
+  readonly checkpointEveryMs: number;
+  /** A partition checkpoints early when this much has changed. */
+  readonly checkpointBytes: number;
+  /** Processing waits while a lane has this much output unacknowledged. */
+  readonly pendingBytes: number;
+  /** A restore writes to the store in pieces of this size. */
+  readonly restoreBytes: number;
+  /** Input records processed in one turn. At most `BATCH_ROWS`. */
+  readonly batchRows: number;
+  /** Gives every partition a transactional producer of its own, always. */
+  readonly lanePerPartition: boolean;
+  /** After a failure, how long a partition commits alone before it shares a producer again. */
+  readonly quarantineMs: number;
+  /** How often the input topic is checked for a new id or partition count. */
+  readonly topicCheckMs: number;
+  /** How long a stop waits for the last commit. */
+  readonly stopTimeoutMs: number;
+  readonly engineLimits?: Limits;
+}
+
+export const DEFAULT_TUNING: Tuning = {
+  sessionTimeoutMs: 6_000,
+  transactionTimeoutMs: 15_000,
+  heartbeatMs: 100,
+  checkpointEveryMs: 3_000,
+  checkpointBytes: 2 << 20,
+  pendingBytes: 8 << 20,
+  restoreBytes: 2 << 20,
+  batchRows: 1024,
+  lanePerPartition: false,
+  quarantineMs: 30_000,
+  topicCheckMs: 5_000,
+  stopTimeoutMs: 15_000,
+};
+
+/** The caller opens these, and closes `log` and `disk` once the runtime is done. */
+export interface RuntimePorts {
+  readonly host: Host;
+  readonly log: Log;
+  readonly disk: Disk;
+  readonly probe: Probe;
+  /** Called for each partition. A rejection with `retry` is tried again. */
+  decoder(mapping: string): TickDecoder | Promise<TickDecoder>;
+  /** Called once the topics exist. A rejection with `retry` is tried again. */
+  encoder(): OutputEncoder | Promise<OutputEncoder>;
+}
