@@ -35,7 +35,13 @@ export default defineConfig({
       },
       {
         ...shared,
-        test: { name: 'broker', include: [BROKER_SUITES], testTimeout: 240_000, hookTimeout: 240_000 },
+        test: {
+          name: 'broker',
+          globalSetup: 'libs/testkit/src/broker/global-setup.ts',
+          include: [BROKER_SUITES],
+          testTimeout: 240_000,
+          hookTimeout: 240_000,
+        },
       },
     ],
   },

@@ -1,0 +1,59 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import kafkajs, { type Admin } from 'kafkajs';
+
+const MOVE_TIMEOUT_MS = 20_000;
+
+// ElectLeaders v0, which kafkajs lacks: no client id, the preferred replica of every partition, 5 s.
+const ELECT_PREFERRED = Buffer.from('00000012' + '002b000000000000ffff' + 'ffffffff00001388', 'hex');
+
+/** For setting up and disturbing a cluster. Never read records back through kafkajs. */
+export async function withAdmin<T>(
+  brokers: readonly string[],
+  use: (admin: Admin) => Promise<T>,
+): Promise<T> {
+  const admin = new kafkajs.Kafka({
+    brokers: [...brokers],
+    logLevel: kafkajs.logLevel.NOTHING,
+    connectionTimeout: 10_000,
+    retry: { retries: 8, initialRetryTime: 50, maxRetryTime: 500, factor: 0.2, multiplier: 2 },
+  }).admin();
+  try {
+    await admin.connect();
+    return await use(admin);
+  } finally {
+    await admin.disconnect();
+  }
+}
+
+async function electPreferredLeaders(broker: string): Promise<void> {
+  const [host, port] = broker.split(':');
+  const socket = connect(Number(port), host);
+  socket.write(ELECT_PREFERRED);
+  await once(socket, 'data', { signal: AbortSignal.timeout(MOVE_TIMEOUT_MS) }).finally(() =>
+    socket.destroy(),
+  );
+}
+
+/** Hands each partition to the living broker after its leader, and waits until all have moved. */
+export function moveLeaders(brokers: readonly string[], topic: string): Promise<void> {
+  return withAdmin(brokers, async (admin) => {
+    const living = (await admin.describeCluster()).brokers.map((broker) => broker.nodeId).sort();
+    const describe = async (): Promise<kafkajs.PartitionMetadata[]> =>
+      (await admin.fetchTopicMetadata({ topics: [topic] })).topics[0].partitions;
+    const moves = (await describe()).map(({ partitionId, leader, replicas }) => {
+      const next = living[(living.indexOf(leader) + 1) % living.length];
+      const others = replicas.filter((replica) => replica !== next);
+      return { partition: partitionId, replicas: [next, ...others].slice(0, replicas.length) };
+    });
+    await admin.alterPartitionReassignments({ topics: [{ topic, partitionAssignment: moves }] });
+    const wanted = new Map(moves.map((move) => [move.partition, move.replicas[0]]));
+    const deadline = Date.now() + MOVE_TIMEOUT_MS;
+    while ((await describe()).some(({ partitionId, leader }) => leader !== wanted.get(partitionId))) {
+      if (Date.now() > deadline) throw new Error(`the leaders of ${topic} did not move`);
+      await electPreferredLeaders(brokers[0]);
+      await sleep(50);
+    }
+  });
+}

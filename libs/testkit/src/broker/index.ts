@@ -1,0 +1,10 @@
+export { withAdmin } from './admin';
+export * from './cluster';
+export { JAVA, QUIET, runKafkaTool } from './java';
+export { cacheDir, fetchJars, KAFKA_VERSION, kafkaClasspath, type PinnedFile } from './maven';
+export { freePort } from './ports';
+export type { Fault, Saboteur } from './proxy';
+export * from './read-committed';
+export { type LocalRegistry, startRegistry } from './registry';
+export type { Security } from './security';
+export * from './services';
