@@ -1,0 +1,96 @@
+// The oracle imports nothing from the engine. These types have the shape of the engine's, so that one
+// value serves both.
+
+export type OracleSide = 'BUY' | 'SELL' | 'UNKNOWN';
+export type OracleKind = 'TRADE' | 'QUOTE' | 'CANCEL' | 'CORRECT' | 'RELEASE';
+
+export interface OracleTick {
+  readonly symbol: string;
+  readonly event_time_us: number;
+  readonly event_id?: string;
+  readonly source?: string;
+  readonly seq?: number;
+  readonly kind?: OracleKind;
+  readonly side?: OracleSide;
+  readonly price?: number;
+  readonly qty?: number;
+  readonly bid?: number;
+  readonly bid_qty?: number;
+  readonly ask?: number;
+  readonly ask_qty?: number;
+  readonly party?: string;
+  readonly dedup_key?: string;
+  readonly arrival_time_us?: number;
+}
+
+/** A trade as it stands after its amendments. */
+export interface OracleTrade {
+  readonly timeUs: number;
+  readonly price: number;
+  readonly qty: number;
+  readonly side: OracleSide;
+  readonly party?: string;
+}
+
+export interface OracleAggregate {
+  readonly empty: readonly number[];
+  add(state: Float64Array, trade: OracleTrade): void;
+  value(state: Float64Array): number | null;
+}
+
+export interface OracleFeature {
+  readonly name: string;
+  readonly fn: string;
+  readonly windowUs?: number;
+  readonly last?: number;
+  readonly of?: string;
+  readonly to?: string;
+  readonly scale?: number;
+  readonly aggregate?: OracleAggregate;
+}
+
+export interface OracleAlert {
+  readonly name: string;
+  readonly feature: string;
+  readonly above?: number;
+  readonly below?: number;
+  readonly clear?: number;
+}
+
+export interface OracleSettings {
+  readonly horizonUs: number;
+  readonly maxFutureUs: number;
+  readonly graceUs: number;
+  readonly sequenceWindow: number;
+  readonly features: readonly OracleFeature[];
+  readonly alerts: readonly OracleAlert[];
+}
+
+export type OracleVerdict =
+  'accepted' | 'duplicate' | 'skipped' | 'invalid' | 'future' | 'too_old' | 'conflict';
+
+export type OracleEvent = { readonly symbol: string; readonly as_of_us: number } & (
+  | { readonly type: 'gap'; readonly source: string; readonly from_seq: number; readonly to_seq: number }
+  | { readonly type: 'gap_filled' | 'sequence_reset'; readonly source: string; readonly seq: number }
+  | { readonly type: 'alert_raised' | 'alert_cleared'; readonly alert: string; readonly value: number | null }
+);
+
+export interface Outcome {
+  readonly verdict: OracleVerdict;
+  /** The symbol's clock after an accepted tick, and NaN after any other. */
+  readonly asOfUs: number;
+  readonly events: readonly OracleEvent[];
+}
+
+export interface Estimate {
+  readonly value: number | null;
+  /** The absolute error allowed. Infinity where a divisor is lost in rounding, so that even null is right. */
+  readonly tolerance: number;
+}
+
+export interface Expected extends Estimate {
+  readonly name: string;
+}
+
+/** Looks up the value under audit, by name or by position in the settings. NaN counts as null. */
+export type Observed = (name: string, index: number) => number | null | undefined;

@@ -1,0 +1,75 @@
+import { describe, expect, test } from 'vitest';
+import { compareEvents, compareFeatures, Oracle, type OracleEvent, type OracleTick } from './index';
+
+const SETTINGS = {
+  horizonUs: 100,
+  maxFutureUs: 5,
+  graceUs: 10,
+  sequenceWindow: 50,
+  features: [{ name: 'volume', fn: 'volume', last: 10 }],
+  alerts: [],
+};
+
+/** Plays steps written like `TRADE@10x5`, all with one id, and gives each verdict with the volume after it. */
+function play(steps: string): string {
+  const oracle = new Oracle(SETTINGS);
+  const results = steps.split(' ').map((step) => {
+    const [kind, timeUs, qty = 0] = step.split(/[@x]/);
+    const tick = { symbol: 'A', event_id: '1', kind, event_time_us: +timeUs, price: 1, qty: +qty };
+    const { verdict } = oracle.push(tick as OracleTick);
+    return verdict === 'accepted' ? oracle.features('A')[0].value : verdict;
+  });
+  return results.join(' ');
+}
+
+test.each([
+  ['a release frees the id', 'TRADE@10x1 RELEASE@20 TRADE@20x2 TRADE@21x2', '1 1 duplicate 3'],
+  ['a late release spares a later trade', 'TRADE@30x1 RELEASE@20 TRADE@40x2 CANCEL@41', '1 1 conflict 0'],
+  ['a released trade cannot be amended', 'TRADE@10x1 RELEASE@20 CANCEL@15 TRADE@30x2', '1 1 1 3'],
+  ['a released cancel still has no copies', 'CANCEL@10 RELEASE@20 CANCEL@10 TRADE@30x2', '0 0 duplicate 2'],
+  ['an amendment waits while remembered', 'CANCEL@10 TRADE@110x1', '0 0'],
+  ['and no longer', 'CANCEL@10 TRADE@111x1', '0 1'],
+  ['the latest-timed correction wins', 'CORRECT@30x3 TRADE@10x1 CORRECT@20x2 CORRECT@40x0', '0 3 3 0'],
+  ['a reused id names the later trade', 'TRADE@10x1 TRADE@200x2 CANCEL@201 TRADE@10x1', '1 3 1 too_old'],
+  ['a trade with no qty stays out', 'TRADE@10x0 CORRECT@20x5', '0 0'],
+])('%s', (_, steps, expected) => {
+  expect(play(steps)).toBe(expected);
+});
+
+test('a skipped record fills a gap, and the sequence window reports one early', () => {
+  const oracle = new Oracle(SETTINGS);
+  const push = (seq: number) => oracle.push({ symbol: 'A', event_time_us: 1, seq, price: 1, qty: 1 }).events;
+  expect([push(1), push(5), oracle.skip({ symbol: 'A', seq: 3 }).events]).toEqual([[], [], []]);
+  expect(push(52)).toMatchObject([{ type: 'gap', from_seq: 2, to_seq: 2 }]);
+  expect(oracle.finish()).toMatchObject([
+    { from_seq: 4, to_seq: 4 },
+    { from_seq: 6, to_seq: 51 },
+  ]);
+});
+
+describe('comparing', () => {
+  const expected = [
+    { name: 'a', value: 1, tolerance: 1e-12 },
+    { name: 'b', value: null, tolerance: 0 },
+  ];
+  test.each([
+    [[1 + 1e-13, NaN], undefined],
+    [[1.001, 0], 'a is 1.001, but recomputing gives 1 ± 1.0e-12'],
+    [[null, null], 'a is null, but recomputing gives 1 ± 1.0e-12'],
+    [[1, 0], 'b is 0, but recomputing gives null'],
+    [[1], 'b is missing'],
+  ])('features %j', (actual, difference) => {
+    expect(compareFeatures(expected, (_, index) => actual[index])).toBe(difference);
+  });
+
+  test('events, in any order but each once', () => {
+    const fill: OracleEvent = { type: 'gap_filled', symbol: 'A', as_of_us: 1, source: '', seq: 4 };
+    const alert: OracleEvent = { type: 'alert_raised', symbol: 'A', as_of_us: 1, alert: 'x', value: 2 };
+    expect(compareEvents([fill, alert], [alert, fill])).toBeUndefined();
+    expect(compareEvents([fill], [fill, fill])).toMatch(/should not be there/);
+    expect(compareEvents([fill, fill], [fill])).toMatch(/is missing/);
+    expect(compareEvents([alert], [{ ...alert, value: 3 }])).toMatch(
+      /is missing, and .* should not be there/,
+    );
+  });
+});

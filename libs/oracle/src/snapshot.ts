@@ -1,0 +1,58 @@
+import { NULL, quotient } from './arithmetic';
+import type { Entry } from './entry';
+import { aggregateOf, averageSpread, OF_BOOK, OF_TRADES } from './functions';
+import type { Ledger } from './ledger';
+import type { Estimate, OracleFeature, OracleTrade } from './model';
+
+/** A symbol's features at one moment, each computed from scratch. */
+export class Snapshot {
+  readonly #ledger: Ledger;
+  readonly #features: ReadonlyMap<string, OracleFeature>;
+  readonly #asOfUs: number;
+  readonly #tradesByExtent = new Map<string, OracleTrade[]>();
+
+  constructor(ledger: Ledger, features: ReadonlyMap<string, OracleFeature>, asOfUs: number) {
+    this.#ledger = ledger;
+    this.#features = features;
+    this.#asOfUs = asOfUs;
+  }
+
+  estimate(name: string): Estimate {
+    const feature = this.#named(name);
+    const { fn, aggregate } = feature;
+    const { quotes } = this.#ledger;
+    if (aggregate) return aggregateOf(aggregate, this.#tradesOf(feature));
+    if (fn === 'ratio') return this.#ratio(feature);
+    if (fn === 'avg_spread') return averageSpread(this.#within(quotes, feature).map(({ book }) => book));
+    if (fn in OF_TRADES) return OF_TRADES[fn](this.#tradesOf(feature));
+    return quotes.length === 0 ? NULL : OF_BOOK[fn](quotes[quotes.length - 1].book);
+  }
+
+  #named(name: string): OracleFeature {
+    const feature = this.#features.get(name);
+    if (!feature) throw new Error(`There is no feature called ${JSON.stringify(name)}.`);
+    return feature;
+  }
+
+  #ratio({ of = '', to = '', scale }: OracleFeature): Estimate {
+    const longestUs = Math.max(this.#named(of).windowUs ?? -Infinity, this.#named(to).windowUs ?? -Infinity);
+    if (this.#asOfUs - this.#ledger.firstUs < longestUs) return NULL;
+    return quotient(this.estimate(of), this.estimate(to), scale);
+  }
+
+  #tradesOf(feature: OracleFeature): OracleTrade[] {
+    const extent = `${feature.windowUs} ${feature.last}`;
+    let trades = this.#tradesByExtent.get(extent);
+    if (!trades) {
+      const ledger = this.#ledger;
+      const entries = feature.last ? ledger.lastTrades(feature.last) : this.#within(ledger.trades, feature);
+      trades = entries.map((entry) => entry.standing()).filter((trade) => trade !== undefined);
+      this.#tradesByExtent.set(extent, trades);
+    }
+    return trades;
+  }
+
+  #within(entries: readonly Entry[], { windowUs = 0 }: OracleFeature): Entry[] {
+    return entries.slice(1 + entries.findLastIndex(({ timeUs }) => timeUs < this.#asOfUs - windowUs));
+  }
+}
