@@ -1,0 +1,75 @@
+import type { Fields, LogLevel } from '@ticksieve/runtime';
+import pino from 'pino';
+
+export type LogThreshold = LogLevel | 'silent';
+
+const QUIET_MS = 60_000;
+/** Beyond this many different troubles in a minute, the rest are counted together. */
+const MOST_TROUBLES = 200;
+
+interface Trouble {
+  level: LogLevel;
+  message: string;
+  fields?: Fields;
+  repeats: number;
+  readonly timer: NodeJS.Timeout;
+}
+
+/** JSON lines. A warning or error is written once, then once a minute with the number of its repeats. */
+export class Logger {
+  readonly #pino: pino.Logger;
+  readonly #troubles = new Map<string, Trouble>();
+
+  constructor(level: LogThreshold, destination: pino.DestinationStream = pino.destination(2)) {
+    this.#pino = pino(
+      { level, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (name) => ({ level: name }) } },
+      destination,
+    );
+  }
+
+  readonly log = (level: LogLevel, message: string, fields?: Fields): void =>
+    this.write(level, message, fields);
+
+  /** `context` is asked for further fields only when the line is written at once. */
+  write(level: LogLevel, message: string, fields?: Fields, context?: () => Fields): void {
+    if (!this.#pino.isLevelEnabled(level)) return;
+    if ((level === 'warn' || level === 'error') && this.#isRepeat(level, message, fields)) return;
+    this.#pino[level]({ ...fields, ...context?.() }, message);
+  }
+
+  /** Writes the counts that are still held back. */
+  flush(): void {
+    for (const [key, trouble] of this.#troubles) {
+      this.#report(trouble);
+      this.#forget(key, trouble);
+    }
+  }
+
+  #isRepeat(level: LogLevel, message: string, fields?: Fields): boolean {
+    let key = `${level} ${message} ${fields?.code ?? fields?.error}`;
+    if (this.#troubles.size >= MOST_TROUBLES && !this.#troubles.has(key)) key = level;
+    const known = this.#troubles.get(key);
+    if (known) {
+      Object.assign(known, { message, fields, repeats: known.repeats + 1 });
+      return true;
+    }
+    const timer = setInterval(() => {
+      if (trouble.repeats === 0) this.#forget(key, trouble);
+      else this.#report(trouble);
+    }, QUIET_MS).unref();
+    const trouble: Trouble = { level, message, fields, repeats: 0, timer };
+    this.#troubles.set(key, trouble);
+    return false;
+  }
+
+  #report(trouble: Trouble): void {
+    const { level, message, fields, repeats } = trouble;
+    if (repeats > 0) this.#pino[level]({ ...fields, repeats }, message);
+    trouble.repeats = 0;
+  }
+
+  #forget(key: string, trouble: Trouble): void {
+    clearInterval(trouble.timer);
+    this.#troubles.delete(key);
+  }
+}
