@@ -1,0 +1,74 @@
+import type { RuntimeStatus } from '@ticksieve/runtime';
+import { renderMetrics } from '@ticksieve/telemetry';
+import type { Config } from '../config';
+import { mergeStatus, statusOfMember, type GroupStatus } from './group-status';
+import type { Member } from './member';
+import { askPeer } from './peers';
+import { Refused } from './refusal';
+
+const PEER_STATUS_TIMEOUT_MS = 2_000;
+
+export type Whereabouts = { readonly member: Member } | { readonly address: string | undefined };
+
+/** The consumer group as this process sees it: its own members, and the addresses of the others. */
+export class GroupView {
+  readonly #config: Config;
+  readonly #members: () => readonly Member[];
+  readonly #address: string;
+
+  constructor(config: Config, members: () => readonly Member[], address: string) {
+    this.#config = config;
+    this.#members = members;
+    this.#address = address;
+  }
+
+  async ready(): Promise<boolean> {
+    const statuses = await this.#statuses();
+    return statuses.length === this.#config.workers && statuses.every((status) => status.ready);
+  }
+
+  async metrics(): Promise<string> {
+    const collected = await Promise.all(this.#members().map((member) => member.metrics()));
+    return renderMetrics(collected, this.#config.workers > 1);
+  }
+
+  async find(symbol: string): Promise<Whereabouts> {
+    const members = this.#members();
+    const owners = await Promise.all(members.map(async (member) => (await member.locate(symbol))?.owner));
+    const local = owners.findIndex((owner) => owner?.local);
+    if (local >= 0) return { member: members[local] };
+    const remote = owners.find((owner) => owner && owner.httpAddress !== this.#address);
+    if (remote) return { address: remote.httpAddress };
+    throw new Refused(503, 'not_ready', "The symbol's partition has no owner at the moment. Try again.");
+  }
+
+  async status(withPeers: boolean): Promise<GroupStatus> {
+    const { app } = this.#config;
+    const statuses = await this.#statuses();
+    const parts = statuses.map((status) => statusOfMember(app, status));
+    const owners = withPeers
+      ? statuses.flatMap((status) => status.partitions.flatMap(({ owner }) => owner ?? []))
+      : [];
+    const addresses = new Set(owners.filter((owner) => !owner.local).map((owner) => owner.httpAddress));
+    addresses.delete(this.#address);
+    const unreachable: string[] = [];
+    for (const answer of await Promise.allSettled(
+      [...addresses].map((address) => this.#peerStatus(address)),
+    )) {
+      if (answer.status === 'fulfilled') parts.push(answer.value);
+      else unreachable.push((answer.reason as Error).message);
+    }
+    return mergeStatus(app, parts, unreachable);
+  }
+
+  async #peerStatus(address: string | undefined): Promise<GroupStatus> {
+    const request = { path: '/v1/status', timeoutMs: PEER_STATUS_TIMEOUT_MS };
+    const { status, text } = await askPeer(this.#config, address, request);
+    if (status !== 200) throw new Error(`The owner at ${address} answered with status ${status}.`);
+    return JSON.parse(text) as GroupStatus;
+  }
+
+  #statuses(): Promise<RuntimeStatus[]> {
+    return Promise.all(this.#members().map((member) => member.status()));
+  }
+}
