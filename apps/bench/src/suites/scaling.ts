@@ -1,0 +1,101 @@
+import { DEFAULT_SETTINGS, type FeatureSpec } from '@ticksieve/engine';
+import { runEngine, type EngineCase } from '../measure/engine-run';
+import type { Row, Session, Tables } from '../suite';
+import { HORIZON_US, SECOND_US, workload } from '../workload';
+
+const HOUR_US = 3600 * SECOND_US;
+const SPREAD_FUNCTIONS = [
+  'count',
+  'volume',
+  'notional',
+  'net_volume',
+  'vwap',
+  'pressure',
+  'open',
+  'high',
+  'low',
+  'close',
+] as const;
+
+interface Comparison {
+  readonly name: string;
+  /** The most that the second's cost a tick may be, over the first's. */
+  readonly limit: number;
+  readonly jobs: readonly [EngineCase, EngineCase];
+}
+
+function over(windowUs: number): FeatureSpec[] {
+  return DEFAULT_SETTINGS.features.map((feature) =>
+    'windowUs' in feature ? { ...feature, windowUs } : feature,
+  );
+}
+
+/** Ten functions over each of a hundred different windows. */
+function thousandFeatures(): FeatureSpec[] {
+  return Array.from({ length: 1000 }, (_, index) => ({
+    name: `feature_${index}`,
+    fn: SPREAD_FUNCTIONS[index % 10],
+    windowUs: 100_000 * (1 + Math.floor(index / 10)),
+  }));
+}
+
+function comparisons(million: number): Comparison[] {
+  const job = (
+    ticks: number,
+    stream: EngineCase['stream'] = {},
+    rest: Partial<EngineCase> = {},
+  ): EngineCase => ({
+    stream: { ...workload('random', ticks), ...stream },
+    horizonUs: HORIZON_US,
+    warmUpTicks: million / 5,
+    ...rest,
+  });
+  // At 1,000 distinct ticks a second, the hour is full after 4 million records.
+  const slowFeed = (windowUs: number): EngineCase =>
+    job(
+      6 * million,
+      { ticksPerSecond: million / 1000 },
+      { horizonUs: HOUR_US, features: over(windowUs), warmUpTicks: 4 * million },
+    );
+  const ordered = (newestFirst: boolean): EngineCase =>
+    job(3 * million, { newestFirst, disorderShare: 0, gapShare: 0 });
+  return [
+    {
+      name: '1-hour windows against 1-second ones',
+      limit: 1.5,
+      jobs: [slowFeed(SECOND_US), slowFeed(HOUR_US)],
+    },
+    { name: 'newest first against in order', limit: 4, jobs: [ordered(false), ordered(true)] },
+    { name: 'ten times the ticks', limit: 1, jobs: [job(3 * million), job(30 * million)] },
+    {
+      name: '100,000 symbols against 1,000',
+      limit: 100,
+      jobs: [job(3 * million), job(3 * million, { symbols: 100_000 })],
+    },
+    {
+      name: '1,000 features against 16',
+      limit: 1000 / 16,
+      jobs: [job(million), job(million, {}, { features: thousandFeatures() })],
+    },
+  ];
+}
+
+export async function scalingSuite(session: Session): Promise<Tables> {
+  const scaling: Row[] = [];
+  for (const { name, limit, jobs } of session.select(comparisons(session.sized(1_000_000, 5000)))) {
+    const base = await runEngine(session, jobs[0]);
+    const scaled = await runEngine(session, jobs[1]);
+    scaling.push(
+      session.note({
+        case: name,
+        baseTickNs: 1e9 / base.ticksPerSecond,
+        scaledTickNs: 1e9 / scaled.ticksPerSecond,
+        costRatio: base.ticksPerSecond / scaled.ticksPerSecond,
+        limit,
+        peakResidentMb: scaled.peakResidentMb,
+        hash: scaled.hash,
+      }),
+    );
+  }
+  return { scaling };
+}
