@@ -29,6 +29,7 @@ export interface Config extends Pick<
   readonly stateDir: string;
   readonly sessionTimeoutMs: number;
   readonly commitEveryMs: number;
+  readonly commitPerPartition: boolean;
   /** Infinity when refreshes are off. */
   readonly idleEveryUs: number;
 }
@@ -65,6 +66,7 @@ export async function parseConfig(
     stateDir: resolve(file.state.dir),
     sessionTimeoutMs: Math.ceil(file.kafka.sessionTimeout / 1000),
     commitEveryMs: file.commit.every / 1000,
+    commitPerPartition: file.commit.perPartition,
     idleEveryUs: file.idle.every,
   };
 }

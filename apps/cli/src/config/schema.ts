@@ -1,4 +1,4 @@
-import { KIND_NAMES, SIDE_NAMES } from '@ticksieve/engine';
+import { MAPPABLE_NAMES, TIME_UNITS } from '@ticksieve/codec';
 import { z } from 'zod';
 import { alertSchema, featureSchema, LONGEST_DURATION } from './feature-schema';
 import {
@@ -10,36 +10,16 @@ import {
   matching,
   memory,
   oneOrMore,
-  scalar,
   secret,
   text,
 } from './scalars';
 
 const MOST_FEATURES = 10_000;
 
-export const TICK_FIELDS = [
-  'symbol',
-  'event_time',
-  'event_id',
-  'source',
-  'seq',
-  'kind',
-  'side',
-  'price',
-  'qty',
-  'bid',
-  'bid_qty',
-  'ask',
-  'ask_qty',
-  'party',
-  'arrival_time',
-] as const;
-
-function byField<T extends z.ZodType>(
-  value: T,
-): z.ZodObject<Record<(typeof TICK_FIELDS)[number], z.ZodOptional<T>>> {
-  const shape = Object.fromEntries(TICK_FIELDS.map((field) => [field, value.optional()]));
-  return z.strictObject(shape as Record<(typeof TICK_FIELDS)[number], z.ZodOptional<T>>);
+function byField<T>(value: z.ZodType<T>): z.ZodType<Record<string, T>, object> {
+  const shape = Object.fromEntries(MAPPABLE_NAMES.map((field) => [field, value.optional()]));
+  // A key that is absent stays absent.
+  return z.strictObject(shape) as z.ZodType<Record<string, T>, object>;
 }
 
 const kafkaName = matching(/^[\w.-]{1,200}$/, 'letters, digits, ".", "_" and "-"');
@@ -77,7 +57,7 @@ const kafka = z.strictObject({
   ssl: z.union([flag, tls]).optional(),
   sasl: sasl.optional(),
   sessionTimeout: duration('100ms', '1h')
-    .prefault('10s')
+    .prefault('6s')
     .describe('How long a silent instance keeps its partitions.'),
 });
 
@@ -113,16 +93,6 @@ const topics = z
     }
   });
 
-const timeZone = scalar('a time zone such as UTC, Asia/Shanghai or +08:00', [{ type: 'string' }], (typed) => {
-  if (/^[-+](0\d|1[0-4]):[0-5]\d$/.test(typed)) return typed;
-  try {
-    new Intl.DateTimeFormat('en-US', { timeZone: typed });
-    return typed;
-  } catch {
-    return undefined;
-  }
-});
-
 const input = z.strictObject({
   format: format.prefault('avro').describe('Of the input topic. Files go by their extension.'),
   partitioner: choice(['murmur2', 'crc32']).prefault('murmur2').describe('librdkafka producers use crc32.'),
@@ -132,21 +102,15 @@ const input = z.strictObject({
     .describe('A column, a dotted path, or columns joined by a space.'),
   columns: z.array(anyText).min(1, 'must not be empty').optional().describe('For a file with no header.'),
   constants: byField(anyText).prefault({}).describe('Fields that the input lacks.'),
-  values: z
-    .strictObject({
-      side: z.record(z.string(), choice(SIDE_NAMES)).optional(),
-      kind: z.record(z.string(), choice(KIND_NAMES)).optional(),
-      symbol: z.record(z.string(), text).optional(),
-      source: z.record(z.string(), anyText).optional(),
-    })
+  values: byField(z.record(z.string(), anyText))
     .prefault({})
-    .describe("The feed's own spellings."),
+    .describe("What the feed's own spellings stand for."),
   skip: z
     .record(z.string(), oneOrMore(anyText))
     .prefault({})
     .describe('Skips a record whose column has such a value.'),
-  timeUnit: choice(['s', 'ms', 'us', 'ns']).optional().describe('For a numeric time.'),
-  timeZone: timeZone.optional().describe('For a written time with no zone.'),
+  timeUnit: choice(TIME_UNITS).optional().describe('For a numeric time.'),
+  timeZone: text.optional().describe('For a written time with no zone: UTC, Asia/Shanghai, +08:00.'),
 });
 
 const dedup = z.strictObject({
@@ -197,7 +161,12 @@ export const configSchema = z.strictObject({
   emit: choice(['all', 'latest'])
     .prefault('all')
     .describe("latest writes only each symbol's newest features in a commit."),
-  commit: z.strictObject({ every: duration('1ms', '1m').prefault('100ms') }).prefault({}),
+  commit: z
+    .strictObject({
+      every: duration('1ms', '1m').prefault('100ms'),
+      perPartition: flag.prefault('false').describe('Gives each partition a transaction of its own.'),
+    })
+    .prefault({}),
   time: z.strictObject({ maxFuture: duration('0s', LONGEST_DURATION).prefault('5s') }).prefault({}),
   sequence: z
     .strictObject({
