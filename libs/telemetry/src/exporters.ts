@@ -8,6 +8,7 @@ import {
 import type { Probe } from '@ticksieve/runtime';
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { pushReader } from './push-reader';
 
 export const SCOPE = 'ticksieve';
 const FLUSH_MS = 2_000;
@@ -29,7 +30,6 @@ export async function startExporters(app: string, log: Probe['log']): Promise<Ex
   if (!tracing && !metering) return { close: async () => undefined };
 
   const { NodeSDK, resources } = await import('@opentelemetry/sdk-node');
-  if (metering) process.env.OTEL_METRICS_EXPORTER = metricExporters.join();
   const sdk = new NodeSDK({
     resource: resources
       .defaultResource()
@@ -38,7 +38,7 @@ export async function startExporters(app: string, log: Probe['log']): Promise<Ex
     contextManager: null,
     logRecordProcessors: [],
     ...(!tracing && { spanProcessors: [] }),
-    ...(!metering && { metricReaders: [] }),
+    metricReaders: await Promise.all(metricExporters.map(pushReader)),
   });
   const report = (error: unknown): void =>
     log('warn', 'telemetry could not be exported; processing is not affected', { error: String(error) });

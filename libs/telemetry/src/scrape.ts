@@ -2,6 +2,7 @@ import type { Meter } from '@opentelemetry/api';
 import { emptyResource } from '@opentelemetry/resources';
 import { MeterProvider, MetricReader, type MetricData } from '@opentelemetry/sdk-metrics';
 import { SCOPE } from './exporters';
+import { withoutStaleGauges } from './temporality';
 
 /** One thread's metrics as plain data, which can be posted to another. */
 export type CollectedMetrics = readonly MetricData[];
@@ -9,6 +10,10 @@ export type CollectedMetrics = readonly MetricData[];
 /** The meter behind /metrics. It works whether or not anything is exported. */
 export class ScrapeReader extends MetricReader {
   readonly meter: Meter = new MeterProvider({ readers: [this] }).getMeter(SCOPE);
+
+  constructor() {
+    super({ aggregationTemporalitySelector: withoutStaleGauges() });
+  }
 
   async read(): Promise<CollectedMetrics> {
     const { resourceMetrics, errors } = await this.collect();
