@@ -1,0 +1,21 @@
+receivers:
+  otlp:
+    protocols:
+      grpc: { endpoint: '0.0.0.0:4317' }
+      http: { endpoint: '0.0.0.0:4318' }
+
+processors:
+  memory_limiter: { check_interval: 1s, limit_mib: 256 }
+  batch:
+
+exporters:
+  otlp:
+    endpoint: jaeger:4317
+    tls: { insecure: true }
+
+service:
+  pipelines:
+    traces:
+      receivers: [otlp]
+      processors: [memory_limiter, batch]
+      exporters: [otlp]

@@ -1,0 +1,292 @@
+openapi: 3.1.0
+info:
+  title: ticksieve
+  version: '1'
+  description: >-
+    What `ticksieve run` serves. Any instance answers for any symbol, by asking its owner. Once
+    `http.token` is set, everything but the probes and metrics needs it. With no token, reading is open
+    on loopback and off on any other host, and publishing is off.
+servers:
+  - url: http://127.0.0.1:9464
+security: [{ bearer: [] }, { basic: [] }, {}]
+
+paths:
+  /healthz:
+    get:
+      operationId: getHealth
+      summary: Whether the process is alive. It does not depend on Kafka.
+      security: []
+      responses:
+        '200':
+          description: Alive.
+          content:
+            application/json:
+              schema: { type: object, required: [alive], properties: { alive: { const: true } } }
+  /readyz:
+    get:
+      operationId: getReadiness
+      summary: Whether every worker is in the group, with its partitions restored.
+      security: []
+      responses:
+        '200':
+          description: Ready.
+          content:
+            application/json:
+              schema: { type: object, required: [ready], properties: { ready: { const: true } } }
+        '503':
+          description: Joining or restoring, or a worker did not answer in time.
+          content:
+            application/json:
+              schema:
+                anyOf:
+                  - { type: object, required: [ready], properties: { ready: { const: false } } }
+                  - $ref: '#/components/schemas/Refusal'
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: This process's metrics.
+      security: []
+      responses:
+        '200':
+          description: Prometheus text.
+          content: { text/plain: { schema: { type: string } } }
+        '503': { $ref: '#/components/responses/Retry' }
+  /:
+    get:
+      operationId: getStatusPage
+      summary: The status page.
+      responses:
+        '200':
+          description: One self-contained document.
+          content: { text/html: { schema: { type: string } } }
+        '401': { $ref: '#/components/responses/Unauthorized' }
+        '403': { $ref: '#/components/responses/Forbidden' }
+  /v1/status:
+    get:
+      operationId: getStatus
+      summary: The whole group's partitions, counts and recent findings.
+      responses:
+        '200':
+          description: Each list of findings holds the newest 100 that the present owners have committed.
+          content: { application/json: { schema: { $ref: '#/components/schemas/Status' } } }
+        '401': { $ref: '#/components/responses/Unauthorized' }
+        '403': { $ref: '#/components/responses/Forbidden' }
+        '503': { $ref: '#/components/responses/Retry' }
+  /v1/symbols/{symbol}/features:
+    get:
+      operationId: getFeatures
+      summary: A symbol's committed features, as of its clock.
+      parameters:
+        - $ref: '#/components/parameters/Symbol'
+      responses:
+        '200':
+          description: The symbol's state.
+          content: { application/json: { schema: { $ref: '#/components/schemas/Features' } } }
+        '401': { $ref: '#/components/responses/Unauthorized' }
+        '403': { $ref: '#/components/responses/Forbidden' }
+        '404': { $ref: '#/components/responses/Unknown' }
+        '502': { $ref: '#/components/responses/OwnerFailed' }
+        '503': { $ref: '#/components/responses/Retry' }
+  /v1/symbols/{symbol}/ids/{id}:
+    get:
+      operationId: getId
+      summary: The committed ticks that are remembered under an id.
+      parameters:
+        - $ref: '#/components/parameters/Symbol'
+        - { name: id, in: path, required: true, description: Percent-encoded., schema: { type: string } }
+        - name: source
+          in: query
+          description: Ids are scoped by source. By default `input.constants.source`, or empty.
+          schema: { type: string }
+      responses:
+        '200':
+          description: The ticks, oldest first.
+          content: { application/json: { schema: { $ref: '#/components/schemas/Remembered' } } }
+        '401': { $ref: '#/components/responses/Unauthorized' }
+        '403': { $ref: '#/components/responses/Forbidden' }
+        '404': { $ref: '#/components/responses/Unknown' }
+        '502': { $ref: '#/components/responses/OwnerFailed' }
+        '503': { $ref: '#/components/responses/Retry' }
+  /v1/ticks:
+    post:
+      operationId: publishTick
+      summary: Publishes one tick and waits for its committed verdict.
+      description: Of any number of concurrent claims on one id, exactly one is accepted.
+      security: [{ bearer: [] }]
+      parameters:
+        - { name: traceparent, in: header, description: Goes on the Kafka record., schema: { type: string } }
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: '#/components/schemas/Tick' }
+            example: { symbol: meters, event_id: SN-0042, event_time_us: 1767225600000000, price: 0, qty: 0 }
+      responses:
+        '200':
+          description: The verdict, which need not be an acceptance.
+          content: { application/json: { schema: { $ref: '#/components/schemas/Verdict' } } }
+        '400':
+          description: Not a valid tick. Nothing was published.
+          content: { application/json: { schema: { $ref: '#/components/schemas/Refusal' } } }
+        '401': { $ref: '#/components/responses/Unauthorized' }
+        '403': { $ref: '#/components/responses/Forbidden' }
+        '413':
+          description: The body is over 16,384 bytes. Nothing was published.
+          content: { application/json: { schema: { $ref: '#/components/schemas/Refusal' } } }
+        '429':
+          description: 10,000 claims are waiting at the owner. Nothing was published.
+          content: { application/json: { schema: { $ref: '#/components/schemas/Refusal' } } }
+        '502': { $ref: '#/components/responses/OwnerFailed' }
+        '503': { $ref: '#/components/responses/Retry' }
+        '504':
+          description: The outcome is unknown. The tick may have been published and accepted.
+          content: { application/json: { schema: { $ref: '#/components/schemas/Refusal' } } }
+
+components:
+  securitySchemes:
+    bearer: { type: http, scheme: bearer }
+    basic:
+      { type: http, scheme: basic, description: 'For browsers: any user name, with the token as password.' }
+  parameters:
+    Symbol:
+      { name: symbol, in: path, required: true, description: Percent-encoded., schema: { type: string } }
+  responses:
+    Unauthorized:
+      description: The token is missing or wrong.
+      content: { application/json: { schema: { $ref: '#/components/schemas/Refusal' } } }
+    Forbidden:
+      description: No token is configured, and this request would need one.
+      content: { application/json: { schema: { $ref: '#/components/schemas/Refusal' } } }
+    Unknown:
+      description: The owner does not know it.
+      content: { application/json: { schema: { $ref: '#/components/schemas/Refusal' } } }
+    OwnerFailed:
+      description: The owner could not be reached, or refused the token. Nothing was published.
+      content: { application/json: { schema: { $ref: '#/components/schemas/Refusal' } } }
+    Retry:
+      description: The partition is moving or restoring, or a service is away. Nothing was published.
+      content: { application/json: { schema: { $ref: '#/components/schemas/Refusal' } } }
+  schemas:
+    Refusal:
+      type: object
+      required: [error, message]
+      properties:
+        error: { type: string, description: A stable code. }
+        message: { type: string }
+    Kind: { enum: [TRADE, QUOTE, CANCEL, CORRECT, RELEASE] }
+    Tick:
+      type: object
+      description: With `dedup.key`, add the fields that it names. TRADE and CORRECT need a price and a qty.
+      required: [symbol, event_time_us]
+      properties:
+        symbol: { type: string, minLength: 1, maxLength: 64 }
+        event_time_us: { type: integer, format: int64, minimum: 0 }
+        event_id: { type: string, maxLength: 256 }
+        source: { type: string, maxLength: 256 }
+        seq: { type: integer, format: int64, minimum: 0 }
+        kind: { $ref: '#/components/schemas/Kind' }
+        side: { enum: [BUY, SELL, UNKNOWN] }
+        price: { type: number }
+        qty: { type: number, minimum: 0 }
+        bid: { type: number }
+        bid_qty: { type: number }
+        ask: { type: number }
+        ask_qty: { type: number }
+        party: { type: string, maxLength: 256 }
+    Verdict:
+      type: object
+      required: [verdict, partition, offset]
+      properties:
+        verdict: { enum: [accepted, duplicate, rejected] }
+        reason: { enum: [invalid, misrouted, future, too_old, conflict] }
+        detail: { type: string }
+        partition: { type: integer }
+        offset: { type: integer, format: int64 }
+    Features:
+      type: object
+      required: [symbol, as_of_us, features, raised_alerts, gaps]
+      properties:
+        symbol: { type: string }
+        as_of_us: { type: integer, format: int64 }
+        features: { type: object, additionalProperties: { type: [number, 'null'] } }
+        raised_alerts: { type: array, items: { type: string } }
+        gaps: { type: array, maxItems: 100, items: { $ref: '#/components/schemas/Gap' } }
+    Gap:
+      type: object
+      required: [source, from_seq, to_seq]
+      properties:
+        source: { type: string }
+        from_seq: { type: integer, format: int64 }
+        to_seq: { type: integer, format: int64 }
+        symbol: { type: string, description: Only in the status. }
+        as_of_us: { type: integer, format: int64, description: Only in the status. }
+    Remembered:
+      type: object
+      required: [symbol, source, id, ticks]
+      properties:
+        symbol: { type: string }
+        source: { type: string }
+        id: { type: string }
+        ticks:
+          type: array
+          items:
+            type: object
+            required: [kind, event_time_us]
+            properties:
+              kind: { $ref: '#/components/schemas/Kind' }
+              event_time_us: { type: integer, format: int64 }
+    Status:
+      type: object
+      required: [app, instances, unreachable, partitions, open_gaps, raised_alerts, rejections, symbols]
+      properties:
+        app: { type: string }
+        instances:
+          type: array
+          description: One for each worker.
+          items:
+            type: object
+            required: [instance, ready, counts]
+            properties:
+              instance: { type: string }
+              ready: { type: boolean }
+              counts: { type: object, description: The verdicts and events committed since it started. }
+        unreachable:
+          { type: array, description: Why some owners' figures are missing., items: { type: string } }
+        partitions:
+          type: array
+          items:
+            type: object
+            required: [partition, standbys]
+            properties:
+              partition: { type: integer }
+              owner: { type: string }
+              standbys: { type: array, items: { type: string } }
+              state: { enum: [restoring, running, paused, releasing] }
+              trouble: { type: string }
+              lag: { type: integer, format: int64 }
+              symbols: { type: integer }
+              ids: { type: integer, format: int64 }
+        open_gaps: { type: array, items: { $ref: '#/components/schemas/Gap' } }
+        raised_alerts:
+          type: array
+          items:
+            type: object
+            required: [symbol, as_of_us, alert, value]
+            properties:
+              symbol: { type: string }
+              as_of_us: { type: integer, format: int64 }
+              alert: { type: string }
+              value: { type: [number, 'null'] }
+        rejections:
+          type: array
+          items:
+            type: object
+            required: [at_ms, symbol, reason, detail, partition, offset]
+            properties:
+              at_ms: { type: integer, format: int64 }
+              symbol: { type: string }
+              reason: { type: string }
+              detail: { type: string }
+              partition: { type: integer }
+              offset: { type: integer, format: int64 }
+        symbols: { type: array, description: Some that traded lately., items: { type: string } }
