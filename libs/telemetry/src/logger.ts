@@ -46,7 +46,7 @@ export class Logger {
   }
 
   #isRepeat(level: LogLevel, message: string, fields?: Fields): boolean {
-    let key = `${level} ${message} ${fields?.code ?? fields?.error}`;
+    let key = `${level} ${message} ${fields?.code ?? fields?.error ?? fields?.detail}`;
     if (this.#troubles.size >= MOST_TROUBLES && !this.#troubles.has(key)) key = level;
     const known = this.#troubles.get(key);
     if (known) {
