@@ -37,6 +37,9 @@ export async function readPostedTick(body: ArrayBuffer, { input, topics }: Confi
     throw error instanceof SieveError ? new Refused(400, 'invalid', error.message) : error;
   }
   validateTicks(batch);
-  if (batch.verdict[0] === Verdict.Pending) return readTick(batch, 0);
-  throw new Refused(400, 'invalid', batch.details.get(0) ?? 'The body is not a tick.');
+  if (batch.verdict[0] !== Verdict.Pending)
+    throw new Refused(400, 'invalid', batch.details.get(0) ?? 'not a tick');
+  // Ids are scoped by source, so a claim must land where the feed's own ticks do.
+  const tick = readTick(batch, 0);
+  return { ...tick, source: tick.source ?? input.constants.source };
 }
