@@ -19,3 +19,19 @@ export function copyBytes(from: DataView, fromAt: number, length: number, to: Da
   for (; done + 4 <= length; done += 4) to.setInt32(toAt + done, from.getInt32(fromAt + done, true), true);
   for (; done < length; done++) to.setUint8(toAt + done, from.getUint8(fromAt + done));
 }
+
+export function sameBytes(
+  one: DataView,
+  oneAt: number,
+  length: number,
+  other: DataView,
+  otherAt: number,
+): boolean {
+  let done = 0;
+  for (; done + 4 <= length; done += 4) {
+    if (one.getInt32(oneAt + done, true) !== other.getInt32(otherAt + done, true)) return false;
+  }
+  for (; done < length; done++)
+    if (one.getUint8(oneAt + done) !== other.getUint8(otherAt + done)) return false;
+  return true;
+}

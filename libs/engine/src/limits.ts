@@ -1,0 +1,63 @@
+/** Capacities of the engine's structures. Tests shrink them so that every edge is reached. */
+export interface Limits {
+  /** Trades in a leaf. A full leaf splits. Part of the stored format, as sums are grouped by leaf. */
+  readonly leafTrades: number;
+  /** A new leaf starts at this many, which leaves room for late trades. */
+  readonly leafFillTrades: number;
+  readonly branchChildren: number;
+  /** A page of the id log is closed once it is this full. At most `ID_PAGE_BYTES`. */
+  readonly idPageFillBytes: number;
+  /** Pages of the id log that are judged and collected together. */
+  readonly collectPages: number;
+  readonly indexPageSlots: number;
+  /** Index pages of the smallest generation. */
+  readonly leastIndexPages: number;
+  /** Index bytes that one checkpoint carries. The rest waits for the next. */
+  readonly indexSaveBytes: number;
+  /** Filter hits that are confirmed together. A batch with more is taken in parts. */
+  readonly coldLookups: number;
+  readonly gapsPerPage: number;
+  readonly symbolsPerPage: number;
+  /** Dirty bytes at which the engine asks for a checkpoint, whatever its budget. */
+  readonly checkpointBytes: number;
+  /** Remembered cancels, corrections and releases of one id. One more is rejected as invalid. */
+  readonly amendmentsPerId: number;
+  /** The bits of each id hash that are used. Tests clear most of them to force collisions. */
+  readonly hashMask: number;
+  /** 0 makes every filter answer "maybe". */
+  readonly filterBitsPerId: number;
+}
+
+export const DEFAULT_LIMITS: Limits = {
+  leafTrades: 64,
+  leafFillTrades: 56,
+  branchChildren: 16,
+  idPageFillBytes: 8192,
+  collectPages: 16,
+  indexPageSlots: 512,
+  leastIndexPages: 32,
+  indexSaveBytes: 2 << 20,
+  coldLookups: 2048,
+  gapsPerPage: 64,
+  symbolsPerPage: 64,
+  checkpointBytes: 8 << 20,
+  amendmentsPerId: 4096,
+  hashMask: -1,
+  filterBitsPerId: 16,
+};
+
+export const TINY_LIMITS: Limits = {
+  ...DEFAULT_LIMITS,
+  leafTrades: 4,
+  leafFillTrades: 3,
+  branchChildren: 3,
+  idPageFillBytes: 160,
+  collectPages: 2,
+  indexPageSlots: 8,
+  leastIndexPages: 4,
+  indexSaveBytes: 256,
+  coldLookups: 4,
+  gapsPerPage: 2,
+  symbolsPerPage: 2,
+  checkpointBytes: 16_384,
+};
