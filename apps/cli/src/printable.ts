@@ -6,3 +6,7 @@ export function printable(text: string): string {
 export function formatCount(count: number): string {
   return count.toLocaleString('en-US');
 }
+
+export function printWarnings(warnings: readonly string[]): void {
+  for (const warning of warnings) process.stderr.write(`ticksieve: warning: ${printable(warning)}\n`);
+}

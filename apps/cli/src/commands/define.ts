@@ -8,3 +8,10 @@ export function examples(...lines: string[]): string {
 export function configOption(): Option {
   return new Option('-c, --config <file>', 'YAML configuration; without one, every setting has its default');
 }
+
+export function inputFormatOption(): Option {
+  return new Option('--input-format <format>', 'for input whose name does not tell').choices([
+    'csv',
+    'jsonl',
+  ]);
+}

@@ -1,4 +1,10 @@
-import { DEFAULT_SETTINGS, type Aggregate, type EngineSettings, type FeatureSpec } from '@ticksieve/engine';
+import {
+  checkSettings,
+  DEFAULT_SETTINGS,
+  type Aggregate,
+  type EngineSettings,
+  type FeatureSpec,
+} from '@ticksieve/engine';
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
@@ -20,6 +26,7 @@ export async function engineSettings(file: ConfigFile, directory: string): Promi
     features,
     alerts: file.alerts,
   };
+  checkSettings(settings);
   return settings;
 }
 

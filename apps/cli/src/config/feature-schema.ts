@@ -3,7 +3,6 @@ import { z } from 'zod';
 import { choice, duration, integer, matching, number, text } from './scalars';
 
 export const LONGEST_DURATION = '36500d';
-const MOST_LAST = 1_000_000_000;
 
 const FUNCTIONS = [...TRADE_FUNCTIONS, ...QUOTE_FUNCTIONS, 'avg_spread', 'ratio', 'custom'] as const;
 const PARAMETERS = ['window', 'last', 'of', 'to', 'scale', 'module'] as const;
@@ -24,7 +23,7 @@ export const featureSchema = z
     ),
     fn: choice(FUNCTIONS),
     window: duration('1us', LONGEST_DURATION).optional().describe('A stretch of event time.'),
-    last: integer(1, MOST_LAST).optional().describe('A number of trades.'),
+    last: integer(1, Number.MAX_SAFE_INTEGER).optional().describe('A number of trades.'),
     of: text.optional().describe('For ratio: the feature to divide.'),
     to: text.optional().describe('For ratio: the feature to divide by.'),
     scale: number.optional().describe('For ratio: a factor, 1 by default.'),

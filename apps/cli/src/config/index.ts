@@ -1,3 +1,4 @@
+import { checkInputSettings } from '@ticksieve/codec';
 import type { EngineSettings, FilterKind, MemoryBudget } from '@ticksieve/engine';
 import type { LogSettings } from '@ticksieve/kafka';
 import { readFile } from 'node:fs/promises';
@@ -36,11 +37,14 @@ export interface Config extends Pick<
 
 /** With no path, every setting has its default. */
 export async function loadConfig(path?: string): Promise<Config> {
-  if (path === undefined) return parseConfig('');
-  const source = await readFile(path, 'utf8').catch((error: Error) => {
+  return parseConfig(await readConfigText(path), path);
+}
+
+export async function readConfigText(path?: string): Promise<string> {
+  if (path === undefined) return '';
+  return readFile(path, 'utf8').catch((error: Error) => {
     throw configError(`cannot read the configuration: ${error.message}`, error);
   });
-  return parseConfig(source, path);
 }
 
 export async function parseConfig(
@@ -51,6 +55,8 @@ export async function parseConfig(
   if (/[\0\uFFFD]/.test(source.replace(/(^|\s)#.*/g, '')))
     throw configError(`${path} is not UTF-8 text. Save it as UTF-8.`);
   const file = validate(new ConfigDocument(source, path, environment));
+  const input = { ...file.input, dedupKey: file.dedup.key };
+  checkInputSettings(input);
   const directory = dirname(resolve(path));
   const connections = new Connections(file, directory);
   const { app, instanceId, workers, standbys, topics, output, emit, log } = file;
@@ -59,7 +65,7 @@ export async function parseConfig(
     kafka: connections.kafka(),
     registry: connections.registry(),
     http: connections.http(),
-    input: { ...file.input, dedupKey: file.dedup.key },
+    input,
     engine: await engineSettings(file, directory),
     budget: { dedupBytes: file.dedup.memory, windowBytes: file.state.memory },
     filter: file.dedup.filter,

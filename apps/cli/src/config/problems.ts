@@ -14,7 +14,7 @@ const SHAPES: Readonly<Record<string, string>> = {
   record: 'a map of keys and values',
 };
 
-export function nearest(word: string, candidates: readonly string[]): string | undefined {
+function nearest(word: string, candidates: readonly string[]): string | undefined {
   const fold = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, '');
   const cost = (name: string): number => {
     const [a, b] = [fold(word), fold(name)];
@@ -26,7 +26,6 @@ export function nearest(word: string, candidates: readonly string[]): string | u
 /** Words for the issues that the schema does not word itself. An unknown key's message carries the known ones. */
 export function wordIssue(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'unrecognized_keys') return Object.keys((issue.inst as z.ZodObject).shape).join(' ');
-  if (issue.code === 'too_big') return `has more than ${issue.maximum} entries`;
   if (issue.code !== 'invalid_type') return undefined;
   return issue.input === undefined ? 'is missing' : `must be ${SHAPES[issue.expected] ?? issue.expected}`;
 }

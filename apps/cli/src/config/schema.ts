@@ -14,8 +14,6 @@ import {
   text,
 } from './scalars';
 
-const MOST_FEATURES = 10_000;
-
 function byField<T>(value: z.ZodType<T>): z.ZodType<Record<string, T>, object> {
   const shape = Object.fromEntries(MAPPABLE_NAMES.map((field) => [field, value.optional()]));
   // A key that is absent stays absent.
@@ -178,10 +176,10 @@ export const configSchema = z.strictObject({
   dedup: dedup.prefault({}),
   features: z
     .array(featureSchema)
-    .max(MOST_FEATURES)
+
     .optional()
     .describe('An empty list de-duplicates only.'),
-  alerts: z.array(alertSchema).max(MOST_FEATURES).prefault([]),
+  alerts: z.array(alertSchema).prefault([]),
 });
 
 /** The file's settings with their defaults. Durations are microseconds and sizes are bytes. */

@@ -1,0 +1,47 @@
+import type { FileFormat } from '@ticksieve/codec';
+import { TickBatch } from '@ticksieve/engine';
+import type { Config } from '../config';
+import { printWarnings } from '../printable';
+import { FileMerge } from './file-merge';
+import { checkInputs } from './input-files';
+import { Progress } from './progress';
+import { FileSequence, type Origin } from './tick-source';
+
+export interface ReadOptions {
+  /** Interleaves the files by event time. */
+  readonly merge?: boolean;
+  /** For input whose name does not tell. */
+  readonly inputFormat?: FileFormat;
+}
+
+/** Both are valid until the loop asks for the next. Pending rows are not validated yet. */
+export interface FileBatch {
+  readonly batch: TickBatch;
+  origin(row: number): Origin;
+}
+
+/** Streams files as ticks, with a progress bar on a terminal and the reader's warnings at the end. */
+export async function* readTicks(
+  paths: readonly string[],
+  { input, engine }: Pick<Config, 'input' | 'engine'>,
+  { merge, inputFormat }: ReadOptions = {},
+): AsyncGenerator<FileBatch> {
+  const totalBytes = checkInputs(paths);
+  const source = merge
+    ? new FileMerge(paths, input, engine.maxFutureUs, inputFormat)
+    : new FileSequence(paths, input, inputFormat);
+  const current: FileBatch = { batch: new TickBatch(), origin: (row) => source.origin(row) };
+  const progress = await Progress.start(totalBytes);
+  let rows = 0;
+  try {
+    while (await source.next(current.batch)) {
+      rows += current.batch.count;
+      yield current;
+      progress.update(source.bytesRead, rows);
+    }
+  } finally {
+    progress.stop();
+    await source.close();
+  }
+  printWarnings(source.warnings());
+}

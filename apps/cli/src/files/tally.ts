@@ -1,0 +1,86 @@
+import { Verdict, VERDICT_NAMES } from '@ticksieve/engine';
+import { formatCount, printable } from '../printable';
+import type { FileBatch } from './read-ticks';
+
+const EXAMPLES_A_REASON = 5;
+
+export interface Summary {
+  readonly read: number;
+  readonly accepted: number;
+  readonly duplicate: number;
+  readonly skipped: number;
+  readonly unidentified: number;
+  readonly rejected: Readonly<Record<string, number>>;
+}
+
+export interface RejectionExample {
+  readonly reason: string;
+  readonly detail: string;
+  readonly file: string;
+  readonly line: number;
+}
+
+/** Counts the verdicts of a pass over files, and keeps the first few rejections for each reason. */
+export class Tally {
+  readonly examples: RejectionExample[] = [];
+  readonly #counts = new Float64Array(VERDICT_NAMES.length);
+  #read = 0;
+  #unidentified = 0;
+
+  add({ batch, origin }: FileBatch, unidentified = 0): void {
+    this.#read += batch.count;
+    this.#unidentified += unidentified;
+    for (let row = 0; row < batch.count; row++) {
+      const verdict = batch.verdict[row];
+      if (++this.#counts[verdict] > EXAMPLES_A_REASON || verdict < Verdict.Invalid) continue;
+      const { file, line } = origin(row);
+      this.examples.push({
+        reason: VERDICT_NAMES[verdict],
+        detail: batch.details.get(row) ?? '',
+        file,
+        line,
+      });
+    }
+  }
+
+  get everyRowInvalid(): boolean {
+    return this.#read > 0 && this.#counts[Verdict.Invalid] === this.#read;
+  }
+
+  summary(): Summary {
+    const counts = VERDICT_NAMES.map((name, verdict) => [name, this.#counts[verdict]] as const);
+    return {
+      read: this.#read,
+      accepted: this.#counts[Verdict.Accepted],
+      duplicate: this.#counts[Verdict.Duplicate],
+      skipped: this.#counts[Verdict.Skipped],
+      unidentified: this.#unidentified,
+      rejected: Object.fromEntries(counts.slice(Verdict.Invalid).filter(([, count]) => count > 0)),
+    };
+  }
+
+  /** The summary for a person, with the first rejection for each reason. */
+  describe(): string {
+    const { read, accepted, duplicate, skipped, unidentified, rejected } = this.summary();
+    const width = formatCount(read).length + 2;
+    const line = (name: string, count: number, note = ''): string =>
+      `${name.padEnd(14)}${formatCount(count).padStart(width)}${note && `  ${printable(note)}`}\n`;
+    const reasons = Object.entries(rejected);
+    return [
+      line('read', read),
+      line('accepted', accepted),
+      unidentified > 0
+        ? line('  unidentified', unidentified, 'no event_id or seq, so not checked for duplicates')
+        : '',
+      line('duplicate', duplicate),
+      line('skipped', skipped),
+      line('rejected', read - accepted - duplicate - skipped),
+      ...reasons.map(([reason, count]) => line(`  ${reason}`, count, this.#first(reason))),
+    ].join('');
+  }
+
+  #first(reason: string): string {
+    const { file, line, detail } = this.examples.find((each) => each.reason === reason) as RejectionExample;
+    return `first at ${file}:${line}: ${detail}`;
+  }
+}

@@ -1,0 +1,69 @@
+import { openTickFile, type FileFormat, type InputSettings, type TickFile } from '@ticksieve/codec';
+import type { TickBatch } from '@ticksieve/engine';
+
+export interface Origin {
+  readonly file: string;
+  readonly line: number;
+  /** The row as it was written. */
+  readonly record: string;
+}
+
+/** Several files as one stream of batches. */
+export interface TickSource {
+  readonly bytesRead: number;
+  /** Clears and fills the batch. False at the end. */
+  next(batch: TickBatch): Promise<boolean>;
+  /** For a row of the latest batch. */
+  origin(row: number): Origin;
+  /** Complete at the end. */
+  warnings(): string[];
+  close(): Promise<void>;
+}
+
+export function originIn(file: TickFile, row: number): Origin {
+  return { file: file.name, line: file.line(row), record: file.raw(row) };
+}
+
+/** One file after another, with one open at a time. */
+export class FileSequence implements TickSource {
+  readonly #waiting: string[];
+  readonly #open: (path: string) => Promise<TickFile>;
+  readonly #warnings = new Set<string>();
+  #file: TickFile | undefined;
+  #finishedBytes = 0;
+
+  constructor(paths: readonly string[], input: InputSettings, format?: FileFormat) {
+    this.#waiting = paths.toReversed();
+    this.#open = (path) => openTickFile(path, input, { format });
+  }
+
+  get bytesRead(): number {
+    return this.#finishedBytes + (this.#file?.bytesRead ?? 0);
+  }
+
+  async next(batch: TickBatch): Promise<boolean> {
+    while (!(await this.#file?.next(batch))) {
+      for (const warning of this.#file?.warnings() ?? []) this.#warnings.add(warning);
+      await this.close();
+      const path = this.#waiting.pop();
+      if (path === undefined) return false;
+      this.#file = await this.#open(path);
+    }
+    return true;
+  }
+
+  origin(row: number): Origin {
+    return originIn(this.#file as TickFile, row);
+  }
+
+  warnings(): string[] {
+    return [...this.#warnings];
+  }
+
+  async close(): Promise<void> {
+    const file = this.#file;
+    this.#finishedBytes = this.bytesRead;
+    this.#file = undefined;
+    await file?.close();
+  }
+}

@@ -1,0 +1,61 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { expect, it } from 'vitest';
+import { ROOT, workspace } from '../test-support/cli';
+
+const MADE_UP = join(ROOT, 'apps/cli/fixtures/cases');
+const SHARED = join(ROOT, '../shared/cases');
+const folders = (dir: string) => readdirSync(dir).map((name) => join(dir, name));
+
+// Real feeds may not be redistributed, so their cases lie outside the checkout.
+const real = existsSync(SHARED)
+  ? ['core', 'feeds']
+      .flatMap((group) => folders(join(SHARED, group)))
+      .filter((dir) => basename(dir).startsWith('real-'))
+  : [];
+if (real.length === 0) {
+  console.warn('Skipping the cases with real feeds: ../shared/cases is not here.');
+  it.skip('the cases with real feeds');
+}
+
+const subject = ({ value: _, ...event }: any) => JSON.stringify(Object.entries(event).sort());
+const sorted = (events: any[]) => events.toSorted((a, b) => subject(a).localeCompare(subject(b)));
+
+it.each([...folders(MADE_UP), ...real].map((dir) => [basename(dir), dir]))('%s', async (_, dir) => {
+  const expected = JSON.parse(readFileSync(join(dir, 'expected.json'), 'utf8'));
+  const { run, read, records } = workspace();
+  const inputs = expected.inputs.map((name: string) => join(dir, name));
+  const result = await run([
+    'replay',
+    ...inputs,
+    '--config',
+    join(dir, 'config.yaml'),
+    '--out',
+    '.',
+    '--verify-every',
+    '20',
+  ]);
+
+  expect(result).toMatchObject({ status: 0, stdout: expect.stringContaining('Verified') });
+  expect(JSON.parse(read('summary.json'))).toEqual(expected.summary);
+  expect(records('clean.jsonl')).toHaveLength(expected.summary.accepted);
+  expect(records('rejected.jsonl').map(({ reason }) => reason)).toEqual(expected.rejected);
+  expect(sorted(records('events.jsonl'))).toEqual(
+    sorted(expected.events).map((event) =>
+      event.value ? { ...event, value: expect.closeTo(event.value, 10) } : event,
+    ),
+  );
+
+  const features = records('features.jsonl');
+  expect(features).toHaveLength(expected.summary.accepted);
+  for (const { row, record, tolerance } of expected.features) {
+    const within = ([name, value]: [string, any]) => {
+      const near =
+        typeof value === 'number' &&
+        record[name] !== null &&
+        Math.abs(value - record[name]) <= tolerance[name];
+      return [name, near ? record[name] : value];
+    };
+    expect(Object.fromEntries(Object.entries(features[row]).map(within)), `row ${row}`).toEqual(record);
+  }
+});

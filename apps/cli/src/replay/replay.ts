@@ -1,0 +1,92 @@
+import type { FileFormat } from '@ticksieve/codec';
+import { SieveError } from '@ticksieve/engine';
+import { mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { loadConfig, type Config } from '../config';
+import { checkInputs, refuseOverwrite, usageError } from '../files/input-files';
+import { readTicks, type ReadOptions } from '../files/read-ticks';
+import { withScratchDirectory } from '../files/scratch-directory';
+import { Tally } from '../files/tally';
+import { formatCount, printable } from '../printable';
+import { Findings } from '../report/findings';
+import { renderReport } from '../report/page';
+import { Outputs, recordFileNames } from './outputs';
+import { sieveFiles } from './sieve-files';
+import { Verifier } from './verifier';
+
+const SUMMARY = 'summary.json';
+const REPORT = 'report.html';
+
+export interface ReplayOptions extends ReadOptions {
+  readonly out: string;
+  readonly config?: string;
+  readonly format: FileFormat;
+  readonly verify?: boolean;
+  readonly verifyEvery?: number;
+}
+
+export async function replay(paths: string[], options: ReplayOptions): Promise<void> {
+  const { out, format } = options;
+  const config = await loadConfig(options.config);
+  const names = [...recordFileNames(format), REPORT, SUMMARY];
+  checkInputs(paths);
+  if (statSync(out, { throwIfNoEntry: false })?.isDirectory() === false)
+    throw usageError(`--out ${out} is not a directory`);
+  refuseOverwrite(
+    paths,
+    names.map((name) => join(out, name)),
+  );
+  mkdirSync(out, { recursive: true });
+
+  const verifier = options.verify ? new Verifier(config.engine, options.verifyEvery ?? 1) : undefined;
+  // Results move into place at the end, so a run that fails leaves the earlier ones as they were.
+  const { tally, findings } = await withScratchDirectory(out, async (scratch) => {
+    const result = await writeResults(paths, config, options, scratch, verifier);
+    for (const name of names) renameSync(join(scratch, name), join(out, name));
+    return result;
+  });
+
+  const events = [...findings.eventCounts].map(([type, count]) => `${formatCount(count)} ${type}`);
+  process.stdout.write(tally.describe());
+  if (events.length > 0) process.stdout.write(`Events: ${events.join(', ')}.\n`);
+  process.stdout.write(
+    `The results are in ${printable(out)}. Open ${printable(join(out, REPORT))} in a browser.\n`,
+  );
+  if (verifier) process.stdout.write(`${verifier.conclude()}\n`);
+  if (tally.everyRowInvalid) {
+    const message = `every row was invalid; the first: ${tally.examples[0].detail}. "ticksieve init FILE" drafts a mapping.`;
+    throw new SieveError('fatal', 'all_invalid', message);
+  }
+}
+
+async function writeResults(
+  paths: string[],
+  config: Config,
+  options: ReplayOptions,
+  directory: string,
+  verifier: Verifier | undefined,
+): Promise<{ tally: Tally; findings: Findings }> {
+  const featureNames = config.engine.features.map(({ name }) => name);
+  const outputs = new Outputs(directory, options.format, featureNames);
+  const tally = new Tally();
+  const findings = new Findings(featureNames);
+  await sieveFiles(readTicks(paths, config, options), config, directory, {
+    batch(input, results, nowUs) {
+      outputs.writeRows(input, results);
+      outputs.writeEvents(results.events);
+      tally.add(input, results.unidentified);
+      findings.addTicks(input.batch, results);
+      findings.addEvents(results.events);
+      verifier?.batch(input, results, nowUs);
+    },
+    ending(results) {
+      outputs.writeEvents(results.events);
+      findings.addEvents(results.events);
+      verifier?.ending(results);
+    },
+  });
+  outputs.close();
+  writeFileSync(join(directory, REPORT), renderReport(paths, tally, findings));
+  writeFileSync(join(directory, SUMMARY), `${JSON.stringify(tally.summary(), null, 2)}\n`);
+  return { tally, findings };
+}

@@ -1,0 +1,39 @@
+import { Engine, Results } from '@ticksieve/engine';
+import { randomInt } from 'node:crypto';
+import type { Config } from '../config';
+import type { FileBatch } from '../files/read-ticks';
+import { Spill } from '../files/spill';
+
+/** Sees what the engine made of each batch, and at the end the events of the gaps that are still open. */
+export interface Observer {
+  batch(input: FileBatch, results: Results, nowUs: number): void;
+  ending(results: Results): void;
+}
+
+export async function sieveFiles(
+  batches: AsyncIterable<FileBatch>,
+  { engine: settings, budget, filter }: Config,
+  scratchDirectory: string,
+  observer: Observer,
+): Promise<void> {
+  const spill = new Spill(scratchDirectory);
+  const results = new Results(settings.features.length);
+  try {
+    // The seed only places ids in tables. No result depends on it.
+    const engine = await spill.run(Engine.open({ settings, seed: randomInt(2 ** 31), budget, filter }));
+    for await (const input of batches) {
+      const nowUs = Date.now() * 1000;
+      await spill.run(engine.process(input.batch, results, nowUs));
+      observer.batch(input, results, nowUs);
+      await spill.relieve(engine);
+    }
+    for (let more = true; more;) {
+      results.clear();
+      more = await spill.run(engine.finish(results));
+      observer.ending(results);
+      if (more) await spill.relieve(engine);
+    }
+  } finally {
+    await spill.close();
+  }
+}

@@ -1,0 +1,85 @@
+import {
+  readTick,
+  SieveError,
+  Verdict,
+  VERDICT_NAMES,
+  type EngineSettings,
+  type Results,
+  type SieveEvent,
+  type TickBatch,
+} from '@ticksieve/engine';
+import { compareEvents, compareFeatures, Oracle, type OracleEvent } from '@ticksieve/oracle';
+import type { FileBatch } from '../files/read-ticks';
+import { formatCount } from '../printable';
+import type { Observer } from './sieve-files';
+
+/** Holds the engine to the brute-force oracle, and keeps the first difference. */
+export class Verifier implements Observer {
+  readonly #oracle: Oracle;
+  readonly #every: number;
+  readonly #lastEvents: SieveEvent[] = [];
+  #difference: string | undefined;
+  #accepted = 0;
+  #recomputed = 0;
+
+  /** Features are recomputed for one accepted tick in `every`. Verdicts and events always are. */
+  constructor(settings: EngineSettings, every: number) {
+    this.#oracle = new Oracle(settings);
+    this.#every = every;
+  }
+
+  batch({ batch, origin }: FileBatch, results: Results, nowUs: number): void {
+    if (this.#difference !== undefined) return;
+    const events: OracleEvent[] = [];
+    const where = (row: number): string => `${origin(row).file}:${origin(row).line}`;
+    for (let row = 0; row < batch.count; row++) {
+      const difference = this.#compareRow(batch, results, row, nowUs, events);
+      if (difference === undefined) continue;
+      this.#difference = `at ${where(row)}: ${difference}`;
+      return;
+    }
+    const difference = compareEvents(events, results.events);
+    if (difference !== undefined)
+      this.#difference = `between ${where(0)} and ${where(batch.count - 1)}: ${difference}`;
+  }
+
+  ending(results: Results): void {
+    for (const event of results.events) this.#lastEvents.push(event);
+  }
+
+  /** Says what was checked, or throws the first difference. */
+  conclude(): string {
+    const atEnd = compareEvents(this.#oracle.finish(), this.#lastEvents);
+    const difference = this.#difference ?? (atEnd && `at the end of the input: ${atEnd}`);
+    if (difference)
+      throw new SieveError('fatal', 'verify_failed', `--verify found a difference ${difference}`);
+    return `Verified: no difference in the verdicts, the events or ${formatCount(this.#recomputed)} recomputed features records.`;
+  }
+
+  #compareRow(
+    batch: TickBatch,
+    results: Results,
+    row: number,
+    nowUs: number,
+    events: OracleEvent[],
+  ): string | undefined {
+    // What could not be read is no tick, so there is nothing to recompute.
+    if (batch.verdict[row] === Verdict.Invalid) return undefined;
+    const tick = readTick(batch, row);
+    const verdict = VERDICT_NAMES[batch.verdict[row]];
+    const observed = (_name: string, index: number): number =>
+      results.features[row * results.featureCount + index];
+    const expected =
+      verdict === 'skipped' ? this.#oracle.skip(tick) : this.#oracle.push(tick, nowUs, observed);
+    for (const event of expected.events) events.push(event);
+    if (verdict !== expected.verdict)
+      return `the verdict is ${verdict}, but recomputing gives ${expected.verdict}`;
+    if (verdict !== 'accepted') return undefined;
+    if (results.asOfUs[row] !== expected.asOfUs) {
+      return `as_of_us is ${results.asOfUs[row]}, but recomputing gives ${expected.asOfUs}`;
+    }
+    if (results.featureCount === 0 || this.#accepted++ % this.#every !== 0) return undefined;
+    this.#recomputed++;
+    return compareFeatures(this.#oracle.features(tick.symbol), observed);
+  }
+}
