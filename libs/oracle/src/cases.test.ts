@@ -1,10 +1,10 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parseConfig } from '../../../apps/cli/src/config';
 import { compareEvents, compareFeatures, Oracle, type OracleEvent, type OracleTick } from './index';
 
-const CASES = resolve(import.meta.dirname, '../../../../shared/cases');
+const CASES = resolve(import.meta.dirname, '../../../apps/cli/fixtures/cases');
 const NOW_US = Date.UTC(2030, 0) * 1000;
 const NUMBERS = ['seq', 'price', 'qty', 'bid', 'bid_qty', 'ask', 'ask_qty'];
 
@@ -20,11 +20,9 @@ function readTicks(path: string): OracleTick[] {
 }
 
 // Cases that need a field mapping reach the oracle through `replay --verify` instead.
-const folders = (existsSync(CASES) ? ['core', 'feeds'] : [])
-  .flatMap((group) => readdirSync(join(CASES, group)).map((name) => `${group}/${name}`))
-  .filter((folder) => !/real-|huge-json/.test(folder));
+const folders = readdirSync(CASES).filter((folder) => folder !== 'huge-json-numbers');
 
-describe.skipIf(folders.length === 0)('cases computed in exact decimals', () => {
+describe('cases computed in exact decimals', () => {
   test.each(folders)('%s', async (folder) => {
     const file = (name: string) => join(CASES, folder, name);
     const expected = JSON.parse(readFileSync(file('expected.json'), 'utf8'));

@@ -27,6 +27,8 @@ function insertInOrder(entries: Entry[], entry: Entry): void {
 export class Ledger {
   clockUs = -Infinity;
   firstUs = NaN;
+  /** Amendments that waited for a trade and have not met one. */
+  unmatched = 0;
   trades: Entry[] = [];
   quotes: Entry[] = [];
   readonly #byName = new Map<string, Entry[]>();
@@ -53,7 +55,7 @@ export class Ledger {
     );
     if (twins.some((twin) => twin.sameContent(entry))) return 'duplicate';
     if (kind !== 'TRADE' && kind !== 'CANCEL') return twins.length > 0 ? 'conflict' : 'accepted';
-    if (isReleased(entry, remembered)) return kind === 'TRADE' ? 'duplicate' : 'accepted';
+    if (kind === 'TRADE' && isReleased(entry, remembered)) return 'duplicate';
     return twins.some((twin) => !twin.released) ? 'conflict' : 'accepted';
   }
 
@@ -79,14 +81,17 @@ export class Ledger {
       for (const other of namesakes) if (other.timeUs <= entry.timeUs) other.released = true;
     } else if (entry.kind === 'TRADE') {
       for (const other of namesakes) {
-        if (other.waiting && !other.released && this.#remembers(other)) amend(entry, other);
+        if (!other.waiting || other.released || !this.#remembers(other)) continue;
+        amend(entry, other);
+        this.unmatched--;
       }
     } else if (entry.kind !== 'QUOTE') {
       entry.released = isReleased(entry, namesakes);
       if (entry.released) return;
       const trade = this.#amendable(namesakes);
-      if (trade) amend(trade, entry);
-      else entry.waiting = true;
+      if (trade) return amend(trade, entry);
+      entry.waiting = true;
+      this.unmatched++;
     }
   }
 

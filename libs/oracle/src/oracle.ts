@@ -15,6 +15,8 @@ import { Sequence } from './sequence';
 import { Snapshot } from './snapshot';
 import { isSeq, isSymbol, isWellFormed } from './well-formed';
 
+type Numbered = Pick<OracleTick, 'symbol' | 'source' | 'seq'> & { readonly event_time_us?: number };
+
 interface SymbolState {
   readonly symbol: string;
   readonly ledger: Ledger;
@@ -41,6 +43,11 @@ export class Oracle {
     this.#features = new Map(settings.features.map((feature) => [feature.name, feature]));
   }
 
+  /** Cancels and corrections that waited for a trade and have not met one. */
+  get unmatchedAmendments(): number {
+    return [...this.#symbols.values()].reduce((sum, { ledger }) => sum + ledger.unmatched, 0);
+  }
+
   /**
    * Judges the next tick. Pass the features under audit as `observed` to have alerts follow those: a value
    * within rounding of a threshold may rightly fall on either side, and nothing has to be recomputed.
@@ -58,15 +65,17 @@ export class Oracle {
 
     state.ledger.accept(name, entry);
     if (name === undefined) this.unidentified++;
-    const events = this.#track(state, tick, entry.timeUs);
+    const events = this.#track(state, tick, verdict).concat(
+      ...[...state.sequences.values()].map((sequence) => sequence.reportDue(state.ledger.clockUs)),
+    );
     for (const alert of this.#settings.alerts) events.push(...this.#watch(state, alert, observed));
     return { verdict, asOfUs: state.ledger.clockUs, events };
   }
 
-  /** Takes a record that the input settings skip. Only its symbol, source and `seq` are read. */
-  skip(tick: Pick<OracleTick, 'symbol' | 'source' | 'seq'>): Outcome {
+  /** Takes a record that the input settings skip. */
+  skip(tick: Numbered): Outcome {
     if (!isSymbol(tick.symbol) || !isSeq(tick.seq)) return notAccepted('skipped');
-    return { ...notAccepted('skipped'), events: this.#track(this.#stateOf(tick.symbol), tick, undefined) };
+    return { ...notAccepted('skipped'), events: this.#track(this.#stateOf(tick.symbol), tick, 'skipped') };
   }
 
   /** A symbol's features in the order of the settings, at its clock or projected to a later time. */
@@ -79,7 +88,7 @@ export class Oracle {
   /** Reports the gaps that are still open, as the end of a file does. */
   finish(): OracleEvent[] {
     return [...this.#symbols.values()].flatMap(({ ledger, sequences }) =>
-      [...sequences.values()].flatMap((sequence) => sequence.reportAll(Math.max(0, ledger.clockUs))),
+      [...sequences.values()].flatMap((sequence) => sequence.reportAll(ledger.clockUs)),
     );
   }
 
@@ -94,20 +103,13 @@ export class Oracle {
 
   #track(
     { symbol, ledger, sequences }: SymbolState,
-    { source = '', seq }: Pick<OracleTick, 'source' | 'seq'>,
-    timeUs: number | undefined,
+    { source = '', seq, event_time_us: timeUs = NaN }: Numbered,
+    verdict: 'accepted' | 'skipped',
   ): OracleEvent[] {
-    let events: OracleEvent[] = [];
-    if (seq !== undefined) {
-      const sequence = sequences.get(source) ?? new Sequence(symbol, source, this.#settings);
-      sequences.set(source, sequence);
-      events = sequence.see(seq, timeUs, ledger.clockUs);
-    }
-    if (ledger.clockUs === -Infinity) return events;
-    for (const sequence of sequences.values()) {
-      for (const event of sequence.reportDue(ledger.clockUs)) events.push(event);
-    }
-    return events;
+    if (seq === undefined) return [];
+    const sequence = sequences.get(source) ?? new Sequence(symbol, source, this.#settings);
+    sequences.set(source, sequence);
+    return sequence.see(seq, timeUs, verdict, ledger.clockUs);
   }
 
   #watch({ symbol, ledger, raised }: SymbolState, alert: OracleAlert, observed?: Observed): OracleEvent[] {

@@ -13,7 +13,8 @@ export class Sequence {
   readonly #source: string;
   readonly #settings: OracleSettings;
   #highest: number | undefined;
-  #highestUs = -Infinity;
+  /** Undefined until an accepted tick has been the highest. */
+  #highestUs: number | undefined;
   #resetUs = -Infinity;
   #open: Missing[] = [];
   #reported: Missing[] = [];
@@ -24,20 +25,20 @@ export class Sequence {
     this.#settings = settings;
   }
 
-  /** `timeUs` is undefined for a skipped record, which can fill or open a gap but not reset. */
-  see(seq: number, timeUs: number | undefined, clockUs: number): OracleEvent[] {
-    if (timeUs !== undefined && timeUs < this.#resetUs) return [];
+  /** A skipped record can fill or open a gap, but not reset. Its time may be NaN. */
+  see(seq: number, timeUs: number, verdict: 'accepted' | 'skipped', clockUs: number): OracleEvent[] {
+    if (timeUs < this.#resetUs) return [];
     if (this.#highest === undefined || seq > this.#highest) {
       const from = (this.#highest ?? seq) + 1;
       if (seq > from) this.#open.push({ from, to: seq - 1, sinceUs: clockUs });
       this.#highest = seq;
-      this.#highestUs = timeUs ?? this.#highestUs;
+      if (verdict === 'accepted') this.#highestUs = timeUs;
       return [];
     }
     if (takeOut(this.#open, seq)) return [];
     this.#forget(clockUs);
     if (takeOut(this.#reported, seq)) return [{ type: 'gap_filled', ...this.#origin(clockUs), seq }];
-    if (seq === this.#highest || timeUs === undefined) return [];
+    if (seq === this.#highest || verdict === 'skipped' || this.#highestUs === undefined) return [];
     if (timeUs < this.#highestUs + this.#settings.graceUs) return [];
 
     const gaps = this.reportAll(clockUs);
@@ -77,7 +78,7 @@ export class Sequence {
   }
 
   #origin(clockUs: number): { symbol: string; as_of_us: number; source: string } {
-    return { symbol: this.#symbol, as_of_us: clockUs, source: this.#source };
+    return { symbol: this.#symbol, as_of_us: Math.max(0, clockUs), source: this.#source };
   }
 }
 

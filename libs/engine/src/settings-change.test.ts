@@ -1,0 +1,191 @@
+import { compareEvents, compareFeatures, Oracle } from '@ticksieve/oracle';
+import { describe, expect, test } from 'vitest';
+import type { EngineSettings, FeatureSpec } from './index';
+import { Dice } from './test-support/dice';
+import { everyFunction, nastySettings, ORDER_HASH, PLAIN_SETTINGS } from './test-support/nasty-settings';
+import { nastyStream, type Row } from './test-support/nasty-stream';
+import { FULL_SIZE, NOW_US, Rig, TINY } from './test-support/rig';
+import { holdsFor } from './test-support/shrink';
+import { seeds } from './test-support/trials';
+
+const trade = (id: number, timeUs: number, more: Partial<Row> = {}): Row => ({
+  symbol: 'A',
+  event_id: String(id),
+  event_time_us: timeUs,
+  price: 10,
+  qty: 1,
+  ...more,
+});
+const volume = (windowUs: number): FeatureSpec => ({ name: `volume_${windowUs}`, fn: 'volume', windowUs });
+
+function change(rig: Rig, changes: Partial<EngineSettings>): void {
+  rig.checkpoint();
+  rig.settings = { ...rig.settings, ...changes };
+  rig.reopen();
+}
+
+test('after features change, those kept are right, and those added are right or null', () => {
+  for (const seed of seeds(60, 0)) {
+    const dice = new Dice(seed);
+    const base = { ...PLAIN_SETTINGS, horizonUs: 400 };
+    const pool = [{ windowUs: 10 }, { windowUs: 400 }, { last: 3 }, { last: 40 }].map(everyFunction);
+    const stages = Array.from({ length: 4 }, () => {
+      const share = dice.pick([0.15, 1]);
+      return pool
+        .filter(() => dice.chance(0.5))
+        .flat()
+        .filter(() => dice.chance(share));
+    });
+    // A trade that only the last N still hold can be amended or not, depending on N at the time.
+    const rows = nastyStream(
+      dice,
+      320,
+      dice.chance(0.5) ? { amendments: 0 } : { stepUs: 1, jumps: 0, lateUs: 60 },
+    );
+    const build = dice.pick([TINY, TINY, FULL_SIZE]);
+
+    const check = (some: readonly Row[]) => {
+      const rig = new Rig({ ...base, features: stages[0] }, build);
+      const oracle = new Oracle({ ...base, features: pool.flat() });
+      let kept = stages[0];
+      for (const [stage, features] of stages.entries()) {
+        change(rig, { features });
+        kept = kept.filter((feature) => features.includes(feature));
+        const part = some.slice((stage * some.length) / 4, ((stage + 1) * some.length) / 4);
+        for (const [at, line] of rig.feedAll(part, 7).entries()) {
+          const { verdict } = part[at].skipped ? oracle.skip(part[at]) : oracle.push(part[at], NOW_US);
+          if (verdict !== line.verdict)
+            return `stage ${stage}, row ${at}: ${line.verdict} instead of ${verdict}`;
+          if (verdict !== 'accepted' || (at % 3 > 0 && at < part.length - 1)) continue;
+          const values = new Map(features.map(({ name }, index) => [name, line.features![index]]));
+          const expected = oracle
+            .features(line.symbol)
+            .filter(
+              ({ name }) => !Number.isNaN(values.get(name) ?? NaN) || kept.some((one) => one.name === name),
+            );
+          const fault = compareFeatures(expected, (name) => values.get(name));
+          if (fault) return `stage ${stage}, row ${at}: ${fault}`;
+        }
+      }
+      return undefined;
+    };
+    holdsFor(rows, check, {
+      seed,
+      stages: stages.map((features) => features.map(({ name }) => name).join(' ')),
+    });
+  }
+});
+
+test('the same features and alerts in another order carry on as they were', () => {
+  for (const seed of seeds(15, 500)) {
+    const dice = new Dice(seed);
+    const before = nastySettings(dice);
+    const after = { ...before, features: before.features.toReversed(), alerts: before.alerts.toReversed() };
+    const rig = new Rig(before, TINY);
+    const oracle = new Oracle(before);
+    for (const [at, row] of nastyStream(dice, 150, { skips: 0 }).entries()) {
+      if (at === 100) change(rig, after);
+      const { lines, events } = rig.feed([row]);
+      const observed = (name: string) =>
+        lines[0].features![rig.settings.features.findIndex((one) => one.name === name)];
+      const expected = oracle.push(row, NOW_US, observed);
+      expect(compareEvents(expected.events, events), `seed ${seed}`).toBeUndefined();
+      if (at < 100 || expected.verdict !== 'accepted') continue;
+      expect(compareFeatures(oracle.features(row.symbol), observed), `seed ${seed}`).toBeUndefined();
+    }
+  }
+});
+
+test('however the horizon changes, no tick is accepted twice', () => {
+  for (const seed of seeds(30, 1000)) {
+    const dice = new Dice(seed);
+    const rows = nastyStream(dice, 600, {
+      ids: 'random',
+      noId: 0,
+      copies: 0.4,
+      faults: 0,
+      skips: 0,
+      stepUs: 3,
+    });
+    const rig = new Rig(PLAIN_SETTINGS, TINY);
+    const accepted: Row[] = [];
+    for (let at = 0; at < rows.length; at += 60) {
+      change(rig, { horizonUs: dice.pick([10, 100, 1000, Infinity]) });
+      const lines = rig.feedAll(rows.slice(at, at + 60), 10);
+      accepted.push(...rows.slice(at, at + 60).filter((_, row) => lines[row].verdict === 'accepted'));
+    }
+    expect(new Set(accepted).size, `seed ${seed}`).toBe(accepted.length);
+  }
+});
+
+describe.each([
+  ['tiny', TINY],
+  ['full-size', FULL_SIZE],
+])('with %s pages', (_, build) => {
+  function filled(changes: Partial<EngineSettings>): Rig {
+    const rig = new Rig({ ...PLAIN_SETTINGS, ...changes }, build);
+    rig.feedAll(Array.from({ length: 301 }, (_, id) => trade(id, 10 * id)));
+    return rig;
+  }
+  const featuresAfter = (rig: Rig, row: Row) => rig.feed([row]).lines[0].features;
+
+  test('a feature within the retained trades has its value at once', () => {
+    const rig = filled({ features: [volume(500)] });
+    change(rig, { features: [volume(100), { name: 'count', fn: 'count', last: 20 }, volume(500)] });
+    expect(featuresAfter(rig, trade(301, 3010))).toEqual([11, 20, 51]);
+  });
+
+  test('a longer window is null until it is covered', () => {
+    const rig = filled({ horizonUs: 100, features: [volume(100)] });
+    change(rig, { horizonUs: 2000, features: [volume(100), volume(2000)] });
+    const lines = rig.feedAll(Array.from({ length: 200 }, (_, at) => trade(301 + at, 3010 + 10 * at)));
+    expect(lines[0].features).toEqual([11, NaN]);
+    expect(new Set(lines.map(({ features }) => features![1]))).toEqual(new Set([NaN, 201]));
+    expect(lines.at(-1)!.features).toEqual([11, 201]);
+  });
+
+  test('a longer horizon does not claim the ids that were dropped', () => {
+    const rig = filled({ horizonUs: 100 });
+    change(rig, { horizonUs: Infinity });
+    const copies = Array.from({ length: 301 }, (_, id) => trade(id, 10 * id));
+    const verdicts = () => rig.feedAll(copies).map(({ verdict }) => verdict);
+    const expected = copies.map((_, id) => (id < 290 ? 'too_old' : 'duplicate'));
+    expect(verdicts()).toEqual(expected);
+    rig.feed([trade(999, 1e9)]);
+    change(rig, {});
+    expect(verdicts()).toEqual(expected);
+  });
+
+  test('a shorter horizon applies at once, and lengthening it again accepts no copy', () => {
+    const rig = filled({ horizonUs: Infinity });
+    change(rig, { horizonUs: 100 });
+    expect(rig.feed([trade(289, 2890), trade(290, 2900)]).lines).toMatchObject([
+      { verdict: 'too_old' },
+      { verdict: 'duplicate' },
+    ]);
+    rig.feedAll(Array.from({ length: 300 }, (_, id) => trade(id, id, { symbol: 'B' })));
+    change(rig, { horizonUs: Infinity });
+    const lines = rig.feedAll(Array.from({ length: 301 }, (_, id) => trade(id, 10 * id)));
+    expect(lines.filter(({ verdict }) => verdict !== 'too_old' && verdict !== 'duplicate')).toEqual([]);
+  });
+
+  test('a new revision of an aggregate is computed again', () => {
+    const custom = { name: 'custom', fn: 'custom', last: 200 } as const;
+    const rig = filled({ features: [{ ...custom, aggregate: ORDER_HASH, revision: '1' }] });
+    const counter = {
+      empty: [0, 0],
+      add: (state: Float64Array) => void state[0]++,
+      merge: (state: Float64Array, later: Float64Array) => void (state[0] += later[0]),
+      value: (state: Float64Array) => state[0],
+    };
+    change(rig, { features: [{ ...custom, aggregate: counter, revision: '2' }] });
+    expect(featuresAfter(rig, trade(301, 3010))).toEqual([200]);
+  });
+
+  test('a raised alert stays raised, and an added one is judged on the next tick', () => {
+    const old = { name: 'old', feature: 'volume_100', above: 5 };
+    const rig = filled({ features: [volume(100)], alerts: [old] });
+    change(rig, { alerts: [{ ...old, name: 'new' }, old] });
+    expect(rig.feed([trade(301, 3010)]).events).toMatchObject([{ type: 'alert_raised', alert: 'new' }]);
+  });
+});

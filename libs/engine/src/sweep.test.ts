@@ -1,0 +1,122 @@
+import { Oracle } from '@ticksieve/oracle';
+import { expect, test } from 'vitest';
+import type { EngineSettings } from './index';
+import { againstLine } from './test-support/audit';
+import { Dice } from './test-support/dice';
+import { nastySettings, PLAIN_SETTINGS } from './test-support/nasty-settings';
+import { nastyStream, type Row } from './test-support/nasty-stream';
+import { FULL_SIZE, NOW_US, Rig, TINY, type Line } from './test-support/rig';
+import { holdsFor } from './test-support/shrink';
+import { seeds } from './test-support/trials';
+
+const SECOND_US = 1_000_000;
+const SETTINGS: EngineSettings = {
+  ...PLAIN_SETTINGS,
+  horizonUs: 60 * SECOND_US,
+  graceUs: SECOND_US,
+  features: [{ name: 'volume', fn: 'volume', windowUs: 10 * SECOND_US }],
+  alerts: [{ name: 'quiet', feature: 'volume', below: 1 }],
+};
+const trade = (seq: number, second: number, symbol = 'A'): Row => ({
+  symbol,
+  seq,
+  event_time_us: second * SECOND_US,
+  price: 1,
+  qty: 1,
+});
+
+/** Sweeps four times a second, as a host would that also heeds `nextSweepUs`. */
+function idle(rig: Rig, seconds: number, everyUs = SECOND_US) {
+  const sweeps = [];
+  for (let second = 0; second <= seconds; second += 0.25) {
+    const nowUs = NOW_US + second * SECOND_US;
+    if (nowUs >= rig.engine.nextSweepUs) sweeps.push({ second, ...rig.sweep(nowUs, everyUs) });
+  }
+  return sweeps.filter(({ lines, events }) => lines.length + events.length > 0);
+}
+
+test('refreshes show what the oracle projects, and change no later result', () => {
+  let refreshes = 0;
+  for (const seed of seeds(50, 0)) {
+    const dice = new Dice(seed);
+    const settings = nastySettings(dice);
+    const build = dice.pick([TINY, TINY, FULL_SIZE]);
+    // A gap that the wall clock reports early is the one thing that a sweep may change.
+    const rows = nastyStream(dice, 150, { noSeq: 1, faults: 0, skips: 0 });
+
+    const check = (some: readonly Row[]) => {
+      const moves = new Dice(seed);
+      const [rig, calm] = [new Rig(settings, build), new Rig(settings, build)];
+      const oracle = new Oracle(settings);
+      let nowUs = NOW_US;
+      for (const [at, row] of some.entries()) {
+        oracle.push(row);
+        expect(rig.feed([row], nowUs), `row ${at}`).toEqual(calm.feed([row]));
+        if (rig.engine.wantsCheckpoint) rig.checkpoint();
+        while (moves.chance(0.3)) {
+          const { lines, events } = rig.sweep((nowUs += moves.pick([1, 10, 100, 600])), 10);
+          expect(events).toEqual([]);
+          expect(new Set(lines.map(({ symbol }) => symbol)).size).toBe(lines.length);
+          refreshes += lines.length;
+          const fault = lines.map((line) => againstLine(oracle, line)).find(Boolean);
+          if (fault) return `a refresh after row ${at}: ${fault}`;
+        }
+      }
+      return undefined;
+    };
+    holdsFor(rows, check, { seed, features: settings.features.map(({ name }) => name).join(' ') });
+  }
+  expect(refreshes).toBeGreaterThan(300);
+});
+
+test('a stopped symbol is seen to fall to 0, only when its value changes, with no alert', () => {
+  const rig = new Rig(SETTINGS, FULL_SIZE);
+  rig.feed([trade(1, 100), trade(2, 104), trade(3, 104.25), trade(4, 108)]);
+  const sweeps = idle(rig, 30);
+  const volumes = sweeps.flatMap(({ lines }) => lines.map(({ features }) => features![0]));
+  expect([volumes[0], volumes.at(-1)]).toEqual([3, 0]);
+  expect(new Set(volumes).size).toBe(volumes.length);
+  expect(sweeps.flatMap(({ events }) => events)).toEqual([]);
+  for (const [at, { second, lines }] of sweeps.entries()) {
+    expect(lines[0].asOfUs).toBe((108 + second) * SECOND_US);
+    expect(second - (sweeps[at - 1]?.second ?? 0)).toBeGreaterThanOrEqual(1);
+  }
+  expect(sweeps.at(-1)!.second).toBeLessThanOrEqual(12);
+  expect(rig.engine.nextSweepUs).toBe(Infinity);
+});
+
+test.each([
+  ['has left memory', false],
+  ['was restored', true],
+])('a quiet symbol that %s still falls to 0 and has its gap reported', (_, restored) => {
+  const rig = new Rig(SETTINGS, TINY);
+  const symbols = Array.from({ length: 1500 }, (_, at) => `S${at}`);
+  rig.feedAll(symbols.flatMap((symbol) => [trade(1, 100, symbol), trade(3, 100, symbol)]));
+  rig.checkpoint();
+  if (restored) rig.reopen();
+  const sweeps = idle(rig, 15);
+  const last = new Map<string, Line>(
+    sweeps.flatMap(({ lines }) => lines.map((line) => [line.symbol, line] as const)),
+  );
+  expect(symbols.filter((symbol) => last.get(symbol)?.features![0] !== 0)).toEqual([]);
+  expect(sweeps.flatMap(({ events }) => events.map(({ symbol }) => symbol)).sort()).toEqual(
+    symbols.toSorted(),
+  );
+  expect(rig.engine.stats().residentSymbols).toBeLessThan(symbols.length);
+});
+
+test('with refreshes off, a gap is reported once the grace has passed on the wall clock, and only once', () => {
+  const rig = new Rig(SETTINGS, TINY);
+  rig.feed([trade(1, 100), trade(4, 100)]);
+  const sweeps = idle(rig, 30, Infinity);
+  expect(sweeps).toMatchObject([
+    { lines: [], usedWallClock: true, events: [{ type: 'gap', from_seq: 2, to_seq: 3 }] },
+  ]);
+  expect(sweeps[0].second).toBeGreaterThanOrEqual(1);
+  expect(sweeps[0].second).toBeLessThanOrEqual(2.25);
+
+  rig.checkpoint();
+  rig.reopen();
+  expect(rig.feed([trade(5, 105), trade(2, 100)]).events).toMatchObject([{ type: 'gap_filled', seq: 2 }]);
+  expect(rig.finish()).toEqual([]);
+});

@@ -1,0 +1,128 @@
+import { compareEvents, compareFeatures, Oracle } from '@ticksieve/oracle';
+import { isDeepStrictEqual } from 'node:util';
+import type { EngineSettings, SieveEvent } from '../index';
+import { Dice } from './dice';
+import type { Row } from './nasty-stream';
+import { CRAMPED, NOW_US, Rig, ROOMY, type Build, type Line, type Output, type Pages } from './rig';
+
+export interface Trial {
+  readonly seed: number;
+  readonly settings: EngineSettings;
+  readonly build: Build;
+  /** The oracle recomputes features for one row in this many. */
+  readonly sampleEvery?: number;
+  /** Sees the disturbed rig after each batch. */
+  readonly watch?: (rig: Rig) => void;
+}
+
+interface Ending {
+  readonly gaps: SieveEvent[];
+  readonly unmatched: number;
+}
+
+/** Holds an undisturbed engine to the oracle tick by tick, and a disturbed one to that, bit for bit. */
+export function audit(rows: readonly Row[], trial: Trial): string | undefined {
+  const calm = new Rig(trial.settings, { ...trial.build, budget: ROOMY, filter: 'bloom' });
+  const outputs = rows.map((row) => calm.feed([row]));
+  const ending = endingOf(calm);
+  return againstOracle(rows, outputs, ending, trial) ?? disturbed(rows, outputs, ending, trial);
+}
+
+export function againstLine(oracle: Oracle, line: Line): string | undefined {
+  return compareFeatures(oracle.features(line.symbol, line.asOfUs), (_, index) => line.features![index]);
+}
+
+function againstOracle(rows: readonly Row[], outputs: Output[], ending: Ending, trial: Trial) {
+  const oracle = new Oracle(trial.settings);
+  let unidentified = 0;
+  for (const [at, row] of rows.entries()) {
+    const [line] = outputs[at].lines;
+    const expected = row.skipped
+      ? oracle.skip(row)
+      : oracle.push(row, NOW_US, (_, index) => line.features?.[index]);
+    unidentified += outputs[at].unidentified;
+    const sampled = line.verdict === 'accepted' && (rows.length - 1 - at) % (trial.sampleEvery ?? 1) === 0;
+    const fault =
+      differs('the verdict', line.verdict, expected.verdict) ??
+      differs('as_of_us', line.asOfUs ?? NaN, expected.asOfUs) ??
+      differs('the unidentified count', unidentified, oracle.unidentified) ??
+      (sampled ? againstLine(oracle, line) : undefined) ??
+      compareEvents(expected.events, outputs[at].events);
+    if (fault) return `against the oracle, row ${at}: ${fault}`;
+  }
+  return (
+    compareEvents(oracle.finish(), ending.gaps) ??
+    differs('unmatched amendments', ending.unmatched, oracle.unmatchedAmendments)
+  );
+}
+
+function disturbed(rows: readonly Row[], outputs: Output[], ending: Ending, trial: Trial) {
+  const dice = new Dice(trial.seed);
+  const rig = new Rig(trial.settings, trial.build);
+  const largestBatch = dice.pick([1, 8, 60, 1024]);
+  const restarts = Math.min(0.3, (dice.pick([0, 2, 8]) * largestBatch) / rows.length);
+  let [at, checkpointAt, storedAt] = [0, 0, 0];
+  let olderPages: Pages = new Map();
+
+  for (let restartsLeft = 12; at < rows.length;) {
+    const calm = outputs.slice(at, at + 1 + dice.below(largestBatch));
+    const { lines, events } = rig.feed(rows.slice(at, at + calm.length));
+    const wrong = calm.findIndex((output, row) => !isDeepStrictEqual(lines[row], output.lines[0]));
+    const fault =
+      wrong >= 0
+        ? differs(`row ${at + wrong}`, lines[wrong], calm[wrong].lines[0])
+        : differs(
+            `the events after row ${at}`,
+            bySymbol(events),
+            bySymbol(calm.flatMap((output) => output.events)),
+          );
+    if (fault) return `against an undisturbed run, ${fault}`;
+    at += calm.length;
+    trial.watch?.(rig);
+
+    if (!rig.checkpointing && (rig.engine.wantsCheckpoint || dice.chance(0.05 + restarts))) {
+      rig.beginCheckpoint();
+      checkpointAt = at;
+    }
+    if (rig.checkpointing && dice.chance(0.6)) {
+      rig.storeCheckpoint();
+      storedAt = checkpointAt;
+    }
+    if (dice.chance(0.02))
+      rig.engine.setBudget(dice.pick([trial.build.budget, trial.build.budget, CRAMPED, ROOMY]));
+    if (dice.chance(0.1)) lookAround(rig, dice.pick(rows));
+    if (dice.chance(restarts) && restartsLeft-- > 0) {
+      [rig.pages, olderPages] = [afterMishap(dice, rig.pages, olderPages), new Map(rig.pages)];
+      if (dice.chance(0.15)) rig.build = { ...rig.build, filter: dice.pick(['bloom', 'cuckoo']) };
+      rig.reopen({ warm: dice.chance(0.5) });
+      at = storedAt;
+    }
+  }
+  if (rig.checkpointing) rig.storeCheckpoint();
+  return differs('the end of a disturbed run', endingOf(rig), ending);
+}
+
+/** The same disk, an empty one, or a stale one that has caught up and missed the deletions. */
+function afterMishap(dice: Dice, pages: Pages, olderPages: Pages): Pages {
+  const replicated = [...pages].filter(([, { derived }]) => !derived);
+  return new Map(dice.pick([[...pages], replicated, [...olderPages, ...replicated]]));
+}
+
+/** Looking must change nothing. */
+function lookAround(rig: Rig, { symbol, source = '', event_id = '' }: Row): void {
+  rig.drive(rig.engine.describeSymbol(symbol));
+  rig.drive(rig.engine.describeId(symbol, source, event_id));
+}
+
+function endingOf(rig: Rig): Ending {
+  return { gaps: bySymbol(rig.finish()), unmatched: rig.engine.stats().unmatchedAmendments };
+}
+
+function bySymbol(events: readonly SieveEvent[]): SieveEvent[] {
+  return events.toSorted((a, b) => a.symbol.localeCompare(b.symbol));
+}
+
+function differs(what: string, actual: unknown, expected: unknown): string | undefined {
+  if (isDeepStrictEqual(actual, expected)) return undefined;
+  return `${what}: ${JSON.stringify(actual)} instead of ${JSON.stringify(expected)}`;
+}

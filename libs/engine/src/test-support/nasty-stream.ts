@@ -1,0 +1,123 @@
+import type { Tick } from '../plain-tick';
+import type { Dice } from './dice';
+
+export type Row = Tick & { readonly skipped?: true };
+
+/** How a stream misbehaves. Each is drawn anew for every stream, so that most troubles also come alone. */
+export function nastyHabits(dice: Dice) {
+  const sometimes = (...shares: number[]) => dice.pick([0, ...shares]);
+  return {
+    symbols: dice.pick([1, 1, 2, 5, 40]),
+    sources: dice.pick([1, 1, 3]),
+    startUs: dice.pick([0, 1_700_000_000_000_000]),
+    stepUs: dice.pick([1, 3, 10]),
+    newestFirst: dice.chance(0.12),
+    late: sometimes(0.05, 0.5),
+    lateUs: dice.pick([5, 60, 1200]),
+    jumps: sometimes(0.002, 0.02),
+    ids: dice.pick(['rising', 'rising', 'random', 'random', 'few', 'long', 'none'] as const),
+    noId: sometimes(0, 0.1),
+    keyed: sometimes(0, 0, 0.3),
+    copies: sometimes(0.1, 0.3),
+    reuse: sometimes(0.02, 0.2),
+    quotes: sometimes(0.1, 0.6),
+    amendments: sometimes(0.05, 0.35),
+    releases: sometimes(0, 0.03, 0.15),
+    noSeq: sometimes(0.2, 1),
+    gaps: sometimes(0.03, 0.3),
+    resets: sometimes(0.01),
+    swaps: sometimes(0.05, 0.3),
+    skips: sometimes(0, 0.08),
+    faults: sometimes(0.02),
+    extremes: sometimes(0.02, 0.4),
+    parties: dice.pick([1, 4, 300]),
+  };
+}
+
+export type Habits = ReturnType<typeof nastyHabits>;
+
+const SIDES = ['BUY', 'SELL', 'BUY', 'SELL', 'UNKNOWN'] as const;
+const ODD_PRICES = [0, -0, -37.63, 1e18, -1e18, 9.2e-7, 1e-30, 36743.6, 36743.6, 36743.600001];
+const ODD_QUANTITIES = [0, 0, 1e18, 1e9, 1e-8, 1e-30, 0.1];
+const FAULTS: Partial<Row>[] = [
+  { qty: -1 },
+  { price: 2e18 },
+  { symbol: '' },
+  { event_time_us: -1 },
+  { seq: 0.5 },
+  { event_id: 'é'.repeat(129) },
+  { arrival_time_us: -100 },
+];
+
+export function nastyStream(dice: Dice, length: number, changes: Partial<Habits> = {}): Row[] {
+  const habits = { ...nastyHabits(dice), ...changes };
+  const rows: Row[] = [];
+  const seqs = new Map<string, number>();
+  let timeUs = habits.startUs + (habits.newestFirst ? length : 0);
+
+  const earlier = () =>
+    rows[rows.length - 1 - dice.below(Math.min(rows.length, dice.pick([3, 30, 300, length])))];
+  const price = () => (dice.chance(habits.extremes) ? dice.pick(ODD_PRICES) : 100 + dice.below(200) / 100);
+  const qty = () => (dice.chance(habits.extremes) ? dice.pick(ODD_QUANTITIES) : 1 + dice.below(50) / 10);
+  const mostly = <T>(value: T) => (dice.chance(0.9) ? value : undefined);
+
+  function nextTime(): number {
+    if (habits.newestFirst) return (timeUs -= dice.below(2));
+    timeUs += dice.chance(habits.jumps) ? dice.pick([30, 200, 1000, 5000]) : dice.below(habits.stepUs + 1);
+    return Math.max(0, timeUs - (dice.chance(habits.late) ? dice.below(habits.lateUs) : 0));
+  }
+
+  function nextId(): string | undefined {
+    if (habits.ids === 'none' || dice.chance(habits.noId)) return undefined;
+    if (habits.ids === 'rising') return String(rows.length);
+    if (habits.ids === 'few') return String(dice.below(12));
+    return (habits.ids === 'long' ? '€'.repeat(dice.below(80)) : '') + dice.below(2 ** 32).toString(36);
+  }
+
+  function nextSeq(stream: string): number | undefined {
+    if (dice.chance(habits.noSeq)) return undefined;
+    const step = dice.chance(habits.gaps) ? 2 + dice.below(8) : 1;
+    const seq = dice.chance(habits.resets) ? dice.below(3) : (seqs.get(stream) ?? 0) + step;
+    if (dice.chance(habits.swaps)) return Math.max(0, seq - dice.below(dice.pick([6, 100])));
+    seqs.set(stream, seq);
+    return seq;
+  }
+
+  function body(): Partial<Row> {
+    if (dice.chance(habits.releases)) return { kind: 'RELEASE' };
+    const values = { side: dice.pick(SIDES), price: price(), qty: qty() };
+    if (dice.chance(habits.amendments))
+      return dice.chance(0.4) ? { kind: 'CANCEL' } : { kind: 'CORRECT', ...values };
+    if (!dice.chance(habits.quotes)) return { ...values, party: mostly(`p${dice.below(habits.parties)}`) };
+    return {
+      kind: 'QUOTE',
+      bid: mostly(price()),
+      ask: mostly(price()),
+      bid_qty: mostly(qty()),
+      ask_qty: mostly(qty()),
+    };
+  }
+
+  function fresh(): Row {
+    const fields = body();
+    const namesTrade = fields.kind !== undefined && fields.kind !== 'QUOTE';
+    const { symbol, source, event_id, dedup_key } =
+      rows.length > 0 && dice.chance(namesTrade ? 0.8 : habits.reuse)
+        ? earlier()
+        : {
+            symbol: `S${Math.floor(habits.symbols * dice.unit() ** 2)}`,
+            source: ['', 'X', 'XY'][dice.below(habits.sources)],
+            event_id: nextId(),
+            dedup_key: dice.chance(habits.keyed) ? `key ${dice.below(length)}` : undefined,
+          };
+    const seq = nextSeq(`${symbol} ${source}`);
+    return { symbol, source, event_id, dedup_key, seq, event_time_us: nextTime(), ...fields };
+  }
+
+  while (rows.length < length) {
+    const row = rows.length > 0 && dice.chance(habits.copies) ? earlier() : fresh();
+    if (dice.chance(habits.faults)) rows.push({ ...row, ...dice.pick(FAULTS) });
+    else rows.push(dice.chance(habits.skips) ? { ...row, skipped: true } : row);
+  }
+  return rows;
+}

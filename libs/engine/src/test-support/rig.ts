@@ -1,0 +1,185 @@
+import {
+  addTick,
+  DEFAULT_LIMITS,
+  driveSync,
+  Engine,
+  Results,
+  TickBatch,
+  TINY_LIMITS,
+  Verdict,
+  VERDICT_NAMES,
+  type Checkpoint,
+  type EngineSettings,
+  type FilterKind,
+  type Limits,
+  type MemoryBudget,
+  type SieveEvent,
+  type Work,
+} from '../index';
+import type { Row } from './nasty-stream';
+
+export interface Build {
+  readonly limits: Limits;
+  readonly budget: MemoryBudget;
+  readonly filter: FilterKind;
+}
+
+export interface Line {
+  readonly symbol: string;
+  readonly verdict: string;
+  readonly detail?: string;
+  readonly asOfUs?: number;
+  readonly features?: number[];
+}
+
+export interface Output {
+  readonly lines: Line[];
+  readonly events: SieveEvent[];
+  readonly unidentified: number;
+}
+
+export type Pages = Map<string, { readonly bytes: Uint8Array; readonly derived: boolean }>;
+
+export const ROOMY: MemoryBudget = { dedupBytes: 1 << 26, windowBytes: 1 << 26 };
+export const CRAMPED: MemoryBudget = { dedupBytes: 2048, windowBytes: 2048 };
+export const FULL_SIZE: Build = { limits: DEFAULT_LIMITS, budget: ROOMY, filter: 'bloom' };
+export const TINY: Build = { limits: TINY_LIMITS, budget: CRAMPED, filter: 'bloom' };
+export const NOW_US = 1_800_000_000_000_000;
+
+const MOST_READS_PER_CALL = 1_000_000;
+const batch = new TickBatch();
+
+/** An engine over a Map that stands for its store. */
+export class Rig {
+  engine!: Engine;
+  pages: Pages = new Map();
+  /** What the engines of this rig have done to the store, like `read i`: the deed and a key's first letter. */
+  readonly deeds = new Set<string>();
+  #results!: Results;
+  #checkpoint: Checkpoint | undefined;
+
+  constructor(
+    public settings: EngineSettings,
+    public build: Build,
+  ) {
+    this.reopen();
+  }
+
+  /** Drops the engine, with any checkpoint that is not stored yet, and opens another on the pages. */
+  reopen({ warm = false } = {}): void {
+    this.#checkpoint = undefined;
+    this.#results = new Results(this.settings.features.length);
+    this.engine = this.drive(Engine.open({ settings: this.settings, seed: 7, ...this.build }));
+    while (warm && this.drive(this.engine.warm())) this.checkpoint();
+  }
+
+  feed(rows: readonly Row[], nowUs = NOW_US): Output {
+    batch.clear();
+    for (const row of rows) {
+      const at = addTick(batch, row);
+      if (row.skipped) batch.verdict[at] = Verdict.Skipped;
+    }
+    this.drive(this.engine.process(batch, this.#results, nowUs));
+    return this.#output();
+  }
+
+  /** Feeds any number of rows, and checkpoints when the engine asks. */
+  feedAll(rows: readonly Row[], batchRows = 50): Line[] {
+    const lines: Line[] = [];
+    for (let at = 0; at < rows.length; at += batchRows) {
+      lines.push(...this.feed(rows.slice(at, at + batchRows)).lines);
+      if (this.engine.wantsCheckpoint) this.checkpoint();
+    }
+    return lines;
+  }
+
+  sweep(nowUs: number, everyUs: number): Output & { usedWallClock: boolean } {
+    const all = { lines: [] as Line[], events: [] as SieveEvent[], unidentified: 0, usedWallClock: false };
+    this.#repeat(
+      () => this.engine.sweep(batch, this.#results, nowUs, everyUs),
+      () => {
+        const { lines, events } = this.#output();
+        all.lines.push(...lines);
+        all.events.push(...events);
+        all.usedWallClock ||= this.#results.usedWallClock;
+      },
+    );
+    return all;
+  }
+
+  finish(): SieveEvent[] {
+    const events: SieveEvent[] = [];
+    this.#repeat(
+      () => this.engine.finish(this.#results),
+      () => events.push(...this.#results.events),
+    );
+    return events;
+  }
+
+  get checkpointing(): boolean {
+    return this.#checkpoint !== undefined;
+  }
+
+  beginCheckpoint(): void {
+    this.#checkpoint = this.engine.checkpoint();
+  }
+
+  /** The bytes are copied only now, so any that the engine changed meanwhile are caught. */
+  storeCheckpoint(): void {
+    for (const { key, bytes, derived } of this.#checkpoint!.changes) {
+      this.#note(bytes ? 'write' : 'delete', key);
+      if (bytes) this.pages.set(key, { bytes: new Uint8Array(bytes), derived });
+      else this.pages.delete(key);
+    }
+    this.#checkpoint!.stored();
+    this.#checkpoint = undefined;
+  }
+
+  checkpoint(): void {
+    this.beginCheckpoint();
+    this.storeCheckpoint();
+  }
+
+  get storedBytes(): number {
+    return [...this.pages.values()].reduce((sum, { bytes }) => sum + bytes.length, 0);
+  }
+
+  /** Pages come back at odd addresses, as a store's may. */
+  drive<T>(work: Work<T>): T {
+    let reads = 0;
+    return driveSync(work, (key) => {
+      if (++reads > MOST_READS_PER_CALL) throw new Error(`the engine never stops reading ${key}`);
+      const page = this.pages.get(key);
+      if (!page) return undefined;
+      this.#note('read', key);
+      const copy = new Uint8Array(page.bytes.length + 1).subarray(1);
+      copy.set(page.bytes);
+      return copy;
+    });
+  }
+
+  #repeat(work: () => Work<boolean>, collect: () => void): void {
+    for (let more = true, calls = 0; more; calls++) {
+      if (calls > 10_000) throw new Error('the engine always has more to do');
+      this.#results.clear();
+      more = this.drive(work());
+      collect();
+      if (this.engine.wantsCheckpoint && !this.checkpointing) this.checkpoint();
+    }
+  }
+
+  #note(deed: string, key: string): void {
+    this.deeds.add(`${deed} ${key[0]}`);
+  }
+
+  #output(): Output {
+    const { featureCount, features, asOfUs, events, unidentified } = this.#results;
+    const lines = Array.from({ length: batch.count }, (_, row): Line => {
+      const line = { symbol: batch.getText(batch.symbol, row), verdict: VERDICT_NAMES[batch.verdict[row]] };
+      if (line.verdict !== 'accepted') return { ...line, detail: batch.details.get(row) };
+      const values = features.subarray(row * featureCount, (row + 1) * featureCount);
+      return { ...line, asOfUs: asOfUs[row], features: Array.from(values) };
+    });
+    return { lines, events: [...events], unidentified };
+  }
+}
