@@ -1,1 +1,17 @@
+export { Registry, subjectOf, type RegistrySettings, type StoredSchema } from './avro/registry';
+export { EVENT_SCHEMA, featuresSchema, REJECTED_SCHEMA, TICK_SCHEMA } from './avro/schemas';
+export { openKeyedFile, type KeyedFile } from './files/keyed-file';
+export type { FileOptions } from './files/open-source';
+export { sampleFile, type FileSample } from './files/sample-file';
+export { openTickFile, type TickFile } from './files/tick-file';
 export * from './input-settings';
+export { copyTick } from './mapping/fields';
+export { checkInputSettings } from './mapping/plan';
+export { csvLine } from './text/row-style';
+export { featureRows, tickRows, type FeatureRows, type TickRows } from './text/rows';
+export { TextBuffer } from './text/text-buffer';
+export { carriesSequence, MARKER_HEADER } from './topics/marker';
+export { createOutputEncoder, type OutputEncoderOptions } from './topics/output-encoder';
+export { checkTopicSchema, createTickDecoder, type TickDecoderOptions } from './topics/tick-decoder';
+export { createTickEncoder, type TickEncoder, type TickEncoderOptions } from './topics/tick-encoder';
+export { createValuePrinter, type ValuePrinter } from './topics/value-printer';

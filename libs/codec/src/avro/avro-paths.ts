@@ -1,0 +1,55 @@
+import type { Layout, TimeType } from '../mapping/field-reader';
+import type { AvroNode } from './schema-tree';
+
+/** What is left of a slot's path, below some place in the schema. */
+export interface Wanted {
+  readonly slot: number;
+  readonly names: readonly string[];
+}
+
+const TIME_TYPE = /^(local-)?timestamp-(millis|micros|nanos)$/;
+const UNITS = { millis: 'ms', micros: 'us', nanos: 'ns' } as const;
+
+export function wantedAtRoot(paths: readonly string[]): Wanted[] {
+  return paths.map((path, slot) => ({ slot, names: path.split('.') }));
+}
+
+/** The paths that go on through a field, a map's key or a list's position. */
+export function below(wanted: readonly Wanted[], name: string): Wanted[] {
+  return wanted
+    .filter(({ names }) => names[0] === name)
+    .map(({ slot, names }) => ({ slot, names: names.slice(1) }));
+}
+
+/** Every type that the value at a path may have. None means that the schema has no such path. */
+export function typesAt(root: AvroNode, path: string): AvroNode[] {
+  const branches = (node: AvroNode): readonly AvroNode[] => (node.type === 'union' ? node.branches : [node]);
+  let nodes = branches(root);
+  for (const name of path.split('.')) {
+    const inner = nodes.flatMap((node) => {
+      if (node.type === 'record')
+        return node.fields.filter((field) => field.name === name).map((field) => field.node);
+      return node.type === 'map' || (node.type === 'array' && /^\d+$/.test(name)) ? [node.item] : [];
+    });
+    nodes = [...new Set(inner.flatMap(branches))];
+  }
+  return [...nodes];
+}
+
+export function layoutOf(root: AvroNode, paths: readonly string[]): Layout {
+  return paths.map((path) => {
+    const nodes = typesAt(root, path);
+    const times = nodes.filter((node) => node.type === 'long').map(({ logical }) => timeTypeOf(logical));
+    if (new Set(times.map((time) => JSON.stringify(time))).size > 1 && times.some(Boolean)) {
+      throw new Error(`${path} has different time units in different branches`);
+    }
+    return nodes.length === 0 ? undefined : { time: times[0] };
+  });
+}
+
+function timeTypeOf(logical: string | undefined): TimeType | undefined {
+  const match = TIME_TYPE.exec(logical ?? '');
+  return match === null
+    ? undefined
+    : { unit: UNITS[match[2] as keyof typeof UNITS], local: match[1] !== undefined };
+}

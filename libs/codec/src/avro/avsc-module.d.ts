@@ -1,0 +1,4 @@
+declare module '*.avsc' {
+  const schema: object;
+  export default schema;
+}

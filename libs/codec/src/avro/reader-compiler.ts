@@ -1,0 +1,226 @@
+import type { TickBatch } from '@ticksieve/engine';
+import { Cell, type Cells } from '../mapping/cells';
+import type { FieldReader } from '../mapping/field-reader';
+import type { RowMapper } from '../mapping/row-mapper';
+import { sameBytes } from '../mapping/text-table';
+import { Literal } from '../text/text-buffer';
+import { DAMAGED, MAX_DEPTH, type AvroInput } from './avro-input';
+import { below, typesAt, wantedAtRoot, type Wanted } from './avro-paths';
+import { isEmpty, type AvroNode, type AvroRecord } from './schema-tree';
+
+/** Reads the value at `at` into the mapper's cells and the batch. Throws `DAMAGED`. */
+export type CompiledReader = (input: AvroInput, at: number, batch: TickBatch, row: number) => void;
+
+const CALENDAR_TYPES = ['date', 'time-millis', 'time-micros'];
+const BOOLEANS = [new Literal('false'), new Literal('true')];
+
+/** Leaves a length or an index in `n`. Most take one byte. */
+const READ_SIZE =
+  'n = bytes[at]; if ((n & 0x81) === 0) { n >>= 1; at++; } else { at = input.size(at); n = input.count; }';
+const PRELUDE = 'const { bytes, view, end } = input; let n = 0;';
+
+/**
+ * Turns a writer's schema into straight-line code that skips what the mapping does not name. A value
+ * that needs no mapping at all goes into the batch, and every other into a cell.
+ *
+ * No text from the schema or the settings gets into the code: only numbers, and indexes of constants.
+ */
+export function compileReader(root: AvroNode, mapper: RowMapper): CompiledReader {
+  return new ReaderCompiler(root, mapper).compile();
+}
+
+class ReaderCompiler {
+  readonly #root: AvroNode;
+  readonly #mapper: RowMapper;
+  /** By slot, the fields that go straight into the batch. */
+  readonly #direct = new Map<number, FieldReader>();
+  readonly #constants: unknown[] = [];
+  readonly #skippers = new Map<AvroRecord, string>();
+  readonly #functions: string[] = [];
+  #loops = 0;
+
+  constructor(root: AvroNode, mapper: RowMapper) {
+    this.#root = root;
+    this.#mapper = mapper;
+    mapper.plan.paths.forEach((path, slot) => {
+      const reader = mapper.soleReaderOf(slot);
+      if (reader === undefined || !typesAt(root, path).every((node) => needsNoMapping(node, reader))) return;
+      this.#direct.set(slot, reader);
+      mapper.handOver(reader);
+    });
+  }
+
+  compile(): CompiledReader {
+    const { plan, layout, cells } = this.#mapper;
+    const body = this.#value(this.#root, wantedAtRoot(plan.paths));
+    const usesCells = layout.some((column, slot) => column !== undefined && !this.#direct.has(slot));
+    const source = `${this.#constants.map((_, index) => `const k${index} = constants[${index}];`).join('')}
+      ${this.#functions.join('\n')}
+      return function read(input, at, batch, row) {
+        ${PRELUDE} const depth = 0;
+        ${usesCells ? 'cells.clear(); cells.record = view;' : 'cells.own.length = 0;'}
+        ${body}
+        if (at !== end) throw DAMAGED;
+      };`;
+    const link = new Function('constants', 'cells', 'sameBytes', 'DAMAGED', source) as (
+      ...scope: [unknown[], Cells, typeof sameBytes, Error]
+    ) => CompiledReader;
+    return link(this.#constants, cells, sameBytes, DAMAGED);
+  }
+
+  #value(node: AvroNode, wanted: readonly Wanted[]): string {
+    const slot = wanted.find(({ names }) => names.length === 0)?.slot;
+    const store = slot === undefined ? '' : this.#store(node, slot);
+    const sized = (bytes: number | string): string =>
+      `if (at + ${bytes} > end) throw DAMAGED; ${store} at += ${bytes};`;
+    switch (node.type) {
+      case 'null':
+        return '';
+      case 'boolean':
+        return `if (bytes[at] > 1) throw DAMAGED; ${sized(1)}`;
+      case 'float':
+        return sized(4);
+      case 'double':
+        return sized(8);
+      case 'int':
+      case 'long':
+        return `at = input.long(at); ${store}`;
+      case 'string':
+        return `${READ_SIZE} ${sized('n')}`;
+      case 'bytes':
+        return `${node.size === undefined ? READ_SIZE : `n = ${Number(node.size)};`} ${sized('n')}`;
+      case 'enum':
+        return `${READ_SIZE} if (n >= ${node.symbols.length} || at > end) throw DAMAGED; ${store}`;
+      case 'union': {
+        const cases = node.branches.map(
+          (branch, index) => `case ${index}: { ${this.#value(branch, wanted)} break; }`,
+        );
+        return `${READ_SIZE} switch (n) { ${cases.join('\n')} default: throw DAMAGED; }`;
+      }
+      case 'record':
+        return store + this.#record(node, wanted);
+      case 'array':
+      case 'map':
+        return store + this.#items(node.type, node.item, wanted);
+    }
+  }
+
+  #record(record: AvroRecord, wanted: readonly Wanted[]): string {
+    if (record.fields.some(({ name }) => below(wanted, name).length > 0)) return this.#fields(record, wanted);
+    if (record.empty) return '';
+    let skipper = this.#skippers.get(record);
+    if (skipper === undefined) {
+      skipper = `skip${this.#skippers.size}`;
+      this.#skippers.set(record, skipper);
+      const body = this.#fields(record, []);
+      this.#functions.push(`function ${skipper}(input, at, depth) {
+        ${PRELUDE} if (depth > ${MAX_DEPTH} || at >= end) throw DAMAGED; ${body} return at;
+      }`);
+    }
+    return `at = ${skipper}(input, at, depth + 1);`;
+  }
+
+  #fields(record: AvroRecord, wanted: readonly Wanted[]): string {
+    return record.fields.map(({ name, node }) => this.#value(node, below(wanted, name))).join('\n');
+  }
+
+  #items(type: 'array' | 'map', item: AvroNode, wanted: readonly Wanted[]): string {
+    const [left, index] = [`left${this.#loops}`, `index${this.#loops++}`];
+    const names = [...new Set(wanted.flatMap((path) => path.names.slice(0, 1)))];
+    const matches = (name: string): string => {
+      if (type === 'array') return /^\d+$/.test(name) ? `${index} === ${Number(name)}` : 'false';
+      const key = new Literal(name);
+      return `n === ${key.length} && sameBytes(${this.#constant(key.view)}, 0, view, at - n, n)`;
+    };
+    const picks = names.map(
+      (name) => `if (${matches(name)}) { ${this.#value(item, below(wanted, name))} } else`,
+    );
+    return `for (let ${left} = 0, ${index} = 0; ; ${left}--, ${index}++) {
+      if (${left} === 0) {
+        at = input.block(at, ${type === 'array' && isEmpty(item)});
+        if ((${left} = input.count) === 0) break;
+      }
+      ${type === 'map' ? this.#value({ type: 'string' }, []) : ''}
+      ${picks.join(' ')} { ${this.#value(item, [])} }
+    }`;
+  }
+
+  /** Code that runs once a number is in `input`, an index is in `n`, or a value's `n` bytes lie at `at`. */
+  #store(node: AvroNode, slot: number): string {
+    const reader = this.#direct.get(slot);
+    const column = `batch.${reader?.target.column}`;
+    switch (node.type) {
+      case 'null':
+      case 'union':
+        return '';
+      case 'string':
+        return reader
+          ? `if (n > 0) batch.setBytes(${column}, row, view, at, n);`
+          : `cells.setText(${slot}, at, n);`;
+      case 'float':
+      case 'double': {
+        const value = `view.getFloat${node.type === 'float' ? 32 : 64}(at, true)`;
+        if (reader) return `${column}[row] = ${value};`;
+        return `cells.type[${slot}] = ${Cell.Number}; cells.number[${slot}] = ${value};`;
+      }
+      case 'int':
+      case 'long':
+        if (reader)
+          return `${column}[row] = input.value[0] * ${reader.target.type === 'time' ? 10 ** Number(reader.source.shift) : 1};`;
+        if (!isCalendar(node.logical)) return `input.longTo(cells, ${slot});`;
+        return `input.calendarTo(cells, ${slot}, ${this.#constant(node.logical)});`;
+      case 'bytes':
+        if (node.scale === undefined) return `input.bytesTo(cells, ${slot}, at, n);`;
+        return `input.decimalTo(cells, ${slot}, at, n, ${node.scale});`;
+      case 'boolean':
+        return this.#storeName(slot, BOOLEANS, 'bytes[at]');
+      case 'enum': {
+        if (reader?.target.type !== 'word')
+          return this.#storeName(
+            slot,
+            node.symbols.map((name) => new Literal(name)),
+            'n',
+          );
+        const { words } = reader.target;
+        return `${column}[row] = ${this.#constant(Uint8Array.from(node.symbols, (name) => words.codeOf(name) ?? 0))}[n];`;
+      }
+      default:
+        return `cells.type[${slot}] = ${Cell.Compound};`;
+    }
+  }
+
+  #storeName(slot: number, names: readonly Literal[], index: string): string {
+    return `{ const name = ${this.#constant(names)}[${index}]; cells.setCopy(${slot}, name.view, name.length); }`;
+  }
+
+  #constant(value: unknown): string {
+    return `k${this.#constants.push(value) - 1}`;
+  }
+}
+
+export function isCalendar(logical: string | undefined): logical is string {
+  return logical !== undefined && CALENDAR_TYPES.includes(logical);
+}
+
+/** True when the field reader would only copy, or scale by a whole factor, every value of this type. */
+function needsNoMapping(node: AvroNode, { target, sources: [{ shift, local }] }: FieldReader): boolean {
+  switch (node.type) {
+    case 'null':
+      return true;
+    case 'string':
+      return target.type === 'text';
+    case 'float':
+    case 'double':
+      return target.type === 'number';
+    case 'int':
+    case 'long':
+      if (isCalendar(node.logical)) return false;
+      return (
+        target.type === 'number' || (target.type === 'time' && !local && shift !== undefined && shift >= 0)
+      );
+    case 'enum':
+      return target.type === 'word' && node.symbols.every((name) => target.words.codeOf(name) !== undefined);
+    default:
+      return false;
+  }
+}

@@ -1,0 +1,34 @@
+import { SieveError } from '@ticksieve/engine';
+import eventSchema from '../../../../schemas/event.avsc';
+import rejectedSchema from '../../../../schemas/rejected.avsc';
+import tickSchema from '../../../../schemas/tick.avsc';
+
+export const TICK_SCHEMA: string = JSON.stringify(tickSchema);
+export const EVENT_SCHEMA: string = JSON.stringify(eventSchema);
+export const REJECTED_SCHEMA: string = JSON.stringify(rejectedSchema);
+
+const AVRO_NAME = /^[A-Za-z_]\w*$/;
+
+/** Every feature is optional, so any two lists of features give schemas that are compatible both ways. */
+export function featuresSchema(names: readonly string[]): string {
+  const unfit = names.find((name) => !AVRO_NAME.test(name));
+  if (unfit !== undefined) {
+    const message = `The feature ${JSON.stringify(unfit)} cannot be an Avro field. Name it with letters, digits and _.`;
+    throw new SieveError('usage', 'feature_name', message);
+  }
+  const time = { type: 'long', logicalType: 'timestamp-micros' };
+  return JSON.stringify({
+    type: 'record',
+    name: 'Features',
+    namespace: 'ticksieve',
+    doc: "A symbol's features. Format version 1.",
+    fields: [
+      { name: 'symbol', type: 'string' },
+      { name: 'event_id', type: ['null', 'string'], default: null },
+      { name: 'event_time_us', type: time },
+      { name: 'as_of_us', type: time },
+      { name: 'cause', type: { type: 'enum', name: 'Cause', symbols: ['tick', 'idle'] } },
+      ...names.map((name) => ({ name, type: ['null', 'double'], default: null })),
+    ],
+  });
+}

@@ -1,0 +1,72 @@
+import { open } from 'node:fs/promises';
+import { pipeline, Readable } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { SieveError } from '@ticksieve/engine';
+
+const CHUNK_BYTES = 65_536;
+
+/** A file or standard input, inflated if it is gzip. */
+export class ByteSource {
+  /** Counted before inflating, so that it compares with `sizeBytes`. */
+  bytesRead = 0;
+  readonly #stream: Readable;
+  readonly #chunks: AsyncGenerator<Buffer>;
+
+  private constructor(
+    readonly name: string,
+    readonly sizeBytes: number | undefined,
+    stream: Readable,
+  ) {
+    this.#stream = stream;
+    this.#chunks = this.#inflate(this.#count(stream));
+  }
+
+  static async open(path: string): Promise<ByteSource> {
+    if (path === '-') return new ByteSource('standard input', undefined, process.stdin);
+    const file = await open(path).catch((error: NodeJS.ErrnoException) => {
+      const reason = error.code === 'ENOENT' ? 'there is no such file' : error.message;
+      throw new SieveError('usage', 'input_unreadable', `Cannot read ${path}: ${reason}.`);
+    });
+    const stats = await file.stat();
+    if (stats.isDirectory()) {
+      await file.close();
+      throw new SieveError('usage', 'input_unreadable', `${path} is a folder. Name the files in it.`);
+    }
+    const sizeBytes = stats.isFile() ? stats.size : undefined;
+    return new ByteSource(path, sizeBytes, file.createReadStream({ highWaterMark: CHUNK_BYTES }));
+  }
+
+  /** Undefined at the end. */
+  async read(): Promise<Buffer | undefined> {
+    try {
+      return (await this.#chunks.next()).value ?? undefined;
+    } catch (cause) {
+      const { code, message } = cause as NodeJS.ErrnoException;
+      const reason = code?.startsWith('Z_') ? `its gzip data is damaged or cut short (${message})` : message;
+      throw new SieveError('fatal', 'input_unreadable', `Cannot read ${this.name}: ${reason}.`, { cause });
+    }
+  }
+
+  close(): void {
+    this.#stream.destroy();
+  }
+
+  async *#count(stream: Readable): AsyncGenerator<Buffer> {
+    for await (const chunk of stream as AsyncIterable<Buffer>) {
+      this.bytesRead += chunk.length;
+      yield chunk;
+    }
+  }
+
+  async *#inflate(chunks: AsyncGenerator<Buffer>): AsyncGenerator<Buffer> {
+    const first = await chunks.next();
+    if (first.done === true) return;
+    const all = (async function* (): AsyncGenerator<Buffer> {
+      yield first.value;
+      yield* chunks;
+    })();
+    // No text starts with gzip's first byte. An error in the pipeline comes out of its last stream.
+    if (first.value[0] !== 0x1f) yield* all;
+    else yield* pipeline(Readable.from(all), createGunzip({ chunkSize: CHUNK_BYTES }), () => undefined);
+  }
+}

@@ -1,0 +1,176 @@
+import { SieveError } from '@ticksieve/engine';
+import type { Cells } from '../mapping/cells';
+import type { Fault } from '../mapping/fault';
+import type { Layout } from '../mapping/field-reader';
+import { foldName, type CsvShape } from './csv-header';
+import { csvParser, isBlankCell, withoutLateQuotes, type ParsedCsv } from './csv-parser';
+import { MAX_LINE_BYTES, type Lines } from './lines';
+import type { RecordSource } from './record-source';
+
+/** How many lines a quoted cell may run over. Beyond that, its quote is taken for a stray. */
+export const MAX_RECORD_LINES = 1000;
+
+const BROKEN_QUOTES: Fault = {
+  detail: 'the row has a quote that is not closed, or text after a closing quote',
+};
+const REMARK = /^[ \t]*([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)([ \t]*)#/;
+
+export class CsvSource implements RecordSource {
+  readonly format = 'csv';
+  readonly header: Uint8Array;
+  readonly firstLines: number[] = [];
+  readonly lastLines: number[] = [];
+  readonly #columns: readonly string[];
+  /** The columns up to the last that has a name. */
+  readonly #width: number;
+  readonly #parse: (text: string) => ParsedCsv;
+  /** Undefined where the quotes are broken. */
+  #rows: (string[] | undefined)[] = [];
+  #nextLine: number;
+  #firstRowWidth: number | undefined;
+  #cells: Cells | undefined;
+  /** By slot, its column or -1. */
+  #columnOf: number[] = [];
+  #remarks: 'never' | 'after-space' | 'always' = 'never';
+
+  constructor(
+    readonly lines: Lines,
+    { separator, columns, firstDataLine }: CsvShape,
+  ) {
+    this.header = Uint8Array.from(lines.bytes.subarray(0, lines.starts[firstDataLine]));
+    this.#columns = columns;
+    this.#width = columns.findLastIndex((name) => name !== '') + 1;
+    this.#parse = csvParser(separator);
+    this.#nextLine = firstDataLine;
+  }
+
+  columns(): string[] {
+    return this.#columns.filter((name) => name !== '');
+  }
+
+  bind(paths: readonly string[], cells: Cells, numbers?: readonly number[]): Layout {
+    this.#cells = cells;
+    this.#columnOf = paths.map((path) => this.#find(path));
+    // An id such as 12#3 is data, so in a column of text a remark needs a space before it.
+    const endsInNumber = numbers?.some((slot) => this.#columnOf[slot] === this.#width - 1);
+    this.#remarks = endsInNumber === undefined ? 'never' : endsInNumber ? 'always' : 'after-space';
+    return this.#columnOf.map((column) => (column < 0 ? undefined : {}));
+  }
+
+  async fill(): Promise<number> {
+    const { lines } = this;
+    for (this.#rows = []; ;) {
+      this.#parseWindow();
+      if (this.#rows.length > 0 || lines.ended) return this.#rows.length;
+      await lines.advance(this.#nextLine);
+      this.#nextLine = 0;
+    }
+  }
+
+  read(record: number): Fault | undefined {
+    const row = this.#rows[record];
+    const cells = this.#cells;
+    if (row === undefined || cells === undefined) return BROKEN_QUOTES;
+    if (this.#remarks !== 'never' && row[this.#width - 1]?.includes('#')) this.#dropRemark(row);
+    this.#firstRowWidth ??= row.length;
+    if (row.length !== this.#width && !this.#fits(row)) return this.#widthFault(row);
+    cells.clear();
+    const columnOf = this.#columnOf;
+    for (let slot = 0; slot < columnOf.length; slot++)
+      if (columnOf[slot] >= 0) setCell(cells, slot, row[columnOf[slot]]);
+    return undefined;
+  }
+
+  #find(path: string): number {
+    const exact = this.#columns.includes(path);
+    const found = [...this.#columns.keys()].filter((index) =>
+      exact ? this.#columns[index] === path : foldName(this.#columns[index]) === foldName(path),
+    );
+    if (found.length <= 1) return found[0] ?? -1;
+    const message = `${this.lines.source.name} has ${found.length} columns named ${JSON.stringify(path)}. Rename all but one.`;
+    throw new SieveError('usage', 'input_mapping', message);
+  }
+
+  /** Parses the window in one call. Only where that does not give a row a line does it go line by line. */
+  #parseWindow(): void {
+    const { lines } = this;
+    const first = this.#nextLine;
+    if (first === lines.count) return;
+    const text = lines.text.slice(lines.starts[first], lines.ends[lines.count - 1]);
+    const { data, errors } = this.#parse(text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text);
+    if (errors.length === 0 && data.length === lines.count - first)
+      for (const row of data) this.#add(row, this.#nextLine);
+    else while (this.#nextLine < lines.count && this.#parseRecord());
+  }
+
+  /** Returns false when the record may go on beyond the window. */
+  #parseRecord(): boolean {
+    const { lines } = this;
+    const first = this.#nextLine;
+    let last = first;
+    let text = lines.line(first);
+    let parsed = this.#parse(text);
+    const isOpen = (): boolean => parsed.errors[0]?.code === 'MissingQuotes';
+    while (isOpen() && last - first + 1 < MAX_RECORD_LINES && text.length <= MAX_LINE_BYTES) {
+      if (last + 1 === lines.count) {
+        if (!lines.ended) return false;
+        break;
+      }
+      const line = lines.line(++last);
+      text += `\n${line}`;
+      // A doubled quote closes nothing, so it need not cost another parse.
+      if (line.replaceAll('""', '').includes('"')) parsed = this.#parse(text);
+    }
+    const row = parsed.data[0] ?? [];
+    // A stray quote costs its own line, and not those that it would have swallowed.
+    if (parsed.errors.length === 0 && (last === first || this.#fits(row))) this.#add(row, last);
+    else this.#add(undefined, first);
+    return true;
+  }
+
+  #add(row: string[] | undefined, lastLine: number): void {
+    if (row === undefined || !row.every(isBlankCell)) {
+      this.firstLines[this.#rows.length] = this.#nextLine;
+      this.lastLines[this.#rows.length] = lastLine;
+      this.#rows.push(row);
+    }
+    this.#nextLine = lastLine + 1;
+  }
+
+  #dropRemark(row: string[]): void {
+    const match = REMARK.exec(row[this.#width - 1]);
+    if (match === null || (match[2] === '' && this.#remarks === 'after-space')) return;
+    // The remark may have separators in it.
+    row.length = this.#width;
+    row[this.#width - 1] = match[1];
+  }
+
+  /** Separators at the end of every row are harmless. In one row only, they mean that its cells have shifted. */
+  #fits(row: readonly string[]): boolean {
+    if (row.length <= this.#columns.length) return row.length >= this.#width;
+    return row.length === (this.#firstRowWidth ?? row.length) && row.slice(this.#width).every(isBlankCell);
+  }
+
+  #widthFault(row: readonly string[]): Fault {
+    const advice =
+      row.length > this.#width
+        ? 'Quote cells that have the separator in them, and check the header or input.columns.'
+        : 'Give every row a cell for each column of the header or input.columns.';
+    const cells = `${row.length} ${row.length === 1 ? 'cell' : 'cells'}`;
+    return { detail: `the row has ${cells} for ${this.#width} columns`, advice, weak: true };
+  }
+}
+
+function setCell(cells: Cells, slot: number, raw: string): void {
+  const cell = raw.charCodeAt(0) <= 0x20 ? withoutLateQuotes(raw) : raw;
+  let start = 0;
+  let end = cell.length;
+  while (start < end && cell.charCodeAt(start) <= 0x20) start++;
+  while (start < end && cell.charCodeAt(end - 1) <= 0x20) end--;
+  const { own } = cells;
+  own.reserve(end - start);
+  const { bytes, length: at } = own;
+  for (let i = start; i < end; i++) bytes[at + i - start] = cell.charCodeAt(i);
+  own.length = at + end - start;
+  cells.claim(slot, at);
+}

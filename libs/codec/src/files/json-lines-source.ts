@@ -1,0 +1,57 @@
+import { JsonScanner } from '../json/json-scanner';
+import { Cells } from '../mapping/cells';
+import type { Fault } from '../mapping/fault';
+import type { Layout } from '../mapping/field-reader';
+import type { Lines } from './lines';
+import type { RecordSource } from './record-source';
+
+const MAX_SAMPLED_PATHS = 1000;
+
+export class JsonLinesSource implements RecordSource {
+  readonly format = 'jsonl';
+  readonly header = new Uint8Array(0);
+  readonly firstLines: number[] = [];
+  readonly lastLines = this.firstLines;
+  #scanner = new JsonScanner([], new Cells(0));
+  #linesTaken = 0;
+
+  constructor(readonly lines: Lines) {}
+
+  columns(): string[] {
+    const { bytes, view, starts, ends, count } = this.lines;
+    const paths = new Set<string>();
+    const collect = (value: unknown, path: string[]): void => {
+      if (paths.size >= MAX_SAMPLED_PATHS) return;
+      if (typeof value !== 'object' || value === null) paths.add(path.join('.'));
+      else for (const [name, inner] of Object.entries(value)) collect(inner, [...path, name]);
+    };
+    for (let line = 0; line < count; line++) {
+      if (this.#scanner.scan(bytes, view, starts[line], ends[line]) !== undefined) continue;
+      collect(JSON.parse(bytes.toString('utf8', starts[line], ends[line])), []);
+    }
+    return [...paths];
+  }
+
+  bind(paths: readonly string[], cells: Cells): Layout {
+    this.#scanner = new JsonScanner(paths, cells);
+    return paths.map(() => ({}));
+  }
+
+  async fill(): Promise<number> {
+    const { lines } = this;
+    let records = 0;
+    while (records === 0 && (this.#linesTaken < lines.count || !lines.ended)) {
+      if (this.#linesTaken === lines.count) await lines.advance(lines.count);
+      for (let line = 0; line < lines.count; line++)
+        if (!lines.isBlank(line)) this.firstLines[records++] = line;
+      this.#linesTaken = lines.count;
+    }
+    return records;
+  }
+
+  read(record: number): Fault | undefined {
+    const { bytes, view, starts, ends } = this.lines;
+    const line = this.firstLines[record];
+    return this.#scanner.scan(bytes, view, starts[line], ends[line]);
+  }
+}

@@ -1,0 +1,89 @@
+import { SieveError, viewOf } from '@ticksieve/engine';
+import type { ByteSource } from './byte-source';
+
+export const MAX_LINE_BYTES = 1 << 20;
+const BOM = '\xef\xbb\xbf';
+
+/** A window of whole lines that moves through a file. They end in LF, CRLF or CR, in any mix. */
+export class Lines {
+  bytes = Buffer.alloc(1 << 17);
+  view: DataView = viewOf(this.bytes);
+  /** The same bytes, one character each. */
+  text = '';
+  count = 0;
+  /** One more than there are lines: the last is where the unfinished line starts. */
+  readonly starts: number[] = [0];
+  /** Before the line end. */
+  readonly ends: number[] = [];
+  /** The number in the file of line 0 here, counting from 1. */
+  firstNumber = 1;
+  ended = false;
+  #used = 0;
+  #atFileStart = true;
+
+  constructor(readonly source: ByteSource) {}
+
+  /** Drops the lines before `keepFrom`, and reads until there is at least one more or the file ends. */
+  async advance(keepFrom: number): Promise<void> {
+    const kept = this.count - keepFrom;
+    if (keepFrom > 0) {
+      this.bytes.copyWithin(0, this.starts[keepFrom], this.#used);
+      this.#used -= this.starts[keepFrom];
+      this.firstNumber += keepFrom;
+      this.#atFileStart = false;
+    }
+    do {
+      const chunk = this.ended ? undefined : await this.source.read();
+      if (chunk === undefined) this.ended = true;
+      else this.#append(chunk);
+      this.#split();
+    } while (this.count === kept && !this.ended);
+  }
+
+  line(index: number): string {
+    return this.text.slice(this.starts[index], this.ends[index]);
+  }
+
+  isBlank(index: number): boolean {
+    for (let at = this.starts[index]; at < this.ends[index]; at++) if (this.bytes[at] > 0x20) return false;
+    return true;
+  }
+
+  #append(chunk: Buffer): void {
+    if (this.#used + chunk.length > this.bytes.length) {
+      this.bytes = Buffer.concat([this.bytes], 2 * (this.#used + chunk.length));
+      this.view = viewOf(this.bytes);
+    }
+    this.#used += chunk.copy(this.bytes, this.#used);
+  }
+
+  #split(): void {
+    const text = (this.text = this.bytes.toString('latin1', 0, this.#used));
+    const find = (mark: string, from: number): number =>
+      (text.indexOf(mark, from) + 1 || text.length + 1) - 1;
+    let start = this.#atFileStart && text.startsWith(BOM) ? BOM.length : 0;
+    let feed = -1;
+    let carriage = -1;
+    for (this.count = 0; start < text.length; this.count++) {
+      if (feed < start) feed = find('\n', start);
+      if (carriage < start) carriage = find('\r', start);
+      const end = Math.min(feed, carriage);
+      if (end - start > MAX_LINE_BYTES) throw this.#tooLong();
+      // A CR that is the last byte so far may be half of a CRLF.
+      if (!this.ended && (end === text.length || (end === carriage && end === text.length - 1))) break;
+      this.starts[this.count] = start;
+      this.ends[this.count] = end;
+      start = Math.min(feed === carriage + 1 ? feed + 1 : end + 1, text.length);
+    }
+    this.starts[this.count] = start;
+  }
+
+  #tooLong(): SieveError {
+    const place = `Line ${this.firstNumber + this.count} of ${this.source.name}`;
+    return new SieveError(
+      'fatal',
+      'line_too_long',
+      `${place} is longer than 1 MiB. The file needs one record a line.`,
+    );
+  }
+}

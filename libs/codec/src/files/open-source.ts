@@ -1,0 +1,64 @@
+import { SieveError } from '@ticksieve/engine';
+import type { FileFormat } from '../input-settings';
+import { ByteSource } from './byte-source';
+import { findShape, HEADER_SEARCH_LINES } from './csv-header';
+import { CsvSource } from './csv-source';
+import { JsonLinesSource } from './json-lines-source';
+import { Lines, MAX_LINE_BYTES } from './lines';
+import type { RecordSource } from './record-source';
+
+export interface FileOptions {
+  /** By default the extension says, and with any other name the first character. */
+  readonly format?: FileFormat;
+  /** The columns of a CSV file that has no header. */
+  readonly columns?: readonly string[];
+}
+
+/** Opens a file, or standard input for `-`, and closes it again if `use` throws. `wanted` helps to find a CSV header. */
+export async function openSource<T>(
+  path: string,
+  options: FileOptions,
+  wanted: readonly string[],
+  use: (source: RecordSource) => T,
+): Promise<T> {
+  const lines = new Lines(await ByteSource.open(path));
+  try {
+    while (!lines.ended && !enoughToJudge(lines)) await lines.advance(0);
+    const start = lines.text.slice(lines.starts[0]).trimStart();
+    const format = options.format ?? formatOfName(path) ?? (/^[{[]/.test(start) ? 'jsonl' : 'csv');
+    refuseOtherFormats(lines.source.name, format, start);
+    return use(
+      format === 'csv'
+        ? new CsvSource(lines, findShape(lines, wanted, options.columns))
+        : new JsonLinesSource(lines),
+    );
+  } catch (error) {
+    lines.source.close();
+    throw error;
+  }
+}
+
+function enoughToJudge(lines: Lines): boolean {
+  return (
+    (lines.count >= HEADER_SEARCH_LINES && lines.text.trim() !== '') || lines.text.length > MAX_LINE_BYTES
+  );
+}
+
+function formatOfName(path: string): FileFormat | undefined {
+  if (/\.[ct]sv(\.gz)?$/i.test(path)) return 'csv';
+  return /\.(jsonl?|ndjson)(\.gz)?$/i.test(path) ? 'jsonl' : undefined;
+}
+
+function refuseOtherFormats(name: string, format: FileFormat, start: string): void {
+  const refuse = (problem: string): never => {
+    throw new SieveError('usage', 'input_format', `${name} ${problem}`);
+  };
+  if (start.slice(0, 8).includes('\0') || /^(\xff\xfe|\xfe\xff|PAR1|Obj.\W)/s.test(start)) {
+    refuse('is not UTF-8 text. Save it as CSV or JSON Lines in UTF-8, plain or gzipped.');
+  }
+  if (format !== 'jsonl') return;
+  if (/^\[\s*\{/.test(start))
+    refuse("is one JSON array. Convert it to one object a line, for example with jq -c '.[]'.");
+  if (/^\{[ \t]*[\r\n]+\s*"/.test(start))
+    refuse('has objects that run over several lines. Convert it to one a line, for example with jq -c.');
+}

@@ -1,0 +1,26 @@
+import type { FileFormat } from '../input-settings';
+import type { Cells } from '../mapping/cells';
+import type { Fault } from '../mapping/fault';
+import type { Layout } from '../mapping/field-reader';
+import type { Lines } from './lines';
+
+/** A file's records, a window at a time. */
+export interface RecordSource {
+  readonly format: FileFormat;
+  readonly lines: Lines;
+  /** The bytes above the first record. */
+  readonly header: Uint8Array;
+  /** A CSV file's columns, or the dotted paths in the first JSON records. Ask before the first `fill`. */
+  columns(): string[];
+  /**
+   * Says what `read` is to put in the cells, and returns which of those exist. Giving the slots
+   * that hold `numbers` switches on remarks in CSV.
+   */
+  bind(paths: readonly string[], cells: Cells, numbers?: readonly number[]): Layout;
+  /** Moves to the next window and returns how many records it has. 0 is the end. */
+  fill(): Promise<number>;
+  read(record: number): Fault | undefined;
+  /** By record, its first and last line in `lines`. */
+  readonly firstLines: readonly number[];
+  readonly lastLines: readonly number[];
+}

@@ -1,0 +1,99 @@
+import { SieveError, type TickBatch } from '@ticksieve/engine';
+import type { InputSettings } from '../input-settings';
+import { Cell, Cells } from '../mapping/cells';
+import { TARGETS } from '../mapping/fields';
+import { MappingWatch } from '../mapping/mapping-watch';
+import { missingColumns } from '../mapping/missing-columns';
+import { makePlan, type Plan } from '../mapping/plan';
+import { rejectRow, RowMapper } from '../mapping/row-mapper';
+import { rejectBrokenText } from '../mapping/utf8';
+import { BatchFile, describeColumns } from './batch-file';
+import { openSource, type FileOptions } from './open-source';
+import type { RecordSource } from './record-source';
+
+/** Opens a CSV or JSON Lines file, or standard input for `-`. Settings that do not fit it are a usage error, here or from `next`. */
+export async function openTickFile(
+  path: string,
+  input: InputSettings,
+  options: FileOptions = {},
+): Promise<TickFile> {
+  const plan = makePlan(input);
+  return openSource(
+    path,
+    { columns: input.columns, ...options },
+    plan.paths,
+    (source) => new TickFile(source, plan),
+  );
+}
+
+export class TickFile extends BatchFile {
+  readonly #mapper: RowMapper;
+  readonly #watch: MappingWatch;
+  /** The paths that the settings name and no JSON record has had so far. */
+  #unseen: { readonly setting: string; readonly slot: number }[];
+  #hasRecords = false;
+
+  constructor(source: RecordSource, plan: Plan) {
+    super(source);
+    const cells = new Cells(plan.paths.length);
+    const numbers = plan.bindings
+      .filter(({ field }) => TARGETS[field].type !== 'text')
+      .flatMap(({ sources }) => sources.flatMap(({ slots }) => slots));
+    this.#mapper = new RowMapper(plan, source.bind(plan.paths, cells, numbers), cells);
+    this.#watch = new MappingWatch(source.format === 'csv');
+    this.#unseen = source.format === 'csv' ? [] : namedSlots(plan);
+    const missing = missingColumns(this.#mapper);
+    if (missing.length === 0 || source.columns().length === 0) return;
+    const headerless = this.#mapper.layout.some(Boolean)
+      ? []
+      : ['If it has no header, list its columns in input.columns.'];
+    const sentences = [...missing, describeColumns(source), ...headerless];
+    throw new SieveError(
+      'usage',
+      'input_mapping',
+      `${this.name} does not fit the input settings. ${sentences.join(' ')}`,
+    );
+  }
+
+  /** Settings that turned out to have no effect. Ask at the end of the file. */
+  warnings(): string[] {
+    const { paths } = this.#mapper.plan;
+    return (this.#hasRecords ? this.#unseen : []).map(
+      ({ setting, slot }) =>
+        `${setting} names ${JSON.stringify(paths[slot])}, but no record of ${this.name} has a value there.`,
+    );
+  }
+
+  protected readRecords(source: RecordSource, first: number, end: number, batch: TickBatch): void {
+    const mapper = this.#mapper;
+    for (let record = first; record < end; record++) {
+      const row = batch.addRow();
+      const damage = source.read(record);
+      const fault = damage === undefined ? mapper.map(batch, row) : rejectRow(batch, row, damage);
+      if (!this.#watch.satisfied) this.#watch.observe(batch, row, fault, mapper);
+      if (this.#unseen.length > 0 && damage === undefined) this.#noteSeen();
+    }
+  }
+
+  protected finishBatch(batch: TickBatch, ended: boolean): void {
+    rejectBrokenText(batch);
+    this.#watch.judge(this.name, ended);
+  }
+
+  #noteSeen(): void {
+    this.#hasRecords = true;
+    for (let i = this.#unseen.length - 1; i >= 0; i--) {
+      if (this.#mapper.cells.type[this.#unseen[i].slot] !== Cell.Absent) this.#unseen.splice(i, 1);
+    }
+  }
+}
+
+function namedSlots({ bindings, skips, key }: Plan): { setting: string; slot: number }[] {
+  return [
+    ...bindings.flatMap(({ field, named, sources }) =>
+      named ? sources[0].slots.map((slot) => ({ setting: `input.fields.${field}`, slot })) : [],
+    ),
+    ...skips.flatMap(({ slots }) => (slots.length === 1 ? [{ setting: 'input.skip', slot: slots[0] }] : [])),
+    ...key.flatMap((slot) => (typeof slot === 'number' ? [{ setting: 'dedup.key', slot }] : [])),
+  ];
+}

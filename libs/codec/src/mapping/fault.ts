@@ -1,0 +1,19 @@
+/** Why a record is not a tick. */
+export interface Fault {
+  /** Names the field and the value. */
+  readonly detail: string;
+  /** What to change, where the cause may well be a setting and not the record. */
+  readonly advice?: string;
+  /** True when a few such records are no evidence against the settings. */
+  readonly weak?: boolean;
+}
+
+const QUOTED_CHARACTERS = 80;
+
+export function quoted(value: string): string {
+  return JSON.stringify(value.length > QUOTED_CHARACTERS ? `${value.slice(0, QUOTED_CHARACTERS)}…` : value);
+}
+
+export function describeFault({ detail, advice }: Fault): string {
+  return advice === undefined ? detail : `${detail}. ${advice}`;
+}

@@ -1,0 +1,100 @@
+import { Kind, SieveError, Verdict, type TickBatch } from '@ticksieve/engine';
+import { TIME_UNITS, type TickField } from '../input-settings';
+import { describeFault, type Fault } from './fault';
+import { UNIT_SHIFTS } from './fields';
+import { adviceFor } from './missing-columns';
+import type { RowMapper } from './row-mapper';
+
+/** So many records that point at one setting, with no good one yet, are not strays. */
+export const RECORDS_TO_BLAME_A_SETTING = 20;
+
+const RECENT_FROM_US = Date.UTC(2010, 0) * 1000;
+const YEAR_MS = 366 * 86_400_000;
+
+/**
+ * Tells wrong settings from bad records. Until one record has made a sound tick, it counts those that
+ * point at each setting. After that it costs nothing, and no record can stop the input.
+ */
+export class MappingWatch {
+  /** While this is false, show it each row. */
+  satisfied = false;
+  #rows = 0;
+  readonly #doubts = new Map<string, { readonly first: Fault; count: number }>();
+
+  /** `hasHeader` means that the columns are known to exist, so an empty cell is the record's own fault. */
+  constructor(readonly hasHeader: boolean) {}
+
+  observe(batch: TickBatch, row: number, fault: Fault | undefined, mapper: RowMapper | undefined): void {
+    if (batch.verdict[row] === Verdict.Skipped) return;
+    this.#rows++;
+    const missing = this.hasHeader || mapper === undefined ? undefined : missingValue(batch, row, mapper);
+    const doubt = fault ?? missing ?? (mapper && wrongUnit(batch, row, mapper));
+    if (doubt === undefined) this.satisfied = true;
+    if (doubt?.advice === undefined) return;
+    const tally = this.#doubts.get(doubt.advice) ?? { first: doubt, count: 0 };
+    tally.count++;
+    this.#doubts.set(doubt.advice, tally);
+  }
+
+  /** Counts a tick that needed no mapping. It proves nothing about the settings, but makes the others strays. */
+  countUnmapped(): void {
+    this.#rows++;
+  }
+
+  /** Throws the usage error, if there is one. Once the input has `ended`, fewer records are enough. */
+  judge(origin: string, ended: boolean): void {
+    if (this.satisfied) return;
+    for (const { first, count } of this.#doubts.values()) {
+      const enough = count >= RECORDS_TO_BLAME_A_SETTING || (ended && first.weak !== true);
+      if (!enough || 2 * count <= this.#rows) continue;
+      const message = `${origin} does not fit the input settings: ${describeFault(first)}`;
+      throw new SieveError('usage', 'input_mapping', message);
+    }
+  }
+}
+
+function missingValue(batch: TickBatch, row: number, { plan }: RowMapper): Fault | undefined {
+  const missing = (field: TickField): Fault => {
+    const binding = plan.bindings.find((other) => other.field === field);
+    const paths = binding?.named
+      ? binding.sources[0].slots.map((slot) => JSON.stringify(plan.paths[slot]))
+      : [];
+    const detail = `${field} is missing${paths.length > 0 ? `, as there is nothing at ${paths.join(', ')}` : ''}`;
+    return { detail, advice: adviceFor(field) };
+  };
+  if (batch.symbol.length[row] === 0) return missing('symbol');
+  if (Number.isNaN(batch.timeUs[row])) return missing('event_time');
+  if (batch.kind[row] !== Kind.Trade) return undefined;
+  if (Number.isNaN(batch.price[row])) return missing('price');
+  if (Number.isNaN(batch.qty[row])) return missing('qty');
+  // A misspelt identity would reject nothing, and quietly let every duplicate through.
+  if (plan.key.length > 0) {
+    if (batch.dedupKey.length[row] > 0) return undefined;
+    return { detail: 'no part of dedup.key has a value', advice: 'Check the names in dedup.key.' };
+  }
+  const idIsNamed = plan.bindings.some(({ field, named }) => field === 'event_id' && named);
+  if (!idIsNamed || batch.eventId.length[row] > 0) return undefined;
+  return { ...missing('event_id'), advice: 'Check input.fields.event_id.' };
+}
+
+/** Doubts a number that is no recent time in the given unit, and is one in another. */
+function wrongUnit(batch: TickBatch, row: number, { readers }: RowMapper): Fault | undefined {
+  const reader = readers.find(({ field }) => field === 'event_time');
+  if (reader === undefined || !reader.usedUnit || reader.source.shift === undefined) return undefined;
+  const { shift, unitIsSetting } = reader.source;
+  const timeUs = batch.timeUs[row];
+  const latestUs = (Date.now() + YEAR_MS) * 1000;
+  // Early times are allowed, and data that names its own unit is believed about them.
+  if (timeUs <= latestUs && !unitIsSetting) return undefined;
+  const unit = TIME_UNITS.find((other) => {
+    const otherUs = timeUs * 10 ** (UNIT_SHIFTS[other] - shift);
+    return otherUs >= RECENT_FROM_US && otherUs <= latestUs;
+  });
+  if (unit === undefined || UNIT_SHIFTS[unit] === shift) return undefined;
+  return {
+    detail: `event_time falls in ${timeUs > latestUs ? 'the far future' : '1970'}, and looks like a time in ${unit}`,
+    advice: unitIsSetting
+      ? `Set input.timeUnit to ${unit}. If the times are right, map the column as input.fields.event_time_${TIME_UNITS.find((own) => UNIT_SHIFTS[own] === shift)}.`
+      : `Map the column as input.fields.event_time_${unit}, since its own name overrides input.timeUnit.`,
+  };
+}

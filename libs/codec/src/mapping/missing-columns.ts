@@ -1,0 +1,44 @@
+import type { TickField } from '../input-settings';
+import type { RowMapper } from './row-mapper';
+
+function requiredFields({ readers }: RowMapper): TickField[] {
+  const onlyTrades = !readers.some(({ field, possible }) => field === 'kind' && possible);
+  const hasQuotes = readers.some(({ field, possible }) => (field === 'bid' || field === 'ask') && possible);
+  const hasPrices = readers.some(({ field, possible }) => (field === 'price' || field === 'qty') && possible);
+  return [
+    'symbol',
+    'event_time',
+    ...(onlyTrades || (hasPrices && !hasQuotes) ? (['price', 'qty'] as const) : []),
+  ];
+}
+
+export function adviceFor(field: TickField): string {
+  if (field === 'event_time') return 'Name its column in input.fields.event_time.';
+  const quotes = field === 'price' ? ' For a feed of quotes, set input.constants.kind to QUOTE.' : '';
+  return `Name its column in input.fields.${field}, or give its value in input.constants.${field}.${quotes}`;
+}
+
+/** One sentence for each column that the mapping needs and the header or schema does not have. */
+export function missingColumns(mapper: RowMapper): string[] {
+  const { plan, layout, readers } = mapper;
+  const absent = (setting: string, slots: readonly number[]): string[] =>
+    slots
+      .filter((slot) => layout[slot] === undefined)
+      .map((slot) => `${setting} names ${JSON.stringify(plan.paths[slot])}, but there is no such column.`);
+  const needed = [...requiredFields(mapper), ...plan.key];
+  return [
+    ...readers.flatMap(({ field, binding, possible }) => {
+      if (binding.named) return absent(`input.fields.${field}`, binding.sources[0].slots);
+      return possible || !needed.includes(field)
+        ? []
+        : [`There is no column for ${field}. ${adviceFor(field)}`];
+    }),
+    ...plan.skips.flatMap(({ slots }) =>
+      slots.some((slot) => layout[slot]) ? [] : absent('input.skip', [slots[0]]),
+    ),
+    ...absent(
+      'dedup.key',
+      plan.key.filter((part) => typeof part === 'number'),
+    ),
+  ];
+}

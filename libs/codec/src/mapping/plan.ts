@@ -1,0 +1,134 @@
+import { SieveError } from '@ticksieve/engine';
+import { TICK_FIELDS, type InputSettings, type TickField, type TimeUnit } from '../input-settings';
+import { Literal } from '../text/text-buffer';
+import { parseFieldName, TARGETS } from './fields';
+import { TextTable } from './text-table';
+import { TimeZone } from './time-zone';
+
+/** One place that a field may come from. Several slots are joined by a space. */
+export interface Source {
+  readonly slots: readonly number[];
+  /** The unit that the name of the field or of the column carries. */
+  readonly unit: TimeUnit | undefined;
+}
+
+export interface Binding {
+  readonly field: TickField;
+  /** The first with a value is taken. */
+  readonly sources: readonly Source[];
+  /** True when `input.fields` names the source. */
+  readonly named: boolean;
+  readonly constant: Literal | undefined;
+  readonly spellings: TextTable<Literal> | undefined;
+}
+
+export interface SkipRule {
+  readonly name: string;
+  /** The column of that name, and else the one that is mapped to the field of that name. */
+  readonly slots: readonly number[];
+  readonly values: TextTable<true>;
+}
+
+/** A tick field, or the slot of a column. */
+export type KeyPart = TickField | number;
+
+/** The input settings, checked, with each column or path turned into the number of a slot. */
+export interface Plan {
+  readonly paths: readonly string[];
+  readonly bindings: readonly Binding[];
+  readonly skips: readonly SkipRule[];
+  readonly key: readonly KeyPart[];
+  readonly unit: TimeUnit | undefined;
+  readonly zone: TimeZone | undefined;
+}
+
+type SlotOf = (path: string) => number;
+
+const UNITS_BY_PRECEDENCE = ['us', 'ns', 'ms', 's'] as const;
+
+function refuse(message: string): never {
+  throw new SieveError('usage', 'input_settings', message);
+}
+
+export function makePlan(settings: InputSettings): Plan {
+  const paths: string[] = [];
+  const slotOf: SlotOf = (path) => (paths.includes(path) ? paths.indexOf(path) : paths.push(path) - 1);
+  const bindings = TICK_FIELDS.map((field) => bind(field, settings, slotOf));
+  const skips = Object.entries(settings.skip ?? {}).map(([name, values]) => {
+    const mapped = bindings.find(({ field, named }) => named && field === name)?.sources[0].slots;
+    return {
+      name,
+      slots: [slotOf(name), ...(mapped?.length === 1 ? mapped : [])],
+      values: new TextTable(values.map((value) => [String(value), true] as const)),
+    };
+  });
+  const key = (settings.dedupKey ?? []).map((name) => parseFieldName(name)?.field ?? slotOf(name));
+  const zone = settings.timeZone === undefined ? undefined : new TimeZone(settings.timeZone);
+  return { paths, bindings, skips, key, unit: settings.timeUnit, zone };
+}
+
+/** The entry of one section that is about `field`, under any of its names. */
+function entryFor<T>(
+  field: TickField,
+  section: string,
+  entries: Readonly<Record<string, T>> = {},
+): { value: T; unit: TimeUnit | undefined } | undefined {
+  const names = Object.keys(entries).filter((name) => {
+    const parsed = parseFieldName(name);
+    if (parsed === undefined)
+      refuse(`input.${section}.${name} is not a tick field. They are ${TICK_FIELDS.join(', ')}.`);
+    return parsed.field === field;
+  });
+  if (names.length > 1) refuse(`input.${section} has both ${names.join(' and ')}. Keep one.`);
+  return names.length === 0 ? undefined : { value: entries[names[0]], unit: parseFieldName(names[0])?.unit };
+}
+
+function bind(field: TickField, settings: InputSettings, slotOf: SlotOf): Binding {
+  const named = entryFor(field, 'fields', settings.fields);
+  const constant = entryFor(field, 'constants', settings.constants);
+  const values = entryFor(field, 'values', settings.values)?.value;
+  const spellings = Object.entries(values ?? {}).map(
+    ([spelling, value]) => [spelling, literal(field, `values.${field}.${spelling}`, String(value))] as const,
+  );
+  let sources: Source[];
+  if (named !== undefined) sources = [namedSource(field, [named.value].flat(), named.unit, slotOf)];
+  else if (constant !== undefined) sources = [{ slots: [], unit: constant.unit }];
+  else sources = ownNames(field).map((name) => ({ slots: [slotOf(name)], unit: parseFieldName(name)?.unit }));
+  return {
+    field,
+    sources,
+    named: named !== undefined,
+    constant: constant && literal(field, `constants.${field}`, String(constant.value)),
+    spellings: spellings.length === 0 ? undefined : new TextTable(spellings),
+  };
+}
+
+function namedSource(field: TickField, paths: string[], unit: TimeUnit | undefined, slotOf: SlotOf): Source {
+  if (paths.length === 0) refuse(`input.fields.${field} names no column.`);
+  const ownName = paths[0].slice(paths[0].lastIndexOf('.') + 1).toLowerCase();
+  return { slots: paths.map(slotOf), unit: unit ?? parseFieldName(ownName)?.unit };
+}
+
+function ownNames(field: TickField): string[] {
+  return TARGETS[field].type === 'time'
+    ? [...UNITS_BY_PRECEDENCE.map((unit) => `${field}_${unit}`), field]
+    : [field];
+}
+
+function literal(field: TickField, setting: string, value: string): Literal {
+  const target = TARGETS[field];
+  if (value !== '' && target.type === 'word' && target.words.codeOf(value) === undefined) {
+    refuse(
+      `input.${setting} is ${JSON.stringify(value)}, and must be one of ${target.words.names.join(', ')}.`,
+    );
+  }
+  if (target.type === 'number' && !Number.isFinite(Number(value))) {
+    refuse(`input.${setting} is ${JSON.stringify(value)}, and must be a number.`);
+  }
+  return new Literal(value);
+}
+
+/** Throws a usage error for a setting that no input could satisfy. */
+export function checkInputSettings(settings: InputSettings): void {
+  makePlan(settings);
+}

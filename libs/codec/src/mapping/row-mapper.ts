@@ -1,0 +1,71 @@
+import { Verdict, type TickBatch } from '@ticksieve/engine';
+import { Cell, type Cells } from './cells';
+import { KeyComposer } from './dedup-key';
+import { describeFault, type Fault } from './fault';
+import { FieldReader, type Layout } from './field-reader';
+import type { Plan, SkipRule } from './plan';
+
+/** The one way from a record's cells to a tick, whatever the format. Ranges are the engine's to check. */
+export class RowMapper {
+  /** One for each tick field. */
+  readonly readers: readonly FieldReader[];
+  #active: FieldReader[];
+  readonly #skips: readonly SkipRule[];
+  readonly #key: KeyComposer | undefined;
+
+  constructor(
+    readonly plan: Plan,
+    readonly layout: Layout,
+    readonly cells: Cells,
+  ) {
+    this.readers = plan.bindings.map((binding) => new FieldReader(binding, plan, layout, cells));
+    this.#active = this.readers.filter((reader) => reader.possible);
+    this.#skips = plan.skips;
+    this.#key = plan.key.length > 0 ? new KeyComposer(plan.key, cells) : undefined;
+  }
+
+  /** Fills the row, and settles it if it is skipped or unreadable. A skipped row keeps what can be read. */
+  map(batch: TickBatch, row: number): Fault | undefined {
+    const active = this.#active;
+    let fault: Fault | undefined;
+    for (let i = 0; i < active.length; i++) {
+      const found = active[i].read(batch, row);
+      fault ??= found;
+    }
+    if (this.#skips.length > 0 && this.#isSkipped()) {
+      batch.verdict[row] = Verdict.Skipped;
+      return undefined;
+    }
+    fault ??= this.#key?.compose(batch, row);
+    return fault && rejectRow(batch, row, fault);
+  }
+
+  /** The reader that takes this slot as it is, where nothing else in the mapping looks at the slot. */
+  soleReaderOf(slot: number): FieldReader | undefined {
+    const readers = this.readers.filter(({ sources }) => sources.some(({ slots }) => slots.includes(slot)));
+    const shared = this.plan.key.includes(slot) || this.#skips.some(({ slots }) => slots.includes(slot));
+    return !shared && readers.length === 1 && readers[0].plainSlots?.length === 1 ? readers[0] : undefined;
+  }
+
+  /** Leaves a field to a decoder that stores it in the batch itself. */
+  handOver(reader: FieldReader): void {
+    this.#active = this.#active.filter((other) => other !== reader);
+    reader.source = reader.sources[0];
+  }
+
+  #isSkipped(): boolean {
+    const { cells } = this;
+    for (let i = 0; i < this.#skips.length; i++) {
+      const { slots, values } = this.#skips[i];
+      const slot = cells.type[slots[0]] === Cell.Absent ? slots[slots.length - 1] : slots[0];
+      if (cells.type[slot] === Cell.Compound) continue;
+      if (values.get(cells.textOf(slot), cells.at[slot], cells.length[slot])) return true;
+    }
+    return false;
+  }
+}
+
+export function rejectRow(batch: TickBatch, row: number, fault: Fault): Fault {
+  batch.reject(row, Verdict.Invalid, describeFault(fault));
+  return fault;
+}

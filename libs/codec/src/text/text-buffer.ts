@@ -1,0 +1,71 @@
+import { copyBytes, encodeText, viewOf } from '@ticksieve/engine';
+import { MAX_NUMBER_BYTES, writeNumber } from './number-text';
+
+/** Text that is encoded once and written many times. */
+export class Literal {
+  readonly view: DataView;
+  readonly length: number;
+
+  constructor(text: string) {
+    const bytes = encodeText(text);
+    const padded = new Uint8Array(bytes.length + 3);
+    padded.set(bytes);
+    this.view = viewOf(padded);
+    this.length = bytes.length;
+  }
+}
+
+/** A reused run of bytes that grows as it is written. `bytes` and `view` are replaced when it does. */
+export class TextBuffer {
+  bytes = Buffer.alloc(4096);
+  view: DataView = viewOf(this.bytes);
+  length = 0;
+  #capacity = this.bytes.length;
+
+  reserve(extraBytes: number): void {
+    if (this.length + extraBytes > this.#capacity) this.#grow(extraBytes);
+  }
+
+  byte(value: number): void {
+    this.reserve(1);
+    this.bytes[this.length++] = value;
+  }
+
+  copy(from: DataView, at: number, length: number): void {
+    this.reserve(length);
+    copyBytes(from, at, length, this.view, this.length);
+    this.length += length;
+  }
+
+  literal({ view: from, length }: Literal): void {
+    this.reserve(length + 3);
+    const { view, length: at } = this;
+    for (let done = 0; done < length; done += 4) view.setInt32(at + done, from.getInt32(done, true), true);
+    this.length = at + length;
+  }
+
+  text(value: string): void {
+    this.reserve(3 * value.length);
+    this.length += this.bytes.write(value, this.length);
+  }
+
+  number(column: Float64Array, index: number): void {
+    this.reserve(MAX_NUMBER_BYTES);
+    this.length = writeNumber(this.view, this.length, column, index);
+  }
+
+  /** Empties the buffer. What it returns is valid until the next write. */
+  take(): Uint8Array {
+    const taken = this.bytes.subarray(0, this.length);
+    this.length = 0;
+    return taken;
+  }
+
+  #grow(extraBytes: number): void {
+    this.#capacity = 2 * (this.length + extraBytes);
+    const bytes = Buffer.alloc(this.#capacity);
+    this.bytes.copy(bytes, 0, 0, this.length);
+    this.bytes = bytes;
+    this.view = viewOf(bytes);
+  }
+}

@@ -1,0 +1,86 @@
+import { viewOf, type SieveEvent } from '@ticksieve/engine';
+import { NO_HEADERS, type OutputEncoder, type RecordWriter } from '@ticksieve/runtime';
+import { FRAME_BYTES } from '../avro/avro-input';
+import { mostFeaturesBytes, writeFeatures, writeFrame } from '../avro/avro-output';
+import { ownType } from '../avro/own-types';
+import { requireRegistry, subjectOf, type Registry } from '../avro/registry';
+import { EVENT_SCHEMA, featuresSchema, REJECTED_SCHEMA } from '../avro/schemas';
+import type { TopicFormat } from '../input-settings';
+import { featureRows } from '../text/rows';
+import { TextBuffer } from '../text/text-buffer';
+import { beginKeyedBySymbol, writeLine } from './records';
+import { rejectedJson, rejectedRecord, type RejectedRecord } from './rejected-record';
+
+export interface OutputEncoderOptions {
+  readonly format: TopicFormat;
+  readonly featureNames: readonly string[];
+  readonly topics: { readonly features: string; readonly events: string; readonly rejected: string };
+  readonly registry?: Registry;
+}
+
+/** Events and rejections are rare, so they may allocate. */
+interface Values {
+  readonly features: OutputEncoder['features'];
+  event(event: SieveEvent): Uint8Array;
+  rejected(record: RejectedRecord): Uint8Array;
+}
+
+/** For Avro, it first registers the three schemas. A registry outage rejects with `retry`. */
+export async function createOutputEncoder(options: OutputEncoderOptions): Promise<OutputEncoder> {
+  const values = options.format === 'json' ? jsonValues(options) : await avroValues(options);
+  return {
+    features: values.features,
+    event(out, event) {
+      writeRecord(out, Buffer.from(event.symbol), values.event(event));
+    },
+    rejected(out, records, row, rejection) {
+      const record = rejectedRecord(records, row, rejection);
+      writeRecord(out, record.key, values.rejected(record));
+    },
+  };
+}
+
+function writeRecord(out: RecordWriter, key: Uint8Array | null, value: Uint8Array): void {
+  const at = out.begin(key === null ? NO_HEADERS : viewOf(key), 0, key?.length ?? -1, value.length, 1);
+  out.bytes.set(value, at);
+  out.end(value.length, NO_HEADERS, 0);
+}
+
+function jsonValues({ featureNames }: OutputEncoderOptions): Values {
+  const rows = featureRows('jsonl', featureNames);
+  const line = new TextBuffer();
+  return {
+    features(out, batch, results, row, cause, headers) {
+      rows.write(line, batch, results, row, cause);
+      writeLine(out, batch, row, line.take(), headers);
+    },
+    event: (event) => Buffer.from(JSON.stringify(event)),
+    rejected: (record) => Buffer.from(rejectedJson(record)),
+  };
+}
+
+async function avroValues({ featureNames, topics, registry }: OutputEncoderOptions): Promise<Values> {
+  const register = (topic: string, schema: string): Promise<number> =>
+    requireRegistry(registry).register(subjectOf(topic), schema);
+  const featuresId = await register(topics.features, featuresSchema(featureNames));
+  return {
+    features(out, batch, results, row, cause, headers) {
+      const start = beginKeyedBySymbol(out, batch, row, mostFeaturesBytes(batch, results, row), headers);
+      const { view } = out;
+      out.end(
+        writeFeatures(view, writeFrame(view, start, featuresId), batch, results, row, cause) - start,
+        headers,
+        0,
+      );
+    },
+    event: framed(await register(topics.events, EVENT_SCHEMA), EVENT_SCHEMA),
+    rejected: framed(await register(topics.rejected, REJECTED_SCHEMA), REJECTED_SCHEMA),
+  };
+}
+
+function framed(schemaId: number, schema: string): (value: object) => Uint8Array {
+  const type = ownType(schema);
+  const frame = new Uint8Array(FRAME_BYTES);
+  writeFrame(viewOf(frame), 0, schemaId);
+  return (value) => Buffer.concat([frame, type.toBuffer(value)]);
+}

@@ -1,0 +1,67 @@
+import type { TickBatch } from '@ticksieve/engine';
+import { encodeHeaders, NO_HEADERS, type RecordWriter } from '@ticksieve/runtime';
+import { mostTickBytes, writeFrame, writeTick } from '../avro/avro-output';
+import { requireRegistry, subjectOf, type Registry } from '../avro/registry';
+import { TICK_SCHEMA } from '../avro/schemas';
+import type { InputSettings, TopicFormat } from '../input-settings';
+import { tickRows } from '../text/rows';
+import { TextBuffer } from '../text/text-buffer';
+import { keyNeedsColumns, MARKER_HEADER, markerTail } from './marker';
+import { beginKeyedBySymbol, writeLine } from './records';
+
+type Headers = Readonly<Record<string, string | Uint8Array>>;
+
+export interface TickEncoderOptions {
+  readonly format: TopicFormat;
+  readonly topic: string;
+  readonly registry?: Registry;
+  /** False writes what a plain producer would: no marker header. */
+  readonly marked?: boolean;
+  /** The settings that the rows were mapped under. Without them, any dedup key goes into the marker. */
+  readonly input?: InputSettings;
+}
+
+export interface TickEncoder {
+  /** Writes one record, keyed by symbol. The row is valid, or is skipped and `carriesSequence`. */
+  write(out: RecordWriter, batch: TickBatch, row: number, extraHeaders?: Headers): void;
+}
+
+type ValueWriter = (out: RecordWriter, batch: TickBatch, row: number, headers: DataView) => void;
+
+export async function createTickEncoder(options: TickEncoderOptions): Promise<TickEncoder> {
+  const { format, topic, registry, marked = true, input } = options;
+  const writeValue =
+    format === 'json'
+      ? jsonWriter()
+      : avroWriter(await requireRegistry(registry).register(subjectOf(topic), TICK_SCHEMA));
+  const withKey = input === undefined || keyNeedsColumns(input);
+  const usualHeaders = marked ? encodeHeaders({ [MARKER_HEADER]: topic }) : NO_HEADERS;
+  return {
+    write(out, batch, row, extraHeaders) {
+      const tail = marked ? markerTail(batch, row, withKey) : '';
+      if (tail === '' && extraHeaders === undefined) return writeValue(out, batch, row, usualHeaders);
+      writeValue(
+        out,
+        batch,
+        row,
+        encodeHeaders({ ...extraHeaders, ...(marked && { [MARKER_HEADER]: topic + tail }) }),
+      );
+    },
+  };
+}
+
+function avroWriter(schemaId: number): ValueWriter {
+  return (out, batch, row, headers) => {
+    const start = beginKeyedBySymbol(out, batch, row, mostTickBytes(batch, row), headers);
+    out.end(writeTick(out.view, writeFrame(out.view, start, schemaId), batch, row) - start, headers, 0);
+  };
+}
+
+function jsonWriter(): ValueWriter {
+  const rows = tickRows('jsonl');
+  const line = new TextBuffer();
+  return (out, batch, row, headers) => {
+    rows.write(line, batch, row);
+    writeLine(out, batch, row, line.take(), headers);
+  };
+}
