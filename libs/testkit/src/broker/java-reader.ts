@@ -39,7 +39,7 @@ public class ReadCommitted {
       headers.add(HexFormat.of().formatHex(header.key().getBytes("UTF-8")) + "="
           + (header.value() == null ? "NULL" : HexFormat.of().formatHex(header.value())));
     }
-    out.write((headers + "\0").getBytes());
+    out.write((headers + "\036\n").getBytes());
   }
 }`;
 

@@ -21,6 +21,9 @@ export interface ReadOptions {
   readonly client?: 'kcat' | 'java';
 }
 
+/** Follows the headers, whose length kcat cannot print. */
+const END = '\x1e\n';
+
 const KCAT_SETTINGS = [
   'isolation.level=read_committed',
   'check.crcs=true',
@@ -34,7 +37,7 @@ function kcatArguments(brokers: string, topic: string, partition?: number): stri
     ...['-C', '-e', '-q', '-m', '30', '-o', 'beginning', '-b', brokers, '-t', topic],
     ...(partition === undefined ? [] : ['-p', String(partition)]),
     ...KCAT_SETTINGS.flatMap((setting) => ['-X', setting]),
-    ...['-f', String.raw`%p %o %T %K %S\n%k%s%h\x00`],
+    ...['-f', String.raw`%p %o %T %K %S\n%k%s%h${END}`],
   ];
 }
 
@@ -58,7 +61,7 @@ function parseRecords(bytes: Buffer, headerEncoding: BufferEncoding, into: ReadR
     const [partition, offset, timestampMs, keyLength, valueLength] = numbers;
     const valueAt = keyAt + Math.max(keyLength, 0);
     const headersAt = valueAt + Math.max(valueLength, 0);
-    const end = bytes.indexOf(0, headersAt);
+    const end = bytes.indexOf(END, headersAt);
     if (end < 0) return at;
     into.push({
       partition,
@@ -68,7 +71,7 @@ function parseRecords(bytes: Buffer, headerEncoding: BufferEncoding, into: ReadR
       value: valueLength < 0 ? null : bytes.subarray(valueAt, headersAt),
       headers: parseHeaders(bytes.toString('latin1', headersAt, end), headerEncoding),
     });
-    at = end + 1;
+    at = end + END.length;
   }
 }
 

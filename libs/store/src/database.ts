@@ -1,0 +1,93 @@
+/// <reference path="./native.d.ts" />
+import type { StoredPage } from '@ticksieve/engine';
+import type { PageStore } from '@ticksieve/runtime';
+import RocksDB from 'rocksdb-native';
+
+export type Changes = Parameters<PageStore['write']>[0];
+
+const MB = 1 << 20;
+
+/**
+ * Pages go to blob files, so that compaction moves only keys. The engine caches pages itself and the
+ * kernel caches files, so there is no block cache.
+ */
+const OPTIONS = {
+  enableBlobFiles: true,
+  minBlobSize: 512,
+  blobFileSize: 64 * MB,
+  // RocksDB would copy the oldest quarter of all pages at each compaction, live or not. See `reclaim`.
+  enableBlobGarbageCollection: false,
+  blockCache: false,
+  tableCacheIndexAndFilterBlocks: false,
+  tableBlockSize: 2048,
+  // Above `MemtableBudget`, which decides when to flush.
+  writeBufferSize: 64 * MB,
+  maxBackgroundJobs: 2,
+  maxFileOpeningThreads: 1,
+  skipStatsUpdateOnOpen: true,
+};
+
+const FORCE_COLLECTION = {
+  blobGarbageCollectionPolicy: 1,
+  blobGarbageCollectionAgeCutoff: 1,
+  bottommostLevelCompaction: 2,
+};
+
+/** One open RocksDB. Its errors are the binding's own. */
+export class Database {
+  readonly #db: RocksDB;
+
+  private constructor(db: RocksDB) {
+    this.#db = db;
+  }
+
+  static async open(dir: string): Promise<Database> {
+    const db = new RocksDB(dir, OPTIONS);
+    await db.ready();
+    return new Database(db);
+  }
+
+  async read(keys: readonly string[]): Promise<StoredPage[]> {
+    const batch = this.#db.read({ capacity: keys.length });
+    try {
+      const [pages] = await Promise.all([Promise.all(keys.map((key) => batch.get(key))), batch.flush()]);
+      return pages.map((page) => page ?? undefined);
+    } finally {
+      batch.destroy();
+    }
+  }
+
+  async write(changes: Changes): Promise<void> {
+    const batch = this.#db.write({ capacity: changes.length });
+    try {
+      for (const { key, bytes } of changes) {
+        if (bytes) batch.tryPut(key, bytes);
+        else batch.tryDelete(key);
+      }
+      await batch.flush();
+    } finally {
+      batch.destroy();
+    }
+  }
+
+  flush(): Promise<void> {
+    return this.#db.flush();
+  }
+
+  /**
+   * A blob file goes by itself once all its pages are dead, but one long-lived page keeps it whole. So the
+   * live pages are copied out when the dead outweigh them, which at most doubles the bytes ever written.
+   */
+  async reclaim(slackBytes: number): Promise<void> {
+    const [totalBytes, deadBytes] = await Promise.all(
+      ['size', 'garbage-size'].map(async (figure) =>
+        Number(await this.#db.getProperty(`rocksdb.live-blob-file-${figure}`)),
+      ),
+    );
+    if (deadBytes > totalBytes - deadBytes + slackBytes) await this.#db.compact(FORCE_COLLECTION);
+  }
+
+  close(): Promise<void> {
+    return this.#db.close();
+  }
+}

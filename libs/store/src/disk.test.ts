@@ -1,0 +1,162 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { buildSync } from 'esbuild';
+import { afterEach, beforeAll, beforeEach, expect, test } from 'vitest';
+import { Database } from './database';
+import { openDisk, openScratchStore } from './index';
+import { KEYS, pageOf } from './test-support/pages';
+
+const WRITER = '.tools/store-test-writer.js';
+let dir: string;
+
+beforeAll(() => {
+  const entryPoints = [join(import.meta.dirname, 'test-support/writer.ts')];
+  buildSync({
+    entryPoints,
+    outfile: WRITER,
+    bundle: true,
+    packages: 'external',
+    platform: 'node',
+    format: 'esm',
+    tsconfig: 'tsconfig.base.json',
+  });
+});
+beforeEach(() => void (dir = mkdtempSync(join(tmpdir(), 'ticksieve-store-test-'))));
+afterEach(() => rmSync(dir, { recursive: true, force: true }));
+
+const round = (number: number) => KEYS.map((key) => ({ key, bytes: pageOf(number) }));
+const filesIn = (parent: string) => readdirSync(parent).map((name) => join(parent, name));
+
+/** The one round that all pages of the store are from. */
+async function storedRound() {
+  const disk = await openDisk(dir);
+  const pages = await (await disk.open('p')).read(KEYS);
+  await disk.close();
+  const number = Buffer.from(pages[0]!).readUInt32LE();
+  expect(pages.filter((page) => !pageOf(number).equals(page!))).toEqual([]);
+  return number;
+}
+
+test('pages are written, replaced, deleted and found again, apart from other stores', async () => {
+  const disk = await openDisk(dir);
+  const [store, other] = [await disk.open('../ticks.raw/0'), await disk.open('other')];
+  await store.write(['a', 'b', 'c'].map((key) => ({ key, bytes: pageOf(1) })));
+  await store.write([
+    { key: 'a', bytes: undefined },
+    { key: 'b', bytes: new Uint8Array(0) },
+  ]);
+  expect(await other.read(['c'])).toEqual([undefined]);
+  await disk.remove('other');
+  await disk.close();
+
+  const again = await openDisk(dir);
+  expect(again.id).toBe(disk.id);
+  expect(await again.list()).toEqual(['../ticks.raw/0']);
+  const pages = await (await again.open('../ticks.raw/0')).read(['c', 'a', 'b', 'c']);
+  expect(pages).toEqual([pageOf(1), undefined, Buffer.alloc(0), pageOf(1)]);
+  await again.close();
+});
+
+test('disks that share a directory take a slot each, and a freed slot is taken first', async () => {
+  const [first, second] = [await openDisk(dir), await openDisk(dir)];
+  expect(second.id).not.toBe(first.id);
+  await first.close();
+  const third = await openDisk(dir);
+  expect(third.id).toBe(first.id);
+  await Promise.all([second.close(), third.close()]);
+});
+
+test('a directory that cannot be made names the setting', async () => {
+  writeFileSync(join(dir, 'file'), '');
+  await expect(openDisk(join(dir, 'file'))).rejects.toThrow(/state\.dir/);
+});
+
+test('SIGKILL frees the slot and leaves whole writes, with none that was acknowledged missing', async () => {
+  for (const rounds of [1, 4, 8, 9, 17]) {
+    const child = spawn(process.execPath, [WRITER, dir], { stdio: ['ignore', 'pipe', 'inherit'] });
+    const exited = once(child, 'exit');
+    const finished: number[] = [];
+    for await (const line of createInterface(child.stdout)) if (finished.push(Number(line)) === rounds) break;
+    await sleep(rounds % 5);
+    child.kill('SIGKILL');
+    await exited;
+    expect(await storedRound()).toBeGreaterThanOrEqual(finished[rounds - 1]);
+  }
+});
+
+test('a disk that takes no more is fatal, and what was written before stays', async () => {
+  const child = spawn('bash', ['-c', 'ulimit -f 6000; exec "$@"', '-', process.execPath, WRITER, dir]);
+  const exited = once(child, 'exit');
+  const lines: string[] = [];
+  for await (const line of createInterface(child.stdout)) lines.push(line);
+  await exited;
+  expect(lines.pop()).toBe('fatal disk_full');
+  expect(await storedRound()).toBe(Number(lines.pop()));
+});
+
+test.each([
+  ['.blob', 'flip', 'damaged'],
+  ['.blob', 'remove', 'damaged'],
+  ['.sst', 'flip', 'damaged'],
+  ['.sst', 'truncate', 'empty'],
+  ['MANIFEST', 'flip', 'empty'],
+  ['CURRENT', 'truncate', 'empty'],
+  ['CURRENT', 'remove', 'empty'],
+])(
+  'a store whose %s files suffer a %s is %s, never wrong, and works after a wipe',
+  async (kind, harm, outcome) => {
+    let disk = await openDisk(dir);
+    await (await disk.open('p')).write(round(7));
+    // Opening again turns the write-ahead log into tables.
+    await disk.open('p');
+    await disk.close();
+    for (const file of filesIn(join(dir, '0', 'p.rocksdb')).filter((name) => name.includes(kind))) {
+      const bytes = readFileSync(file);
+      bytes[bytes.length >> 3] ^= 0x10;
+      if (harm === 'remove') rmSync(file);
+      else writeFileSync(file, harm === 'flip' ? bytes : bytes.subarray(0, 5));
+    }
+
+    disk = await openDisk(dir);
+    const store = await disk.open('p');
+    if (outcome === 'empty') expect(await store.read(KEYS)).toEqual(KEYS.map(() => undefined));
+    else await expect(store.read(KEYS)).rejects.toMatchObject({ remedy: 'rebuild', code: 'store_damaged' });
+    await store.wipe();
+    expect(await store.read([KEYS[0]])).toEqual([undefined]);
+    await store.write(round(8));
+    await disk.close();
+    expect(await storedRound()).toBe(8);
+  },
+);
+
+test('a few long-lived pages do not keep dead ones on disk', async () => {
+  const database = await Database.open(dir);
+  for (let number = 1; number <= 12; number++) {
+    await database.write([...round(number), { key: `kept-${number}`, bytes: pageOf(number) }]);
+    await database.flush();
+  }
+  const blobBytes = () =>
+    filesIn(dir).reduce(
+      (sum, file) =>
+        sum + (file.endsWith('.blob') ? (statSync(file, { throwIfNoEntry: false })?.size ?? 0) : 0),
+      0,
+    );
+  await expect
+    .poll(() => database.reclaim(0).then(blobBytes), { timeout: 30_000 })
+    .toBeLessThan(6 * KEYS.length * 4096);
+  expect(await database.read(['kept-1', KEYS[0]])).toEqual([pageOf(1), pageOf(12)]);
+  await database.close();
+});
+
+test('a scratch store finishes its writes and leaves nothing behind', async () => {
+  const store = await openScratchStore(dir);
+  await store.write(round(1));
+  expect(await store.read([KEYS[3]])).toEqual([pageOf(1)]);
+  await Promise.all([store.write(round(2)), store.close()]);
+  expect(readdirSync(dir)).toEqual([]);
+});

@@ -1,0 +1,2 @@
+export { openDisk } from './disk';
+export { openScratchStore } from './scratch';
