@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import { examples } from './commands/define';
 import { addFileCommands } from './commands/file-commands';
+import { addKafkaCommands } from './commands/kafka-commands';
 import { exitOnClosedOutput, reportFailure } from './exit';
 
 const program = new Command('ticksieve')
@@ -16,6 +17,7 @@ const program = new Command('ticksieve')
   .exitOverride();
 
 addFileCommands(program);
+addKafkaCommands(program);
 
 exitOnClosedOutput();
 try {

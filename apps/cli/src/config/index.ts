@@ -52,8 +52,6 @@ export async function parseConfig(
   path = 'configuration',
   environment: Environment = process.env,
 ): Promise<Config> {
-  if (/[\0\uFFFD]/.test(source.replace(/(^|\s)#.*/g, '')))
-    throw configError(`${path} is not UTF-8 text. Save it as UTF-8.`);
   const file = validate(new ConfigDocument(source, path, environment));
   const input = { ...file.input, dedupKey: file.dedup.key };
   checkInputSettings(input);

@@ -1,0 +1,35 @@
+import type { TickBatch } from '@ticksieve/engine';
+import { preload as preloadTicks, SILENT_PROBE } from '@ticksieve/runtime';
+import { loadConfig } from '../config';
+import { checkInputs } from '../files/input-files';
+import { readTicks, type ReadOptions } from '../files/read-ticks';
+import { Tally } from '../files/tally';
+import { describeCounts } from '../run/counts-text';
+import { runtimeSettings, withPorts } from '../run/wiring';
+import { reportInvalidRows } from './invalid-rows';
+
+export interface PreloadOptions extends ReadOptions {
+  readonly config?: string;
+}
+
+export async function preload(paths: string[], options: PreloadOptions): Promise<void> {
+  const config = await loadConfig(options.config);
+  checkInputs(paths);
+  const tally = new Tally();
+  async function* batches(): AsyncGenerator<TickBatch> {
+    for await (const input of readTicks(paths, config, options)) {
+      yield input.batch;
+      tally.add(input);
+    }
+  }
+  const counts = await withPorts(config, SILENT_PROBE, (ports) =>
+    preloadTicks(runtimeSettings(config), ports, batches()),
+  );
+  process.stdout.write(describeCounts([counts]));
+  if (counts.rejected.too_old) {
+    process.stdout.write(
+      'Ticks that are too_old are not remembered. To keep them, lengthen dedup.horizon and preload again.\n',
+    );
+  }
+  reportInvalidRows(tally);
+}

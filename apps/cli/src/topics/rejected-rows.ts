@@ -1,0 +1,62 @@
+import { createOutputEncoder } from '@ticksieve/codec';
+import { Verdict, viewOf } from '@ticksieve/engine';
+import { RecordColumns, type Log, type OutputEncoder, type RecordWriter } from '@ticksieve/runtime';
+import type { Config } from '../config';
+import type { FileBatch } from '../files/read-ticks';
+import { ensureTopic, registryOf } from './connect';
+import type { TickSender } from './tick-sender';
+
+/** Stands where a rejection's partition would, and says that its origin is a file and a line. */
+const FROM_A_FILE = -1;
+
+/** Keeps the rows that are no ticks in the rejected topic, where `run` would have put them. */
+export class RejectedRows {
+  readonly #open: () => Promise<[OutputEncoder, RecordWriter]>;
+  readonly #record = new RecordColumns(1);
+  #output: [OutputEncoder, RecordWriter] | undefined;
+
+  /** Touches neither the topic nor the registry until there is a row to keep. */
+  constructor(log: Log, config: Config, { publisher, partitions }: TickSender) {
+    const { topics, output } = config;
+    this.#open = async () => {
+      await ensureTopic(log, topics.rejected, partitions);
+      const encoder = await createOutputEncoder({
+        format: output.format,
+        featureNames: [],
+        topics,
+        registry: registryOf(config),
+      });
+      return [encoder, publisher.writer(topics.rejected, 0)];
+    };
+  }
+
+  async keep({ batch, origin }: FileBatch): Promise<void> {
+    for (const [row, detail] of [...batch.details].sort(([a], [b]) => a - b)) {
+      if (batch.verdict[row] !== Verdict.Invalid) continue;
+      const [encoder, writer] = (this.#output ??= await this.#open());
+      const { file, line, record } = origin(row);
+      this.#hold(record, line);
+      writer.timestampMs = Date.now();
+      encoder.rejected(writer, this.#record, 0, {
+        reason: 'invalid',
+        detail,
+        topic: file,
+        partition: FROM_A_FILE,
+      });
+    }
+  }
+
+  /** Lays the row out as a record's value, after the zero byte that stands for no headers. */
+  #hold(text: string, line: number): void {
+    const record = this.#record;
+    record.bytes = Buffer.from(`\0${text}`);
+    record.view = viewOf(record.bytes);
+    record.count = 1;
+    record.offset[0] = line;
+    record.timestampMs[0] = -1;
+    record.keyLength[0] = -1;
+    record.headersLength[0] = 1;
+    record.valueAt[0] = 1;
+    record.valueLength[0] = record.bytes.length - 1;
+  }
+}
