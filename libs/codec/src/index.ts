@@ -5,7 +5,7 @@ export type { FileOptions } from './files/open-source';
 export { sampleFile, type FileSample } from './files/sample-file';
 export { openTickFile, type TickFile } from './files/tick-file';
 export * from './input-settings';
-export { copyTick } from './mapping/fields';
+export { copyTick } from '@ticksieve/engine';
 export { checkInputSettings } from './mapping/plan';
 export { csvLine } from './text/row-style';
 export { featureRows, tickRows, type FeatureRows, type TickRows } from './text/rows';

@@ -1,4 +1,5 @@
 export * from './bytes';
+export * from './copy-tick';
 export * from './errors';
 export * from './plain-tick';
 export * from './reports';
