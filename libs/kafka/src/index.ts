@@ -1,0 +1,2 @@
+export { openLog } from './log';
+export * from './settings';

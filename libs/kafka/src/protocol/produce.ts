@@ -1,0 +1,45 @@
+import { Decoder, Encoder } from '../kafkajs';
+import { byTopic, partitionKey, type Request } from './request';
+
+const ALL_REPLICAS = -1;
+
+export interface OutgoingBatch {
+  readonly topic: string;
+  readonly partition: number;
+  readonly bytes: Uint8Array;
+}
+
+function readErrorCodes(payload: Buffer): Map<string, number> {
+  const from = new Decoder(payload);
+  const codes = new Map<string, number>();
+  from.readArray(() => {
+    const topic = from.readString();
+    from.readArray(() => {
+      codes.set(partitionKey(topic, from.readInt32()), from.readInt16());
+      from.forward(24); // base offset, append time, log start
+    });
+  });
+  return codes;
+}
+
+/** At most one batch for each partition, written from where it lies. Gives error codes by `partitionKey`. */
+export function produceRequest(
+  transactionalId: string | null,
+  batches: readonly OutgoingBatch[],
+  timeoutMs: number,
+): Request<Map<string, number>> {
+  const topics = byTopic(batches);
+  const to = new Encoder().writeString(transactionalId).writeInt16(ALL_REPLICAS).writeInt32(timeoutMs);
+  to.writeInt32(topics.size);
+  const body: Uint8Array[] = [];
+  let taken = 0;
+  for (const [topic, partitions] of topics) {
+    to.writeString(topic).writeInt32(partitions.length);
+    for (const { partition, bytes } of partitions) {
+      const written = to.writeInt32(partition).writeInt32(bytes.length).buffer;
+      body.push(written.subarray(taken), bytes);
+      taken = written.length;
+    }
+  }
+  return { api: 'Produce', version: 7, body, decode: readErrorCodes };
+}

@@ -1,0 +1,94 @@
+/** The versions that exactly-once needs and kafkajs lacks. */
+import type { Generation, GroupOffset } from '@ticksieve/runtime';
+import type { Encoder } from '../kafkajs';
+import { byTopic, flexibleRequest, NO_TAGS, readStructures, type Request } from './request';
+
+const NO_LEADER_EPOCH = -1;
+
+export interface ProducerIdentity {
+  readonly transactionalId: string | null;
+  readonly producerId: number;
+  readonly producerEpoch: number;
+}
+
+export const NEW_PRODUCER = { producerId: -1, producerEpoch: -1 };
+
+/** A new producer fences the id's holder. One that gives its present epoch gets the next, unless it is fenced itself. */
+export function initProducerIdRequest(
+  present: ProducerIdentity,
+  timeoutMs: number,
+): Request<{ errorCode: number; identity: ProducerIdentity }> {
+  const { transactionalId, producerId, producerEpoch } = present;
+  return flexibleRequest(
+    'InitProducerId',
+    3,
+    (to) =>
+      to
+        .writeUVarIntString(transactionalId)
+        .writeInt32(timeoutMs)
+        .writeInt64(producerId)
+        .writeInt16(producerEpoch),
+    (from) => ({
+      errorCode: from.readInt16(),
+      identity: { transactionalId, producerId: Number(from.readInt64()), producerEpoch: from.readInt16() },
+    }),
+  );
+}
+
+/** Carries the generation, so that the coordinator refuses a member that has lost its place. Gives each partition's error code. */
+export function txnOffsetCommitRequest(
+  producer: ProducerIdentity,
+  member: Generation,
+  offsets: readonly GroupOffset[],
+): Request<number[]> {
+  const write = (to: Encoder): void => {
+    const topics = byTopic(offsets);
+    to.writeUVarIntString(producer.transactionalId).writeUVarIntString(member.group);
+    to.writeInt64(producer.producerId).writeInt16(producer.producerEpoch).writeInt32(member.generation);
+    to.writeUVarIntString(member.memberId).writeUVarIntString(member.instanceId || null);
+    to.writeUVarInt(topics.size + 1);
+    for (const [topic, partitions] of topics) {
+      to.writeUVarIntString(topic).writeUVarInt(partitions.length + 1);
+      for (const { partition, offset, metadata } of partitions) {
+        to.writeInt32(partition).writeInt64(offset).writeInt32(NO_LEADER_EPOCH);
+        to.writeUVarIntString(metadata).writeInt8(NO_TAGS);
+      }
+      to.writeInt8(NO_TAGS);
+    }
+  };
+  return flexibleRequest('TxnOffsetCommit', 3, write, (from) =>
+    readStructures(from, () => {
+      from.readUVarIntString();
+      return readStructures(from, () => {
+        from.readInt32();
+        return from.readInt16();
+      });
+    }).flat(),
+  );
+}
+
+/** Asks for a stable offset, so that one pending in a transaction is an error and not an old value. It is -1 for none. */
+export function offsetFetchRequest(
+  group: string,
+  topic: string,
+  partition: number,
+): Request<{ errorCode: number; offset: number; metadata: string }> {
+  const write = (to: Encoder): void => {
+    const oneItem = 2;
+    const requireStable = 1;
+    to.writeUVarIntString(group).writeUVarInt(oneItem).writeUVarIntString(topic);
+    to.writeUVarInt(oneItem).writeInt32(partition).writeInt8(NO_TAGS).writeInt8(requireStable);
+  };
+  return flexibleRequest('OffsetFetch', 7, write, (from) => {
+    const [found = { errorCode: 0, offset: -1, metadata: '' }] = readStructures(from, () => {
+      from.readUVarIntString();
+      return readStructures(from, () => {
+        from.readInt32();
+        const offset = Number(from.readInt64());
+        from.readInt32(); // leader epoch
+        return { offset, metadata: from.readUVarIntString() ?? '', errorCode: from.readInt16() };
+      });
+    }).flat();
+    return { ...found, errorCode: from.readInt16() || found.errorCode };
+  });
+}

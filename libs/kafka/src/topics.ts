@@ -1,0 +1,104 @@
+import type { PartitionBounds, TopicInfo } from '@ticksieve/runtime';
+import { brokerError, check, Code } from './errors';
+import type { Cluster } from './network/cluster';
+import type { Lane } from './network/lane';
+import { retry } from './network/retry';
+import { libraryRequest } from './protocol/library';
+
+const BROKER_DEFAULT = -1;
+const TOPIC_RESOURCE = 2;
+const LATEST = -1;
+const EARLIEST = -2;
+const READ_UNCOMMITTED = 0;
+const READ_COMMITTED = 1;
+
+/** Questions about topics, and their creation. */
+export class Topics {
+  readonly #cluster: Cluster;
+  readonly #lane: Lane;
+  readonly #replicationFactor: number;
+
+  constructor(cluster: Cluster, replicationFactor: number = BROKER_DEFAULT) {
+    this.#cluster = cluster;
+    this.#lane = cluster.openLane();
+    this.#replicationFactor = replicationFactor;
+  }
+
+  async describe(topic: string): Promise<TopicInfo | undefined> {
+    const metadata = await retry(this.#cluster.policy, () => this.#cluster.refresh(topic));
+    return metadata && { id: metadata.id, partitions: metadata.partitions.length };
+  }
+
+  async create(topic: string, partitions: number, configs: Readonly<Record<string, string>>): Promise<void> {
+    // Asking first spares a user whose topics exist the right to create them.
+    if (!(await this.describe(topic))) await this.#requestCreation(topic, partitions, configs);
+    // The controller answers before the brokers have heard of the topic.
+    await retry({ retryForMs: this.#cluster.policy.retryForMs }, async () => {
+      const metadata = await this.#cluster.refresh(topic);
+      if (metadata?.partitions.every(({ leader }) => leader >= 0)) return;
+      throw brokerError(Code.LeaderNotAvailable, `serve topic ${topic}`);
+    });
+  }
+
+  async configs(topic: string): Promise<Readonly<Record<string, string>>> {
+    const resources = [{ type: TOPIC_RESOURCE, name: topic }];
+    const request = await libraryRequest('DescribeConfigs', { resources, includeSynonyms: false });
+    return retry(this.#cluster.policy, async () => {
+      const [{ errorCode, configEntries }] = (await this.#cluster.ask(request)).resources;
+      check(errorCode, `describe the configuration of topic ${topic}`);
+      return Object.fromEntries(
+        configEntries.map(({ configName, configValue }) => [configName, configValue ?? '']),
+      );
+    });
+  }
+
+  /** Asked in this order, so that the three never cross. */
+  async bounds(topic: string, partition: number): Promise<PartitionBounds> {
+    const start = await this.#listOffset(topic, partition, EARLIEST, READ_UNCOMMITTED);
+    const stableEnd = await this.#listOffset(topic, partition, LATEST, READ_COMMITTED);
+    return { start, stableEnd, end: await this.#listOffset(topic, partition, LATEST, READ_UNCOMMITTED) };
+  }
+
+  async offsetAt(topic: string, partition: number, timestampMs: number): Promise<number> {
+    const stableEnd = await this.#listOffset(topic, partition, LATEST, READ_COMMITTED);
+    // Negative times have meanings of their own.
+    const found = await this.#listOffset(
+      topic,
+      partition,
+      Math.max(0, Math.ceil(timestampMs)),
+      READ_COMMITTED,
+    );
+    return found < 0 ? stableEnd : found;
+  }
+
+  async #requestCreation(
+    topic: string,
+    numPartitions: number,
+    configs: Readonly<Record<string, string>>,
+  ): Promise<void> {
+    const { requestTimeoutMs } = this.#cluster.channelSettings;
+    const configEntries = Object.entries(configs).map(([name, value]) => ({ name, value }));
+    const topics = [{ topic, numPartitions, replicationFactor: this.#replicationFactor, configEntries }];
+    const fields = { topics, validateOnly: false, timeout: requestTimeoutMs >> 1 };
+    const request = await libraryRequest('CreateTopics', fields, requestTimeoutMs);
+    await retry(this.#cluster.policy, async () => {
+      const [{ errorCode, errorMessage }] = (await this.#cluster.ask(request)).topicErrors;
+      if (errorCode !== Code.TopicExists) check(errorCode, `create topic ${topic}`, errorMessage);
+    });
+  }
+
+  async #listOffset(
+    topic: string,
+    partition: number,
+    timestamp: number,
+    isolationLevel: number,
+  ): Promise<number> {
+    const topics = [{ topic, partitions: [{ partition, timestamp }] }];
+    const request = await libraryRequest('ListOffsets', { isolationLevel, topics });
+    return this.#cluster.atLeader(topic, partition, async (address) => {
+      const [{ errorCode, offset }] = (await this.#lane.send(address, request)).responses[0].partitions;
+      check(errorCode, `list the offsets of ${topic} partition ${partition}`);
+      return Number(offset);
+    });
+  }
+}

@@ -1,0 +1,228 @@
+import { setMaxListeners } from 'node:events';
+import type { RecordWriter } from '@ticksieve/runtime';
+import type { DraftBatch } from '../batch/batch-writer';
+import type { Codec } from '../batch/compression';
+import { release } from '../buffer-pool';
+import { brokerError, Code, PassingError } from '../errors';
+import type { Cluster } from '../network/cluster';
+import type { Lane } from '../network/lane';
+import { type OutgoingBatch, produceRequest } from '../protocol/produce';
+import { partitionKey } from '../protocol/request';
+import type { ProducerIdentity } from '../protocol/transactions';
+import { Signal } from '../signal';
+import { PartitionQueue, type QueuedBatch } from './partition-queue';
+
+const MAX_REQUESTS_IN_FLIGHT = 4;
+/** A request stops growing here, since the broker holds each whole on its heap. */
+const REQUEST_BYTES = 1 << 20;
+
+export interface OutboxPorts {
+  readonly cluster: Cluster;
+  readonly lane: Lane;
+  readonly codec: Codec | undefined;
+}
+
+/** Says whether a batch of this round may go to this partition now. Call `Outbox.sendSoon` when that changes. */
+export type Gate = (queue: PartitionQueue, round: number) => boolean;
+
+interface Attempt extends OutgoingBatch {
+  readonly queue: PartitionQueue;
+  readonly batch: QueuedBatch;
+  /** Sent before the batch ahead of it was acknowledged. */
+  readonly pipelined: boolean;
+}
+
+/** Delivers one producer's batches to their leaders, each once and in order. The first lasting failure ends it. */
+export class Outbox {
+  readonly #ports: OutboxPorts;
+  readonly #gate: Gate;
+  readonly #ended = new AbortController();
+  readonly #progress = new Signal();
+  readonly #queues = new Map<string, PartitionQueue>();
+  /** Those with batches. Whoever was served last is last. */
+  readonly #waiting = new Set<PartitionQueue>();
+  readonly #requestsInFlight = new Map<string, number>();
+  #identity: ProducerIdentity;
+  #round = 0;
+  #queuedBytes = 0;
+  #planned = false;
+
+  constructor(ports: OutboxPorts, identity: ProducerIdentity, gate: Gate) {
+    this.#ports = ports;
+    this.#identity = identity;
+    this.#gate = gate;
+    setMaxListeners(0, this.#ended.signal);
+  }
+
+  get identity(): ProducerIdentity {
+    return this.#identity;
+  }
+
+  /** Aborts with the failure. */
+  get ended(): AbortSignal {
+    return this.#ended.signal;
+  }
+
+  get pendingBytes(): number {
+    let bytes = this.#queuedBytes;
+    for (const queue of this.#queues.values()) bytes += queue.writer.openBytes;
+    return bytes;
+  }
+
+  writer(topic: string, partition: number): RecordWriter {
+    const known = this.#queues.get(partitionKey(topic, partition));
+    if (known) return known.writer;
+    const queue: PartitionQueue = new PartitionQueue(topic, partition, this.#ports.cluster.policy, (draft) =>
+      this.#enqueue(queue, draft),
+    );
+    this.#queues.set(queue.key, queue);
+    return queue.writer;
+  }
+
+  /** The partitions with unacknowledged records of this round, full batches or not. */
+  partitionsOf(round: number): PartitionQueue[] {
+    return [...this.#queues.values()].filter(
+      (queue) => queue.batches[0]?.round === round || (round === this.#round && queue.writer.openBytes > 0),
+    );
+  }
+
+  /** Seals every open batch. Returns the round that has ended. */
+  endRound(): number {
+    for (const queue of this.#queues.values()) queue.writer.seal();
+    return this.#round++;
+  }
+
+  delivered(round: number): Promise<void> {
+    return this.#until(() => [...this.#waiting].every((queue) => queue.batches[0].round > round));
+  }
+
+  drain(bytes: number): Promise<void> {
+    return this.#until(() => this.#queuedBytes === 0 || this.pendingBytes <= bytes);
+  }
+
+  /** Only between rounds, with nothing under way. */
+  changeEpoch(identity: ProducerIdentity): void {
+    this.#identity = identity;
+    for (const queue of this.#queues.values()) queue.restartSequence();
+  }
+
+  /** Queued buffers are not pooled again, since a socket may still be reading them. */
+  end(error: unknown): void {
+    this.#ended.abort(error);
+    for (const queue of this.#waiting) queue.batches.length = 0;
+    this.#waiting.clear();
+    this.#queuedBytes = 0;
+    this.#progress.notify();
+  }
+
+  sendSoon(): void {
+    if (this.#planned) return;
+    this.#planned = true;
+    queueMicrotask(() => {
+      this.#planned = false;
+      try {
+        while (this.#sendSome());
+      } catch (error) {
+        this.end(error);
+      }
+    });
+  }
+
+  async #until(reached: () => boolean): Promise<void> {
+    while (!reached()) await this.#progress.wait();
+    this.ended.throwIfAborted();
+  }
+
+  #enqueue(queue: PartitionQueue, draft: DraftBatch): void {
+    if (this.ended.aborted) return release(draft.buffer);
+    queue.batches.push({ draft, round: this.#round });
+    this.#queuedBytes += draft.length;
+    this.#waiting.add(queue);
+    this.sendSoon();
+  }
+
+  /** Starts at most one request at each broker. Returns whether it started any. */
+  #sendSome(): boolean {
+    const requests = new Map<string, { attempts: Attempt[]; bytes: number }>();
+    for (const queue of [...this.#waiting]) {
+      const { topic, partition, next: batch } = queue;
+      const address = batch && this.#route(queue);
+      if (!batch || !address || !this.#gate(queue, batch.round) || !queue.canSendTo(address)) continue;
+      const request = requests.get(address) ?? { attempts: [], bytes: 0 };
+      if (request.bytes >= REQUEST_BYTES || this.#requestsInFlight.get(address) === MAX_REQUESTS_IN_FLIGHT)
+        continue;
+      const bytes = queue.send(address, this.#identity, this.#ports.codec);
+      request.attempts.push({ topic, partition, bytes, queue, batch, pipelined: batch !== queue.batches[0] });
+      request.bytes += bytes.length;
+      requests.set(address, request);
+      this.#waiting.delete(queue);
+      this.#waiting.add(queue);
+    }
+    for (const [address, { attempts }] of requests) void this.#produce(address, attempts);
+    return requests.size > 0;
+  }
+
+  #route(queue: PartitionQueue): string | undefined {
+    const leader = this.#ports.cluster.knownLeader(queue.topic, queue.partition);
+    if (leader) return leader.address;
+    queue.paused = true;
+    this.#ports.cluster.findLeader(queue.topic, queue.partition).then(
+      () => this.#resume(queue),
+      (error: unknown) => this.#pause(queue, error),
+    );
+    return undefined;
+  }
+
+  async #produce(address: string, attempts: readonly Attempt[]): Promise<void> {
+    const { lane, cluster } = this.#ports;
+    const count = (change: number): unknown =>
+      this.#requestsInFlight.set(address, (this.#requestsInFlight.get(address) ?? 0) + change);
+    // The broker's own wait for replicas is the shorter, so that its answer comes before the connection is given up.
+    const request = produceRequest(
+      this.#identity.transactionalId,
+      attempts,
+      cluster.channelSettings.requestTimeoutMs >> 1,
+    );
+    count(1);
+    const outcome = await lane.send(address, request, this.ended).catch((error: Error) => error);
+    count(-1);
+    for (const attempt of attempts) {
+      if (this.ended.aborted) return;
+      this.#settle(attempt, outcome instanceof Error ? outcome : failureOf(attempt, outcome));
+    }
+    this.#progress.notify();
+    this.sendSoon();
+  }
+
+  #settle({ queue, batch }: Attempt, failure: Error | undefined): void {
+    if (failure) {
+      if (queue.reject() || !(failure instanceof PassingError)) this.#pause(queue, failure);
+      return;
+    }
+    this.#queuedBytes -= queue.acknowledge(batch);
+    if (queue.batches.length === 0) this.#waiting.delete(queue);
+  }
+
+  #pause(queue: PartitionQueue, error: unknown): void {
+    if (this.ended.aborted) return;
+    queue.paused = true;
+    this.#ports.cluster.forgetLeader(queue.topic, queue.partition);
+    try {
+      setTimeout(() => this.#resume(queue), queue.backoff.delayMs(error));
+    } catch (final) {
+      this.end(final);
+    }
+  }
+
+  #resume(queue: PartitionQueue): void {
+    queue.paused = false;
+    this.sendSoon();
+  }
+}
+
+function failureOf({ queue, pipelined }: Attempt, codes: ReadonlyMap<string, number>): Error | undefined {
+  const code = codes.get(queue.key) ?? Code.NotAttempted;
+  if (code === Code.None || code === Code.DuplicateSequence) return undefined;
+  const error = brokerError(code, `write to ${queue.topic} partition ${queue.partition}`);
+  return pipelined && code === Code.OutOfOrderSequence ? new PassingError(error.message, code) : error;
+}

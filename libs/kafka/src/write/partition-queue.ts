@@ -1,0 +1,112 @@
+import { finishBatch, sequenceAfter } from '../batch/batch-header';
+import { BatchWriter, type DraftBatch } from '../batch/batch-writer';
+import type { Codec } from '../batch/compression';
+import { release } from '../buffer-pool';
+import { Backoff, type RetryPolicy } from '../network/retry';
+import { partitionKey } from '../protocol/request';
+import type { ProducerIdentity } from '../protocol/transactions';
+
+/** A broker recognises a repeat of a producer's last five batches only. */
+const MAX_IN_FLIGHT = 4;
+/** Far below the day after which a broker forgets a silent producer. */
+const REMEMBERED_MS = 60_000;
+
+export interface QueuedBatch {
+  readonly draft: DraftBatch;
+  /** The transaction or flush that it belongs to. */
+  readonly round: number;
+  /** Made for the first attempt. Every later one sends the same bytes, and so the same sequence. */
+  bytes?: Buffer;
+  acknowledged?: boolean;
+}
+
+/**
+ * One partition's batches, in order, until each is acknowledged. After any failure, the attempts under
+ * way are awaited and sending starts again from the oldest.
+ */
+export class PartitionQueue {
+  readonly key: string;
+  readonly writer: BatchWriter;
+  readonly backoff: Backoff;
+  readonly batches: QueuedBatch[] = [];
+  /** While it looks for its leader, or waits after a failure. */
+  paused = false;
+  sequence = 0;
+  #inFlight = 0;
+  #nextToSend = 0;
+  #failed = false;
+  #address = '';
+  #acknowledgedAtMs = -Infinity;
+
+  constructor(
+    readonly topic: string,
+    readonly partition: number,
+    policy: RetryPolicy,
+    onBatch: (draft: DraftBatch) => void,
+  ) {
+    this.key = partitionKey(topic, partition);
+    this.writer = new BatchWriter(onBatch);
+    this.backoff = new Backoff(policy);
+  }
+
+  get next(): QueuedBatch | undefined {
+    return this.paused || this.#failed ? undefined : this.batches.at(this.#nextToSend);
+  }
+
+  /** A broker that does not know the producer takes any sequence, so there a second batch could overtake the first. */
+  canSendTo(address: string): boolean {
+    if (this.#inFlight === 0) return true;
+    const known = performance.now() - this.#acknowledgedAtMs < REMEMBERED_MS;
+    return known && address === this.#address && this.#nextToSend < MAX_IN_FLIGHT;
+  }
+
+  /** Puts `next` under way. */
+  send(address: string, producer: ProducerIdentity, codec: Codec | undefined): Buffer {
+    const batch = this.batches[this.#nextToSend++];
+    this.#inFlight++;
+    this.#address = address;
+    if (!batch.bytes) {
+      batch.bytes = finishBatch(batch.draft, producer, this.sequence, codec);
+      this.sequence = sequenceAfter(this.sequence, batch.draft.count);
+    }
+    return batch.bytes;
+  }
+
+  /** Returns the bytes that are no longer pending. */
+  acknowledge(batch: QueuedBatch): number {
+    let freedBytes = 0;
+    batch.acknowledged = true;
+    this.#acknowledgedAtMs = performance.now();
+    this.backoff.succeeded();
+    while (this.#nextToSend > 0 && this.batches[0].acknowledged) {
+      const [{ draft }] = this.batches.splice(0, 1);
+      this.#nextToSend--;
+      freedBytes += draft.length;
+      release(draft.buffer);
+    }
+    this.#landed();
+    return freedBytes;
+  }
+
+  /** Returns false where an earlier attempt has failed already, which explains this one. */
+  reject(): boolean {
+    const first = !this.#failed;
+    this.#failed = true;
+    this.#acknowledgedAtMs = -Infinity;
+    this.#landed();
+    return first;
+  }
+
+  /** For a new epoch, when nothing is under way. */
+  restartSequence(): void {
+    this.sequence = 0;
+    this.#acknowledgedAtMs = -Infinity;
+  }
+
+  #landed(): void {
+    if (--this.#inFlight > 0 || !this.#failed) return;
+    this.#failed = false;
+    this.#nextToSend = 0;
+    for (const batch of this.batches) batch.acknowledged = false;
+  }
+}

@@ -1,0 +1,126 @@
+import type { Generation, GroupOffset } from '@ticksieve/runtime';
+import { check, Code } from '../errors';
+import type { Cluster } from '../network/cluster';
+import { Coordinator, type Send } from '../network/coordinator';
+import type { Lane } from '../network/lane';
+import type { RetryPolicy } from '../network/retry';
+import { libraryRequest } from '../protocol/library';
+import { byTopic, type Request } from '../protocol/request';
+import {
+  initProducerIdRequest,
+  type ProducerIdentity,
+  txnOffsetCommitRequest,
+} from '../protocol/transactions';
+
+const STALE_MEMBER: readonly number[] = [
+  Code.IllegalGeneration,
+  Code.UnknownMember,
+  Code.RebalanceInProgress,
+];
+
+/** The requests of one transactional id, each retried until it has an answer. None is sent after its signal aborts. */
+export class TransactionCalls {
+  readonly #cluster: Cluster;
+  readonly #lane: Lane;
+  readonly #id: string;
+  readonly #timeoutMs: number;
+  readonly #coordinator: Coordinator;
+  readonly #groups = new Map<string, Coordinator>();
+  #unanswered = 0;
+
+  constructor(cluster: Cluster, lane: Lane, transactionalId: string, transactionTimeoutMs: number) {
+    this.#cluster = cluster;
+    this.#lane = lane;
+    this.#id = transactionalId;
+    this.#timeoutMs = transactionTimeoutMs;
+    this.#coordinator = new Coordinator(cluster, lane, 'transactional id', transactionalId);
+  }
+
+  /** A request of this epoch that got no answer may still be on its way, and would act on a later transaction. */
+  get hasStrays(): boolean {
+    return this.#unanswered > 0;
+  }
+
+  /** The coordinator answers only once any open transaction of the id has ended. */
+  nextEpoch(
+    present: ProducerIdentity,
+    signal?: AbortSignal,
+    policy?: RetryPolicy,
+  ): Promise<ProducerIdentity> {
+    return this.#coordinator.call(
+      async (send) => {
+        const { errorCode, identity } = await send(initProducerIdRequest(present, this.#timeoutMs));
+        check(errorCode, `start the producer ${this.#id}`);
+        this.#unanswered = 0;
+        return identity;
+      },
+      signal,
+      policy,
+    );
+  }
+
+  async addPartitions(
+    producer: ProducerIdentity,
+    partitions: readonly { topic: string; partition: number }[],
+    signal: AbortSignal,
+  ): Promise<void> {
+    const topics = [...byTopic(partitions)].map(([topic, some]) => ({
+      topic,
+      partitions: some.map(({ partition }) => partition),
+    }));
+    const request = await libraryRequest('AddPartitionsToTxn', { ...producer, topics });
+    await this.#coordinator.call(async (send) => {
+      const failures = (await this.#count(send, request)).errors.flatMap(({ topic, partitionErrors }) =>
+        partitionErrors
+          .filter(({ errorCode }) => errorCode !== Code.None)
+          .map(({ errorCode }) => ({ topic, errorCode })),
+      );
+      const cause = failures.find(({ errorCode }) => errorCode !== Code.NotAttempted) ?? failures.at(0);
+      if (cause) check(cause.errorCode, `add topic ${cause.topic} to a transaction of ${this.#id}`);
+    }, signal);
+  }
+
+  async addGroup(producer: ProducerIdentity, groupId: string, signal: AbortSignal): Promise<void> {
+    const request = await libraryRequest('AddOffsetsToTxn', { ...producer, groupId });
+    const action = `add group ${groupId} to a transaction of ${this.#id}`;
+    await this.#coordinator.call(
+      async (send) => check((await this.#count(send, request)).errorCode, action),
+      signal,
+    );
+  }
+
+  /** False where the group has moved on from that generation. */
+  sendOffsets(
+    producer: ProducerIdentity,
+    member: Generation,
+    offsets: readonly GroupOffset[],
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    const coordinator =
+      this.#groups.get(member.group) ?? new Coordinator(this.#cluster, this.#lane, 'group', member.group);
+    this.#groups.set(member.group, coordinator);
+    const request = txnOffsetCommitRequest(producer, member, offsets);
+    return coordinator.call(async (send) => {
+      const codes = await this.#count(send, request);
+      if (codes.some((code) => STALE_MEMBER.includes(code))) return false;
+      for (const code of codes) check(code, `commit the offsets of group ${member.group}`);
+      return true;
+    }, signal);
+  }
+
+  async end(producer: ProducerIdentity, outcome: 'commit' | 'abort', signal: AbortSignal): Promise<void> {
+    const request = await libraryRequest('EndTxn', { ...producer, transactionResult: outcome === 'commit' });
+    const action = `${outcome} a transaction of ${this.#id}`;
+    await this.#coordinator.call(
+      async (send) => check((await this.#count(send, request)).errorCode, action),
+      signal,
+    );
+  }
+
+  async #count<T>(send: Send, request: Request<T>): Promise<T> {
+    this.#unanswered++;
+    const response = await send(request);
+    this.#unanswered--;
+    return response;
+  }
+}
