@@ -19,6 +19,10 @@ export class Tally {
   unidentified = 0;
   refreshes = 0;
 
+  get read(): number {
+    return this.verdicts.reduce((sum, count) => sum + count, 0);
+  }
+
   addVerdicts(batch: TickBatch): void {
     const { verdicts } = this;
     for (let row = 0; row < batch.count; row++) verdicts[batch.verdict[row]]++;
@@ -42,7 +46,7 @@ export class Tally {
       if (verdicts[verdict] > 0) rejected[VERDICT_NAMES[verdict]] = verdicts[verdict];
     }
     return {
-      read: verdicts.reduce((sum, count) => sum + count, 0),
+      read: this.read,
       accepted: verdicts[Verdict.Accepted],
       duplicate: verdicts[Verdict.Duplicate],
       skipped: verdicts[Verdict.Skipped],

@@ -9,3 +9,7 @@ export * from './headers';
 export * from './inspection';
 export * from './partitioners';
 export * from './settings';
+export { startRuntime } from './instance';
+export { preload } from './admin/preload';
+export { resetApp, type ResetOptions } from './admin/reset';
+export { prepareTopics, repartitionTopicName, stateTopicName } from './topology';

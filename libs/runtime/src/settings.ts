@@ -68,10 +68,10 @@ export interface Tuning {
 
 export const DEFAULT_TUNING: Tuning = {
   sessionTimeoutMs: 6_000,
-  transactionTimeoutMs: 15_000,
+  transactionTimeoutMs: 10_000,
   heartbeatMs: 100,
   checkpointEveryMs: 3_000,
-  checkpointBytes: 2 << 20,
+  checkpointBytes: 4 << 20,
   pendingBytes: 8 << 20,
   restoreBytes: 2 << 20,
   batchRows: 1024,

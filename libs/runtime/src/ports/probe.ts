@@ -38,7 +38,7 @@ export interface Probe {
   judged(span: Span, place: Place, records: RecordColumns, batch: TickBatch): RowHeaders | undefined;
   committed(report: CommitReport): void;
   /** `message` is constant, so that repeats can be counted. What varies is in `fields`. */
-  log(level: LogLevel, message: string, fields?: Fields): void;
+  log(level: LogLevel, message: string, fields?: Fields, span?: Span): void;
 }
 
 const SILENT_SPAN: Span = { end: () => undefined };

@@ -1,0 +1,101 @@
+import { copyTick, Results, TickBatch, validateTicks, Verdict } from '@ticksieve/engine';
+import { Tally, type Counts } from '../counts';
+import { hasRemedy } from '../flow/scope';
+import type { RuntimePorts, RuntimeSettings } from '../settings';
+import type { Keeper } from '../state/keeper';
+import { homeOf } from '../task/intake';
+import { withState } from '../task/recovery';
+import { tighten } from '../task/route-watch';
+import type { Stint } from '../task/stint';
+import { takeOver, type Takeover } from './take-over';
+
+/** One partition's engine, fed from a file with its output off. */
+class Loader {
+  readonly batch = new TickBatch();
+  readonly #stint: Stint;
+  readonly #keeper: Keeper;
+  readonly #results: Results;
+  readonly #tally: Tally;
+
+  constructor(stint: Stint, keeper: Keeper, tally: Tally) {
+    this.#stint = stint;
+    this.#keeper = keeper;
+    this.#results = new Results(keeper.featureCount);
+    this.#tally = tally;
+    stint.seat.standing = () => ({ binding: keeper.binding, checkpoint: keeper.checkpointId });
+  }
+
+  async load(): Promise<void> {
+    const { context, seat, place, scope } = this.#stint;
+    const [keeper, batch] = [this.#keeper, this.batch];
+    await context.turns.take();
+    scope.check();
+    await keeper.run(keeper.engine.process(batch, this.#results, Math.floor(context.host.nowMs() * 1000)));
+    keeper.binding = tighten(keeper.binding, batch, place.partition);
+    this.#tally.addVerdicts(batch);
+    this.#tally.unidentified += this.#results.unidentified;
+    batch.clear();
+    await keeper.tend(seat.offset, true);
+    while (seat.lane.full) await seat.lane.drain(seat);
+  }
+
+  async finish(): Promise<void> {
+    await this.load();
+    await this.#keeper.save(this.#stint.seat.offset);
+  }
+}
+
+/**
+ * Teaches a stopped app historical ticks, and emits nothing. It commits as it goes, so one that is
+ * interrupted can be run again: what it had loaded then counts as duplicates.
+ */
+export function preload(
+  settings: RuntimeSettings,
+  ports: RuntimePorts,
+  batches: AsyncIterable<TickBatch>,
+): Promise<Counts> {
+  return takeOver(settings, ports, async (takeover) => {
+    const tally = new Tally();
+    const partitioner = settings.repartition ? 'murmur2' : settings.partitioner;
+    await withLoaders(takeover, tally, [], async (loaders) => {
+      for await (const batch of batches) {
+        validateTicks(batch);
+        for (let row = 0; row < batch.count; row++) {
+          if (batch.verdict[row] >= Verdict.Invalid || batch.symbol.length[row] === 0) {
+            tally.verdicts[batch.verdict[row]]++;
+            continue;
+          }
+          const loader = loaders[homeOf(batch, row, partitioner, loaders.length)];
+          copyTick(batch, row, loader.batch);
+          if (loader.batch.count === loader.batch.capacity) await loader.load();
+        }
+      }
+      await Promise.all(loaders.map((loader) => loader.finish()));
+    });
+    return tally.counts();
+  });
+}
+
+/** Recovers one partition after another, and holds them all while the work runs. */
+async function withLoaders(
+  takeover: Takeover,
+  tally: Tally,
+  loaders: readonly Loader[],
+  work: (loaders: readonly Loader[]) => Promise<void>,
+): Promise<void> {
+  const { source } = takeover.context.topology;
+  if (loaders.length === source.partitions) return work(loaders);
+  let recovered = false;
+  const attempt = (): Promise<void> =>
+    takeover.stint({ topic: source.name, partition: loaders.length }, (stint) =>
+      withState(stint, ({ keeper }) => {
+        recovered = true;
+        return withLoaders(takeover, tally, [...loaders, new Loader(stint, keeper, tally)], work);
+      }),
+    );
+  return attempt().catch((error: unknown) => {
+    // The unusable store has been emptied by now.
+    if (recovered || !hasRemedy(error, 'rebuild')) throw error;
+    return attempt();
+  });
+}

@@ -1,0 +1,139 @@
+import { errorFields, Scope } from '../flow/scope';
+import { Signal } from '../flow/signal';
+import type { Host } from '../ports/host';
+import type { Generation, Producer } from '../ports/log';
+import type { Probe } from '../ports/probe';
+import type { Receipt } from './receipt';
+import type { Seat } from './seat';
+
+export interface LaneOptions {
+  readonly host: Host;
+  readonly probe: Probe;
+  readonly instanceId: string;
+  readonly commitEveryMs: number;
+  readonly pendingBytes: number;
+  generation(refused?: Generation): Promise<Generation>;
+  committed(receipts: readonly Receipt[], startedMs: number): void;
+}
+
+/** One transactional producer and the partitions that commit through it, together or not at all. */
+export class Lane {
+  readonly name: string;
+  readonly producer: Producer;
+  /** Resolves after a failure, once the producer can send nothing more. */
+  readonly closed: Promise<void>;
+  readonly #options: LaneOptions;
+  readonly #scope: Scope;
+  readonly #signal: Signal;
+  readonly #seats = new Set<Seat>();
+  #cancelTimer: (() => void) | undefined;
+  #hurried = false;
+  #closing: Promise<void> | undefined;
+
+  constructor(name: string, producer: Producer, options: LaneOptions) {
+    this.name = name;
+    this.producer = producer;
+    this.#options = options;
+    this.#scope = new Scope(options.host);
+    this.#signal = new Signal(options.host);
+    this.closed = this.#run();
+  }
+
+  get failed(): boolean {
+    return this.#scope.ended;
+  }
+
+  /** True when processing should wait for the brokers. */
+  get full(): boolean {
+    return this.producer.pendingBytes > this.#options.pendingBytes;
+  }
+
+  add(seat: Seat): void {
+    if (this.failed) seat.abandon(this.#scope.reason);
+    else this.#seats.add(seat);
+  }
+
+  remove(seat: Seat): void {
+    this.#seats.delete(seat);
+    this.review();
+  }
+
+  /** Something has been written. */
+  touch(): void {
+    if (this.#cancelTimer) return;
+    this.#cancelTimer = this.#options.host.after(this.#options.commitEveryMs, () => this.hurry());
+    this.review();
+  }
+
+  hurry(): void {
+    this.#hurried = true;
+    this.review();
+  }
+
+  review(): void {
+    if (this.#cancelTimer) this.#signal.raise();
+  }
+
+  async drain(seat: Seat): Promise<void> {
+    await seat.scope.race(this.producer.drain(this.#options.pendingBytes / 2));
+    if (this.full) await seat.flush();
+  }
+
+  /** Ends every partition's stint at once, so that none of them writes or commits anything more. */
+  fail(reason: unknown): void {
+    if (this.failed) return;
+    this.#scope.end(reason);
+    this.#cancelTimer?.();
+    this.#closing = this.producer.close();
+    for (const seat of [...this.#seats]) seat.abandon(reason);
+    this.#signal.raise();
+  }
+
+  async #run(): Promise<void> {
+    try {
+      while (!this.failed) {
+        if (this.#isDue()) await this.#commit();
+        else await this.#signal.wait();
+      }
+    } catch (error) {
+      this.fail(error);
+    }
+    await this.#closing;
+  }
+
+  #isDue(): boolean {
+    if (!this.#cancelTimer) return false;
+    if (this.#hurried) return true;
+    for (const seat of this.#seats) if (seat.busy) return false;
+    return true;
+  }
+
+  async #commit(): Promise<void> {
+    const { host, probe, instanceId } = this.#options;
+    const startedMs = host.nowMs();
+    const seats = [...this.#seats].filter((seat) => seat.dirty);
+    const offsets = seats.map((seat) => seat.cut(instanceId));
+    this.#cancelTimer?.();
+    this.#cancelTimer = undefined;
+    this.#hurried = false;
+    const span = probe.span('commit');
+    try {
+      await this.producer.commit(offsets, this.#generation);
+    } catch (error) {
+      span.end(0, error);
+      if (!this.failed)
+        probe.log('warn', 'A commit failed', { lane: this.name, ...errorFields(error) }, span);
+      throw error;
+    }
+    const receipts = seats.map((seat, index) => seat.confirm(offsets[index].offset));
+    span.end(receipts.reduce((sum, { tally }) => sum + tally.read, 0));
+    this.#options.committed(receipts, startedMs);
+  }
+
+  /** A lane fails before a generation without one of its partitions is announced, hence the late check. */
+  readonly #generation = async (refused?: Generation): Promise<Generation> => {
+    const generation = await this.#scope.race(this.#options.generation(refused));
+    this.#scope.check();
+    return generation;
+  };
+}

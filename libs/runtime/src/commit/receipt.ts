@@ -1,0 +1,16 @@
+import type { SieveEvent } from '@ticksieve/engine';
+import { Tally } from '../counts';
+import { Deferred } from '../flow/signal';
+import type { RecentRejection } from '../inspection';
+
+/** What one partition did in one transaction. None of it is shown to anyone before the commit. */
+export class Receipt {
+  readonly tally = new Tally();
+  readonly rejections: RecentRejection[] = [];
+  readonly events: SieveEvent[] = [];
+  /** One of the symbols that were accepted. */
+  symbol: string | undefined;
+  readonly committed = new Deferred();
+
+  constructor(readonly sinceMs: number) {}
+}

@@ -1,0 +1,117 @@
+import type { MemoryBudget } from '@ticksieve/engine';
+import { Claims } from './claims';
+import { Lanes } from './commit/lanes';
+import { errorFields, type Scope } from './flow/scope';
+import { Turns } from './flow/turns';
+import { Membership, type Member } from './group/membership';
+import type { Profile } from './group/roster';
+import type { Log } from './ports/log';
+import type { Recent } from './recent';
+import { DEFAULT_TUNING, type RuntimePorts, type RuntimeSettings, type Tuning } from './settings';
+import { Stores } from './state/stores';
+import { Pace } from './task/pace';
+import { prepareTopics, type Topology } from './topology';
+
+/** What an instance is, before it has joined the group. */
+export interface Setup {
+  readonly settings: RuntimeSettings;
+  readonly ports: RuntimePorts;
+  readonly topology: Topology;
+  readonly profile: Profile;
+  readonly recent: Recent;
+}
+
+/** What the partitions of one instance share. */
+export class Context {
+  readonly settings: RuntimeSettings;
+  readonly tuning: Tuning;
+  readonly ports: RuntimePorts;
+  readonly host: RuntimePorts['host'];
+  readonly probe: RuntimePorts['probe'];
+  readonly log: Log;
+  readonly topology: Topology;
+  readonly instanceId: string;
+  readonly membership: Membership;
+  readonly lanes: Lanes;
+  readonly stores: Stores;
+  readonly turns: Turns;
+  readonly claims: Claims;
+  readonly pace = new Pace();
+  /** Each engine's share. The object is replaced when the share changes. */
+  budget: MemoryBudget;
+
+  constructor(scope: Scope, { settings, ports, topology, profile, recent }: Setup, member: Member) {
+    const { host, probe, log } = ports;
+    const { app, commitEveryMs } = settings;
+    const { instanceId } = profile;
+    const tuning = tuningOf(settings);
+    this.settings = settings;
+    this.tuning = tuning;
+    this.ports = ports;
+    this.host = host;
+    this.probe = probe;
+    this.log = log;
+    this.topology = topology;
+    this.instanceId = instanceId;
+    this.stores = new Stores(ports.disk, host, app);
+    this.turns = new Turns(host);
+    this.claims = new Claims(host);
+    this.budget = this.#share(1);
+    const group = log.openGroup({
+      group: app,
+      instanceId,
+      topics: [...new Set([topology.input.name, topology.source.name])],
+      sessionTimeoutMs: tuning.sessionTimeoutMs,
+      // Longer than a session, so that a dead member has expired before a rebalance goes on without it.
+      rebalanceTimeoutMs: 2 * tuning.sessionTimeoutMs,
+    });
+    this.membership = new Membership(scope, group, member, probe, tuning.heartbeatMs);
+    this.lanes = new Lanes(scope, {
+      host,
+      probe,
+      log,
+      app,
+      instanceId,
+      commitEveryMs,
+      pendingBytes: tuning.pendingBytes,
+      transactionTimeoutMs: Math.max(tuning.transactionTimeoutMs, 2 * commitEveryMs),
+      confirm: () => this.membership.confirm(),
+      generation: (refused) => this.membership.generation(refused),
+      committed: (receipts, startedMs) => probe.committed(recent.add(receipts, startedMs, host.nowMs())),
+    });
+  }
+
+  divideMemory(partitions: number): void {
+    const budget = this.#share(Math.max(partitions, 1));
+    if (budget.dedupBytes !== this.budget.dedupBytes) this.budget = budget;
+  }
+
+  #share(partitions: number): MemoryBudget {
+    return {
+      dedupBytes: Math.floor(this.settings.dedupMemoryBytes / partitions),
+      windowBytes: Math.floor(this.settings.windowMemoryBytes / partitions),
+    };
+  }
+}
+
+export function tuningOf(settings: RuntimeSettings): Tuning {
+  const given = Object.entries(settings.tuning ?? {}).filter(([, value]) => value !== undefined);
+  return { ...DEFAULT_TUNING, ...Object.fromEntries(given) };
+}
+
+/** Rides out passing trouble before the group is joined. */
+export function persist<T>(scope: Scope, ports: RuntimePorts, work: () => T | Promise<T>): Promise<T> {
+  return scope.retry(work, (error) => ports.probe.log('warn', 'Waiting to start', errorFields(error)));
+}
+
+export async function prepare(
+  scope: Scope,
+  { settings, ports, recent }: Pick<Setup, 'settings' | 'ports' | 'recent'>,
+  { instanceId, exclusive }: Pick<Profile, 'instanceId' | 'exclusive'>,
+): Promise<Setup> {
+  const topology = await persist(scope, ports, () => prepareTopics(ports.log, settings));
+  const { httpAddress, standbys } = settings;
+  const { name: topic, partitions } = topology.source;
+  const profile = { instanceId, httpAddress, topic, partitions, standbys, exclusive };
+  return { settings, ports, topology, profile, recent };
+}

@@ -1,0 +1,50 @@
+import type { Host } from '../ports/host';
+
+/** Wakes one loop. A raise while nobody waits is kept for the next wait. */
+export class Signal {
+  readonly #host: Host;
+  #raised = false;
+  #wake: (() => void) | undefined;
+
+  constructor(host: Host) {
+    this.#host = host;
+  }
+
+  readonly raise = (): void => {
+    if (this.#wake) this.#wake();
+    else this.#raised = true;
+  };
+
+  wait(timeoutMs = Infinity): Promise<void> {
+    if (this.#raised) {
+      this.#raised = false;
+      return Promise.resolve();
+    }
+    return new Promise((resolve) => {
+      const cancel = timeoutMs < Infinity ? this.#host.after(Math.max(timeoutMs, 0), this.raise) : undefined;
+      this.#wake = () => {
+        this.#wake = undefined;
+        cancel?.();
+        resolve();
+      };
+    });
+  }
+}
+
+/** A promise and its two ends. Nobody has to wait for it. */
+export class Deferred<T = void> {
+  resolve!: (value: T) => void;
+  reject!: (reason: unknown) => void;
+  readonly promise = new Promise<T>((resolve, reject) => {
+    this.resolve = resolve;
+    this.reject = reject;
+  });
+
+  constructor() {
+    this.promise.catch(ignore);
+  }
+}
+
+export function ignore(): void {
+  return undefined;
+}

@@ -1,0 +1,201 @@
+import { errorFields, hasRemedy, type Scope } from '../flow/scope';
+import { Deferred, ignore, Signal } from '../flow/signal';
+import type { Assignment, Generation, Group, Joined } from '../ports/log';
+import type { Probe } from '../ports/probe';
+import { assign } from './assignor';
+import { decodeReport, decodeRoster, encodeMessage } from './roster';
+import type { Duties, Profile, Report, Roster } from './roster';
+
+/** Alone in the group, only a newcomer waits on a heartbeat. */
+const LONE_HEARTBEAT_MS = 500;
+const CONFIRMED_FOR_MS = 1_000;
+const LEAVE_TIMEOUT_MS = 2_000;
+
+/** The instance, as the group sees it. */
+export interface Member {
+  readonly profile: Profile;
+  holdings(): Pick<Report, 'owned' | 'warm' | 'stored'>;
+  /** The topic partitions that these partition numbers stand for. */
+  places(owned: readonly number[]): Assignment['partitions'];
+  /** Must end at once all work on partitions that it does not list. Undefined: everything is lost. */
+  assigned(duties: Duties | undefined): void;
+}
+
+/**
+ * Keeps a seat in the consumer group, whatever the partitions are busy with. The invariant: a generation
+ * is only handed out once work has ended on every partition that was not this member's in each
+ * generation since it was restored.
+ */
+export class Membership {
+  roster: Roster = [];
+  /** The instances that were in the roster before this one, and are gone. */
+  departed: readonly Duties[] = [];
+  readonly #scope: Scope;
+  readonly #group: Group;
+  readonly #member: Member;
+  readonly #probe: Probe;
+  readonly #heartbeatMs: number;
+  readonly #signal: Signal;
+  #joined: Generation | undefined;
+  #assigned: Generation | undefined;
+  #mustJoin = true;
+  #joining = false;
+  #confirmedAtMs = -Infinity;
+  #news = new Deferred();
+
+  constructor(scope: Scope, group: Group, member: Member, probe: Probe, heartbeatMs: number) {
+    this.#scope = scope;
+    this.#group = group;
+    this.#member = member;
+    this.#probe = probe;
+    this.#heartbeatMs = heartbeatMs;
+    this.#signal = new Signal(scope.host);
+    scope.onEnd(this.#signal.raise);
+  }
+
+  get inGroup(): boolean {
+    return this.#assigned !== undefined;
+  }
+
+  /** Ends only by throwing: the scope's reason, or a failure that a person has to mend. */
+  async run(): Promise<never> {
+    for (let failures = 0; ;) {
+      this.#scope.check();
+      try {
+        if (this.#mustJoin || !this.#assigned) await this.#rebalance();
+        else await this.#heartbeat(this.#assigned);
+        failures = 0;
+      } catch (error) {
+        this.#scope.check();
+        if (!hasRemedy(error, 'retry', 'fenced', 'rebuild')) throw error;
+        this.#probe.log('warn', 'The group coordinator cannot be reached', errorFields(error));
+        await this.#scope.backOff(failures++);
+      }
+    }
+  }
+
+  /** Asks for a rebalance, because this member has news for the leader. */
+  rejoin(): void {
+    this.#mustJoin = true;
+    this.#signal.raise();
+  }
+
+  async generation(refused?: Generation): Promise<Generation> {
+    const isRefused = ({ generation, memberId }: Generation): boolean =>
+      generation === refused?.generation && memberId === refused.memberId;
+    if (this.#assigned && isRefused(this.#assigned) && !this.#joining) this.rejoin();
+    while (!this.#assigned || isRefused(this.#assigned)) await this.#scope.race(this.#news.promise);
+    return this.#assigned;
+  }
+
+  /** Resolves once the coordinator has vouched for this member at some time since `withinMs` ago. */
+  async confirm(withinMs = CONFIRMED_FOR_MS): Promise<void> {
+    const sinceMs = this.#scope.host.nowMs() - withinMs;
+    while (!this.#assigned || this.#confirmedAtMs < sinceMs) {
+      this.#signal.raise();
+      await this.#scope.race(this.#news.promise);
+    }
+  }
+
+  /** Call after the scope has ended. Leaving is a courtesy: the seat expires by itself. */
+  async close(leave: boolean): Promise<void> {
+    if (leave) {
+      const left = new Signal(this.#scope.host);
+      void this.#group.leave().catch(ignore).then(left.raise);
+      await left.wait(LEAVE_TIMEOUT_MS);
+    }
+    await this.#group.close();
+  }
+
+  async #heartbeat(generation: Generation): Promise<void> {
+    const alone = this.roster.length === 1;
+    await this.#signal.wait(alone ? Math.max(LONE_HEARTBEAT_MS, this.#heartbeatMs) : this.#heartbeatMs);
+    if (this.#mustJoin || this.#scope.ended) return;
+    const sentAtMs = this.#scope.host.nowMs();
+    const answer = await this.#scope.race(this.#group.heartbeat(generation));
+    if (answer === 'ok') this.#announce(sentAtMs);
+    else if (answer === 'rebalance') this.#mustJoin = true;
+    else this.#lose();
+  }
+
+  async #rebalance(): Promise<void> {
+    const span = this.#probe.span('rebalance');
+    this.#mustJoin = false;
+    this.#joining = true;
+    try {
+      if (!(await this.#joinAndSync())) this.#mustJoin = true;
+      span.end(0);
+    } catch (error) {
+      this.#mustJoin = true;
+      span.end(0, error);
+      throw error;
+    } finally {
+      this.#joining = false;
+    }
+  }
+
+  async #joinAndSync(): Promise<boolean> {
+    const { host } = this.#scope;
+    const { profile } = this.#member;
+    const generation = this.#assigned?.generation ?? -1;
+    const report = encodeMessage({ profile, generation, ...this.#member.holdings(), nonce: host.random() });
+    const joined = await this.#scope.race(this.#group.join(report));
+    if (joined === 'evicted' || !this.#follows(joined)) this.#lose();
+    if (joined === 'evicted') return false;
+    const { group, memberId, instanceId } = joined;
+    this.#joined = { group, generation: joined.generation, memberId, instanceId };
+
+    const sentAtMs = host.nowMs();
+    const answer = await this.#scope.race(this.#group.sync(this.#joined, this.#lead(joined)));
+    if (answer === 'evicted') this.#lose();
+    if (typeof answer === 'string' || answer.userData.length === 0) return false;
+    const roster = decodeRoster(answer.userData);
+    const duties = roster.find((entry) => entry.profile.instanceId === profile.instanceId);
+    // A restart under the same instance id is given its predecessor's assignment, which may not suit it.
+    if (JSON.stringify(duties?.profile) !== JSON.stringify(profile)) return false;
+    this.departed = this.roster.filter(
+      (old) => !roster.some((entry) => entry.profile.instanceId === old.profile.instanceId),
+    );
+    this.roster = roster;
+    this.#member.assigned(duties);
+    this.#assigned = this.#joined;
+    this.#announce(sentAtMs);
+    return true;
+  }
+
+  /** False where a generation has passed without this member, in which anyone may have had its partitions. */
+  #follows(joined: Generation): boolean {
+    return joined.memberId === this.#joined?.memberId && joined.generation <= this.#joined.generation + 1;
+  }
+
+  #lead({ members = [] }: Joined): Map<string, Assignment> {
+    if (members.length === 0) return new Map();
+    const reports = members.map(({ userData }) => decodeReport(userData));
+    const { partitions, standbys } = (reports.find(({ profile }) => !profile.exclusive) ?? this.#member)
+      .profile;
+    const roster = assign(reports, partitions, standbys);
+    const userData = encodeMessage(roster);
+    return new Map(
+      members.map(({ memberId }, index) => {
+        const owned = roster.find(({ profile }) => profile === reports[index].profile)?.owned ?? [];
+        return [memberId, { partitions: this.#member.places(owned), userData }];
+      }),
+    );
+  }
+
+  #lose(): void {
+    if (!this.#assigned) return;
+    this.#probe.log(
+      'warn',
+      'The group went on without this instance, which drops its partitions and rejoins',
+    );
+    this.#assigned = undefined;
+    this.#member.assigned(undefined);
+  }
+
+  #announce(confirmedAtMs: number): void {
+    this.#confirmedAtMs = confirmedAtMs;
+    this.#news.resolve();
+    this.#news = new Deferred();
+  }
+}

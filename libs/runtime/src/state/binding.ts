@@ -1,0 +1,61 @@
+import { encodeText } from '@ticksieve/engine';
+import { crc32, PARTITIONERS, type Partitioner } from '../partitioners';
+import { partitionCountChanged, settingChanged, topicRecreated } from '../refusals';
+import type { RuntimeSettings } from '../settings';
+import type { Topology } from '../topology';
+
+/** What a partition's state is tied to. Going on under anything else would give wrong results. */
+export interface Binding {
+  readonly input: string;
+  readonly inputId: string;
+  /** The id of the repartition topic, where one is used. */
+  readonly viaId?: string;
+  readonly partitions: number;
+  /** Checksums of `RuntimeSettings.identity`. They bind once `accepted` is true. */
+  readonly identity: Readonly<Record<string, number>>;
+  readonly accepted: boolean;
+  /** The partitioners that would have sent every accepted tick to this partition. */
+  readonly fits: readonly Partitioner[];
+}
+
+/** The binding of a partition that has accepted nothing yet. */
+export function freshBinding(settings: RuntimeSettings, { input, source }: Topology): Binding {
+  const checksum = (bytes: Uint8Array): number => crc32(bytes, 0, bytes.length);
+  return {
+    input: input.name,
+    inputId: input.id,
+    ...(source !== input && { viaId: source.id }),
+    partitions: source.partitions,
+    identity: Object.fromEntries(
+      Object.entries(settings.identity).map(([name, value]) => [name, checksum(encodeText(value))]),
+    ),
+    accepted: false,
+    fits: PARTITIONERS,
+  };
+}
+
+/** Carries a stored binding over to the present configuration, or refuses. */
+export function rebind(stored: Binding, settings: RuntimeSettings, topology: Topology): Binding {
+  const fresh = freshBinding(settings, topology);
+  if (stored.input !== fresh.input) throw settingChanged('topics.input');
+  if (stored.inputId !== fresh.inputId) throw topicRecreated(fresh.input);
+  if (stored.viaId !== fresh.viaId) {
+    throw stored.viaId && fresh.viaId
+      ? topicRecreated(topology.source.name)
+      : settingChanged('input.repartition');
+  }
+  if (stored.partitions !== fresh.partitions) {
+    throw partitionCountChanged(
+      topology.source.name,
+      stored.partitions,
+      fresh.partitions,
+      topology.state.name,
+    );
+  }
+  if (!stored.accepted) return fresh;
+  for (const name of Object.keys({ ...stored.identity, ...fresh.identity })) {
+    if (stored.identity[name] !== fresh.identity[name]) throw settingChanged(name);
+  }
+  if (!stored.fits.includes(settings.partitioner)) throw settingChanged('input.partitioner');
+  return stored;
+}

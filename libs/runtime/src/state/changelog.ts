@@ -1,0 +1,62 @@
+import { decodeText, encodeText, viewOf } from '@ticksieve/engine';
+import { NO_HEADERS, type RecordColumns, type RecordWriter } from '../ports/records';
+import type { Binding } from './binding';
+import type { Lineage } from './lineage';
+import type { Rules } from './rules';
+import { seal, unseal } from './sealed';
+
+// A partition of the state topic is a series of checkpoints, each whole in one transaction:
+//   "p" + page key -> the page's bytes, or null to delete it      (any number)
+//   "checkpoint"   -> a sealed Manifest                           (always last)
+const PAGE_PREFIX = 'p';
+const MANIFEST_KEY = 'checkpoint';
+
+export interface Manifest {
+  readonly lineage: Lineage;
+  /** The pages hold the effect of all input below this offset. */
+  readonly offset: number;
+  /** For the engine's hashes. It stays the same throughout a history. */
+  readonly seed: number;
+  /** How many the engine knew. A store that has lost its pages would otherwise pass for an empty one. */
+  readonly symbols: number;
+  readonly rules: Rules;
+  readonly binding: Binding;
+}
+
+export function writePage(out: RecordWriter, key: string, bytes: Uint8Array | undefined): void {
+  write(out, PAGE_PREFIX + key, bytes);
+}
+
+export function writeManifest(out: RecordWriter, manifest: Manifest): void {
+  write(out, MANIFEST_KEY, seal(manifest));
+}
+
+/** Undefined for a record that is not a page. */
+export function pageKeyAt(records: RecordColumns, row: number): string | undefined {
+  const key = keyAt(records, row);
+  return key.startsWith(PAGE_PREFIX) ? key.slice(PAGE_PREFIX.length) : undefined;
+}
+
+export function manifestAt(records: RecordColumns, row: number): Manifest | undefined {
+  const value = valueAt(records, row);
+  return value && keyAt(records, row) === MANIFEST_KEY
+    ? (unseal(value, 'A checkpoint') as Manifest)
+    : undefined;
+}
+
+/** A view, valid until the reader is polled again. */
+export function valueAt(records: RecordColumns, row: number): Uint8Array | undefined {
+  const at = records.valueAt[row];
+  return records.valueLength[row] < 0 ? undefined : records.bytes.subarray(at, at + records.valueLength[row]);
+}
+
+function keyAt(records: RecordColumns, row: number): string {
+  return decodeText(records.bytes, records.keyAt[row], Math.max(records.keyLength[row], 0));
+}
+
+function write(out: RecordWriter, key: string, value: Uint8Array | undefined): void {
+  const keyBytes = encodeText(key);
+  const at = out.begin(viewOf(keyBytes), 0, keyBytes.length, value?.length ?? 0, NO_HEADERS.byteLength);
+  if (value) out.bytes.set(value, at);
+  out.end(value?.length ?? -1, NO_HEADERS, 0);
+}

@@ -1,0 +1,168 @@
+import { assert, type Checkpoint, type Engine, type MemoryBudget, type Work } from '@ticksieve/engine';
+import type { Seat } from '../commit/seat';
+import type { Context } from '../context';
+import { ignore } from '../flow/signal';
+import type { Span } from '../ports/probe';
+import type { Binding } from './binding';
+import { writeManifest, writePage, type Manifest } from './changelog';
+import { extend, randomId, type CheckpointId } from './lineage';
+import { openEngine } from './open-engine';
+import type { Replica } from './replica';
+import { reviveSettings, type Rules } from './rules';
+
+/** Processing waits for the last checkpoint once this many times `checkpointBytes` have changed since. */
+const DIRTY_BACKLOG = 4;
+
+/**
+ * A partition's engine and its checkpoints. A checkpoint goes to the state topic inside the open
+ * transaction, and to the local store only after the commit. One is under way at a time.
+ */
+export class Keeper {
+  binding: Binding;
+  /** The wall time from which a change is worth a checkpoint. */
+  dueAtMs: number;
+  readonly #context: Context;
+  readonly #seat: Seat;
+  readonly #replica: Replica;
+  readonly #stint: string;
+  #engine: Engine;
+  #rules: Rules;
+  #manifest: Manifest;
+  #budget: MemoryBudget | undefined;
+  #storing: Promise<void> | undefined;
+  /** No later checkpoint begins below this offset of the state topic. */
+  #floor: number;
+
+  constructor(context: Context, seat: Seat, replica: Replica, manifest: Manifest, engine: Engine) {
+    const { host, tuning } = context;
+    this.#context = context;
+    this.#seat = seat;
+    this.#replica = replica;
+    this.#stint = randomId(host.random());
+    this.#engine = engine;
+    this.#rules = manifest.rules;
+    this.#manifest = manifest;
+    this.#floor = replica.mark.offset;
+    this.binding = manifest.binding;
+    // A random phase keeps the partitions from all checkpointing in one commit.
+    this.dueAtMs = host.nowMs() + tuning.checkpointEveryMs * host.random();
+  }
+
+  get engine(): Engine {
+    return this.#engine;
+  }
+
+  get rules(): Rules {
+    return this.#rules;
+  }
+
+  get featureCount(): number {
+    return reviveSettings(this.#rules, this.#context.settings.engine).features.length;
+  }
+
+  get checkpointId(): CheckpointId {
+    return this.#manifest.lineage[0];
+  }
+
+  /** True while a checkpoint has not reached the store. */
+  get storing(): boolean {
+    return this.#storing !== undefined;
+  }
+
+  run<T>(work: Work<T>): Promise<T> {
+    return this.#replica.run(work);
+  }
+
+  /** `offset`, here and below, is how far the engine has read. */
+  changed(offset: number): boolean {
+    return offset !== this.#manifest.offset || this.#engine.dirtyBytes > 0;
+  }
+
+  /** Call between two pieces of work. Takes a checkpoint if memory calls for one, or `timely` and time does. */
+  async tend(offset: number, timely: boolean): Promise<void> {
+    const { budget, host, tuning } = this.#context;
+    const engine = this.#engine;
+    if (budget !== this.#budget) engine.setBudget((this.#budget = budget));
+    if (this.#storing) {
+      if (!engine.wantsCheckpoint && engine.dirtyBytes < DIRTY_BACKLOG * tuning.checkpointBytes) return;
+      await this.stored();
+    }
+    const full = engine.wantsCheckpoint || engine.dirtyBytes >= tuning.checkpointBytes;
+    if (full || (timely && host.nowMs() >= this.dueAtMs && this.changed(offset))) this.checkpoint(offset);
+  }
+
+  /** Writes a checkpoint into the open transaction, in one synchronous step. */
+  checkpoint(offset: number): void {
+    assert(!this.#storing, 'one checkpoint is under way at a time');
+    const { host, probe, topology, tuning } = this.#context;
+    const out = this.#seat.writer(topology.state);
+    const span = probe.span('checkpoint', this.#seat.place);
+    const checkpoint = this.#engine.checkpoint();
+    const { seed, lineage } = this.#manifest;
+    this.#manifest = {
+      lineage: extend(lineage, this.#stint),
+      offset,
+      seed,
+      symbols: this.#engine.stats().symbols,
+      rules: this.#rules,
+      binding: this.binding,
+    };
+    for (const { key, bytes, derived } of checkpoint.changes) if (!derived) writePage(out, key, bytes);
+    writeManifest(out, this.#manifest);
+    this.dueAtMs = host.nowMs() + tuning.checkpointEveryMs * (0.75 + host.random() / 2);
+    this.#storing = this.#store(checkpoint, this.#seat.enter().committed.promise, span);
+  }
+
+  /** Hurries the checkpoint that is under way, if any, and waits for it. */
+  async stored(): Promise<void> {
+    if (this.#storing) this.#seat.hurry();
+    await this.#storing;
+    this.#seat.scope.check();
+  }
+
+  /** Makes all that the engine has done durable. */
+  async save(offset: number): Promise<void> {
+    await this.stored();
+    if (this.changed(offset)) this.checkpoint(offset);
+    await this.stored();
+  }
+
+  /** Goes over to other rules. They are in a checkpoint before they decide anything. */
+  async adopt(rules: Rules, offset: number): Promise<void> {
+    if (rules.engine !== this.#rules.engine) {
+      await this.save(offset);
+      this.#engine = await openEngine(this.#context, this.#seat.scope, this.#replica, {
+        ...this.#manifest,
+        rules,
+      });
+      this.#budget = undefined;
+    }
+    await this.stored();
+    this.#rules = rules;
+    this.checkpoint(offset);
+  }
+
+  /** Call after the scope has ended. The store is then free for its next user. */
+  async closed(): Promise<void> {
+    await this.#storing;
+  }
+
+  async #store(checkpoint: Checkpoint, committed: Promise<void>, span: Span): Promise<void> {
+    const { host, log, topology } = this.#context;
+    const floor = this.#floor;
+    try {
+      await committed;
+      await this.#replica.adopt(checkpoint.changes, this.#manifest, floor, host.nowMs());
+      span.end(checkpoint.changes.length);
+      checkpoint.stored();
+      // A later owner may have written by now, so this holds only if a checkpoint taken after it commits.
+      log
+        .bounds(topology.state.name, this.#seat.place.partition)
+        .then(({ end }) => (this.#floor = end), ignore);
+    } catch (error) {
+      span.end(0, error);
+      this.#seat.scope.end(error);
+    }
+    this.#storing = undefined;
+  }
+}

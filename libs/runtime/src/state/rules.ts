@@ -1,0 +1,48 @@
+import type { Aggregate, EngineSettings, FeatureSpec } from '@ticksieve/engine';
+import type { Partitioner } from '../partitioners';
+import type { RuntimeSettings } from '../settings';
+import type { Topology } from '../topology';
+
+/** The configuration that decides results. Input is always run again under the rules that it first met. */
+export interface Rules {
+  /** `EngineSettings` as JSON, without the code of custom aggregates. */
+  readonly engine: string;
+  readonly mapping: string;
+  readonly partitioner: Partitioner;
+  /** The largest record that the clean topic takes. */
+  readonly cleanBytes: number;
+}
+
+const ABSENT: Aggregate = { empty: [0], add: () => undefined, merge: () => undefined, value: () => null };
+
+export function rulesOf(settings: RuntimeSettings, topology: Topology): Rules {
+  return {
+    engine: JSON.stringify(settings.engine, (key, value: unknown) =>
+      key === 'aggregate' ? undefined : value,
+    ),
+    mapping: settings.mapping,
+    partitioner: settings.partitioner,
+    cleanBytes: topology.clean.recordBytes,
+  };
+}
+
+export function sameRules(a: Rules, b: Rules): boolean {
+  return (Object.keys(a) as (keyof Rules)[]).every((key) => a[key] === b[key]);
+}
+
+/**
+ * The settings that stored rules stand for. Code is not stored: a custom feature takes the present
+ * aggregate of the same revision, else of the same name, and is null if it has been removed.
+ */
+export function reviveSettings(rules: Rules, present: EngineSettings): EngineSettings {
+  // JSON writes Infinity as null, and the settings hold no other null.
+  const stored = JSON.parse(rules.engine, (_, value: unknown) => value ?? Infinity) as EngineSettings;
+  const custom = present.features.filter((feature) => feature.fn === 'custom');
+  const revive = (feature: FeatureSpec): FeatureSpec => {
+    if (feature.fn !== 'custom') return feature;
+    const { aggregate, revision } = custom.find((other) => other.revision === feature.revision) ??
+      custom.find((other) => other.name === feature.name) ?? { aggregate: ABSENT, revision: 'absent' };
+    return { ...feature, aggregate, revision };
+  };
+  return { ...stored, features: stored.features.map(revive) };
+}

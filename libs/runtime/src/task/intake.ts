@@ -1,0 +1,118 @@
+import { BATCH_ROWS, TickBatch, validateTicks, Verdict } from '@ticksieve/engine';
+import { hasRemedy } from '../flow/scope';
+import { partitionOf, type Partitioner } from '../partitioners';
+import type { TickDecoder } from '../ports/codec';
+import type { RecordColumns } from '../ports/records';
+import type { Rules } from '../state/rules';
+import { unwrap } from './envelope';
+import type { Stint } from './stint';
+
+/** Turns records into ticks under one set of rules, and settles those that only the log can judge. */
+export class Intake {
+  readonly batch: TickBatch;
+  /** The rows of the batch that are misrouted. */
+  readonly strays: number[] = [];
+  /** Each row's input partition, where the records came through the repartition topic. */
+  origins: Int32Array | undefined;
+  readonly #stint: Stint;
+  readonly #rules: Rules;
+  readonly #decoder: TickDecoder;
+
+  private constructor(stint: Stint, rules: Rules, decoder: TickDecoder) {
+    const { settings, topology, tuning } = stint.context;
+    this.batch = new TickBatch(tuning.batchRows);
+    this.#stint = stint;
+    this.#rules = rules;
+    this.#decoder = decoder;
+    if (settings.repartition && stint.place.topic === topology.source.name)
+      this.origins = new Int32Array(BATCH_ROWS);
+  }
+
+  static async open(stint: Stint, rules: Rules): Promise<Intake> {
+    return new Intake(stint, rules, await stint.patiently(() => stint.context.ports.decoder(rules.mapping)));
+  }
+
+  /** Waits out a registry outage. False when a verdict rests on an answer that may change. */
+  async decode(records: RecordColumns): Promise<boolean> {
+    if (this.origins) unwrap(records, this.origins);
+    try {
+      const settled = this.#decoder.decode(records, this.batch);
+      return typeof settled === 'boolean' ? settled : await this.#stint.scope.race(settled);
+    } catch (error) {
+      if (!hasRemedy(error, 'retry')) throw error;
+      return this.#stint.patiently(() => this.#decoder.decode(records, this.batch));
+    }
+  }
+
+  /** Rejects ticks that are misrouted, or too large to pass on. */
+  screen(records: RecordColumns, partition: number): void {
+    const { settings, topology } = this.#stint.context;
+    const { partitions } = topology.source;
+    this.strays.length = 0;
+    rejectOversized(records, this.batch, this.#rules.cleanBytes, topology.clean.name);
+    if (settings.repartition || partitions === 1) return;
+    const { partitioner } = this.#rules;
+    const first = findStray(this.batch, 0, partitioner, partition, partitions);
+    if (first < this.batch.count) this.#rejectStrays(first, partition, partitions);
+  }
+
+  #rejectStrays(first: number, partition: number, partitions: number): void {
+    const { batch } = this;
+    const { partitioner } = this.#rules;
+    // `invalid` goes before `misrouted`.
+    validateTicks(batch);
+    for (
+      let row = first;
+      row < batch.count;
+      row = findStray(batch, row + 1, partitioner, partition, partitions)
+    ) {
+      // A skipped record stays skipped, but its symbol's sequence is not tracked here.
+      if (batch.verdict[row] === Verdict.Skipped) batch.seq[row] = NaN;
+      if (batch.verdict[row] !== Verdict.Pending) continue;
+      const home = homeOf(batch, row, partitioner, partitions);
+      const symbol = JSON.stringify(batch.getText(batch.symbol, row));
+      batch.reject(
+        row,
+        Verdict.Misrouted,
+        `symbol ${symbol} belongs on partition ${home} under ${partitioner}`,
+      );
+      this.strays.push(row);
+    }
+  }
+}
+
+export function homeOf(batch: TickBatch, row: number, partitioner: Partitioner, partitions: number): number {
+  return partitionOf(partitioner, batch.text, batch.symbol.at[row], batch.symbol.length[row], partitions);
+}
+
+/** The first row from `row` on whose symbol belongs elsewhere, or the batch's count. */
+function findStray(
+  batch: TickBatch,
+  row: number,
+  partitioner: Partitioner,
+  partition: number,
+  partitions: number,
+): number {
+  const { length } = batch.symbol;
+  while (
+    row < batch.count &&
+    (length[row] === 0 || homeOf(batch, row, partitioner, partitions) === partition)
+  )
+    row++;
+  return row;
+}
+
+function rejectOversized(records: RecordColumns, batch: TickBatch, limit: number, topic: string): void {
+  for (let row = 0; row < batch.count; row++) {
+    const bytes = batch.symbol.length[row] + records.valueLength[row] + records.headersLength[row];
+    if (bytes > limit && batch.verdict[row] === Verdict.Pending) rejectAsTooLarge(batch, row, bytes, topic);
+  }
+}
+
+export function rejectAsTooLarge(batch: TickBatch, row: number, bytes: number, topic: string): void {
+  batch.reject(
+    row,
+    Verdict.Invalid,
+    `the record has ${bytes} bytes, more than max.message.bytes of ${topic} allows`,
+  );
+}

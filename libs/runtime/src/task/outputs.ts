@@ -1,0 +1,103 @@
+import { copyBytes, Verdict, type Results, type TickBatch } from '@ticksieve/engine';
+import type { OutputEncoder } from '../ports/codec';
+import type { RowHeaders } from '../ports/probe';
+import { NO_HEADERS, type RecordColumns, type RecordWriter } from '../ports/records';
+import type { Intake } from './intake';
+import { LatestFeatures, type Cause } from './latest-features';
+import { writeRejections } from './rejections';
+import type { Stint } from './stint';
+
+/** From this length on, a native copy is worth the subarray that it needs. */
+const NATIVE_COPY_BYTES = 256;
+
+/** Writes what the engine made of a batch into the open transaction, and counts it. */
+export class Outputs {
+  readonly #stint: Stint;
+  readonly #encoder: OutputEncoder;
+  readonly #latest: LatestFeatures | undefined;
+
+  constructor(stint: Stint, encoder: OutputEncoder) {
+    const { emit, engine } = stint.context.settings;
+    this.#stint = stint;
+    this.#encoder = encoder;
+    if (emit === 'latest') this.#latest = new LatestFeatures(engine.features.length);
+  }
+
+  ticks(records: RecordColumns, intake: Intake, results: Results, headers: RowHeaders | undefined): void {
+    const { seat, context } = this.#stint;
+    const { batch } = intake;
+    const receipt = seat.enter();
+    writeClean(seat.writer(context.topology.clean), records, batch);
+    this.#features(batch, results, 'tick', headers);
+    this.#events(results);
+    writeRejections(this.#stint, this.#encoder, records, intake);
+    receipt.tally.addVerdicts(batch);
+    receipt.tally.unidentified += results.unidentified;
+    if (batch.verdict[0] === Verdict.Accepted) receipt.symbol ??= batch.getText(batch.symbol, 0);
+  }
+
+  sweep(batch: TickBatch, results: Results): void {
+    this.#events(results);
+    if (batch.count === 0) return;
+    this.#features(batch, results, 'idle', undefined);
+    this.#stint.seat.enter().tally.refreshes += batch.count;
+  }
+
+  /** Writes what was held back for the commit. */
+  flush(): void {
+    const { seat, context } = this.#stint;
+    if (this.#latest?.empty === false)
+      this.#latest.flush(seat.writer(context.topology.features), this.#encoder);
+  }
+
+  #features(batch: TickBatch, results: Results, cause: Cause, headers: RowHeaders | undefined): void {
+    if (results.featureCount === 0) return;
+    if (this.#latest) {
+      this.#latest.keep(batch, results, cause, headers);
+      return;
+    }
+    const out = this.#stint.seat.writer(this.#stint.context.topology.features);
+    const encoder = this.#encoder;
+    for (let row = 0; row < batch.count; row++) {
+      if (batch.verdict[row] !== Verdict.Accepted) continue;
+      encoder.features(out, batch, results, row, cause, headers?.get(row) ?? NO_HEADERS);
+    }
+  }
+
+  #events({ events }: Results): void {
+    if (events.length === 0) return;
+    const { seat, context } = this.#stint;
+    const out = seat.writer(context.topology.events);
+    const receipt = seat.enter();
+    for (const event of events) {
+      this.#encoder.event(out, event);
+      receipt.tally.addEvents(event.type, 1);
+      receipt.events.push(event);
+    }
+  }
+}
+
+function writeClean(out: RecordWriter, records: RecordColumns, batch: TickBatch): void {
+  const { textView, symbol, verdict } = batch;
+  for (let row = 0; row < batch.count; row++) {
+    if (verdict[row] === Verdict.Accepted)
+      passOn(out, textView, symbol.at[row], symbol.length[row], records, row);
+  }
+}
+
+/** Writes a record's value and headers, byte for byte, under another key. */
+export function passOn(
+  out: RecordWriter,
+  key: DataView,
+  keyAt: number,
+  keyLength: number,
+  records: RecordColumns,
+  row: number,
+): void {
+  const from = records.valueAt[row];
+  const length = records.valueLength[row];
+  const at = out.begin(key, keyAt, keyLength, Math.max(length, 0), records.headersLength[row]);
+  if (length < NATIVE_COPY_BYTES) copyBytes(records.view, from, length, out.view, at);
+  else out.bytes.set(records.bytes.subarray(from, from + length), at);
+  out.end(length, records.view, records.headersAt[row]);
+}

@@ -1,0 +1,94 @@
+import { SHARED_LANE } from '../commit/lanes';
+import type { PartitionReader } from '../ports/log';
+import { RecordColumns } from '../ports/records';
+import type { Stint } from './stint';
+
+/** What a partition does with its input. The calls never overlap. */
+export interface Stage {
+  /** Writes the records' outputs and advances the seat, to `position` unless the stint is stopping. */
+  process(records: RecordColumns, position: number): Promise<void>;
+  /** Duties between two batches. */
+  tend(): Promise<void>;
+  /** No record is at hand. Returns the wall time at which to be called again. */
+  rest(caughtUp: boolean): Promise<number>;
+  /** Before a hand-over. */
+  finish(): Promise<void>;
+}
+
+/** Feeds a stage, a batch a turn, until the stint is told to stop. Then it commits. */
+export class Pump {
+  readonly reader: PartitionReader;
+  readonly #stint: Stint;
+  readonly #stage: Stage;
+  readonly #records: RecordColumns;
+  readonly #shareFromMs: number;
+  #listening = false;
+
+  constructor(stint: Stint, stage: Stage) {
+    const { host, tuning } = stint.context;
+    this.reader = stint.read(stint.seat.offset);
+    this.#stint = stint;
+    this.#stage = stage;
+    this.#records = new RecordColumns(tuning.batchRows);
+    this.#shareFromMs = tuning.lanePerPartition ? Infinity : host.nowMs() + tuning.quarantineMs;
+  }
+
+  async run(): Promise<void> {
+    const stint = this.#stint;
+    try {
+      while (!stint.stopping) await this.#step();
+    } catch (error) {
+      throw await stint.explain(error, this.reader);
+    }
+    stint.seat.busy = false;
+    await this.#stage.finish();
+    await stint.seat.flush();
+  }
+
+  async #step(): Promise<void> {
+    const { context, scope, seat } = this.#stint;
+    await context.turns.take();
+    scope.check();
+    if (seat.lane.name !== SHARED_LANE) await this.#shareIfHealthy();
+    if (this.reader.poll(this.#records)) {
+      seat.busy = true;
+      await this.#stage.process(this.#records, this.reader.position);
+      await this.#stage.tend();
+    } else {
+      await this.#rest();
+    }
+    while (seat.lane.full) await seat.lane.drain(seat);
+  }
+
+  async #rest(): Promise<void> {
+    const { context, seat, signal } = this.#stint;
+    const { position, stableEnd } = this.reader;
+    seat.advance(position);
+    await this.#stage.tend();
+    const wakeAtMs = await this.#stage.rest(position >= stableEnd);
+    // A fetch is on its way while the end is known to lie ahead.
+    seat.busy = position < stableEnd && stableEnd < Infinity;
+    if (!this.#listening) {
+      this.#listening = true;
+      void this.reader.ready().then(this.#fetched);
+    }
+    await signal.wait(wakeAtMs - context.host.nowMs());
+  }
+
+  readonly #fetched = (): void => {
+    this.#listening = false;
+    // One fetch wakes several partitions. The commit waits until each has had its turn.
+    this.#stint.seat.busy = true;
+    this.#stint.signal.raise();
+  };
+
+  async #shareIfHealthy(): Promise<void> {
+    const { context, seat } = this.#stint;
+    const shared = context.host.nowMs() >= this.#shareFromMs ? context.lanes.sharedIfOpen() : undefined;
+    if (!shared) return;
+    const own = seat.lane;
+    await seat.moveTo(shared);
+    context.lanes.retire(own);
+    seat.scope.check();
+  }
+}

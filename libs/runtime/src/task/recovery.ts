@@ -1,0 +1,159 @@
+import { Results, SieveError } from '@ticksieve/engine';
+import { RecordColumns } from '../ports/records';
+import type { PageStore } from '../ports/store';
+import { offsetsMissing } from '../refusals';
+import { freshBinding, rebind } from '../state/binding';
+import type { Bookmark, RouteHistory } from '../state/bookmark';
+import { catchUp } from '../state/catch-up';
+import type { Manifest } from '../state/changelog';
+import { Keeper } from '../state/keeper';
+import { openEngine } from '../state/open-engine';
+import { Replica } from '../state/replica';
+import { rulesOf, sameRules } from '../state/rules';
+import { Intake } from './intake';
+import type { Stint } from './stint';
+
+export interface Recovered {
+  readonly keeper: Keeper;
+  readonly routes: RouteHistory | undefined;
+}
+
+/**
+ * Recovers a partition's state as of its committed offset, under the present rules, and lends it to `work`:
+ * 1. Wait for the group's offset to be stable. It names the last checkpoint.
+ * 2. Bring the local store to that checkpoint.
+ * 3. Run the input from there to the offset again, with output off, under the checkpoint's rules.
+ * 4. If the rules have changed, checkpoint the new ones.
+ */
+export function withState<T>(stint: Stint, work: (state: Recovered) => Promise<T>): Promise<T> {
+  const { context, scope, place } = stint;
+  return context.stores.use(place.partition, async (store) => {
+    const recovery = new Recovery(stint);
+    try {
+      return await work(await recovery.run(store));
+    } catch (error) {
+      scope.end(error);
+      throw scope.reason;
+    } finally {
+      scope.end();
+      await recovery.keeper?.closed();
+    }
+  });
+}
+
+/** The checkpoint of a partition that has read nothing. */
+export function firstManifest({ context }: Stint, offset: number): Manifest {
+  const { host, settings, topology } = context;
+  const seed = Math.floor(host.random() * 2 ** 31);
+  return {
+    lineage: [],
+    offset,
+    seed,
+    symbols: 0,
+    rules: rulesOf(settings, topology),
+    binding: freshBinding(settings, topology),
+  };
+}
+
+class Recovery {
+  keeper: Keeper | undefined;
+  readonly #stint: Stint;
+  #pages = 0;
+  #rerun = 0;
+
+  constructor(stint: Stint) {
+    this.#stint = stint;
+  }
+
+  async run(store: PageStore): Promise<Recovered> {
+    const { context, place, seat } = this.#stint;
+    const { host, probe } = context;
+    const startedMs = host.nowMs();
+    const span = probe.span('restore', place);
+    try {
+      const recovered = await this.#recover(store);
+      span.end(this.#pages);
+      const figures = { offset: seat.offset, pages: this.#pages, rerun: this.#rerun };
+      probe.log('info', 'Restored', { ...place, ...figures, ms: Math.round(host.nowMs() - startedMs) }, span);
+      return recovered;
+    } catch (error) {
+      span.end(this.#pages, error);
+      throw error;
+    }
+  }
+
+  async #recover(store: PageStore): Promise<Recovered> {
+    const { context, scope, seat } = this.#stint;
+    const { host, settings, topology } = context;
+    scope.check();
+    const bookmark = await this.#stint.readBookmark();
+    const binding = bookmark
+      ? rebind(bookmark.binding, settings, topology)
+      : freshBinding(settings, topology);
+    const replica = await Replica.open(store, topology.state.id, host.nowMs());
+    const manifest = await this.#restore(replica, bookmark);
+    const keeper = new Keeper(
+      context,
+      seat,
+      replica,
+      manifest,
+      await openEngine(context, scope, replica, manifest),
+    );
+    this.keeper = keeper;
+    const rules = rulesOf(settings, topology);
+    const routes = rules.partitioner === manifest.rules.partitioner ? bookmark?.routes : undefined;
+    seat.offset = bookmark?.offset ?? manifest.offset;
+    seat.committedOffset = bookmark?.offset;
+    seat.standing = () => ({ binding, checkpoint: keeper.checkpointId, routes });
+
+    keeper.binding = binding;
+    await this.#runAgain(keeper, manifest.offset);
+    if (!bookmark || !sameRules(rules, manifest.rules)) await keeper.adopt(rules, seat.offset);
+    return { keeper, routes };
+  }
+
+  async #restore(replica: Replica, bookmark: Bookmark | undefined): Promise<Manifest> {
+    const { context, scope, place } = this.#stint;
+    const { manifest, pages } = await catchUp(context, scope, replica, place.partition, bookmark?.checkpoint);
+    this.#pages = pages;
+    if (!manifest) {
+      return firstManifest(
+        this.#stint,
+        (await scope.race(context.log.bounds(place.topic, place.partition))).start,
+      );
+    }
+    if (bookmark) return manifest;
+    // Another input topic has no offsets either, and deserves the more exact refusal.
+    rebind(manifest.binding, context.settings, context.topology);
+    throw offsetsMissing(place);
+  }
+
+  async #runAgain(keeper: Keeper, from: number): Promise<void> {
+    const stint = this.#stint;
+    const { context, place, seat } = stint;
+    if (from >= seat.offset) return;
+    const { batchRows } = context.tuning;
+    const reader = stint.read(from);
+    const intake = await Intake.open(stint, keeper.rules);
+    const records = new RecordColumns(batchRows);
+    const results = new Results(keeper.featureCount, batchRows);
+    await stint.readUntil(reader, records, seat.offset, async (position) => {
+      // A verdict that rested on a changeable answer was followed by a checkpoint, so none lies here.
+      if (!(await intake.decode(records))) throw schemaGone();
+      intake.screen(records, place.partition);
+      await keeper.run(keeper.engine.rerun(intake.batch, results, context.host.nowMs() * 1000));
+      context.claims.settle(records, intake.batch, place.partition, Promise.resolve());
+      this.#rerun += records.count;
+      await keeper.tend(position, false);
+    });
+    reader.close();
+  }
+}
+
+function schemaGone(): SieveError {
+  return new SieveError(
+    'retry',
+    'schema_missing',
+    'The registry no longer has a schema of ticks that were accepted. Restore it, or check registry.url.',
+  );
+}

@@ -1,0 +1,107 @@
+import { copyBytes, MAX_SYMBOL_BYTES, Verdict, VERDICT_NAMES, viewOf } from '@ticksieve/engine';
+import type { OutputEncoder, Rejection } from '../ports/codec';
+import { RecordColumns, type RecordWriter } from '../ports/records';
+import { RECENT_ITEMS } from '../recent';
+import type { Intake } from './intake';
+import type { Stint } from './stint';
+
+/** No encoding makes more than this of one byte: JSON's `\u0000`. */
+const WORST_EXPANSION = 6;
+const ENVELOPE_ALLOWANCE_BYTES = 1024;
+const MAX_DETAIL_CHARACTERS = 2_000;
+
+/** Counts a record's bytes and keeps none. */
+class Scale implements RecordWriter {
+  bytes = new Uint8Array(0);
+  view = viewOf(this.bytes);
+  timestampMs = 0;
+  weight = 0;
+
+  begin(
+    _key: DataView,
+    _keyAt: number,
+    keyLength: number,
+    maxValueBytes: number,
+    headersLength: number,
+  ): number {
+    if (maxValueBytes > this.bytes.length) this.view = viewOf((this.bytes = new Uint8Array(maxValueBytes)));
+    this.weight = keyLength + headersLength;
+    return 0;
+  }
+
+  end(valueLength: number): void {
+    this.weight += valueLength;
+  }
+}
+
+/** Writes the rejected rows from `from` up to `to` to the rejected topic. */
+export function writeRejections(
+  { context, seat, place }: Stint,
+  encoder: OutputEncoder,
+  records: RecordColumns,
+  { batch, origins }: Intake,
+  from = 0,
+  to = batch.count,
+): void {
+  if (batch.details.size === 0) return;
+  const { input, rejected } = context.topology;
+  const out = seat.writer(rejected);
+  const recent = seat.enter().rejections;
+  for (let row = from; row < to; row++) {
+    if (batch.verdict[row] < Verdict.Invalid) continue;
+    const rejection = {
+      reason: VERDICT_NAMES[batch.verdict[row]],
+      detail: (batch.details.get(row) ?? '').slice(0, MAX_DETAIL_CHARACTERS),
+      ...(origins && origins[row] >= 0 ? { topic: input.name, partition: origins[row] } : place),
+    };
+    writeWithin(out, encoder, records, row, rejection, rejected.recordBytes);
+    if (recent.length >= RECENT_ITEMS) continue;
+    const symbol = batch.getText(batch.symbol, row).slice(0, MAX_SYMBOL_BYTES);
+    recent.push({ ...rejection, offset: records.offset[row], symbol, atMs: out.timestampMs });
+  }
+}
+
+/** A record that would outgrow the rejected topic is cut short, and says so. Its origin leads to the whole. */
+export function writeWithin(
+  out: RecordWriter,
+  encoder: OutputEncoder,
+  records: RecordColumns,
+  row: number,
+  rejection: Rejection,
+  limitBytes: number,
+): void {
+  // The key is in the record twice: as its own key, and inside its value.
+  const bytes = 2 * records.keyLength[row] + records.valueLength[row] + records.headersLength[row];
+  const room =
+    Math.floor((limitBytes - ENVELOPE_ALLOWANCE_BYTES) / WORST_EXPANSION) - rejection.detail.length;
+  if (bytes > room) {
+    const scale = new Scale();
+    encoder.rejected(scale, records, row, rejection);
+    if (scale.weight > limitBytes) {
+      const detail = `${rejection.detail} (too large to keep whole: its headers are left out and its value is cut short)`;
+      encoder.rejected(out, headOf(records, row, Math.max(room, 0)), 0, { ...rejection, detail });
+      return;
+    }
+  }
+  encoder.rejected(out, records, row, rejection);
+}
+
+function headOf(records: RecordColumns, row: number, bytes: number): RecordColumns {
+  const keyLength = Math.min(records.keyLength[row], MAX_SYMBOL_BYTES);
+  const valueLength = Math.min(records.valueLength[row], bytes);
+  const head = new RecordColumns(1);
+  head.count = 1;
+  // The first byte stays 0, which encodes no headers.
+  head.bytes = new Uint8Array(1 + MAX_SYMBOL_BYTES + bytes);
+  head.view = viewOf(head.bytes);
+  head.offset[0] = records.offset[row];
+  head.timestampMs[0] = records.timestampMs[row];
+  head.headersLength[0] = 1;
+  head.keyAt[0] = 1;
+  head.keyLength[0] = keyLength;
+  head.valueAt[0] = 1 + MAX_SYMBOL_BYTES;
+  head.valueLength[0] = valueLength;
+  copyBytes(records.view, records.keyAt[row], keyLength, head.view, head.keyAt[0]);
+  copyBytes(records.view, records.valueAt[row], valueLength, head.view, head.valueAt[0]);
+  return head;
+}

@@ -1,0 +1,127 @@
+import { Verdict, type TickBatch } from '@ticksieve/engine';
+import { Signal } from '../flow/signal';
+import { PARTITIONERS, type Partitioner } from '../partitioners';
+import { RecordColumns } from '../ports/records';
+import { misrouted } from '../refusals';
+import type { Binding } from '../state/binding';
+import type { RouteHistory } from '../state/bookmark';
+import { rulesOf } from '../state/rules';
+import { homeOf, Intake } from './intake';
+import type { Stint } from './stint';
+
+const WINDOW = 100;
+/** In a short input, fewer than this in the whole topic are always strays. */
+const FEWEST_IN_TOPIC = 3;
+/** A short partition needs this many to stop by itself, while the rest of the topic is in order. */
+const FEWEST_IN_PARTITION = 10;
+const SURVEY_WAIT_MS = 2_000;
+
+interface Sample {
+  seen: number;
+  strays: number;
+}
+
+/** Tells stray records from producers that use another partitioner. */
+export class RouteWatch {
+  readonly #stint: Stint;
+  #seen: number;
+  /** The numbers of the misrouted records among the last `WINDOW`. */
+  #strays: number[];
+
+  constructor(stint: Stint, { seen, strays }: RouteHistory = { seen: 0, strays: [] }) {
+    this.#stint = stint;
+    this.#seen = seen;
+    this.#strays = strays.map((back) => seen - back);
+  }
+
+  get history(): RouteHistory {
+    const strays = this.#strays.map((number) => this.#seen - number).filter((back) => back <= WINDOW);
+    return { seen: Math.min(this.#seen, WINDOW), strays };
+  }
+
+  pass(records: number): void {
+    this.#seen += records;
+  }
+
+  /** For a batch with misrouted rows, before `pass`. Throws if they are more than strays. */
+  async check({ batch, strays: rows }: Intake, position: number): Promise<void> {
+    const { context, place } = this.#stint;
+    let strays = this.#strays;
+    let stop = false;
+    for (const row of rows) {
+      const number = this.#seen + row;
+      strays = [...strays.filter((earlier) => earlier > number - WINDOW), number];
+      if ((stop = 2 * strays.length > WINDOW)) break;
+    }
+    const seen = this.#seen + batch.count;
+    if (!stop && seen < WINDOW) stop = await this.#survey({ seen, strays: strays.length }, position);
+    if (stop) {
+      const { partitions } = context.topology.source;
+      const fits = (other: Partitioner): boolean =>
+        rows.every((row) => homeOf(batch, row, other, partitions) === place.partition);
+      throw misrouted(place, context.settings.partitioner, PARTITIONERS.find(fits));
+    }
+    this.#strays = strays;
+  }
+
+  /** With too few records to judge by, it looks at those that follow, and at the other partitions' newest. */
+  async #survey(past: Sample, position: number): Promise<boolean> {
+    const { context, place } = this.#stint;
+    const samples = await Promise.all(
+      Array.from({ length: context.topology.source.partitions }, (_, partition) =>
+        partition === place.partition ? this.#sample(partition, past, position) : this.#sample(partition),
+      ),
+    );
+    const own = samples[place.partition];
+    if (2 * own.strays > own.seen && own.strays >= FEWEST_IN_PARTITION) return true;
+    const total = (key: keyof Sample): number => samples.reduce((sum, sample) => sum + sample[key], 0);
+    // The wrong partitioner misplaces half of the symbols at least, on average.
+    const widespread = total('strays') >= FEWEST_IN_TOPIC && 3 * total('strays') > total('seen');
+    return widespread && samples.some(({ seen, strays }) => 2 * strays > seen);
+  }
+
+  async #sample(partition: number, past: Sample = { seen: 0, strays: 0 }, from?: number): Promise<Sample> {
+    const { context, scope, place } = this.#stint;
+    const { start, stableEnd } = await scope.race(context.log.bounds(place.topic, partition));
+    const sample = { ...past };
+    const offset = from ?? Math.max(start, stableEnd - WINDOW);
+    if (offset >= stableEnd) return sample;
+    const intake = await Intake.open(this.#stint, rulesOf(context.settings, context.topology));
+    const records = new RecordColumns(Math.min(WINDOW, context.tuning.batchRows));
+    const reader = context.log.read(place.topic, partition, offset);
+    const fetched = new Signal(context.host);
+    const untilMs = context.host.nowMs() + SURVEY_WAIT_MS;
+    try {
+      while (sample.seen < WINDOW && reader.position < stableEnd && context.host.nowMs() < untilMs) {
+        if (reader.poll(records)) {
+          await intake.decode(records);
+          intake.screen(records, partition);
+          sample.strays += intake.strays.filter((row) => sample.seen + row < WINDOW).length;
+          sample.seen = Math.min(sample.seen + records.count, WINDOW);
+        } else if (reader.position < stableEnd) {
+          void reader.ready().then(fetched.raise);
+          await scope.race(fetched.wait(SURVEY_WAIT_MS));
+        }
+      }
+      return sample;
+    } finally {
+      reader.close();
+    }
+  }
+}
+
+/** What the batch's accepted ticks add to a binding. It soon settles, and then costs nothing. */
+export function tighten(binding: Binding, batch: TickBatch, partition: number): Binding {
+  if (binding.accepted && binding.fits.length === 1) return binding;
+  if (!batch.verdict.subarray(0, batch.count).includes(Verdict.Accepted)) return binding;
+  if (binding.viaId || binding.partitions === 1)
+    return binding.accepted ? binding : { ...binding, accepted: true };
+  const fitsAll = (partitioner: Partitioner): boolean => {
+    for (let row = 0; row < batch.count; row++) {
+      if (batch.verdict[row] !== Verdict.Accepted) continue;
+      if (homeOf(batch, row, partitioner, binding.partitions) !== partition) return false;
+    }
+    return true;
+  };
+  return { ...binding, accepted: true, fits: binding.fits.filter(fitsAll) };
+}

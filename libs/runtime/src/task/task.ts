@@ -1,0 +1,164 @@
+import { assert, SieveError } from '@ticksieve/engine';
+import { SHARED_LANE } from '../commit/lanes';
+import { Seat } from '../commit/seat';
+import type { Context } from '../context';
+import { errorFields, hasRemedy, type Scope } from '../flow/scope';
+import type { PartitionStatus } from '../inspection';
+import type { Place } from '../ports/probe';
+import { stateLost } from '../refusals';
+import { Pump, type Stage } from './pump';
+import { laneOf, Stint } from './stint';
+
+type State = 'restoring' | 'running' | 'releasing' | 'closed';
+
+/** A task's states, and the moves from each. */
+const MOVES: Readonly<Record<State, readonly State[]>> = {
+  restoring: ['running', 'restoring', 'closed'], // restored | failed | released or lost
+  running: ['restoring', 'releasing', 'closed'], // failed | asked to hand over | lost
+  releasing: ['closed'], // committed, failed or lost
+  closed: [],
+};
+
+/** What an owner finds when another has taken its place unnoticed, and what a person has to mend otherwise. */
+const SUSPECT_CODES = ['state_lost', 'offsets_missing', 'input_lost'];
+/** State that is unusable this many times running, though fetched afresh, is damaged in Kafka. */
+const MAX_REBUILDS = 4;
+
+/** Recovers a partition, hands its stage to `run`, and clears up after it. */
+export type Job<S extends Stage> = (stint: Stint, run: (stage: S) => Promise<void>) => Promise<void>;
+
+/** The life of an owned partition: one stint after another, until it is released or lost. */
+export class Task<S extends Stage = Stage> {
+  readonly place: Place;
+  /** Rejects only with what has to stop the instance. */
+  readonly done: Promise<void>;
+  readonly #context: Context;
+  readonly #scope: Scope;
+  readonly #job: Job<S>;
+  #state: State = 'restoring';
+  #stint: Stint | undefined;
+  #running: { stage: S; pump: Pump } | undefined;
+  #trouble: string | undefined;
+  #failures = 0;
+  #rebuilds = 0;
+  #alone: boolean;
+
+  constructor(context: Context, parent: Scope, place: Place, job: Job<S>) {
+    this.place = place;
+    this.#context = context;
+    this.#scope = parent.child();
+    this.#job = job;
+    this.#alone = context.tuning.lanePerPartition;
+    this.done = this.#live();
+  }
+
+  /** Only while it is running. */
+  get stage(): S | undefined {
+    return this.#state === 'running' && !this.#stint?.scope.ended ? this.#running?.stage : undefined;
+  }
+
+  status(): NonNullable<PartitionStatus['local']> {
+    const pausedBy = this.#stint?.pausedBy;
+    const committedOffset = this.#stint?.seat.committedOffset;
+    const lag = (this.#running?.pump.reader.stableEnd ?? Infinity) - (committedOffset ?? NaN);
+    const state = this.#state === 'closed' ? 'releasing' : this.#state;
+    return {
+      state: pausedBy && state === 'running' ? 'paused' : state,
+      trouble: pausedBy ?? this.#trouble,
+      committedOffset,
+      lag: Number.isFinite(lag) ? Math.max(lag, 0) : undefined,
+    };
+  }
+
+  /** Commits and checkpoints, then ends. */
+  release(): void {
+    if (this.#state === 'restoring') this.drop();
+    if (this.#state !== 'running' || !this.#stint) return;
+    this.#move('releasing');
+    this.#stint.stopping = true;
+    this.#stint.signal.raise();
+  }
+
+  /** Ends at once. What is uncommitted is aborted. */
+  drop(): void {
+    this.#scope.end();
+  }
+
+  async #live(): Promise<void> {
+    try {
+      for (;;) {
+        try {
+          return await this.#serve();
+        } catch (error) {
+          await this.#survive(error);
+        }
+      }
+    } catch (error) {
+      const released = this.#state === 'releasing' && hasRemedy(error, 'retry', 'fenced', 'rebuild');
+      if (!this.#scope.ended && !released) throw error;
+    } finally {
+      this.#move('closed');
+      this.#scope.end();
+    }
+  }
+
+  async #serve(): Promise<void> {
+    const { lanes } = this.#context;
+    const lane = await this.#scope.race(
+      lanes.open(this.#alone ? laneOf(this.#context, this.place) : SHARED_LANE),
+    );
+    const stint = new Stint(this.#context, new Seat(this.place, this.#scope.child(), lane));
+    this.#stint = stint;
+    try {
+      await this.#job(stint, (stage) => this.#pump(stint, stage));
+    } finally {
+      stint.scope.end();
+      this.#running = undefined;
+      lanes.retire(stint.seat.lane);
+      await stint.seat.vacated();
+    }
+  }
+
+  async #pump(stint: Stint, stage: S): Promise<void> {
+    stint.scope.check();
+    const pump = new Pump(stint, stage);
+    const { offset } = stint.seat;
+    this.#running = { stage, pump };
+    this.#trouble = undefined;
+    this.#move('running');
+    try {
+      await pump.run();
+    } finally {
+      if ((stint.seat.committedOffset ?? offset) > offset) this.#failures = this.#rebuilds = 0;
+    }
+  }
+
+  /** Returns when it is time for the next stint, or throws if there is to be none. */
+  async #survive(error: unknown): Promise<void> {
+    const { lanes, membership, probe, topology } = this.#context;
+    if (this.#scope.ended || this.#state === 'releasing') throw error;
+    this.#move('restoring');
+    if (error instanceof SieveError && SUSPECT_CODES.includes(error.code)) {
+      await this.#scope.race(membership.confirm(0));
+    }
+    if (!hasRemedy(error, 'retry', 'fenced', 'rebuild')) throw error;
+    if (error.remedy === 'rebuild' && ++this.#rebuilds >= MAX_REBUILDS) {
+      throw stateLost(
+        topology.state.name,
+        this.place.partition,
+        `it is damaged there too (${error.message})`,
+      );
+    }
+    probe.log('warn', 'A partition is recovering', { ...this.place, ...errorFields(error) });
+    this.#trouble = error.message;
+    // Nobody knows whose fault a lane's failure was, so each of its partitions goes on by itself.
+    this.#alone ||= this.#stint?.seat.lane.failed ?? true;
+    lanes.sharedIfOpen();
+    await this.#scope.backOff(this.#failures++);
+  }
+
+  #move(next: State): void {
+    assert(MOVES[this.#state].includes(next), `a task can go from ${this.#state} to ${next}`);
+    this.#state = next;
+  }
+}
