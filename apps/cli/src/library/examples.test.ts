@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { ROOT } from '../test-support/cli';
+import { CLI, ROOT } from '../test-support/cli';
 import { blocksOf, readPage, sectionsOf } from './test-support/markdown';
 
 // A user's project, with the built package installed in it.
@@ -14,9 +14,11 @@ const run = async (command: string, ...args: string[]) =>
   (await promisify(execFile)(command, args, { cwd: project, env })).stdout;
 
 beforeAll(() => {
-  mkdirSync(join(project, 'node_modules'));
-  symlinkSync(ROOT, join(project, 'node_modules/ticksieve'));
-  symlinkSync(join(ROOT, 'dist/ticksieve.js'), join(project, 'ticksieve'));
+  const installed = join(project, 'node_modules/ticksieve');
+  mkdirSync(installed, { recursive: true });
+  cpSync(join(ROOT, 'package.json'), join(installed, 'package.json'));
+  symlinkSync(dirname(CLI), join(installed, 'dist'));
+  symlinkSync(CLI, join(project, 'ticksieve'));
   cpSync(join(ROOT, 'examples'), join(project, 'examples'), { recursive: true });
   writeFileSync(join(project, 'package.json'), '{ "type": "module" }');
 });

@@ -15,7 +15,7 @@ export function nastyHabits(dice: Dice) {
     late: sometimes(0.05, 0.5),
     lateUs: dice.pick([5, 60, 1200]),
     jumps: sometimes(0.002, 0.02),
-    ids: dice.pick(['rising', 'rising', 'random', 'random', 'few', 'long', 'none'] as const),
+    ids: dice.pick(['rising', 'rising', 'random', 'random', 'few', 'alike', 'long', 'none'] as const),
     noId: sometimes(0, 0.1),
     keyed: sometimes(0, 0, 0.3),
     copies: sometimes(0.1, 0.3),
@@ -39,6 +39,8 @@ export type Habits = ReturnType<typeof nastyHabits>;
 const SIDES = ['BUY', 'SELL', 'BUY', 'SELL', 'UNKNOWN'] as const;
 const ODD_PRICES = [0, -0, -37.63, 1e18, -1e18, 9.2e-7, 1e-30, 36743.6, 36743.6, 36743.600001];
 const ODD_QUANTITIES = [0, 0, 1e18, 1e9, 1e-8, 1e-30, 0.1];
+/** Ids made of these differ only in padding, in high bits, or in where the source ends. */
+const ID_PARTS = ['\0', '0', '1', 'A', 'a', 'Y', '0000000000000'];
 const FAULTS: Partial<Row>[] = [
   { qty: -1 },
   { price: 2e18 },
@@ -70,6 +72,8 @@ export function nastyStream(dice: Dice, length: number, changes: Partial<Habits>
   function nextId(): string | undefined {
     if (habits.ids === 'none' || dice.chance(habits.noId)) return undefined;
     if (habits.ids === 'rising') return String(rows.length);
+    if (habits.ids === 'alike')
+      return Array.from({ length: 1 + dice.below(5) }, () => dice.pick(ID_PARTS)).join('');
     if (habits.ids === 'few') return String(dice.below(12));
     return (habits.ids === 'long' ? '€'.repeat(dice.below(80)) : '') + dice.below(2 ** 32).toString(36);
   }
@@ -94,7 +98,7 @@ export function nastyStream(dice: Dice, length: number, changes: Partial<Habits>
       bid: mostly(price()),
       ask: mostly(price()),
       bid_qty: mostly(qty()),
-      ask_qty: mostly(qty()),
+      ask_qty: mostly(dice.chance(habits.extremes) ? -qty() : qty()),
     };
   }
 
