@@ -29,6 +29,11 @@ export interface StoredSchema {
 
 const DEFAULT_TIMEOUT_MS = 10_000;
 const MAX_REFERENCES = 100;
+/**
+ * The client drops the registry's error code, so its 404 is told from a proxy's by naming what is missing.
+ * The client starts with "Error, status" where the body has no message at all.
+ */
+const NOT_IN_REGISTRY = /^(?!Error, status).*\b(schema|subject|version|artifact|content)\b/is;
 
 /**
  * A Confluent-compatible schema registry. It never changes a subject's compatibility. Whatever is not
@@ -38,6 +43,7 @@ export class Registry {
   /** Without credentials, so that it can be logged. */
   readonly url: string;
   readonly #options: SchemaRegistryAPIClientArgs;
+  readonly #timeoutMs: number;
   #client: SchemaRegistryAPIClient | undefined;
 
   constructor({ url, username, password, token, timeoutMs = DEFAULT_TIMEOUT_MS }: RegistrySettings) {
@@ -56,6 +62,7 @@ export class Registry {
     );
     const authorization = token === undefined ? user && `Basic ${basic}` : `Bearer ${token}`;
     const extras = { timeout: timeoutMs, headers: authorization === '' ? undefined : { authorization } };
+    this.#timeoutMs = timeoutMs;
     this.#options = {
       host: this.url,
       clientId: 'ticksieve',
@@ -112,14 +119,18 @@ export class Registry {
   }
 
   async #ask<T>(what: string, send: Send): Promise<T | undefined> {
+    let timer: NodeJS.Timeout | undefined;
+    // The client's own time-out misses a connection that is cut in mid-answer, and it then waits for ever.
+    const deadline = new Promise<never>((_, reject) => {
+      timer = setTimeout(() => reject(new Error(`no answer within ${this.#timeoutMs} ms`)), this.#timeoutMs);
+    });
     try {
-      return ((await send((this.#client ??= registryApi()(this.#options)))).data() ?? {}) as T;
+      this.#client ??= registryApi()(this.#options);
+      return ((await Promise.race([send(this.#client), deadline])).data() ?? {}) as T;
     } catch (error) {
       const { status, message } = error as { status?: number; message: string };
       const reason = message.replace(/^ticksieve - /, '').slice(0, 300);
-      // The client words it like this when the body has no message, as with a proxy's error page.
-      const fromRegistry = !reason.startsWith('Error, status');
-      if (status === 404 && fromRegistry) return undefined;
+      if (status === 404 && NOT_IN_REGISTRY.test(reason)) return undefined;
       if (status === 401 || status === 403) {
         const remedy = "Check the credentials under registry, and that user's rights.";
         throw new SieveError(
@@ -138,6 +149,8 @@ export class Registry {
       }
       // The client reports a network failure or a time-out as status 400.
       throw this.#outage(what, reason.replace(/^Error, status 400: /, ''));
+    } finally {
+      clearTimeout(timer);
     }
   }
 

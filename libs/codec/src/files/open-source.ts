@@ -1,7 +1,7 @@
 import { SieveError } from '@ticksieve/engine';
 import type { FileFormat } from '../input-settings';
 import { ByteSource } from './byte-source';
-import { findShape, HEADER_SEARCH_LINES } from './csv-header';
+import { findShape, foldName, HEADER_SEARCH_LINES } from './csv-header';
 import { CsvSource } from './csv-source';
 import { JsonLinesSource } from './json-lines-source';
 import { Lines, MAX_LINE_BYTES } from './lines';
@@ -23,7 +23,8 @@ export async function openSource<T>(
 ): Promise<T> {
   const lines = new Lines(await ByteSource.open(path));
   try {
-    while (!lines.ended && !enoughToJudge(lines)) await lines.advance(0);
+    while (!lines.ended && !enoughToJudge(lines) && !pipeIsPlain(lines, options, wanted))
+      await lines.advance(0);
     const start = lines.text.slice(lines.starts[0]).trimStart();
     const format = options.format ?? formatOfName(path) ?? (/^[{[]/.test(start) ? 'jsonl' : 'csv');
     refuseOtherFormats(lines.source.name, format, start);
@@ -42,6 +43,15 @@ function enoughToJudge(lines: Lines): boolean {
   return (
     (lines.count >= HEADER_SEARCH_LINES && lines.text.trim() !== '') || lines.text.length > MAX_LINE_BYTES
   );
+}
+
+/** A live pipe may send its next line at any time, so a whole JSON object or an evident header is enough. */
+function pipeIsPlain(lines: Lines, { columns }: FileOptions, wanted: readonly string[]): boolean {
+  if (lines.source.sizeBytes !== undefined || lines.count === 0) return false;
+  if (/^\s*\{.*\}/.test(lines.text.slice(lines.starts[0]))) return true;
+  if (columns !== undefined) return !lines.isBlank(0);
+  const names = findShape(lines, wanted, undefined).columns.map(foldName);
+  return wanted.filter((name) => names.includes(foldName(name))).length >= Math.min(wanted.length, 3);
 }
 
 function formatOfName(path: string): FileFormat | undefined {

@@ -6,6 +6,8 @@ export interface FileSample {
   readonly format: FileFormat;
   /** For JSON, dotted paths. */
   readonly columns: string[];
+  /** The same with repeated names kept, which `columns` leaves out. */
+  readonly header: string[];
   /** Malformed records are left out. An absent value is empty. */
   readonly rows: Record<string, string>[];
 }
@@ -29,7 +31,7 @@ export async function sampleFile(
         rows.push(Object.fromEntries(columns.map((name, slot) => [name, cells.stringOf(slot)])));
       }
     }
-    return { format: source.format, columns, rows };
+    return { format: source.format, columns, header: all, rows };
   } finally {
     source.lines.source.close();
   }

@@ -1,0 +1,169 @@
+import { execFileSync } from 'node:child_process';
+import { createWriteStream, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { TickBatch } from '@ticksieve/engine';
+import { afterAll, expect, test } from 'vitest';
+import { openKeyedFile, openTickFile, sampleFile, TextBuffer, type InputSettings } from '../index';
+import { rowsOf } from '../test-support/records';
+
+const folder = mkdtempSync(join(tmpdir(), 'ticksieve-files-'));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+function save(content: string | Buffer, name = 'a.csv') {
+  writeFileSync(join(folder, name), content);
+  return join(folder, name);
+}
+
+async function read(content: string | Buffer, input: InputSettings = {}, name?: string) {
+  const file = await openTickFile(save(content, name), input);
+  const batch = new TickBatch();
+  const rows = [];
+  try {
+    while (await file.next(batch))
+      rows.push(...rowsOf(batch).map((row, i) => ({ ...row, line: file.line(i), raw: file.raw(i) })));
+    return Object.assign(rows, { warnings: file.warnings() });
+  } finally {
+    await file.close();
+  }
+}
+
+const HEADER = 'symbol,event_time_ms,price,qty\n';
+const CSV = `${HEADER}000001,1,1.5,2\né,2,3,4\n`;
+const TICKS = [
+  { symbol: '000001', event_time_us: 1000, price: 1.5, qty: 2 },
+  { symbol: 'é', event_time_us: 2000, price: 3, qty: 4 },
+];
+const JSONL = TICKS.map((tick) => `${JSON.stringify(tick)}\n`).join('');
+
+test.each<[string, string | Buffer, string?, InputSettings?]>([
+  ['a byte-order mark and CRLF', `\ufeff${CSV.replaceAll('\n', '\r\n')}`],
+  ['mixed line ends and none at the end', CSV.replace('\n', '\r').trim()],
+  ['semicolons', CSV.replaceAll(',', ';')],
+  ['tabs', CSV.replaceAll(',', '\t')],
+  ['capitals in the header', CSV.replace(HEADER, HEADER.toUpperCase())],
+  ['quotes after spaces', CSV.replace(/[^,\n]+/g, ' "$&" ')],
+  ['a title', `sep=,\nTrades, "final\nsymbol,all\n\n${CSV}`],
+  ['empty rows', CSV.replaceAll('\n', '\n\n  \n,,,\n')],
+  ['a separator after each data row', CSV.replace(/\d\n/g, (end) => `${end[0]},\n`)],
+  ['remarks', CSV.replace('2\n', '2   # late, "again"\n').replace('4\n', '4#x\n')],
+  ['no header', CSV.replace(HEADER, ''), 'a.csv', { columns: HEADER.trim().split(',') }],
+  ['gzip', gzipSync(CSV), 'a.CSV.gz'],
+  ['JSON Lines', `\ufeff${JSONL.replaceAll('\n', '\r\n \n')}`, 'a.jsonl'],
+  ['gzipped JSON Lines under any name', gzipSync(JSONL), 'dump'],
+])('a file with %s gives the same ticks', async (_, content, name, input) => {
+  const rows = await read(content, input, name);
+  expect([...rows]).toMatchObject(TICKS);
+  expect(rows.filter((row) => row.verdict)).toEqual([]);
+});
+
+test.each(['', '\n\n', HEADER])('%j has no rows', async (content) =>
+  expect(await read(content)).toHaveLength(0),
+);
+
+test('# is data anywhere but after a number in the last cell', async () => {
+  const rows = await read(
+    'symbol,event_time_ms,price,qty,event_id\n#A,1,1,1,12#3\nA,1,1,1,a #b\nA,1,1,1,12 # c\nA,1,1 # d,1,e\n',
+  );
+  expect(rows.map((row) => row.verdict ?? `${row.symbol} ${row.event_id}`)).toEqual([
+    '#A 12#3',
+    'A a #b',
+    'A 12',
+    'invalid',
+  ]);
+});
+
+test('a malformed row is rejected whole, and costs no other', async () => {
+  const lines = [
+    'A,1,1,1',
+    '"A,2,1,1',
+    'A,3,1,1',
+    'A,4,1,234.5,1',
+    'A,5,1',
+    '"A\r\nB",6,1,1',
+    '\xff,7,1,1',
+    'A,8,1,1',
+  ];
+  const rows = await read(Buffer.from(HEADER + lines.join('\n'), 'latin1'));
+  expect(rows.map((row) => [row.line, row.detail?.slice(0, 22) ?? row.symbol])).toEqual([
+    [2, 'A'],
+    [3, 'the row has a quote th'],
+    [4, 'A'],
+    [5, 'the row has 5 cells fo'],
+    [6, 'the row has 3 cells fo'],
+    [7, 'A\nB'],
+    [9, 'symbol is not UTF-8 te'],
+    [10, 'A'],
+  ]);
+  expect(rows.slice(0, 6).map((row) => row.raw)).toEqual(lines.slice(0, 6));
+});
+
+test('records and line numbers survive the edges of chunks', async () => {
+  const symbol = (i: number) => `A${'é'.repeat(i % 7)}\n\n${i}`;
+  const rows = await read(
+    HEADER +
+      Array.from({ length: 8000 }, (_, i) => `"${symbol(i)}",${i},1,1\n`)
+        .join('')
+        .replaceAll('\n', '\r\n'),
+  );
+  expect(rows).toHaveLength(8000);
+  expect(rows.filter((row, i) => row.symbol !== symbol(i) || row.line !== 2 + 3 * i || row.verdict)).toEqual(
+    [],
+  );
+});
+
+test.each<[string | Buffer, string, RegExp]>([
+  ['symbol,time,price,qty\nA,1,1,1', 'a.csv', /no column for event_time.*input\.fields\.event_time.*"time"/],
+  ['A,1,1,1\nB,1,1,1', 'a.csv', /input\.columns/],
+  [`${HEADER.trim()},qty\n`, 'a.csv', /2 columns named "qty"/],
+  [Buffer.from(`\ufeff${CSV}`, 'utf16le'), 'a.csv', /not UTF-8/],
+  [JSON.stringify(TICKS), 'a.json', /one JSON array/],
+  [JSON.stringify(TICKS[0], null, 2), 'a.json', /several lines/],
+  ['{"symbol":"A","event_time":5}', 'a.jsonl', /input\.timeUnit/],
+  [gzipSync(CSV).subarray(0, 30), 'a.csv.gz', /damaged or cut short/],
+  [`${CSV}${'x'.repeat(2 ** 20 + 1)}`, 'a.csv', /Line 4 .* longer than 1 MiB/],
+])('unreadable file %# is refused by its cause', async (content, name, message) => {
+  await expect(read(content, {}, name)).rejects.toThrow(message);
+});
+
+test.each([CSV, JSONL])('a pipe that stays open gives the rows that it has', async (content) => {
+  const path = join(folder, `pipe${content.length}`);
+  execFileSync('mkfifo', [path]);
+  const pipe = createWriteStream(path);
+  pipe.write(content);
+  const file = await openTickFile(path, {});
+  const batch = new TickBatch();
+  await file.next(batch);
+  pipe.end();
+  await file.close();
+  expect(rowsOf(batch)).toMatchObject(TICKS);
+});
+
+test('a path that no JSON record has is warned of', async () => {
+  const { warnings } = await read(JSONL, { fields: { side: 'sdie', qty: 'qty' } }, 'a.jsonl');
+  expect(warnings).toEqual([expect.stringMatching(/input\.fields\.side names "sdie"/)]);
+});
+
+test("a keyed file gives each row's key and its own bytes", async () => {
+  const content = Buffer.from('Title\r\nA;b;c\r\n1;\xff;2 #x\r\n"1|";2;3', 'latin1');
+  const file = await openKeyedFile(save(content), ['a', 'c']);
+  const batch = new TickBatch();
+  const out = new TextBuffer();
+  await file.next(batch);
+  for (const row of [0, 1]) file.copyRaw(row, out);
+  await file.close();
+  expect(rowsOf(batch).map((row) => row.dedup_key)).toEqual(['1|2 #x', '1\\||3']);
+  expect(Buffer.concat([file.header, out.take()])).toEqual(Buffer.concat([content, Buffer.from('\n')]));
+});
+
+test('a sample has dotted paths and every digit', async () => {
+  const sample = await sampleFile(
+    save('{"a":{"id":100000000000000000000000001}}\nx\n{"b":true}', 'a.jsonl'),
+    9,
+  );
+  expect(sample.rows).toEqual([
+    { 'a.id': '100000000000000000000000001', b: '' },
+    { 'a.id': '', b: 'true' },
+  ]);
+});

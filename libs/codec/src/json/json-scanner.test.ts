@@ -1,0 +1,75 @@
+import { viewOf } from '@ticksieve/engine';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { Cell, Cells } from '../mapping/cells';
+import { JsonScanner } from './json-scanner';
+
+const PATHS = ['a', 'b.a', 'b.1', 'é"'];
+const cells = new Cells(PATHS.length);
+const scanner = new JsonScanner(PATHS, cells);
+
+function scan(text: string) {
+  const bytes = Buffer.from(`{${text}1"}`);
+  const fault = scanner.scan(bytes, viewOf(bytes), 1, bytes.length - 3);
+  return (
+    fault?.detail ?? PATHS.map((_, slot) => (cells.type[slot] === Cell.Compound ? {} : cells.stringOf(slot)))
+  );
+}
+
+const key = fc.constantFrom('a', 'b', '1', 'ab', '', 'é"');
+const value = fc.oneof(
+  fc.jsonValue({ maxDepth: 1, stringUnit: 'binary' }),
+  fc.string(),
+  fc.array(fc.integer()),
+);
+const record = fc.dictionary(key, fc.oneof(value, fc.dictionary(key, value, { maxKeys: 3 })), { maxKeys: 4 });
+
+test('it finds what JSON.parse finds', () => {
+  const asCell = (found: unknown) =>
+    found === undefined || found === null ? '' : typeof found === 'object' ? {} : String(found);
+  fc.assert(
+    fc.property(record, fc.constantFrom(0, 1, '\t'), (object: any, indent) => {
+      const inner = typeof object.b === 'object' ? object.b : undefined;
+      expect(scan(JSON.stringify(object, null, indent))).toEqual(
+        [object.a, inner?.a, inner?.[1], object['é"']].map(asCell),
+      );
+    }),
+    { seed: 1, numRuns: 1000 },
+  );
+});
+
+test('it accepts damaged text exactly when JSON.parse gives an object', () => {
+  const isObject = (text: string) => {
+    try {
+      return JSON.parse(text) !== null && text.trim().startsWith('{');
+    } catch {
+      return false;
+    }
+  };
+  const noise = fc.string({ unit: fc.constantFrom(...'{}[]",:\\ \n01-+.eEtnu'), maxLength: 2 });
+  fc.assert(
+    fc.property(record, fc.nat(), fc.nat(3), noise, (object, place, cut, inserted) => {
+      const characters = [...JSON.stringify(object)];
+      characters.splice(place % characters.length, cut, inserted);
+      const text = characters.join('');
+      return Array.isArray(scan(text)) === isObject(text);
+    }),
+    { seed: 1, numRuns: 3000 },
+  );
+});
+
+test('numbers keep every digit, and keys may be dotted or escaped', () => {
+  expect(scan('{"\\u0061":100000000000000000000000001,"b.a":120.00,"b":[0,1.50]}')).toEqual([
+    '100000000000000000000000001',
+    '120',
+    '1.50',
+    '',
+  ]);
+});
+
+test('nesting is limited', () => {
+  const nested = (depth: number) => `{"x":${'['.repeat(depth - 1)}${']'.repeat(depth - 1)}}`;
+  expect(scan(nested(64))).toEqual(['', '', '', '']);
+  expect(scan(nested(65))).toMatch(/more than 64 deep/);
+  expect(scan(nested(100_000))).toMatch(/more than 64 deep/);
+});

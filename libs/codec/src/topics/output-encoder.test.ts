@@ -1,0 +1,101 @@
+import { addTick, Results, TickBatch, type SieveEvent } from '@ticksieve/engine';
+import { encodeHeaders, NO_HEADERS } from '@ticksieve/runtime';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { createOutputEncoder, createValuePrinter, featuresSchema, type TopicFormat } from '../index';
+import { MemoryRegistry } from '../test-support/memory-registry';
+import { RecordList, recordsOf } from '../test-support/records';
+
+const registry = new MemoryRegistry();
+const topics = { features: 'f', events: 'e', rejected: 'r' };
+const encoderFor = (format: TopicFormat) =>
+  createOutputEncoder({ format, featureNames: ['a', 'b'], topics, registry });
+
+function rowOf(tick: any, asOfUs: number, features: number[]) {
+  const batch = new TickBatch(2);
+  const results = new Results(2, 2);
+  batch.addRow();
+  addTick(batch, tick);
+  results.asOfUs[1] = asOfUs;
+  results.features.set(features, 2);
+  return [batch, results, 1] as const;
+}
+
+async function oneOfEach(format: TopicFormat) {
+  const encoder = await encoderFor(format);
+  const out = new RecordList();
+  encoder.features(
+    out,
+    ...rowOf({ symbol: 'A', event_id: '7', event_time_us: 1 }, 2, [NaN, 1.5]),
+    'tick',
+    NO_HEADERS,
+  );
+  const events: SieveEvent[] = [
+    { type: 'gap', symbol: 'A', as_of_us: 2, source: '', from_seq: 3, to_seq: Number.MAX_SAFE_INTEGER },
+    { type: 'alert_cleared', symbol: 'A', as_of_us: 2, alert: 'x', value: null },
+  ];
+  for (const event of events) encoder.event(out, event);
+  const headers = Buffer.from(encodeHeaders({ h: 'v' }).buffer);
+  const input = recordsOf([{ key: Buffer.from('A'), value: Buffer.of(0, 255), headers, timestampMs: 4 }]);
+  encoder.rejected(out, input, 0, { reason: 'invalid', detail: 'd', topic: 't', partition: 1 });
+  expect(out.records.map(({ key }) => String(key))).toEqual(['A', 'A', 'A', 'A']);
+  return out.records.map(({ value }) => value);
+}
+
+const JSON_VERSION_1 = [
+  '{"symbol":"A","event_id":"7","event_time_us":1,"as_of_us":2,"cause":"tick","a":null,"b":1.5}',
+  '{"type":"gap","symbol":"A","as_of_us":2,"source":"","from_seq":3,"to_seq":9007199254740991}',
+  '{"type":"alert_cleared","symbol":"A","as_of_us":2,"alert":"x","value":null}',
+  '{"reason":"invalid","detail":"d","topic":"t","partition":1,"offset":0,"timestamp_ms":4,"key":"A","value_base64":"AP8=","headers":[{"key":"h","value":"v"}]}',
+];
+
+test('the outputs have the bytes of format version 1', async () => {
+  expect((await oneOfEach('json')).map(String)).toEqual(JSON_VERSION_1);
+  expect((await oneOfEach('avro')).map((value) => value.toString('hex'))).toEqual([
+    '000000000102410202370204000002000000000000f83f',
+    '0000000002066761700241040200020602feffffffffffff1f000000',
+    '00000000021a616c6572745f636c65617265640241040000000002027800',
+    '00000000030e696e76616c696402640274020008020241020400ff02026802027600',
+  ]);
+});
+
+test.each(['avro', 'json'] as const)('%s is printed as the same JSON', async (format) => {
+  const printer = createValuePrinter(registry);
+  expect(await Promise.all((await oneOfEach(format)).map((value) => printer.print(value)))).toEqual(
+    JSON_VERSION_1,
+  );
+  expect(await printer.print(Buffer.from('junk'))).toBe('{"undecoded_base64":"anVuaw=="}');
+});
+
+test('features are the bytes that avsc writes', async () => {
+  const encoder = await encoderFor('avro');
+  const write = registry.writer(JSON.parse(featuresSchema(['a', 'b'])));
+  const time = fc
+    .tuple(fc.maxSafeNat(), fc.integer({ min: -9, max: 53 }))
+    .map(([n, bits]) => Math.floor(n / 2 ** bits));
+  const text = fc.string({ unit: 'grapheme', minLength: 1, maxLength: 64, size: 'max' });
+  const feature = fc.option(fc.double({ noNaN: true }));
+  const cause = fc.constantFrom('tick' as const, 'idle' as const);
+  const record = fc.record({
+    symbol: text,
+    event_id: fc.option(text),
+    event_time_us: time,
+    as_of_us: time,
+    cause,
+    a: feature,
+    b: feature,
+  });
+  fc.assert(
+    fc.property(record, (value) => {
+      const out = new RecordList();
+      encoder.features(
+        out,
+        ...rowOf(value, value.as_of_us, [value.a ?? NaN, value.b ?? NaN]),
+        value.cause,
+        NO_HEADERS,
+      );
+      return out.records[0].value.equals(write(value));
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+});
