@@ -38,6 +38,7 @@ export class Channel {
   readonly #pending: Pending[] = [];
   #socket: Socket | undefined;
   #receive: (length: number) => void = () => undefined;
+  #opening = true;
   #correlationId = 0;
   #usableUntilMs = Infinity;
   #calls = 0;
@@ -82,7 +83,7 @@ export class Channel {
 
   close(cause: unknown): void {
     if (this.#ended.signal.aborted) return;
-    this.#ended.abort(connectionError(this.#address, cause));
+    this.#ended.abort(connectionError(this.#address, cause, this.#opening));
     this.#socket?.destroy();
     for (const { timer, reject } of this.#pending.splice(0)) {
       clearTimeout(timer);
@@ -109,6 +110,7 @@ export class Channel {
     if (sessionLifetimeMs > 0) this.#usableUntilMs = startedMs + sessionLifetimeMs * USABLE_SHARE_OF_SESSION;
     const frames = new FrameSplitter((frame) => this.#answer(frame));
     this.#receive = (length) => frames.push(READ_BUFFER, length);
+    this.#opening = false;
     return versions;
   }
 

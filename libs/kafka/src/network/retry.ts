@@ -23,7 +23,8 @@ export class Backoff {
   /** How long to wait before the next attempt. Throws where there should be none. */
   delayMs(error: unknown): number {
     if (!(error instanceof PassingError)) throw error;
-    const elapsedMs = performance.now() - (this.#sinceMs ??= performance.now());
+    const nowMs = performance.now();
+    const elapsedMs = nowMs - (this.#sinceMs ??= nowMs);
     if (elapsedMs >= this.#policy.retryForMs) {
       const advice = `Still so after ${Math.round(elapsedMs / 1000)} s. Check the brokers and the network.`;
       throw new SieveError('retry', error.code, `${error.message} ${advice}`, { cause: error });

@@ -49,11 +49,11 @@ export async function saslOptions(sasl: SaslSettings | undefined): Promise<objec
 }
 
 /** Refused credentials and certificates need a person. Anything else may pass. */
-export function connectionError(address: string, cause: unknown): SieveError {
+export function connectionError(address: string, cause: unknown, opening: boolean): SieveError {
   if (cause instanceof SieveError) return cause;
   const { name, message, code = '' } = cause as NodeJS.ErrnoException;
   const detail = message.trim() || code;
-  if (TLS_REFUSAL.test(code)) {
+  if (opening && TLS_REFUSAL.test(code)) {
     return new SieveError('fatal', 'kafka_tls', `TLS with ${address} failed (${detail}). Check kafka.ssl.`, {
       cause,
     });
