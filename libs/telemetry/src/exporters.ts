@@ -35,7 +35,8 @@ export async function startExporters(app: string, log: Probe['log']): Promise<Ex
       .defaultResource()
       .merge(resources.resourceFromAttributes({ 'service.name': app, 'service.instance.id': randomUUID() })),
     // Parents are passed explicitly. An async context manager would slow every promise in the thread.
-    contextManager: null,
+    // The SDK takes null for none, though its types leave that out.
+    contextManager: null as never,
     logRecordProcessors: [],
     ...(!tracing && { spanProcessors: [] }),
     metricReaders: await Promise.all(metricExporters.map(pushReader)),
