@@ -26,7 +26,8 @@ async function runSuite(session: Session, name: string, jsonPath: string | undef
 
 async function bench(named: readonly string[], options: Options): Promise<void> {
   const everything = named.includes('all') || (named.length === 0 && options.toy);
-  const names = everything ? Object.keys(SUITES) : named.length > 0 ? named : DEFAULT_SUITES;
+  const wanted = named.length > 0 ? named : DEFAULT_SUITES;
+  const names = Object.keys(SUITES).filter((name) => everything || wanted.includes(name));
   const session = await openSession(options.toy ?? false, options.only ?? /^/);
   for (const signal of ['SIGINT', 'SIGTERM']) {
     process.once(signal, () => void session.close().then(() => process.exit(1)));

@@ -1,10 +1,6 @@
-/** The smallest value that this share of the sorted values does not exceed. */
-export function quantile(sorted: ArrayLike<number>, share: number): number {
-  return sorted[Math.max(0, Math.ceil(share * sorted.length) - 1)];
-}
-
+/** Of an even number of values, the lower of the middle two. */
 export function median(values: readonly number[]): number {
-  return quantile(Float64Array.from(values).sort(), 0.5);
+  return Float64Array.from(values).sort()[Math.ceil(values.length / 2) - 1];
 }
 
 /** One record with the median of each figure. */

@@ -1,0 +1,114 @@
+import { SieveError } from '@ticksieve/engine';
+import type { Child } from '../measure/child';
+import { sum } from '../measure/statistics';
+import { cpuSeconds, peakResidentMb } from '../measure/usage';
+import type { Session } from '../suite';
+import { PARTITIONS } from '../workload';
+import { DEFAULT_LAUNCH, type Contender } from './contender';
+import type { Backlog } from './feed';
+import { eachPartition, openLab, type App, type Lab } from './lab';
+
+const POLL_MS = 100;
+
+export type DrainFigures = {
+  readonly ticksPerSecond: number;
+  readonly ticksPerCpuSecond: number;
+  /** The broker's share of the CPU time that it and the contender used. */
+  readonly brokerCpuPercent: number;
+  readonly peakResidentMb: number;
+  /** From launch to the end, with start-up and warm-up. */
+  readonly wholeRunSeconds: number;
+};
+
+export interface DrainOptions {
+  /** Stop once this many are committed. By default the whole backlog. */
+  readonly ticks?: number;
+  /** The share of them that is not timed. */
+  readonly warmUpShare?: number;
+  readonly mostSeconds?: number;
+}
+
+interface Sample {
+  readonly ticks: number;
+  readonly atMs: number;
+  readonly appCpuSeconds: number;
+  readonly brokerCpuSeconds: number;
+}
+
+/** Progress is what the group has committed, which no contender can report early. */
+export function progressOf({ log }: Lab, app: App): () => Promise<number> {
+  const offsets = new Array<number>(PARTITIONS).fill(0);
+  return async () => {
+    await eachPartition(async (partition) => {
+      try {
+        offsets[partition] = (await log.committedOffset(app.name, app.topics.input, partition))?.offset ?? 0;
+      } catch (error) {
+        if (!(error instanceof SieveError && error.remedy === 'retry')) throw error;
+      }
+    });
+    return sum(offsets);
+  };
+}
+
+async function watch(
+  lab: Lab,
+  app: App,
+  child: Child,
+  ticks: number,
+  options: DrainOptions,
+): Promise<DrainFigures> {
+  const progress = progressOf(lab, app);
+  const sample = (committed: number): Sample => ({
+    ticks: committed,
+    atMs: performance.now(),
+    appCpuSeconds: cpuSeconds(child.pid),
+    brokerCpuSeconds: cpuSeconds(lab.brokerPid),
+  });
+  const launched = sample(0);
+  const samples = [launched];
+  const done = async (): Promise<boolean> => {
+    const committed = await progress();
+    if (committed > samples[samples.length - 1].ticks) samples.push(sample(committed));
+    return committed >= ticks;
+  };
+  await child.until(`committing ${ticks} ticks`, done, POLL_MS, 1000 * (options.mostSeconds ?? 600));
+
+  const last = samples[samples.length - 1];
+  // A toy backlog can be gone between two samples.
+  const warm =
+    samples.find((it) => it !== last && it.ticks >= (options.warmUpShare ?? 0.2) * ticks) ?? launched;
+  const spent = (key: keyof Sample): number => last[key] - warm[key];
+  return {
+    ticksPerSecond: (1000 * spent('ticks')) / spent('atMs'),
+    ticksPerCpuSecond: spent('ticks') / spent('appCpuSeconds'),
+    brokerCpuPercent:
+      (100 * spent('brokerCpuSeconds')) / (spent('brokerCpuSeconds') + spent('appCpuSeconds')),
+    peakResidentMb: peakResidentMb(child.pid),
+    wholeRunSeconds: (last.atMs - child.startedMs) / 1000,
+  };
+}
+
+/** Runs a new app over the backlog and ends it with SIGKILL. The caller removes the app. */
+export async function drain(
+  session: Session,
+  contender: Contender,
+  backlog: Backlog,
+  options: DrainOptions = {},
+): Promise<{ app: App; figures: DrainFigures }> {
+  const lab = await session.shared(openLab);
+  const app = await lab.newApp(backlog.feed.topic);
+  const child = await contender.start(app, DEFAULT_LAUNCH);
+  try {
+    const watching = watch(lab, app, child, options.ticks ?? backlog.counts.read, options);
+    return { app, figures: await watching.finally(() => child.stop('SIGKILL')) };
+  } catch (error) {
+    await lab.remove(app);
+    throw error;
+  }
+}
+
+export async function timeDrain(...args: Parameters<typeof drain>): Promise<DrainFigures> {
+  const { app, figures } = await drain(...args);
+  await (await args[0].shared(openLab)).remove(app);
+  return figures;
+}

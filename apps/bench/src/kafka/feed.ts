@@ -1,0 +1,99 @@
+import { createTickEncoder, type TickEncoder } from '@ticksieve/codec';
+import { readTick, TickBatch, type Tick } from '@ticksieve/engine';
+import { TickGenerator, type StreamOptions, type TrueCounts } from '@ticksieve/generator';
+import { partitionOf, type Publisher } from '@ticksieve/runtime';
+import { uniqueName } from '@ticksieve/testkit';
+import type { Session } from '../suite';
+import { expiringWorkload, PARTITIONS, type IdKind } from '../workload';
+import { openLab } from './lab';
+
+const PENDING_BYTES = 8 << 20;
+
+/** An input topic, written as a plain producer would write it. */
+export class Feed {
+  /** The ticks sent last. */
+  readonly batch = new TickBatch();
+  readonly #publisher: Publisher;
+  readonly #encoder: TickEncoder;
+
+  private constructor(
+    readonly topic: string,
+    publisher: Publisher,
+    encoder: TickEncoder,
+  ) {
+    this.#publisher = publisher;
+    this.#encoder = encoder;
+  }
+
+  static async open(session: Session, format: 'avro' | 'json' = 'avro'): Promise<Feed> {
+    const { log, registry } = await session.shared(openLab);
+    const topic = uniqueName('input');
+    await log.createTopic(topic, PARTITIONS, {});
+    const encoder = await createTickEncoder({ format, topic, registry, marked: false });
+    const publisher = await log.openPublisher();
+    session.defer(() => publisher.close());
+    return new Feed(topic, publisher, encoder);
+  }
+
+  /** Writes `batch`, without waiting. */
+  write(): void {
+    const { batch } = this;
+    const nowMs = Date.now();
+    for (let row = 0; row < batch.count; row++) {
+      const partition = partitionOf(
+        'murmur2',
+        batch.text,
+        batch.symbol.at[row],
+        batch.symbol.length[row],
+        PARTITIONS,
+      );
+      const writer = this.#publisher.writer(this.topic, partition);
+      writer.timestampMs = nowMs;
+      this.#encoder.write(writer, batch, row);
+    }
+  }
+
+  flush(): Promise<void> {
+    return this.#publisher.flush();
+  }
+
+  /** Sends the stream's next ticks as fast as the broker takes them. */
+  async load(generator: TickGenerator, ticks = generator.options.ticks): Promise<void> {
+    for (let left = ticks; left > 0;) {
+      left -= generator.fill(this.batch, left);
+      this.write();
+      await this.#publisher.drain(PENDING_BYTES);
+    }
+    await this.flush();
+  }
+}
+
+export interface Backlog {
+  readonly feed: Feed;
+  readonly stream: StreamOptions;
+  readonly counts: TrueCounts;
+  readonly lastTicks: readonly Tick[];
+}
+
+export async function loadBacklog(
+  session: Session,
+  stream: Partial<StreamOptions>,
+  format?: 'json',
+): Promise<Backlog> {
+  const feed = await Feed.open(session, format);
+  const generator = new TickGenerator(stream);
+  await feed.load(generator);
+  const lastTicks = Array.from({ length: feed.batch.count }, (_, row) => readTick(feed.batch, row));
+  return { feed, stream: generator.options, counts: generator.counts, lastTicks };
+}
+
+export function backlogTicks(session: Session): number {
+  return session.sized(12_000_000, 60_000);
+}
+
+function loader(ids: IdKind): (session: Session) => Promise<Backlog> {
+  return (session) => loadBacklog(session, expiringWorkload(ids, backlogTicks(session)));
+}
+
+/** The default workload's topics, for `session.shared`. Each is loaded once, and every run reads it as a new group. */
+export const BACKLOGS = { rising: loader('rising'), random: loader('random') };

@@ -1,0 +1,80 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Registry } from '@ticksieve/codec';
+import { openLog } from '@ticksieve/kafka';
+import type { Log } from '@ticksieve/runtime';
+import { startServices, uniqueName, withAdmin } from '@ticksieve/testkit';
+import type { Session } from '../suite';
+import { PARTITIONS } from '../workload';
+
+const OUTPUTS = ['clean', 'features', 'events', 'rejected'] as const;
+
+const BROKER_PROPERTIES = {
+  // A run writes gigabytes. Deleted at once, they are not written back to disk during the next.
+  'log.segment.delete.delay.ms': 0,
+  'log.initial.task.delay.ms': 0,
+};
+
+/** One run's consumer group, topics and disk. */
+export interface App {
+  readonly name: string;
+  readonly topics: Readonly<Record<'input' | (typeof OUTPUTS)[number], string>>;
+  readonly dir: string;
+}
+
+/** The one broker and registry that every contender runs against. */
+export interface Lab {
+  readonly brokers: readonly string[];
+  readonly brokerPid: number;
+  readonly registryUrl: string;
+  readonly registry: Registry;
+  readonly log: Log;
+  newApp(input: string): Promise<App>;
+  remove(app: App): Promise<void>;
+}
+
+export async function openLab(session: Session): Promise<Lab> {
+  const services = await startServices({
+    tuning: session.sized('throughput', 'quick-start'),
+    heapMb: 1024,
+    properties: BROKER_PROPERTIES,
+  });
+  session.defer(() => services.stop());
+  const { brokers } = services.cluster;
+  const log = await openLog({ brokers });
+  session.defer(() => log.close());
+  return {
+    brokers,
+    brokerPid: services.cluster.pid(),
+    registryUrl: services.registry.url,
+    registry: new Registry({ url: services.registry.url }),
+    log,
+    async newApp(input) {
+      const name = uniqueName('app');
+      const [clean, features, events, rejected] = OUTPUTS.map((output) => `${name}.${output}`);
+      await Promise.all(
+        [clean, features, events, rejected].map((topic) => log.createTopic(topic, PARTITIONS, {})),
+      );
+      return {
+        name,
+        topics: { input, clean, features, events, rejected },
+        dir: join(session.scratchDir, name),
+      };
+    },
+    async remove({ name, dir }) {
+      await withAdmin(brokers, async (admin) => {
+        const topics = (await admin.listTopics()).filter((topic) => topic.startsWith(name));
+        await admin.deleteTopics({ topics, timeout: 60_000 });
+      });
+      await rm(dir, { recursive: true, force: true });
+    },
+  };
+}
+
+export function eachPartition<T>(ask: (partition: number) => Promise<T>): Promise<T[]> {
+  return Promise.all(Array.from({ length: PARTITIONS }, (_, partition) => ask(partition)));
+}
+
+export function endOffsets(log: Log, topic: string): Promise<number[]> {
+  return eachPartition(async (partition) => (await log.bounds(topic, partition)).end);
+}

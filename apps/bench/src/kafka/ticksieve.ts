@@ -1,0 +1,66 @@
+import { once } from 'node:events';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { startCli } from '../measure/cli';
+import type { Session } from '../suite';
+import { HORIZON_US } from '../workload';
+import type { Contender } from './contender';
+import { openLab } from './lab';
+
+export interface Sink {
+  readonly url: string;
+  bytes: number;
+}
+
+/** Takes OTLP over HTTP and throws it away. */
+export async function openSink(session: Session): Promise<Sink> {
+  const server = createServer((request, response) => {
+    request.on('data', (chunk: Buffer) => (sink.bytes += chunk.length)).on('end', () => response.end());
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  session.defer(async () => server.close());
+  const sink = { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, bytes: 0 };
+  return sink;
+}
+
+export interface Variant {
+  /** Top-level keys of the configuration. */
+  readonly config?: object;
+  readonly env?: NodeJS.ProcessEnv;
+}
+
+export const TELEMETRY_OFF: Variant = { env: { OTEL_SDK_DISABLED: 'true' } };
+
+/** The built command line with its default settings, exporting traces and metrics. */
+export function ticksieve(session: Session, variant: Variant = {}): Contender {
+  return {
+    name: 'ticksieve',
+    async start(app, { instance, commitEveryMs, standbys }) {
+      const lab = await session.shared(openLab);
+      const sink = await session.shared(openSink);
+      const config = {
+        app: app.name,
+        standbys,
+        kafka: { brokers: lab.brokers },
+        registry: { url: lab.registryUrl },
+        topics: app.topics,
+        state: { dir: join(app.dir, instance) },
+        http: { port: 0 },
+        commit: { every: `${commitEveryMs}ms` },
+        dedup: { horizon: `${HORIZON_US / 1000}ms` },
+        ...variant.config,
+      };
+      const path = join(app.dir, `${instance}.yaml`);
+      await mkdir(app.dir, { recursive: true });
+      await writeFile(path, JSON.stringify(config));
+      const env = {
+        OTEL_EXPORTER_OTLP_ENDPOINT: sink.url,
+        OTEL_METRIC_EXPORT_INTERVAL: '5000',
+        ...variant.env,
+      };
+      return startCli(session, ['run', '--config', path], env);
+    },
+  };
+}

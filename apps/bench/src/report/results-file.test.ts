@@ -1,0 +1,58 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, expect, it } from 'vitest';
+import { fillTables } from './page';
+import { mergeResult, readResults, summarise } from './results-file';
+
+const dir = mkdtempSync(join(tmpdir(), 'results-'));
+afterAll(() => rmSync(dir, { recursive: true }));
+
+const result = (tables, toy = false) => ({
+  toy,
+  date: '2026-01-01',
+  seconds: 1,
+  machine: 'm',
+  node: 'v20',
+  tables,
+});
+const drainRatios = [
+  { throughput: 6, memory: 0.4 },
+  { throughput: 5, memory: 0.3 },
+];
+
+it('merges suites, and takes the worse id kind for each headline ratio', () => {
+  const path = join(dir, 'merged.json');
+  mergeResult(path, 'drain', result({ drainRatios }));
+  expect(readResults(path).vsKafkaStreams).toEqual({ throughput: 5, p99: null, memory: 0.4 });
+  mergeResult(path, 'latency', result({ latencyRatios: [{ p99: 0.25 }] }));
+  expect(readResults(path).vsKafkaStreams).toEqual({ throughput: 5, p99: 0.25, memory: 0.4 });
+});
+
+it('never mixes toy figures with real ones', () => {
+  const path = join(dir, 'sizes.json');
+  mergeResult(path, 'drain', result({ drainRatios }, true));
+  expect(() => fillTables('', readResults(path))).toThrow(/toy/);
+  mergeResult(path, 'engine', result({}));
+  expect(Object.keys(readResults(path).suites)).toEqual(['engine']);
+});
+
+it('replaces stale figures in a page, and leaves its text alone', () => {
+  const page = 'a\n<!-- table: engine -->\nstale\n<!-- end -->\nb\n<!-- table: idle -->\nstale\n<!-- end -->';
+  const engine = [{ case: 'x', ticksPerSecond: 3_141_592.6, callP999Us: 12.345 }];
+  expect(
+    fillTables(page, summarise({ engine: result({ engine }) }))
+      .split('\n')
+      .filter(Boolean),
+  ).toEqual([
+    ...['a', '<!-- table: engine -->', '| Case | Ticks per second | Call p99.9, µs |', '| --- | --: | --: |'],
+    ...[
+      '| x | 3,140,000 | 12.3 |',
+      '<!-- end -->',
+      'b',
+      '<!-- table: idle -->',
+      'Not measured.',
+      '<!-- end -->',
+    ],
+  ]);
+});
