@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import type { CheckOptions } from '../check/check';
 import { parseSize } from '../config/quantities';
 import type { DedupOptions } from '../dedup/dedup';
 import type { InitOptions } from '../init/init';
@@ -42,6 +43,21 @@ export function addFileCommands(program: Command): void {
     .addOption(inputFormatOption())
     .addHelpText('after', examples('init trades.csv > ticksieve.yaml'))
     .action(async (path: string, options: InitOptions) => (await import('../init/init')).init(path, options));
+
+  program
+    .command('check')
+    .description('validate a configuration and, where a broker answers, its topics and schemas')
+    .argument('[file]', 'the configuration, in place of --config')
+    .addOption(configOption())
+    .option('--offline', 'contact nothing')
+    .addOption(new Option('--online', 'fail if no broker answers').conflicts('offline'))
+    .addHelpText(
+      'after',
+      examples('check --config ticksieve.yaml', 'check --config production.yaml --online'),
+    )
+    .action(async (path: string | undefined, options: CheckOptions) =>
+      (await import('../check/check')).check(path, options),
+    );
 
   program
     .command('dedup')

@@ -81,8 +81,10 @@ alerts: [{ name: low, feature: b, below: -1e-3 }]`);
     });
   });
 
-  it('reads a file from Windows', async () => {
-    expect((await parse('\uFEFFapp: desk\r\ninput:\r\n  timeUnit: ms\r\n')).app).toBe('desk');
+  it.each(['\r\n', '\r'])('reads a byte order mark, and lines that end in %j', async (end) => {
+    expect((await parse(['\uFEFF# Ours', 'app: desk', 'input:', '  timeUnit: ms'].join(end))).app).toBe(
+      'desk',
+    );
   });
 });
 
@@ -146,6 +148,9 @@ it.each([
   ['dedup.horizon: 1h', 'Nest it'],
   ['app: a\napp: b', 'c.yaml:2: not valid YAML'],
   ['app: a\n---\napp: b', 'a second YAML document'],
+  ['input:\n  constants:\n    symbol: A\u00A0# pasted', 'c.yaml:3: this line has a no-break space'],
+  ['app:\u00A0desk', 'no-break space'],
+  ['sequence: { window: 4.000 }', 'sequence.window must be a whole number'],
   ['- app', 'the configuration must be a map'],
   ['app: ${NAME}', 'c.yaml:1: the environment variable NAME is not set'],
   ['commit: { every: 100 }', 'commit.every must be a duration'],

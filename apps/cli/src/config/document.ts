@@ -38,7 +38,10 @@ export class ConfigDocument {
 
   constructor(source: string, name: string, environment: Environment) {
     this.#name = name;
-    const masked = source.replace(REFERENCE, (reference) => {
+    // YAML counts a lone CR as a line end, but the parser does not, and one comment would swallow the file.
+    const lines = source.split(/\r\n?|\n/);
+    checkCharacters(lines, name);
+    const masked = lines.join('\n').replace(REFERENCE, (reference) => {
       const index = this.#references.push(...reference.matchAll(REFERENCE)) - 1;
       return `\uE000${index}\uE001`;
     });
@@ -102,6 +105,17 @@ export class ConfigDocument {
   #at(offset: number): string {
     return `${this.#name}:${this.#lines.linePos(offset).line}`;
   }
+}
+
+/** Faults that an editor does not show. Comments may hold anything. */
+function checkCharacters(lines: readonly string[], name: string): void {
+  lines.forEach((line, index) => {
+    const code = line.replace(/(^| )#.*/, '');
+    if (/[\0\uFFFD]/.test(code)) throw configError(`${name} is not UTF-8 text. Save it as UTF-8.`);
+    if (/(^[ -]*|:)\u00A0|\u00A0 *($|#)/.test(code)) {
+      throw configError(`${name}:${index + 1}: this line has a no-break space. Type a plain space there.`);
+    }
+  });
 }
 
 /** Some of the parser's messages end in the text that it met. */

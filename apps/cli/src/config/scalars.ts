@@ -66,7 +66,8 @@ export function integer(minimum: number, maximum: number): Scalar<number> {
     `a whole number from ${minimum} to ${maximum}`,
     [{ type: 'integer', minimum, maximum }],
     (typed) => {
-      const value = readNumber(typed) ?? NaN;
+      // To some, 1.000 is a thousand.
+      const value = /\.\d+$/.test(typed) ? NaN : (readNumber(typed) ?? NaN);
       return Number.isInteger(value) && value >= minimum && value <= maximum ? value : undefined;
     },
   );

@@ -1,16 +1,14 @@
-import { openKeyedFile, TextBuffer, type FileFormat, type KeyedFile } from '@ticksieve/codec';
-import { IdSet, TickBatch } from '@ticksieve/engine';
+import { openKeyedFile, type FileFormat, type KeyedFile } from '@ticksieve/codec';
+import { IdSet, TickBatch, viewOf } from '@ticksieve/engine';
 import { randomInt } from 'node:crypto';
-import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { Exit } from '../exit';
 import { checkInputs, refuseOverwrite, STANDARD_STREAM } from '../files/input-files';
+import { OutputFile } from '../files/output-file';
 import { Progress } from '../files/progress';
 import { withScratchDirectory } from '../files/scratch-directory';
 import { Spill } from '../files/spill';
 import { FirstOccurrences } from './first-occurrences';
-
-const WRITE_BYTES = 256 * 1024;
 
 export interface DedupOptions {
   readonly key: string[];
@@ -20,9 +18,6 @@ export interface DedupOptions {
   readonly inputFormat?: FileFormat;
   readonly tempDir?: string;
 }
-
-/** The bytes may be reused once it returns. */
-type Write = (bytes: Uint8Array) => Promise<unknown> | undefined;
 
 export async function dedup(path: string, options: DedupOptions): Promise<void> {
   const totalBytes = checkInputs([path]);
@@ -37,9 +32,7 @@ export async function dedup(path: string, options: DedupOptions): Promise<void> 
   let rows: FirstOccurrences;
   try {
     rows = await withScratchDirectory(options.tempDir ?? tmpdir(), (scratch) =>
-      withOutput(options.out, (write) =>
-        copyFirstOccurrences(file, write, new Spill(scratch), options.memory, progress),
-      ),
+      copyFirstOccurrences(file, new OutputFile(options.out), new Spill(scratch), options.memory, progress),
     );
   } finally {
     progress?.stop();
@@ -51,40 +44,25 @@ export async function dedup(path: string, options: DedupOptions): Promise<void> 
 
 async function copyFirstOccurrences(
   file: KeyedFile,
-  write: Write,
+  out: OutputFile,
   spill: Spill,
   dedupBytes: number,
   progress: Progress | undefined,
 ): Promise<FirstOccurrences> {
   const batch = new TickBatch();
-  const out = new TextBuffer();
   try {
     const ids = await spill.run(IdSet.open({ seed: randomInt(2 ** 31), budget: { dedupBytes } }));
     const rows = new FirstOccurrences(file, ids);
-    // The first batch shows whether the key's columns exist, before anything is written.
-    let more = await file.next(batch);
-    await write(file.header);
-    for (; more; more = await file.next(batch)) {
-      await spill.run(rows.copy(batch, out));
-      if (out.length >= WRITE_BYTES) await write(out.take());
+    out.buffer.copy(viewOf(file.header), 0, file.header.length);
+    while (await file.next(batch)) {
+      await spill.run(rows.copy(batch, out.buffer));
+      if (out.full) await out.flush();
       await spill.relieve(ids);
       progress?.update(file.bytesRead, rows.read);
     }
-    await write(out.take());
+    await out.close();
     return rows;
   } finally {
     await spill.close();
-  }
-}
-
-/** A file is created only at the first write. */
-async function withOutput<T>(path: string, work: (write: Write) => Promise<T>): Promise<T> {
-  if (path === STANDARD_STREAM)
-    return work((bytes) => new Promise((resolve) => process.stdout.write(bytes, resolve)));
-  let descriptor: number | undefined;
-  try {
-    return await work((bytes) => void writeFileSync((descriptor ??= openSync(path, 'w')), bytes));
-  } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
   }
 }

@@ -1,15 +1,21 @@
 import { drive, type Checkpoint, type StoredPage, type Work } from '@ticksieve/engine';
 import type { PageStore } from '@ticksieve/runtime';
+import { setImmediate } from 'node:timers/promises';
+
+/** Bounds what an engine can add to its memory while a slow disk is still writing. */
+const MOST_OVERLAPPED = 16;
 
 interface Spillable {
   readonly wantsCheckpoint: boolean;
   checkpoint(): Checkpoint;
 }
 
-/** Takes what an engine cannot keep within its budget. A job that fits in memory never loads RocksDB. */
+/** Takes what an engine cannot keep within its budget. A small job never loads RocksDB. */
 export class Spill {
   readonly #directory: string;
   #store: PageStore | undefined;
+  #writing: Promise<void> | undefined;
+  #overlapped = 0;
 
   constructor(directory: string) {
     this.#directory = directory;
@@ -19,16 +25,24 @@ export class Spill {
     return drive(work, (keys) => this.#read(keys));
   }
 
-  /** Call between two pieces of work. */
+  /** Call between two pieces of work. The next few overlap the write. */
   async relieve(state: Spillable): Promise<void> {
+    // Files are read synchronously, so without this neither a signal nor the end of a write would be heard.
+    await setImmediate();
+    if (++this.#overlapped === MOST_OVERLAPPED) await this.#writing;
     if (!state.wantsCheckpoint) return;
+    await this.#writing;
     this.#store ??= await (await import('@ticksieve/store')).openScratchStore(this.#directory);
     const checkpoint = state.checkpoint();
-    await this.#store.write(checkpoint.changes);
-    checkpoint.stored();
+    this.#overlapped = 0;
+    this.#writing = this.#store.write(checkpoint.changes).then(() => checkpoint.stored());
+    // A failure surfaces at the next wait.
+    this.#writing.catch(() => undefined);
   }
 
+  /** A last write that failed does not matter, since nothing was read from it. */
   async close(): Promise<void> {
+    await this.#writing?.catch(() => undefined);
     await this.#store?.close();
   }
 

@@ -59,7 +59,7 @@ export function draftConfig(name: string, sample: Sample, headerless: boolean): 
     ...spellings(sample, fields),
     '# skip: { column: [value] } # For rows that are no ticks.',
   ];
-  const heading = `# A starting configuration for ${quote(name)}, from its first ${sample.rows.length} rows.`;
+  const heading = `# A starting configuration for ${quote(name)}, from its first rows.`;
   return `${heading}\ninput:\n${input.map((line) => `  ${line}\n`).join('')}${REST}`;
 }
 

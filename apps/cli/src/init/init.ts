@@ -1,4 +1,4 @@
-import { sampleFile, type FileFormat } from '@ticksieve/codec';
+import { sampleFile, type FileFormat, type FileSample } from '@ticksieve/codec';
 import { SieveError } from '@ticksieve/engine';
 import { existsSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
@@ -18,11 +18,11 @@ export async function init(path: string, { out, inputFormat }: InitOptions): Pro
   if (out !== STANDARD_STREAM && existsSync(out))
     throw usageError(`${out} exists already. Remove it, or choose another --out.`);
   const sample = await sampleFile(path, SAMPLE_ROWS, { format: inputFormat });
-  if (sample.columns.length === 0)
+  if (sample.header.length === 0)
     throw new SieveError('fatal', 'empty_sample', `${path} has no columns to go by`);
   // Names are not numbers, so such a first line is data.
   const headerless =
-    sample.format === 'csv' && sample.columns.some((column) => /^-?\d+(\.\d+)?$/.test(column));
+    sample.format === 'csv' && sample.header.some((column) => /^-?\d+(\.\d+)?$/.test(column));
   const draft = draftConfig(basename(path), headerless ? numberColumns(sample) : sample, headerless);
   if (out === STANDARD_STREAM) process.stdout.write(draft);
   else writeFileSync(out, draft, { flag: 'wx' });
@@ -31,10 +31,7 @@ export async function init(path: string, { out, inputFormat }: InitOptions): Pro
     process.stderr.write(`Settle the lines marked TODO (${open}) before you use this configuration.\n`);
 }
 
-function numberColumns({ columns, rows }: Sample): Sample {
-  const names = columns.map((_, index) => `column${index + 1}`);
-  return {
-    columns: names,
-    rows: rows.map((row) => Object.fromEntries(names.map((name, index) => [name, row[columns[index]]]))),
-  };
+function numberColumns({ header }: FileSample): Sample {
+  const columns = header.map((_, index) => `column${index + 1}`);
+  return { columns, rows: [] };
 }

@@ -1,4 +1,11 @@
-import { csvLine, featureRows, tickRows, type FileFormat } from '@ticksieve/codec';
+import {
+  csvLine,
+  featureRows,
+  tickRows,
+  type FeatureRows,
+  type FileFormat,
+  type TickRows,
+} from '@ticksieve/codec';
 import { Verdict, VERDICT_NAMES, type Results, type SieveEvent } from '@ticksieve/engine';
 import { join } from 'node:path';
 import { OutputFile } from '../files/output-file';
@@ -16,8 +23,8 @@ export function recordFileNames(format: FileFormat): string[] {
 /** The four files of records. */
 export class Outputs {
   readonly #format: FileFormat;
-  readonly #tickRows: ReturnType<typeof tickRows>;
-  readonly #featureRows: ReturnType<typeof featureRows> | undefined;
+  readonly #tickRows: TickRows;
+  readonly #featureRows: FeatureRows | undefined;
   readonly #clean: OutputFile;
   readonly #features: OutputFile;
   readonly #events: OutputFile;
@@ -29,45 +36,60 @@ export class Outputs {
     this.#format = format;
     this.#tickRows = tickRows(format);
     this.#featureRows = featureNames.length > 0 ? featureRows(format, featureNames) : undefined;
-    this.#clean = new OutputFile(clean, this.#tickRows.header);
-    this.#features = new OutputFile(features, this.#featureRows?.header ?? '');
-    this.#events = new OutputFile(events, header(EVENT_COLUMNS));
-    this.#rejected = new OutputFile(rejected, header(REJECTED_COLUMNS));
+    this.#clean = openWith(clean, this.#tickRows.header);
+    this.#features = openWith(features, this.#featureRows?.header ?? '');
+    this.#events = openWith(events, header(EVENT_COLUMNS));
+    this.#rejected = openWith(rejected, header(REJECTED_COLUMNS));
   }
 
-  writeRows({ batch, origin }: FileBatch, results: Results): void {
-    for (let row = 0; row < batch.count; row++) {
+  async writeRows(input: FileBatch, results: Results): Promise<void> {
+    for (let row = 0; row < input.batch.count;) {
+      row = this.#appendRows(input, results, row);
+      for (const file of [this.#clean, this.#features, this.#rejected]) if (file.full) await file.flush();
+    }
+  }
+
+  async writeEvents(events: readonly SieveEvent[]): Promise<void> {
+    for (const event of events) {
+      this.#append(this.#events, EVENT_COLUMNS, event);
+      if (this.#events.full) await this.#events.flush();
+    }
+  }
+
+  async close(): Promise<void> {
+    for (const file of [this.#clean, this.#features, this.#events, this.#rejected]) await file.close();
+  }
+
+  /** Returns the next row. With thousands of features, one batch is many buffers. */
+  #appendRows({ batch, origin }: FileBatch, results: Results, row: number): number {
+    for (; row < batch.count && !this.#features.full; row++) {
       const verdict = batch.verdict[row];
       if (verdict === Verdict.Accepted) {
         this.#tickRows.write(this.#clean.buffer, batch, row);
         this.#featureRows?.write(this.#features.buffer, batch, results, row);
-        this.#features.settle();
       } else if (verdict >= Verdict.Invalid) {
         const rejection = {
           reason: VERDICT_NAMES[verdict],
           detail: batch.details.get(row) ?? '',
           ...origin(row),
         };
-        this.#write(this.#rejected, REJECTED_COLUMNS, rejection);
+        this.#append(this.#rejected, REJECTED_COLUMNS, rejection);
       }
     }
-    this.#clean.settle();
+    return row;
   }
 
-  writeEvents(events: readonly SieveEvent[]): void {
-    for (const event of events) this.#write(this.#events, EVENT_COLUMNS, event);
-  }
-
-  close(): void {
-    for (const file of [this.#clean, this.#features, this.#events, this.#rejected]) file.close();
-  }
-
-  #write(file: OutputFile, columns: string[], row: Row): void {
-    const line =
+  #append(file: OutputFile, columns: string[], row: Row): void {
+    file.buffer.text(
       this.#format === 'csv'
-        ? csvLine(columns.map((column) => row[column] ?? ''))
-        : `${JSON.stringify(row, columns)}\n`;
-    file.buffer.text(line);
-    file.settle();
+        ? csvLine(columns.map((column) => row[column]))
+        : `${JSON.stringify(row, columns)}\n`,
+    );
   }
+}
+
+function openWith(path: string, header: string): OutputFile {
+  const file = new OutputFile(path);
+  file.buffer.text(header);
+  return file;
 }

@@ -71,21 +71,21 @@ async function writeResults(
   const tally = new Tally();
   const findings = new Findings(featureNames);
   await sieveFiles(readTicks(paths, config, options), config, directory, {
-    batch(input, results, nowUs) {
-      outputs.writeRows(input, results);
-      outputs.writeEvents(results.events);
+    async batch(input, results, nowUs) {
+      await outputs.writeRows(input, results);
+      await outputs.writeEvents(results.events);
       tally.add(input, results.unidentified);
       findings.addTicks(input.batch, results);
       findings.addEvents(results.events);
       verifier?.batch(input, results, nowUs);
     },
-    ending(results) {
-      outputs.writeEvents(results.events);
+    async ending(results) {
+      await outputs.writeEvents(results.events);
       findings.addEvents(results.events);
       verifier?.ending(results);
     },
   });
-  outputs.close();
+  await outputs.close();
   writeFileSync(join(directory, REPORT), renderReport(paths, tally, findings));
   writeFileSync(join(directory, SUMMARY), `${JSON.stringify(tally.summary(), null, 2)}\n`);
   return { tally, findings };

@@ -5,9 +5,9 @@ import type { FileBatch } from '../files/read-ticks';
 import { Spill } from '../files/spill';
 
 /** Sees what the engine made of each batch, and at the end the events of the gaps that are still open. */
-export interface Observer {
-  batch(input: FileBatch, results: Results, nowUs: number): void;
-  ending(results: Results): void;
+interface Observer {
+  batch(input: FileBatch, results: Results, nowUs: number): Promise<void>;
+  ending(results: Results): Promise<void>;
 }
 
 export async function sieveFiles(
@@ -24,13 +24,13 @@ export async function sieveFiles(
     for await (const input of batches) {
       const nowUs = Date.now() * 1000;
       await spill.run(engine.process(input.batch, results, nowUs));
-      observer.batch(input, results, nowUs);
+      await observer.batch(input, results, nowUs);
       await spill.relieve(engine);
     }
     for (let more = true; more;) {
       results.clear();
       more = await spill.run(engine.finish(results));
-      observer.ending(results);
+      await observer.ending(results);
       if (more) await spill.relieve(engine);
     }
   } finally {

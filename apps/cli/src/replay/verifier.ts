@@ -11,10 +11,9 @@ import {
 import { compareEvents, compareFeatures, Oracle, type OracleEvent } from '@ticksieve/oracle';
 import type { FileBatch } from '../files/read-ticks';
 import { formatCount } from '../printable';
-import type { Observer } from './sieve-files';
 
 /** Holds the engine to the brute-force oracle, and keeps the first difference. */
-export class Verifier implements Observer {
+export class Verifier {
   readonly #oracle: Oracle;
   readonly #every: number;
   readonly #lastEvents: SieveEvent[] = [];

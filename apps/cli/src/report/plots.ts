@@ -58,7 +58,7 @@ function stepPath(xs: readonly number[], ys: readonly number[]): string {
 }
 
 function formatValue(value: number): string {
-  const tiny = value !== 0 && Math.abs(value) < 1e-4;
+  const tiny = value !== 0 && Math.abs(value) < 1e-6;
   return value.toLocaleString('en-US', {
     maximumSignificantDigits: 8,
     notation: tiny ? 'scientific' : 'standard',
