@@ -1,5 +1,5 @@
-import { readdir, rm } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { chmod, readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
 import { bundle } from './bundle.js';
 import { writeDeclarations } from './declarations.js';
 
@@ -13,12 +13,11 @@ const entryPoints = {
 };
 
 // Each command is a chunk of its own, so a process loads only the libraries that it uses.
-const options = { splitting: true, chunkNames: 'chunks/[name]-[hash]', metafile: true };
-const { metafile } = await bundle(entryPoints, outdir, options);
+const written = await bundle(entryPoints, outdir);
 
 // Only now, so that a build that fails leaves the last one working.
-const written = new Set(Object.keys(metafile.outputs).map((path) => basename(path)));
 for (const name of await readdir(join(outdir, 'chunks'))) {
-  if (!written.has(name)) await rm(join(outdir, 'chunks', name), { force: true });
+  if (!written.includes(name)) await rm(join(outdir, 'chunks', name), { force: true });
 }
+await chmod(join(outdir, 'ticksieve.js'), 0o755);
 await writeDeclarations(join(outdir, 'types/index.d.ts'));

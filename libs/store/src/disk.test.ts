@@ -5,27 +5,18 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { buildSync } from 'esbuild';
 import { afterEach, beforeAll, beforeEach, expect, test } from 'vitest';
 import { Database } from './database';
+import { bundle } from '../../../scripts/bundle.js';
 import { openDisk, openScratchStore } from './index';
 import { KEYS, pageOf } from './test-support/pages';
 
 const WRITER = '.tools/store-test-writer.js';
 let dir: string;
 
-beforeAll(() => {
-  const entryPoints = [join(import.meta.dirname, 'test-support/writer.ts')];
-  buildSync({
-    entryPoints,
-    outfile: WRITER,
-    bundle: true,
-    packages: 'external',
-    platform: 'node',
-    format: 'esm',
-    tsconfig: 'tsconfig.base.json',
-  });
-});
+beforeAll(() =>
+  bundle({ 'store-test-writer': join(import.meta.dirname, 'test-support/writer.ts') }, '.tools'),
+);
 beforeEach(() => void (dir = mkdtempSync(join(tmpdir(), 'ticksieve-store-test-'))));
 afterEach(() => rmSync(dir, { recursive: true, force: true }));
 

@@ -9,7 +9,7 @@ export function nodeFlags(): string[] {
 
 async function bundle(name: string): Promise<string> {
   const script = `import { bundle } from './scripts/bundle.js';
-    await bundle(['apps/bench/src/probes/${name}.ts'], '.tools/probes');`;
+    await bundle({ '${name}': 'apps/bench/src/probes/${name}.ts' }, '.tools/probes');`;
   await new Child(process.execPath, ['--input-type=module', '--eval', script]).finished();
   return `.tools/probes/${name}.js`;
 }

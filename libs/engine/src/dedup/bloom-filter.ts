@@ -25,6 +25,10 @@ export class BloomFilter implements Filter {
     return new BloomFilter(new Int32Array(blocks * BLOCK_WORDS));
   }
 
+  get sound(): boolean {
+    return this.words.length === this.#blocks * BLOCK_WORDS;
+  }
+
   get bytes(): number {
     return this.words.byteLength;
   }

@@ -34,6 +34,12 @@ export class CuckooFilter implements Filter {
     return filter;
   }
 
+  get sound(): boolean {
+    const [buckets, bits, tables, , stashed] = this.words;
+    const inRange = buckets > 0 && bits > 0 && bits <= MOST_BITS && tables > 0 && stashed <= STASH_ENTRIES;
+    return this.words.length === 0 || (inRange && this.words.length === this.#wordsFor(tables));
+  }
+
   get bytes(): number {
     return this.words.byteLength;
   }
@@ -90,10 +96,13 @@ export class CuckooFilter implements Filter {
     this.#bytes = new DataView(tables.buffer, tables.byteOffset, tables.byteLength);
   }
 
+  /** One word is spare, since a slot is read as the four bytes that start with it. */
+  #wordsFor(tables: number): number {
+    return TABLES_AT + Math.ceil((tables * this.#tableSlots() * this.words[Header.Bits]) / 32) + 1;
+  }
+
   #grow(): void {
-    const bits = ++this.words[Header.Tables] * this.#tableSlots() * this.words[Header.Bits];
-    // One spare word, since a slot is read as the four bytes that start with it.
-    const words = new Int32Array(TABLES_AT + Math.ceil(bits / 32) + 1);
+    const words = new Int32Array(this.#wordsFor(++this.words[Header.Tables]));
     words.set(this.words);
     this.#adopt(words);
   }

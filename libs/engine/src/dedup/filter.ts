@@ -6,6 +6,8 @@ export interface Filter {
   readonly bytes: number;
   /** Set bits, or used slots, as a share of all. */
   readonly fill: number;
+  /** False if `words` came from the store and make no sense. */
+  readonly sound: boolean;
   add(first: number, second: number): void;
   mayHold(first: number, second: number): boolean;
   /** Forgets one earlier `add` of this id, if this kind of filter can. */

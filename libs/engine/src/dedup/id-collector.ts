@@ -23,7 +23,6 @@ export interface Retention {
  * within about twice its live size.
  */
 export class IdCollector {
-  #garbageShare = 0;
   #headAtLastTurn: number;
   readonly #store: IdStore;
   readonly #retention: Retention;
@@ -50,10 +49,10 @@ export class IdCollector {
         log.firstPage + scale(finish(log.headPage + log.firstPage + run), log.headPage - log.firstPage);
       log.page(sample);
       const [newest] = yield* log.borrow(end - 1, end);
-      this.#garbageShare +=
-        SAMPLE_WEIGHT * (1 - this.#liveShare(log.page(sample) as IdPage) - this.#garbageShare);
-      const worthwhile = this.#liveShare(newest) <= NEGLIGIBLE_LIVE_SHARE + this.#garbageShare / 2;
-      if (!worthwhile && this.#garbageShare < MOST_GARBAGE) break;
+      log.garbageShare +=
+        SAMPLE_WEIGHT * (1 - this.#liveShare(log.page(sample) as IdPage) - log.garbageShare);
+      const worthwhile = this.#liveShare(newest) <= NEGLIGIBLE_LIVE_SHARE + log.garbageShare / 2;
+      if (!worthwhile && log.garbageShare < MOST_GARBAGE) break;
       for (const page of yield* log.borrow(log.firstPage, end)) log.dropFirst(this.#rescue(page));
       log.returnBorrowed();
     }

@@ -1,4 +1,4 @@
-import { PageType } from '../pages/format';
+import { damaged, PageType } from '../pages/format';
 import { PageReader } from '../pages/page-reader';
 import type { PageWriter } from '../pages/page-writer';
 import type { Pager } from '../pages/pager';
@@ -66,6 +66,7 @@ export class IdIndex {
     for (const generation of this.sealed) {
       generation.wantFilter(this.#kind);
       yield* this.#pager.load();
+      if (!generation.filter.sound) throw damaged(ROOT_KEY, 'one of its filters has the wrong shape');
       this.#fitFilters();
     }
   }

@@ -63,6 +63,8 @@ export class IdLog {
   headPage = 0;
   head = emptyPage();
   entries = 0;
+  /** The collector's estimate of the expired share. It is stored, since it takes many turns to learn. */
+  garbageShare = 0;
   /** Pages from here up to the head are in `#recent`. */
   #firstRecent = 0;
   readonly #recent = new Map<number, IdPage>();
@@ -150,7 +152,7 @@ export class IdLog {
       page.epoch = this.#pager.epoch;
     }
     out.begin(PageType.IdLogRoot);
-    for (const value of [this.firstPage, this.headPage, this.entries]) out.double(value);
+    for (const value of [this.firstPage, this.headPage, this.entries, this.garbageShare]) out.double(value);
     out.end(ROOT_KEY);
     this.#savedHead = this.headPage;
     this.#changed = false;
@@ -160,6 +162,7 @@ export class IdLog {
     this.firstPage = root.whole();
     this.headPage = this.#savedHead = this.#firstRecent = root.whole();
     this.entries = root.whole();
+    this.garbageShare = root.double();
     root.expect(this.firstPage <= this.headPage, 'its pages are out of order');
     this.#pager.want(keyOf(this.headPage), (stored) => {
       const { bytes, end } = readPage(this.headPage, stored);

@@ -5,142 +5,94 @@ import { Lane } from '../windows/summarizer';
 import { orderRatios } from './check-settings';
 import type { Plan, WindowedFeature } from './plan';
 
-/** How a feature is read from a symbol's cells, given two places in them. */
-const enum Form {
-  Copy,
-  Difference,
-  Quotient,
-  Imbalance,
-  Midpoint,
-  RootOfQuotient,
-  /** The first, if the second is a number. */
-  Guarded,
-  WeightedMid,
-  /** Filled in afterwards. */
-  Later,
-}
+type Formula = (lane: Record<keyof typeof Lane | 'Parties', string>) => string;
 
-type Reading = readonly [form: Form, first: number, second: number];
+const cell = (at: number): string => `cells[${at}]`;
+const [BID, BID_QTY, ASK, ASK_QTY] = [Cell.Bid, Cell.BidQty, Cell.Ask, Cell.AskQty].map(cell);
 
-/** Places are lanes of the feature's window, or for quotes the symbol's own cells. */
-const READINGS: Record<FeatureSpec['fn'], Reading> = {
-  count: [Form.Copy, Lane.Count, 0],
-  volume: [Form.Copy, Lane.Volume, 0],
-  notional: [Form.Copy, Lane.Notional, 0],
-  buy_volume: [Form.Copy, Lane.Buy, 0],
-  sell_volume: [Form.Copy, Lane.Sell, 0],
-  net_volume: [Form.Difference, Lane.Buy, Lane.Sell],
-  vwap: [Form.Quotient, Lane.Notional, Lane.Volume],
-  pressure: [Form.Imbalance, Lane.Buy, Lane.Sell],
-  open: [Form.Copy, Lane.Open, 0],
-  high: [Form.Copy, Lane.High, 0],
-  low: [Form.Copy, Lane.Low, 0],
-  close: [Form.Copy, Lane.Close, 0],
-  price_stddev: [Form.RootOfQuotient, Lane.Squares, Lane.Count],
-  realized_variance: [Form.Copy, Lane.Variance, 0],
-  distinct_parties: [Form.Guarded, 0, Lane.Count],
-  avg_spread: [Form.Quotient, Lane.Notional, Lane.Volume],
-  spread: [Form.Difference, Cell.Ask, Cell.Bid],
-  mid: [Form.Midpoint, Cell.Ask, Cell.Bid],
-  book_imbalance: [Form.Imbalance, Cell.BidQty, Cell.AskQty],
-  weighted_mid: [Form.WeightedMid, Cell.BidQty, Cell.AskQty],
-  ratio: [Form.Later, 0, 0],
-  custom: [Form.Later, 0, 0],
+/** Each function as an expression over the lanes of its window. An empty window gives 0 / 0 or an infinite extreme. */
+const FORMULAS: Record<Exclude<FeatureSpec['fn'], 'ratio' | 'custom'>, Formula> = {
+  count: ({ Count }) => Count,
+  volume: ({ Volume }) => Volume,
+  notional: ({ Notional }) => Notional,
+  buy_volume: ({ Buy }) => Buy,
+  sell_volume: ({ Sell }) => Sell,
+  net_volume: ({ Buy, Sell }) => `${Buy} - ${Sell}`,
+  vwap: ({ Notional, Volume }) => `${Notional} / ${Volume}`,
+  pressure: ({ Buy, Sell }) => `(${Buy} - ${Sell}) / (${Buy} + ${Sell})`,
+  open: ({ Open }) => Open,
+  high: ({ High }) => High,
+  low: ({ Low }) => Low,
+  close: ({ Close }) => Close,
+  price_stddev: ({ Squares, Count }) => `Math.sqrt(${Squares} / ${Count})`,
+  realized_variance: ({ Variance }) => Variance,
+  // The count is NaN in a window that is not covered yet.
+  distinct_parties: ({ Parties, Count }) => `${Parties} + 0 * ${Count}`,
+  avg_spread: ({ Notional, Volume }) => `${Notional} / ${Volume}`,
+  spread: () => `${ASK} - ${BID}`,
+  mid: () => `(${ASK} + ${BID}) / 2`,
+  book_imbalance: () => `(${BID_QTY} - ${ASK_QTY}) / (${BID_QTY} + ${ASK_QTY})`,
+  weighted_mid: () => `(${ASK} * ${BID_QTY} + ${BID} * ${ASK_QTY}) / (${BID_QTY} + ${ASK_QTY})`,
 };
 
-interface Ratio {
-  readonly index: number;
-  readonly of: number;
-  readonly to: number;
-  readonly scale: number;
-  readonly warmUpUs: number;
-}
+/** V8 does not optimise very long functions. */
+const STEPS_PER_FUNCTION = 64;
 
-/** Turns a symbol's cells into its features. Anything that is not finite comes out as NaN, which is null. */
+type Step = (cells: Float64Array, out: Float64Array, outAt: number, customs: readonly CustomLanes[]) => void;
+
+/**
+ * Turns a symbol's cells into its features. Anything that is not finite comes out as NaN, which is null.
+ * The formulas are compiled to straight-line code, in which nothing of the settings appears but numbers.
+ */
 export class Evaluator {
-  readonly #readings: Int32Array;
-  readonly #customs: { readonly index: number; readonly at: number; readonly lanes: CustomLanes }[] = [];
-  readonly #ratios: Ratio[] = [];
+  readonly #steps: Step[] = [];
+  readonly #customs: CustomLanes[] = [];
+  readonly #warmUpsUs: number[] = [];
 
   constructor(features: readonly FeatureSpec[], plan: Plan) {
-    this.#readings = Int32Array.from(
-      features.flatMap((feature, index) => this.#compile(feature, index, plan)),
+    const lines = features.flatMap((feature, index) =>
+      feature.fn === 'ratio' ? [] : [assign(index, this.#expression(feature, plan))],
     );
     const indexes = new Map(features.map(({ name }, index) => [name, index]));
     const spansUs = features.map((feature) => ('windowUs' in feature ? feature.windowUs : 0));
     for (const ratio of orderRatios(features)) {
       const [index, of, to] = [ratio.name, ratio.of, ratio.to].map((name) => indexes.get(name) as number);
       spansUs[index] = Math.max(spansUs[of], spansUs[to]);
-      this.#ratios.push({ index, of, to, scale: ratio.scale, warmUpUs: spansUs[index] });
+      this.#warmUpsUs.push(spansUs[index]);
+      const warm = `${cell(Cell.Clock)} - ${cell(Cell.FirstTick)} >= ${spansUs[index]}`;
+      lines.push(
+        assign(index, `${warm} ? (out[outAt + ${of}] / out[outAt + ${to}]) * ${Number(ratio.scale)} : NaN`),
+      );
+    }
+    for (let from = 0; from < lines.length; from += STEPS_PER_FUNCTION) {
+      const body = lines.slice(from, from + STEPS_PER_FUNCTION).join('\n');
+      this.#steps.push(new Function('cells', 'out', 'outAt', 'customs', body) as Step);
     }
   }
 
   evaluate(cells: Float64Array, out: Float64Array, outAt: number): void {
-    const readings = this.#readings;
-    for (let at = 0, index = outAt; at < readings.length; at += 3, index++) {
-      const first = cells[readings[at + 1]];
-      const second = cells[readings[at + 2]];
-      let value = first;
-      switch (readings[at] as Form) {
-        case Form.Difference:
-          value = first - second;
-          break;
-        case Form.Quotient:
-          value = first / second;
-          break;
-        case Form.Imbalance:
-          value = (first - second) / (first + second);
-          break;
-        case Form.Midpoint:
-          value = (first + second) / 2;
-          break;
-        case Form.RootOfQuotient:
-          value = Math.sqrt(first / second);
-          break;
-        case Form.Guarded:
-          value = first + 0 * second;
-          break;
-        case Form.WeightedMid:
-          value = (cells[Cell.Ask] * first + cells[Cell.Bid] * second) / (first + second);
-          break;
-      }
-      out[index] = finiteOrNaN(value);
-    }
-    if (this.#customs.length + this.#ratios.length > 0) this.#evaluateLater(cells, out, outAt);
+    for (let step = 0; step < this.#steps.length; step++) this.#steps[step](cells, out, outAt, this.#customs);
   }
 
   /** The first time after the clock at which a ratio stops being null for lack of history, or Infinity. */
   nextWarmUpUs(cells: Float64Array): number {
-    const endsUs = this.#ratios.map(({ warmUpUs }) => cells[Cell.FirstTick] + warmUpUs);
+    const endsUs = this.#warmUpsUs.map((warmUpUs) => cells[Cell.FirstTick] + warmUpUs);
     return Math.min(...endsUs.filter((endUs) => endUs > cells[Cell.Clock]));
   }
 
-  #evaluateLater(cells: Float64Array, out: Float64Array, outAt: number): void {
-    for (const { index, at, lanes } of this.#customs) {
-      out[outAt + index] = Number.isNaN(cells[at + Lane.Count]) ? NaN : finiteOrNaN(lanes.value(cells, at));
+  #expression(feature: Exclude<FeatureSpec, { fn: 'ratio' }>, plan: Plan): string {
+    const windowed = 'windowUs' in feature || 'last' in feature;
+    const { at, partiesAt } = windowed ? plan.windowOf(feature as WindowedFeature) : { at: 0, partiesAt: 0 };
+    if (feature.fn !== 'custom') {
+      const lanes = Object.fromEntries(Object.entries(Lane).map(([name, lane]) => [name, cell(at + lane)]));
+      return FORMULAS[feature.fn]({ ...lanes, Parties: cell(partiesAt) } as Parameters<Formula>[0]);
     }
-    for (const { index, of, to, scale, warmUpUs } of this.#ratios) {
-      const warm = cells[Cell.Clock] - cells[Cell.FirstTick] >= warmUpUs || warmUpUs === 0;
-      out[outAt + index] = warm ? finiteOrNaN((out[outAt + of] / out[outAt + to]) * scale) : NaN;
-    }
-  }
-
-  #compile(feature: FeatureSpec, index: number, plan: Plan): Reading {
-    const [form, first, second] = READINGS[feature.fn];
-    if (!('windowUs' in feature || 'last' in feature)) return [form, first, second];
-    const { at, partiesAt } = plan.windowOf(feature as WindowedFeature);
-    if (feature.fn === 'custom') {
-      this.#customs.push({
-        index,
-        at,
-        lanes: new CustomLanes(feature.aggregate, plan.laneOf(feature.aggregate)),
-      });
-    }
-    return [form, feature.fn === 'distinct_parties' ? partiesAt : at + first, at + second];
+    const custom = this.#customs.push(new CustomLanes(feature.aggregate, plan.laneOf(feature.aggregate))) - 1;
+    return `Number.isNaN(${cell(at + Lane.Count)}) ? NaN : customs[${custom}].value(cells, ${at})`;
   }
 }
 
-/** Adds 0 to a finite number, which also turns -0 into 0, and NaN to any other. */
-function finiteOrNaN(value: number): number {
-  return value + (value - value);
+/** `value - value` is 0 for a finite number, which also turns -0 into 0, and NaN for any other. */
+function assign(index: number, expression: string): string {
+  return `{ const value = ${expression}; out[outAt + ${index}] = value + (value - value); }`;
 }

@@ -35,7 +35,7 @@ export class CustomLanes {
       trade.timeUs = trades[cell + Trade.Time];
       trade.price = trades[cell + Trade.Price];
       trade.qty = trades[cell + Trade.Qty];
-      trade.side = SIDE_NAMES[trades[cell + Trade.Tag] & TAG_SIDE_MASK];
+      trade.side = SIDE_NAMES[(trades[cell + Trade.Tag] & TAG_SIDE_MASK) % SIDE_NAMES.length];
       this.#aggregate.add(state, trade);
     }
     this.#store(state, sums, at);

@@ -63,7 +63,32 @@ export class Summarizer {
   /** Extends a summary by the trades in cells `from` to `to`. Adding them in several calls gives the same bits. */
   add(sums: Float64Array, at: number, trades: Float64Array, from: number, to: number): void {
     if (this.ordered) this.#addOrdered(sums, at, trades, from, to);
-    for (let trade = from; trade < to; trade += TRADE_CELLS) addTrade(sums, at, trades, trade);
+    let count = sums[at + Lane.Count];
+    let volume = sums[at + Lane.Volume];
+    let notional = sums[at + Lane.Notional];
+    let gross = sums[at + Lane.Gross];
+    let buy = sums[at + Lane.Buy];
+    let sell = sums[at + Lane.Sell];
+    for (let trade = from; trade < to; trade += TRADE_CELLS) {
+      const price = trades[trade + Trade.Price];
+      const qty = trades[trade + Trade.Qty];
+      const tag = trades[trade + Trade.Tag] | 0;
+      if (qty === 0) continue;
+      count += 1;
+      volume += qty;
+      notional += price * qty;
+      gross += Math.abs(price * qty);
+      // The side is a coin toss, so it multiplies rather than branches.
+      buy += qty * (tag & 1);
+      sell += qty * ((tag >> 1) & 1);
+    }
+    sums[at + Lane.Count] = count;
+    sums[at + Lane.Volume] = volume;
+    sums[at + Lane.Notional] = notional;
+    sums[at + Lane.Gross] = gross;
+    sums[at + Lane.Buy] = buy;
+    sums[at + Lane.Sell] = sell;
+    if (this.#extremes) addExtremes(sums, at, trades, from, to);
   }
 
   /** Extends a summary by that of the run which follows it. */
@@ -132,20 +157,16 @@ export class Summarizer {
   }
 }
 
-function addTrade(sums: Float64Array, at: number, trades: Float64Array, trade: number): void {
-  const price = trades[trade + Trade.Price];
-  const qty = trades[trade + Trade.Qty];
-  if (qty === 0) return;
-  const tag = trades[trade + Trade.Tag];
-  sums[at + Lane.Count] += 1;
-  sums[at + Lane.Volume] += qty;
-  sums[at + Lane.Notional] += price * qty;
-  sums[at + Lane.Gross] += Math.abs(price * qty);
-  // The side is a coin toss, so it multiplies rather than branches.
-  sums[at + Lane.Buy] += qty * (tag & 1);
-  sums[at + Lane.Sell] += qty * ((tag >> 1) & 1);
-  if (price > sums[at + Lane.High]) sums[at + Lane.High] = price;
-  if (price < sums[at + Lane.Low]) sums[at + Lane.Low] = price;
+function addExtremes(sums: Float64Array, at: number, trades: Float64Array, from: number, to: number): void {
+  let high = sums[at + Lane.High];
+  let low = sums[at + Lane.Low];
+  for (let trade = from; trade < to; trade += TRADE_CELLS) {
+    const price = trades[trade + Trade.Price];
+    if (price > high && trades[trade + Trade.Qty] > 0) high = price;
+    if (price < low && trades[trade + Trade.Qty] > 0) low = price;
+  }
+  sums[at + Lane.High] = high;
+  sums[at + Lane.Low] = low;
 }
 
 function squaredReturn(before: number, price: number): number {

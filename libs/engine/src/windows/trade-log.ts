@@ -1,3 +1,4 @@
+import { damaged } from '../pages/format';
 import { CLOCK_CELL, type Forest, type LogLayout } from './layout';
 import type { Leaf } from './nodes';
 import { Trade, TRADE_CELLS, type TradeDraft } from './trade';
@@ -177,7 +178,10 @@ export class TradeLog extends TradeTree {
     this.#subtract(window, leaf.start + window.offset);
     window.size--;
     window.offset += TRADE_CELLS;
-    if (leaf.start + window.offset === leaf.end) window.moveTo(leaf.next as Leaf, 0);
+    if (leaf.start + window.offset < leaf.end) return;
+    if (leaf.next === undefined)
+      throw damaged(this.keyOf(leaf), 'a window counts more trades than there are');
+    window.moveTo(leaf.next, 0);
   }
 
   #subtract(window: Window, trade: number): void {

@@ -1,0 +1,87 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { DEFAULT_SETTINGS, type EngineSettings } from './index';
+import { FULL_SIZE, Rig } from './test-support/rig';
+
+/** Pages of format version 1. Every later release has to open these bytes, so the file is never regenerated. */
+const GOLDEN = new URL('./fixtures/pages-v1.json', import.meta.url);
+const START_US = 1_700_000_000_000_000;
+
+const settings: EngineSettings = {
+  ...DEFAULT_SETTINGS,
+  features: [
+    { name: 'volume', fn: 'volume', windowUs: 60e6 },
+    { name: 'close', fn: 'close', last: 3 },
+    { name: 'parties', fn: 'distinct_parties', windowUs: 60e6 },
+    { name: 'avg_spread', fn: 'avg_spread', windowUs: 60e6 },
+  ],
+  alerts: [{ name: 'busy', feature: 'volume', above: 50 }],
+};
+
+const trade = (n, fields = {}) => ({
+  symbol: 'AAA',
+  event_id: `t${n}`,
+  source: 'X',
+  seq: 2 * n,
+  event_time_us: START_US + n * 100_000,
+  side: 'BUY',
+  price: 10 + n,
+  qty: 1,
+  party: `p${n % 3}`,
+  ...fields,
+});
+
+/** Enough for a branch, a page of gaps, and every kind of entry in the id log. */
+const history = [
+  ...Array.from({ length: 80 }, (_, n) => trade(n)),
+  trade(5, { kind: 'CANCEL', seq: undefined }),
+  trade(6, { kind: 'CORRECT', seq: undefined, qty: 4 }),
+  trade(7, { kind: 'RELEASE', seq: undefined }),
+  trade(90, { kind: 'CANCEL', seq: undefined }),
+  trade(90, { seq: undefined }),
+  trade(91, { kind: 'CANCEL', seq: undefined }),
+  { symbol: 'BBB', kind: 'QUOTE', seq: 1, event_time_us: START_US, bid: 1, bid_qty: 2, ask: 3, ask_qty: 4 },
+];
+
+test('pages are written byte for byte as in format version 1', async () => {
+  const rig = new Rig(settings, FULL_SIZE);
+  rig.feed(history);
+  rig.checkpoint();
+  const pages = [...rig.pages].map(([key, { bytes }]) => [key, Buffer.from(bytes).toString('base64')]);
+  await expect(`${JSON.stringify(Object.fromEntries(pages), null, 2)}\n`).toMatchFileSnapshot(
+    GOLDEN.pathname,
+  );
+});
+
+test('pages of format version 1 open whole', () => {
+  const rig = new Rig(settings, FULL_SIZE);
+  for (const [key, text] of Object.entries(JSON.parse(readFileSync(GOLDEN, 'utf8')))) {
+    rig.pages.set(key, { bytes: Buffer.from(text, 'base64'), derived: false });
+  }
+  rig.reopen();
+  const { lines, events } = rig.feed([
+    trade(1),
+    trade(2, { qty: 9 }),
+    trade(7),
+    trade(91, { seq: undefined }),
+    trade(78, { event_id: 'late', seq: 135, party: 'new' }),
+  ]);
+  expect(lines.map(({ verdict }) => verdict)).toEqual([
+    'duplicate',
+    'conflict',
+    'duplicate',
+    'accepted',
+    'accepted',
+  ]);
+  // 80 trades of 1, less the cancelled one, plus 3 by the correction, plus the late one. The last two trades are void.
+  expect(lines[4].features).toEqual([83, 89, 4, NaN]);
+  expect(events.map(({ type }) => type)).toEqual(['gap_filled']);
+  expect(rig.drive(rig.engine.describeSymbol('AAA')).raised_alerts).toEqual(['busy']);
+  expect(rig.drive(rig.engine.describeSymbol('BBB')).features.avg_spread).toBe(2);
+});
+
+test('a page of a later format is refused by name', () => {
+  const rig = new Rig(settings, FULL_SIZE);
+  rig.pages.set('root', { bytes: Uint8Array.of(2, 1), derived: false });
+  expect(() => rig.reopen()).toThrow(expect.objectContaining({ remedy: 'fatal', code: 'state_too_new' }));
+});
