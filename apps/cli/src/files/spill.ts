@@ -1,6 +1,5 @@
 import { drive, type Checkpoint, type StoredPage, type Work } from '@ticksieve/engine';
 import type { PageStore } from '@ticksieve/runtime';
-import { setImmediate } from 'node:timers/promises';
 
 /** Bounds what an engine can add to its memory while a slow disk is still writing. */
 const MOST_OVERLAPPED = 16;
@@ -27,12 +26,10 @@ export class Spill {
 
   /** Call between two pieces of work. The next few overlap the write. */
   async relieve(state: Spillable): Promise<void> {
-    // Files are read synchronously, so without this neither a signal nor the end of a write would be heard.
-    await setImmediate();
     if (++this.#overlapped === MOST_OVERLAPPED) await this.#writing;
     if (!state.wantsCheckpoint) return;
     await this.#writing;
-    this.#store ??= await (await import('@ticksieve/store')).openScratchStore(this.#directory);
+    this.#store ??= await (await import('./scratch-store')).openScratchStore(this.#directory);
     const checkpoint = state.checkpoint();
     this.#overlapped = 0;
     this.#writing = this.#store.write(checkpoint.changes).then(() => checkpoint.stored());

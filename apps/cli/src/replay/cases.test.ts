@@ -18,7 +18,7 @@ if (real.length === 0) {
   it.skip('the cases with real feeds');
 }
 
-const subject = ({ value: _, ...event }: any) => JSON.stringify(Object.entries(event).sort());
+const subject = (event: any) => JSON.stringify(Object.entries({ ...event, value: null }).sort());
 const sorted = (events: any[]) => events.toSorted((a, b) => subject(a).localeCompare(subject(b)));
 
 it.each([...folders(MADE_UP), ...real].map((dir) => [basename(dir), dir]))('%s', async (_, dir) => {
