@@ -260,6 +260,7 @@ components:
             properties:
               partition: { type: integer }
               owner: { type: string }
+              owner_url: { type: string }
               standbys: { type: array, items: { type: string } }
               state: { enum: [restoring, running, paused, releasing] }
               trouble: { type: string }

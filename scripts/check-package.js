@@ -44,7 +44,7 @@ function checkDependencies(directory, node) {
 }
 
 function checkLibrary(directory, node) {
-  const options = ['--strict', '--module', 'nodenext', '--target', 'es2022', '--types', ''];
+  const options = ['--strict', '--module', 'nodenext', '--target', 'es2022'];
   run(directory, process.execPath, [
     join(root, 'node_modules/typescript/bin/tsc'),
     ...options,

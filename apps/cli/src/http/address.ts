@@ -30,6 +30,10 @@ export function advertised(url: string): string {
   return isLoopback(new URL(base).hostname) ? `${base}#${hostname()}` : base;
 }
 
+export function urlIn(address: string): string {
+  return address.split('#')[0];
+}
+
 /** The URL in a member's advertised address, unless from here it would lead to something else. */
 export function reachableUrl(address: string): string | undefined {
   const [url, machine] = address.split('#');

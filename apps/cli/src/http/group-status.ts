@@ -1,4 +1,5 @@
 import type { Counts, PartitionStatus, RuntimeStatus } from '@ticksieve/runtime';
+import { urlIn } from './address';
 
 const MOST_LISTED = 100;
 
@@ -21,6 +22,7 @@ export interface GroupStatus {
 interface PartitionRow {
   readonly partition: number;
   readonly owner?: string;
+  readonly owner_url?: string;
   readonly standbys: readonly string[];
   readonly state?: string;
   readonly trouble?: string;
@@ -57,7 +59,8 @@ export function statusOfMember(app: string, status: RuntimeStatus): GroupStatus 
 function partitionRow({ partition, owner, standbys, local }: PartitionStatus): PartitionRow {
   const { state, trouble, lag, engine } = local ?? {};
   const { symbols, ids } = engine ?? {};
-  return { partition, owner: owner?.instanceId, standbys, state, trouble, lag, symbols, ids };
+  const url = owner?.httpAddress && urlIn(owner.httpAddress);
+  return { partition, owner: owner?.instanceId, owner_url: url, standbys, state, trouble, lag, symbols, ids };
 }
 
 /** Lists come out newest first. Only a partition's owner knows its state, so that row wins. */

@@ -73,6 +73,8 @@ test('a claim that never left is safe to retry, and one that went unanswered is 
   expect((await post(url, TICK, BEARER)).status).toBe(502);
   expect((await call(`${url}/v1/status`, { headers: BEARER })).body.unreachable).toHaveLength(1);
 
+  const proxied = await front(await standIn((_, response) => response.writeHead(503).end('upstream reset')));
+  expect((await post(proxied.url, TICK, BEARER)).status).toBe(504);
   const cut = await front(await standIn((request) => request.socket.destroy()));
   expect(await post(cut.url, TICK, BEARER)).toMatchObject({
     status: 504,

@@ -50,6 +50,10 @@ export async function askPeer(
       signal: AbortSignal.timeout(request.timeoutMs),
     });
     const text = await response.text();
+    // A proxy in between may report a failure in words of its own, after it has passed the request on.
+    if (!response.headers.get('content-type')?.startsWith('application/json')) {
+      throw new Error(`something else answered with status ${response.status}`);
+    }
     if (response.status !== 401 && response.status !== 403) return { status: response.status, text };
   } catch (error) {
     const { message, code } = ((error as Error).cause ?? error) as NodeJS.ErrnoException;

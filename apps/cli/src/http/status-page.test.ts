@@ -35,7 +35,7 @@ test.skipIf(!executablePath)('the page works behind a token, and markup stays te
   expect(await page.locator('#plots figcaption').allTextContents()).toEqual(['vwap_1s10.5', 'high_1mnull']);
   expect(await page.inputValue('#symbol')).toBe(MARKUP);
   expect(await page.textContent('#rates')).toMatch('Duplicate0/s3 since start');
-  expect((await cells('partitions')).slice(0, 6)).toEqual(['0', MARKUP, 'running', '40', '7', '100']);
+  expect((await cells('partitions')).slice(0, 7)).toEqual(['0', MARKUP, '', 'running', '40', '7', '100']);
   expect(await cells('gaps')).toEqual([MARKUP, MARKUP, '4–9', '2023-11-14 22:13:20.000 UTC']);
   expect((await cells('alerts')).slice(0, 3)).toEqual([MARKUP, 'spike', '3.5']);
   expect((await cells('rejections')).slice(1)).toEqual([MARKUP, 'invalid', MARKUP, '1', '8']);

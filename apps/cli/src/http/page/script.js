@@ -19,6 +19,8 @@ const precise = (value) => {
   return extreme ? value.toExponential(4) : value.toLocaleString('en-US', { maximumSignificantDigits: 7 });
 };
 const moment = (us) => new Date(us / 1000).toJSON()?.replace('T', ' ').replace('Z', ' UTC') ?? String(us);
+/** An instance with no id of its own goes by a random UUID. */
+const shortName = (instance) => instance.replace(/^(\w{8})(-\w{4}){3}-\w{12}$/, '$1');
 const plural = (count, noun) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 /** Strings become text nodes. Nothing on this page is ever parsed as markup. */
@@ -123,9 +125,10 @@ function showPartitions({ partitions }) {
   byId('balance').textContent = skew > 0 ? `· the fullest holds ${skew.toFixed(1)}× the mean` : '';
   table('partitions', partitions, 'Waiting for the group to form.', [
     ['#', (it) => it.partition, 'number'],
-    ['Owner', (it) => it.owner ?? 'nobody', 'prose'],
+    ['Owner', (it) => shortName(it.owner ?? 'nobody'), 'prose'],
+    ['Address', (it) => it.owner_url?.replace('http://', '') ?? '', 'prose'],
     ...(partitions.some((it) => it.standbys.length > 0)
-      ? [['Standbys', (it) => it.standbys.join(', '), 'prose']]
+      ? [['Standbys', (it) => it.standbys.map(shortName).join(', '), 'prose']]
       : []),
     ['State', (it) => it.state ?? 'unknown', (it) => STATE_TONES[it.state]],
     ['Lag', (it) => whole(it.lag), 'number'],
