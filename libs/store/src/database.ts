@@ -1,4 +1,3 @@
-/// <reference path="./native.d.ts" />
 import type { StoredPage } from '@ticksieve/engine';
 import type { PageStore } from '@ticksieve/runtime';
 import RocksDB from 'rocksdb-native';
@@ -22,7 +21,9 @@ const OPTIONS = {
   tableBlockSize: 2048,
   // Above `MemtableBudget`, which decides when to flush.
   writeBufferSize: 64 * MB,
-  maxBackgroundJobs: 2,
+  // A quarter of these flush. The threads are shared by all stores.
+  maxBackgroundJobs: 8,
+  bytesPerSync: 0,
   maxFileOpeningThreads: 1,
   skipStatsUpdateOnOpen: true,
 };

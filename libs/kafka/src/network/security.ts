@@ -1,5 +1,5 @@
 import { connect, isIP, type OnReadOpts, type Socket } from 'node:net';
-import { connect as connectTls, type ConnectionOptions } from 'node:tls';
+import { connect as connectTls } from 'node:tls';
 import { SieveError } from '@ticksieve/engine';
 import { PassingError } from '../errors';
 import { Encoder } from '../kafkajs';
@@ -19,12 +19,10 @@ export function openSocket(
   onConnect: () => void,
 ): Socket {
   const named = isIP(host) ? {} : { servername: host };
+  const target = { host, port, onread };
   const socket = ssl
-    ? connectTls(
-        { host, port, onread, ...named, ...(ssl === true ? {} : ssl) } as ConnectionOptions,
-        onConnect,
-      )
-    : connect({ host, port, onread }, onConnect);
+    ? connectTls({ ...target, ...named, ...(ssl === true ? {} : ssl) }, onConnect)
+    : connect(target, onConnect);
   return socket.setNoDelay(true).setKeepAlive(true, KEEP_ALIVE_MS);
 }
 

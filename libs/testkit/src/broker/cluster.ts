@@ -38,7 +38,7 @@ export class Cluster {
     this.#nodes = nodes;
   }
 
-  static async start(this: void, options: ClusterOptions = {}): Promise<Cluster> {
+  static async start(options: ClusterOptions = {}): Promise<Cluster> {
     const problem = javaProblem();
     if (problem) throw new Error(problem);
     for (const port of options.ports ?? []) {
@@ -149,4 +149,6 @@ export class Cluster {
   }
 }
 
-export const startCluster = Cluster.start;
+export function startCluster(options?: ClusterOptions): Promise<Cluster> {
+  return Cluster.start(options);
+}
