@@ -86,9 +86,13 @@ export class IdIndex {
   }
 
   /** Filters have the first claim on the budget, then the newest tables. Stored tables beyond it leave memory. */
-  fitBudget(): void {
+  fitBudget(cacheBytes: number): void {
     this.#fitFilters();
-    let excess = this.tableBytes + this.filterBytes - 0.75 * this.budgetBytes;
+    const { tableBytes } = this;
+    let excess = Math.max(
+      tableBytes + this.filterBytes - 0.75 * this.budgetBytes,
+      tableBytes - this.active.tableBytes - cacheBytes,
+    );
     for (const generation of this.sealed) {
       if (excess <= 0 || generation.completeEpoch > this.#pager.storedEpoch) return;
       excess -= generation.tableBytes;

@@ -24,6 +24,8 @@ export class IdLookup {
   readonly doubtful = new Int32Array(BATCH_ROWS);
   absentProbes = 0;
   falsePositives = 0;
+  /** Entries that had to be read from the store. */
+  coldMatches = 0;
 
   /** For each row, a chain through `#nextHit` and `#hitGeneration` of the filters that said "maybe". 0 ends it. */
   readonly #firstHit = new Int32Array(BATCH_ROWS);
@@ -132,8 +134,9 @@ export class IdLookup {
 
   #compare(generation: Generation, place: number, row: number): void {
     const number = generation.firstPage + (place >>> OFFSET_BITS);
-    const page = number < this.#log.firstPage ? undefined : this.#log.page(number);
-    if (page === undefined) return;
+    if (number < this.#log.firstPage) return;
+    const page = this.#log.page(number);
+    if (page === undefined) return void this.coldMatches++;
     const keys = this.#keys;
     const at = (place & ((1 << OFFSET_BITS) - 1)) << 2;
     const fits = at + Entry.Key + keys.bytes[row] <= page.end;

@@ -11,6 +11,9 @@ import { IdLookup } from './id-lookup';
 import { Keys } from './keys';
 
 const WARM_PAGES_AT_ONCE = 256;
+/** Stored pages and tables are cached in this share of the budget, and in more only as lookups show a need. */
+const FIRST_CACHE_SHARE = 1 / 8;
+const CACHE_BYTES_PER_COLD_MATCH = 65_536;
 
 export interface IdStoreOptions {
   readonly seed: number;
@@ -69,7 +72,7 @@ export class IdStore {
   *warm(mayStop: boolean): Work<boolean> {
     const { log, index } = this;
     while (this.#coldPage <= log.headPage) {
-      index.fitBudget();
+      this.#fitBudget();
       if (mayStop && index.unsavedBytes > 0) return true;
       const end = Math.min(this.#coldPage + WARM_PAGES_AT_ONCE, log.headPage + 1);
       const pages = yield* log.borrow(this.#coldPage, end);
@@ -86,8 +89,7 @@ export class IdStore {
     log.returnBorrowed();
     for (const generation of index.sealed) generation.returnBorrowed();
     this.#rotateIfFull();
-    index.fitBudget();
-    log.shrinkTo(index.budgetBytes - index.tableBytes - index.filterBytes);
+    this.#fitBudget();
     return index.active.rowsAtOnce;
   }
 
@@ -119,6 +121,14 @@ export class IdStore {
   save(out: PageWriter): void {
     this.log.save(out);
     this.index.save(out);
+  }
+
+  #fitBudget(): void {
+    const { log, index, lookup } = this;
+    const cacheBytes =
+      FIRST_CACHE_SHARE * index.budgetBytes + CACHE_BYTES_PER_COLD_MATCH * lookup.coldMatches;
+    index.fitBudget(cacheBytes);
+    log.shrinkTo(Math.min(cacheBytes, index.budgetBytes - index.tableBytes - index.filterBytes));
   }
 
   #rotateIfFull(): void {
