@@ -56,3 +56,13 @@ test('credentials are sent, and are in no message', async () => {
   const basic = `Basic ${btoa('u:s3cret')}`;
   expect(seen).toEqual([basic, basic, 'Bearer s3cret'].map((header) => ['/api/schemas/ids/1', header]));
 });
+
+test('a schema that another instance registered first is found, and not refused', async () => {
+  let lookUps = 0;
+  const host = await serve((request, response) => {
+    if (request.url!.endsWith('/versions')) response.writeHead(409).end('{"message":"It already exists."}');
+    else if (++lookUps < 3) response.writeHead(404).end('{"message":"Subject not found."}');
+    else response.end('{"id":7}');
+  });
+  expect(await new Registry({ url: `http://${host}` }).register('s', '"int"')).toBe(7);
+});

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type {
   SchemaRegistryAPIClient,
   SchemaRegistryAPIClientArgs,
@@ -29,6 +30,8 @@ export interface StoredSchema {
 
 const DEFAULT_TIMEOUT_MS = 10_000;
 const MAX_REFERENCES = 100;
+const RACE_TRIES = 5;
+const RACE_PAUSE_MS = 100;
 /**
  * The client drops the registry's error code, so its 404 is told from a proxy's by naming what is missing.
  * The client starts with "Error, status" where the body has no message at all.
@@ -96,9 +99,9 @@ export class Registry {
   async register(subject: string, schema: string, references?: readonly SchemaReference[]): Promise<number> {
     const request = { subject, body: { schema, references: references?.length ? references : undefined } };
     const what = `subject ${subject}`;
-    const answer =
-      (await this.#ask<{ id?: unknown }>(what, (api) => api.Subject.registered(request))) ??
-      (await this.#ask<{ id?: unknown }>(what, (api) => api.Subject.register(request)));
+    const lookUp = (): Promise<Registered> => this.#ask(what, (api) => api.Subject.registered(request));
+    const add = (): Promise<Registered> => this.#ask(what, (api) => api.Subject.register(request));
+    const answer = (await lookUp()) ?? (await add().catch((error) => afterRace(error, lookUp)));
     if (typeof answer?.id !== 'number') throw this.#outage(what, 'its answer has no id');
     return answer.id;
   }
@@ -161,6 +164,19 @@ export class Registry {
 }
 
 type Send = (api: SchemaRegistryAPIClient) => Promise<{ data(): unknown }>;
+
+type Registered = { readonly id?: unknown } | undefined;
+
+/** Of instances that register one schema at the same time, some registries refuse all but the first. */
+async function afterRace(error: unknown, lookUp: () => Promise<Registered>): Promise<Registered> {
+  const refused = error instanceof SieveError && error.code === 'schema_refused';
+  for (let tries = 0; refused && tries < RACE_TRIES; tries++) {
+    await sleep(RACE_PAUSE_MS);
+    const found = await lookUp();
+    if (found !== undefined) return found;
+  }
+  throw error;
+}
 
 export function requireRegistry(registry: Registry | undefined): Registry {
   if (registry !== undefined) return registry;

@@ -46,7 +46,9 @@ export class FieldReader {
   readonly #cells: Cells;
   readonly #zone: TimeZone | undefined;
   /** Each source's slot, where the field is just the first of them that has a value. */
-  readonly plainSlots: Int32Array | undefined;
+  readonly #plainSlots: Int32Array | undefined;
+  /** The slot, where there is just one of those. Otherwise -1. */
+  readonly onlySlot: number;
   #batch: TickBatch | undefined;
   #column: TextColumn | Float64Array | Uint8Array | undefined;
 
@@ -66,10 +68,11 @@ export class FieldReader {
       const unitIsSetting = type === undefined && named === undefined;
       return { slots, shift: unit && UNIT_SHIFTS[unit], local: type?.local ?? false, unitIsSetting };
     });
-    this.source = all[0];
     this.sources = all.filter(({ slots }) => slots.length > 0 && slots.every((slot) => layout[slot]));
     const plain = !binding.constant && !binding.spellings && all.every(({ slots }) => slots.length === 1);
-    this.plainSlots = plain ? Int32Array.from(this.sources, ({ slots }) => slots[0]) : undefined;
+    this.#plainSlots = plain ? Int32Array.from(this.sources, ({ slots }) => slots[0]) : undefined;
+    this.onlySlot = this.#plainSlots?.length === 1 ? this.#plainSlots[0] : -1;
+    this.source = this.sources[0] ?? all[0];
   }
 
   /** False when no record of this layout can give the field a value. */
@@ -78,7 +81,7 @@ export class FieldReader {
   }
 
   read(batch: TickBatch, row: number): Fault | undefined {
-    const slot = this.plainSlots === undefined ? this.#compose() : this.#firstOf(this.plainSlots);
+    const slot = this.#plainSlots === undefined ? this.#compose() : this.#firstOf(this.#plainSlots);
     if (slot < 0) return undefined;
     const cells = this.#cells;
     if (cells.type[slot] === Cell.Compound) return this.#compoundFault();

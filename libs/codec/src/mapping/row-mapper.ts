@@ -27,9 +27,12 @@ export class RowMapper {
   /** Fills the row, and settles it if it is skipped or unreadable. A skipped row keeps what can be read. */
   map(batch: TickBatch, row: number): Fault | undefined {
     const active = this.#active;
+    const { type } = this.cells;
     let fault: Fault | undefined;
     for (let i = 0; i < active.length; i++) {
-      const found = active[i].read(batch, row);
+      const reader = active[i];
+      if (reader.onlySlot >= 0 && type[reader.onlySlot] === Cell.Absent) continue;
+      const found = reader.read(batch, row);
       fault ??= found;
     }
     if (this.#skips.length > 0 && this.#isSkipped()) {
@@ -44,13 +47,12 @@ export class RowMapper {
   soleReaderOf(slot: number): FieldReader | undefined {
     const readers = this.readers.filter(({ sources }) => sources.some(({ slots }) => slots.includes(slot)));
     const shared = this.plan.key.includes(slot) || this.#skips.some(({ slots }) => slots.includes(slot));
-    return !shared && readers.length === 1 && readers[0].plainSlots?.length === 1 ? readers[0] : undefined;
+    return !shared && readers.length === 1 && readers[0].onlySlot === slot ? readers[0] : undefined;
   }
 
   /** Leaves a field to a decoder that stores it in the batch itself. */
   handOver(reader: FieldReader): void {
     this.#active = this.#active.filter((other) => other !== reader);
-    reader.source = reader.sources[0];
   }
 
   #isSkipped(): boolean {
