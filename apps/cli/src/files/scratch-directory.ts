@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -9,8 +9,10 @@ export async function withScratchDirectory<T>(
   work: (directory: string) => Promise<T>,
 ): Promise<T> {
   const remove = (): void => {
-    // RocksDB's own threads may still be adding files.
-    rmSync(directory, { recursive: true, force: true, maxRetries: 5 });
+    // RocksDB's own threads may still be adding files. They go by path, so a new name shuts them out.
+    const retired = `${directory}-old`;
+    if (existsSync(directory)) renameSync(directory, retired);
+    rmSync(retired, { recursive: true, force: true });
     process.off('exit', remove);
     for (const signal of SIGNALS) process.off(signal, interrupt);
   };

@@ -91,7 +91,7 @@ it('removes its scratch store when it is interrupted', async () => {
   } finally {
     child.kill('SIGINT');
   }
-  expect((await ended).signal).toBe('SIGINT');
+  expect(await ended).toMatchObject({ signal: 'SIGINT', stderr: '' });
   expect(readdirSync(path('out'))).toEqual([]);
 });
 
