@@ -1,8 +1,5 @@
 import java.nio.ByteBuffer;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.function.Consumer;
 import org.apache.kafka.common.utils.Bytes;
@@ -10,59 +7,33 @@ import org.apache.kafka.streams.KeyValue;
 import org.apache.kafka.streams.state.KeyValueStore;
 
 /**
- * Identities in a hash map on the heap, with the store as a journal of chunks that is read only to restore.
+ * Ticks in chunks of bytes on the heap, under a hash index, with the store as a journal that is read only to restore.
  * A processor has no hook before a commit, so the open chunk is put after every tick, and the
  * store's cache turns those puts into about one changelog record a chunk.
+ *
+ * <p>A tick in a chunk is its content, its identity's length in two bytes, and its identity.
  */
 final class JournalHistory implements History {
-  private static final class Seen {
-    final byte[] identity;
-    final int hash;
-    final int fingerprint;
-    final long timeUs;
-
-    Seen(Tick tick) {
-      identity = tick.identity;
-      hash = Arrays.hashCode(identity);
-      fingerprint = tick.fingerprint();
-      timeUs = tick.timeUs;
-    }
-
-    @Override
-    public int hashCode() {
-      return hash;
-    }
-
-    @Override
-    public boolean equals(Object other) {
-      return other instanceof Seen seen && Arrays.equals(identity, seen.identity);
-    }
-  }
+  private static final int IDENTITY_AT = Tick.CONTENT_BYTES + 2;
+  /** A tick's place is the low bits of its chunk's number, then this many bits of offset. */
+  private static final int OFFSET_BITS = 12;
 
   private static final class Chunk {
-    final Bytes key;
-    final ArrayList<Seen> ticks;
+    Bytes key;
+    byte[] bytes = new byte[0];
     long newestUs;
-
-    Chunk(Bytes key, int capacity) {
-      this.key = key;
-      ticks = new ArrayList<>(capacity);
-    }
-
-    void add(Seen seen) {
-      ticks.add(seen);
-      newestUs = Math.max(newestUs, seen.timeUs);
-    }
   }
 
   private final KeyValueStore<Bytes, byte[]> store;
   private final byte[] symbol;
   private final int chunkTicks;
-  private final HashMap<Seen, Seen> remembered = new HashMap<>();
-  private final ArrayDeque<Chunk> chunks = new ArrayDeque<>();
-  private long nextChunk;
-  /** The last chunk's bytes, or null once it is full. */
-  private byte[] open;
+  private final PlaceTable index = new PlaceTable();
+  private final Tick earlier = new Tick();
+  /** A ring over the chunks numbered from `oldest` to before `next`. */
+  private Chunk[] chunks = new Chunk[16];
+  private long oldest;
+  private long next;
+  private int roomTicks;
 
   JournalHistory(KeyValueStore<Bytes, byte[]> store, byte[] symbol, int chunkTicks) {
     this.store = store;
@@ -72,59 +43,91 @@ final class JournalHistory implements History {
 
   @Override
   public Match admit(Tick tick, long sinceUs) {
-    Seen seen = new Seen(tick);
-    Seen earlier = remembered.putIfAbsent(seen, seen);
-    if (earlier != null) {
-      if (earlier.timeUs >= sinceUs) {
-        return earlier.timeUs == seen.timeUs && earlier.fingerprint == seen.fingerprint ? Match.DUPLICATE : Match.CONFLICT;
-      }
-      remembered.put(seen, seen);
+    int hash = hash(tick.identity, 0, tick.identity.length);
+    for (int slot = index.first(hash); slot >= 0; slot = index.next(hash, slot)) {
+      byte[] bytes = chunk(index.place(slot) >>> OFFSET_BITS).bytes;
+      int at = index.place(slot) & ((1 << OFFSET_BITS) - 1);
+      if (!Arrays.equals(bytes, at + IDENTITY_AT, end(bytes, at), tick.identity, 0, tick.identity.length)) continue;
+      earlier.readContent(ByteBuffer.wrap(bytes).position(at));
+      if (earlier.timeUs >= sinceUs) return tick.hasContentOf(earlier) ? Match.DUPLICATE : Match.CONFLICT;
     }
-    append(tick, seen);
+    append(tick, hash);
     return Match.NEW;
   }
 
-  private void append(Tick tick, Seen seen) {
-    if (open == null) {
-      chunks.add(new Chunk(Bytes.wrap(History.key(symbol, 8).putLong(nextChunk++).array()), chunkTicks));
-      open = new byte[0];
+  private void append(Tick tick, int hash) {
+    if (roomTicks == 0) {
+      addChunk(Bytes.wrap(History.key(symbol, 8).putLong(next).array()));
+      roomTicks = chunkTicks;
     }
-    int at = open.length;
-    open = Arrays.copyOf(open, at + Tick.CONTENT_BYTES + 2 + tick.identity.length);
-    tick.writeContent(ByteBuffer.wrap(open).position(at)).putShort((short) tick.identity.length).put(tick.identity);
-    Chunk chunk = chunks.getLast();
-    chunk.add(seen);
-    store.put(chunk.key, open);
-    if (chunk.ticks.size() == chunkTicks) open = null;
+    Chunk chunk = chunk(next - 1);
+    int at = chunk.bytes.length;
+    chunk.bytes = Arrays.copyOf(chunk.bytes, at + IDENTITY_AT + tick.identity.length);
+    tick.writeContent(ByteBuffer.wrap(chunk.bytes).position(at)).putShort((short) tick.identity.length).put(tick.identity);
+    chunk.newestUs = Math.max(chunk.newestUs, tick.timeUs);
+    index.add(hash, place(next - 1, at));
+    store.put(chunk.key, chunk.bytes);
+    roomTicks = chunk.bytes.length < 1 << OFFSET_BITS ? roomTicks - 1 : 0;
   }
 
   @Override
   public void forgetBefore(long timeUs) {
-    while (chunks.size() > 1 && chunks.peek().newestUs < timeUs) {
-      Chunk chunk = chunks.poll();
-      for (Seen seen : chunk.ticks) {
-        Seen removed = remembered.remove(seen);
-        if (removed != null && removed != seen) remembered.put(removed, removed);
+    for (; next - oldest > 1 && chunk(oldest).newestUs < timeUs; oldest++) {
+      byte[] bytes = chunk(oldest).bytes;
+      for (int at = 0; at < bytes.length; at = end(bytes, at)) {
+        int hash = hash(bytes, at + IDENTITY_AT, end(bytes, at));
+        int slot = index.first(hash);
+        while (index.place(slot) != place(oldest, at)) slot = index.next(hash, slot);
+        index.remove(slot);
       }
-      store.put(chunk.key, null);
+      store.put(chunk(oldest).key, null);
+      chunks[(int) oldest & (chunks.length - 1)] = null;
     }
   }
 
   @Override
   public void restore(List<KeyValue<Bytes, byte[]>> entries, Consumer<Tick> replay) {
-    Tick tick = new Tick();
+    oldest = next = ByteBuffer.wrap(entries.get(0).key.get()).getLong(1 + symbol.length);
     for (KeyValue<Bytes, byte[]> entry : entries) {
-      chunks.add(new Chunk(entry.key, chunkTicks));
-      nextChunk = ByteBuffer.wrap(entry.key.get()).getLong(1 + symbol.length) + 1;
-      for (ByteBuffer in = ByteBuffer.wrap(entry.value); in.hasRemaining(); ) {
-        tick.readContent(in);
-        tick.identity = new byte[in.getShort()];
-        in.get(tick.identity);
-        Seen seen = new Seen(tick);
-        remembered.put(seen, seen);
-        chunks.getLast().add(seen);
-        replay.accept(tick);
+      Chunk chunk = addChunk(entry.key);
+      byte[] bytes = chunk.bytes = entry.value;
+      for (int at = 0; at < bytes.length; at = end(bytes, at)) {
+        earlier.readContent(ByteBuffer.wrap(bytes).position(at));
+        earlier.identity = Arrays.copyOfRange(bytes, at + IDENTITY_AT, end(bytes, at));
+        chunk.newestUs = Math.max(chunk.newestUs, earlier.timeUs);
+        index.add(hash(earlier.identity, 0, earlier.identity.length), place(next - 1, at));
+        replay.accept(earlier);
       }
     }
+  }
+
+  private Chunk addChunk(Bytes key) {
+    if (next - oldest == chunks.length) {
+      Chunk[] wider = new Chunk[2 * chunks.length];
+      for (long number = oldest; number < next; number++) wider[(int) number & (wider.length - 1)] = chunk(number);
+      chunks = wider;
+    }
+    Chunk chunk = chunks[(int) next++ & (chunks.length - 1)] = new Chunk();
+    chunk.key = key;
+    return chunk;
+  }
+
+  private Chunk chunk(long number) {
+    return chunks[(int) number & (chunks.length - 1)];
+  }
+
+  private static int place(long number, int at) {
+    return (int) number << OFFSET_BITS | at;
+  }
+
+  private static int end(byte[] bytes, int at) {
+    return at + IDENTITY_AT + ((bytes[at + IDENTITY_AT - 2] & 0xff) << 8 | bytes[at + IDENTITY_AT - 1] & 0xff);
+  }
+
+  private static int hash(byte[] bytes, int from, int to) {
+    int hash = 0;
+    for (int at = from; at < to; at++) hash = 31 * hash + bytes[at];
+    hash *= 0x9e3779b1;
+    return (hash ^ hash >>> 15) | 1;
   }
 }

@@ -32,7 +32,7 @@ final class KeyedHistory implements History {
     if (value != null) {
       earlier.readContent(ByteBuffer.wrap(value));
       if (earlier.timeUs >= sinceUs) {
-        return earlier.timeUs == tick.timeUs && earlier.fingerprint() == tick.fingerprint() ? Match.DUPLICATE : Match.CONFLICT;
+        return tick.hasContentOf(earlier) ? Match.DUPLICATE : Match.CONFLICT;
       }
       idsReused = true;
     }

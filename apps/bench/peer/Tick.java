@@ -61,9 +61,8 @@ final class Tick {
     return Arrays.equals(identity, 1, idAt(), source, 0, source.length);
   }
 
-  int fingerprint() {
-    return Long.hashCode((Double.doubleToRawLongBits(price) * 0x9e3779b97f4a7c15L
-        + Double.doubleToRawLongBits(qty)) * 0xc2b2ae3d27d4eb4fL + side);
+  boolean hasContentOf(Tick other) {
+    return timeUs == other.timeUs && price == other.price && qty == other.qty && side == other.side;
   }
 
   ByteBuffer writeContent(ByteBuffer out) {

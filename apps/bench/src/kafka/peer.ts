@@ -31,7 +31,7 @@ export interface PeerOptions {
   readonly transactional: boolean;
 }
 
-/** The best that the `tune` and `heap` suites found. */
+/** The fastest settings found. The `tune` and `heap` suites try others. */
 export const BEST_PEER: PeerOptions = {
   layout: 'journal',
   store: 'rocksdb',
@@ -42,8 +42,8 @@ export const BEST_PEER: PeerOptions = {
   pollRecords: 1000,
   threads: 2,
   collector: 'Parallel',
-  heapMb: 2560,
-  youngMb: 0,
+  heapMb: 2048,
+  youngMb: 512,
   transactional: false,
 };
 

@@ -6,18 +6,20 @@ import { SECOND_US, workload } from '../workload';
 const LONG_WINDOW_US = 300 * SECOND_US;
 const STREAM_SECONDS = 600;
 
+type TimedFeature = NonNullable<EngineCase['features']>[number];
+
 interface FeatureCase {
   readonly name: string;
   readonly windowed: boolean;
-  features(windowUs: number): EngineCase['features'];
+  features(windowUs: number): TimedFeature[];
 }
 
 const CASES: readonly FeatureCase[] = [
   { name: 'no feature', windowed: false, features: () => [] },
-  ...[...TRADE_FUNCTIONS, 'avg_spread' as const, 'custom' as const].map((fn) => ({
+  ...[...TRADE_FUNCTIONS, 'avg_spread' as const, 'custom' as const].map((fn): FeatureCase => ({
     name: fn,
     windowed: true,
-    features: (windowUs: number) => [{ name: 'timed', fn, windowUs }],
+    features: (windowUs: number) => [{ name: 'timed', fn, windowUs } as TimedFeature],
   })),
   {
     name: 'ratio',
@@ -28,7 +30,11 @@ const CASES: readonly FeatureCase[] = [
       { name: 'timed', fn: 'ratio', of: 'short', to: 'long', scale: 10 },
     ],
   },
-  ...QUOTE_FUNCTIONS.map((fn) => ({ name: fn, windowed: false, features: () => [{ name: 'timed', fn }] })),
+  ...QUOTE_FUNCTIONS.map((fn): FeatureCase => ({
+    name: fn,
+    windowed: false,
+    features: () => [{ name: 'timed', fn }],
+  })),
 ];
 const TOY_CASES = ['distinct_parties', 'custom', 'ratio', 'mid'];
 

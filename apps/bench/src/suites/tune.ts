@@ -6,7 +6,7 @@ import { expiringWorkload } from '../workload';
 
 /** A heap keeps the peer's speed while it is within this share of the best rate. */
 const KEPT_SHARE = 0.95;
-const HEAPS_MB = [4096, 3072, 2560, 2048, 1792, 1536, 1280];
+const HEAPS_MB = [3072, 2048, 1792, 1536];
 
 type Change = Partial<PeerOptions>;
 
@@ -26,11 +26,14 @@ const CHANGES: readonly Change[] = [
   { transactional: true },
 ];
 
-function named(change: Change): { name: string; change: Change } {
-  const name = Object.entries(change)
+export function describeChange(change: Change): string {
+  return Object.entries(change)
     .map((setting) => setting.join(' '))
     .join(', ');
-  return { name: name || 'the best settings', change };
+}
+
+function named(change: Change): { name: string; change: Change } {
+  return { name: describeChange(change) || 'none', change };
 }
 
 async function attempt(
