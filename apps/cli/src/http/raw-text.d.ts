@@ -1,4 +1,4 @@
-// A file's text. Vitest goes by the suffix, and the bundler by the import's attribute.
+// A file's text, under both Vitest and the bundler.
 declare module '*?raw' {
   const text: string;
   export default text;

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import html from './page/index.html?raw' with { type: 'text' };
-import script from './page/script.js?raw' with { type: 'text' };
-import style from './page/style.css?raw' with { type: 'text' };
+import html from './page/index.html?raw';
+import script from './page/script.js?raw';
+import style from './page/style.css?raw';
 
 /** One document, the same for everyone. Its script fetches the data and only ever sets it as text. */
 export const PAGE = html

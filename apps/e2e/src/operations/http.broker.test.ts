@@ -30,6 +30,7 @@ test('of concurrent claims through two instances exactly one wins, and it outliv
   await app.createInput(3);
   const [first, second] = [app.start(['run']), app.start(['run'], { workers: 2 })];
   const urls = await Promise.all([first.url(), second.url()]);
+  await Promise.all([first.ready(), second.ready()]);
   for (const url of urls) await settled(url, 3);
 
   const serials = Array.from({ length: 12 }, (_, index) => ({
@@ -67,6 +68,8 @@ test('of concurrent claims through two instances exactly one wins, and it outliv
     }
   }
   for (const url of urls) await expectKnownAt(url);
+  const page = await fetch(urls[0], { headers: { authorization: `Bearer ${token}` } });
+  expect(await page.text()).toMatch(/<style>.*--plot.*<script.*v1\/status/s);
   const metrics = await (await fetch(`${urls[1]}/metrics`)).text();
   expect(metrics.match(/^ticksieve_ready.*/gm)).toEqual(
     [0, 1].map((worker) => `ticksieve_ready{worker="${worker}"} 1`),
