@@ -8,6 +8,7 @@ const SPELLINGS: readonly (readonly [RegExp, string])[] = [
   [/ us$/, ', µs'],
   [/ ns$/, ', ns'],
   [/ mb$/, ', MB'],
+  [/ kb$/, ', KB'],
   [/ percent$/, ', %'],
   [/ seconds$/, ', s'],
   [/\bcpu\b/, 'CPU'],

@@ -10,7 +10,7 @@ const HEAPS_MB = [3072, 2048, 1792, 1536];
 
 type Change = Partial<PeerOptions>;
 
-/** Each differs from the best settings in one respect. */
+/** Changes to the best settings. */
 const CHANGES: readonly Change[] = [
   {},
   { store: 'memory' },
