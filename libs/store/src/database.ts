@@ -21,8 +21,7 @@ const OPTIONS = {
   tableBlockSize: 2048,
   // Above `MemtableBudget`, which decides when to flush.
   writeBufferSize: 64 * MB,
-  // A quarter of these flush. The threads are shared by all stores.
-  maxBackgroundJobs: 8,
+  maxBackgroundJobs: 2,
   bytesPerSync: 0,
   maxFileOpeningThreads: 1,
   skipStatsUpdateOnOpen: true,
