@@ -1,0 +1,112 @@
+import { CLAIM_HEADER, type ClaimVerdict } from '@ticksieve/runtime';
+import { TOPICS } from './editions';
+import type { Outcome } from './partition-log';
+import type { SimTick } from './sim-codec';
+import type { Instance, Sending, World } from './world';
+
+const SYMBOLS = ['AAA', 'BB', 'C', 'DDDD', 'EE.L', '000001', 'GÖ'];
+/** More misrouted records than this in a short input could rightly stop the run. */
+const MAX_STRAYS = 2;
+
+/** What a publisher was told, to be held against the outputs. */
+export interface Promised {
+  readonly partition: number;
+  readonly offset: number;
+  readonly answer: ClaimVerdict;
+}
+
+/** A feed with every kind of trouble in it. */
+export class Feed {
+  readonly promised: Promised[] = [];
+  readonly sent: SimTick[] = [];
+  readonly #world: World;
+  readonly #instances: () => readonly Instance[];
+  readonly #seq = new Map<string, number>();
+  #strays = 0;
+
+  constructor(world: World, instances: () => readonly Instance[] = () => []) {
+    this.#world = world;
+    this.#instances = instances;
+  }
+
+  /** Spreads about this many records over the time to come, in bursts. */
+  schedule(records: number, overMs: number): void {
+    const { chance, timeline } = this.#world;
+    for (let left = records; left > 0;) {
+      const burst = chance.int(1, 10);
+      left -= burst;
+      timeline.after(chance.next() * overMs, () => {
+        for (let count = 0; count < burst; count++) this.#sendOne();
+      });
+    }
+  }
+
+  #sendOne(): void {
+    const world = this.#world;
+    const { chance } = world;
+    const nowMs = Math.floor(world.timeline.nowMs);
+    const earlier = this.sent.at(-chance.int(1, chance.odds(0.8) ? 12 : 80));
+    const roll = chance.int(0, 99);
+    if (roll < 20 && earlier) return this.#publish(earlier);
+    if (roll < 22 && earlier) return this.#publish({ ...earlier, price: 1 });
+    if (roll < 28 && earlier) {
+      const kind = chance.pick(['CANCEL', 'CORRECT', 'RELEASE'] as const);
+      const { symbol, event_id } = earlier;
+      return this.#publish({ symbol, event_id, kind, event_time_us: nowMs * 1000, price: 99.5, qty: 2 });
+    }
+    const tick = this.#fresh(nowMs);
+    if (roll < 30) world.send('not a tick', { partition: world.homeOf(tick.symbol) });
+    else if (roll < 32) this.#publish({ ...tick, skip: true });
+    else if (roll < 35) this.#publish({ ...tick, schemaFromMs: nowMs + chance.int(0, 200) });
+    else if (roll < 39)
+      this.#publish({ ...tick, event_time_us: (nowMs + 180) * 1000 }, { timestampMs: nowMs + 9_000 });
+    else if (roll < 43) this.#inTransaction(tick);
+    else if (roll < 44 && this.#strays++ < MAX_STRAYS) this.#publish(tick, { partition: 0 });
+    else if (roll < 50) world.timeline.after(chance.int(0, 60), () => this.#publish(tick));
+    else this.#publish(tick);
+  }
+
+  #fresh(nowMs: number): SimTick {
+    const { chance } = this.#world;
+    const symbol = chance.pick(SYMBOLS);
+    const seq = (this.#seq.get(symbol) ?? 0) + 1;
+    this.#seq.set(symbol, seq);
+    return {
+      symbol,
+      seq,
+      event_id: `${chance.int(0, 99)}-${seq}`,
+      // Within the grace of its neighbours, so that a late tick is never taken for a sequence reset.
+      event_time_us: nowMs * 1000 - chance.int(0, 20_000),
+      price: 100 + chance.int(-500, 500) / 100,
+      qty: chance.int(1, 90) / 10,
+    };
+  }
+
+  #inTransaction(tick: SimTick): void {
+    const { broker, chance, timeline } = this.#world;
+    const transaction: Outcome = { committed: undefined };
+    const { partition } = this.#world.send(tick, { transaction });
+    timeline.after(chance.int(1, 50), () => {
+      transaction.committed = chance.odds(0.4);
+      broker.partitionsOf(TOPICS.input)[partition].mark(transaction);
+    });
+  }
+
+  #publish(tick: SimTick, sending: Sending = {}): void {
+    const world = this.#world;
+    const claim = `claim-${this.sent.push(tick)}`;
+    const owner = world.chance.odds(0.1)
+      ? this.#instances().find(({ runtime }) => runtime.locate(tick.symbol)?.owner?.local)
+      : undefined;
+    const answer = owner?.runtime.awaitVerdict(tick.symbol, claim, 1_000);
+    const unkeyed = world.editions[0].repartition && {
+      partition: world.chance.int(0, world.broker.partitionsOf(TOPICS.input).length - 1),
+    };
+    const place = world.send(tick, {
+      ...unkeyed,
+      ...sending,
+      ...(owner && { headers: { [CLAIM_HEADER]: claim } }),
+    });
+    void answer?.then((verdict) => verdict && this.promised.push({ ...place, answer: verdict }));
+  }
+}

@@ -1,0 +1,55 @@
+import { DEFAULT_LIMITS, driveSync, Engine, Results, TickBatch, VERDICT_NAMES } from '@ticksieve/engine';
+import type { EngineSettings, Limits, SieveEvent, Work } from '@ticksieve/engine';
+import { addMapped, featuresAt, type SimFeatures, type SimTick } from './sim-codec';
+
+const AMPLE = { dedupBytes: 1 << 16, windowBytes: 1 << 24 };
+
+/** An engine that never crashes, fed one tick at a time. */
+export class Reference {
+  readonly events: SieveEvent[] = [];
+  readonly #pages = new Map<string, Uint8Array | undefined>();
+  readonly #batch = new TickBatch(1);
+  readonly #limits: Limits;
+  #settings: EngineSettings;
+  #engine: Engine;
+  #results: Results;
+
+  constructor(settings: EngineSettings, limits = DEFAULT_LIMITS) {
+    this.#limits = limits;
+    this.#settings = settings;
+    this.#engine = this.#open();
+    this.#results = new Results(settings.features.length, 1);
+  }
+
+  configure(settings: EngineSettings): void {
+    if (settings === this.#settings) return;
+    for (const { key, bytes } of this.#engine.checkpoint().changes) this.#pages.set(key, bytes?.slice());
+    this.#settings = settings;
+    this.#engine = this.#open();
+    this.#results = new Results(settings.features.length, 1);
+  }
+
+  push(tick: SimTick): { verdict: string; features?: SimFeatures } {
+    const [batch, results] = [this.#batch, this.#results];
+    batch.clear();
+    addMapped(batch, tick);
+    this.#run(this.#engine.rerun(batch, results, 0));
+    this.events.push(...results.events);
+    const verdict = VERDICT_NAMES[batch.verdict[0]];
+    return { verdict, features: verdict === 'accepted' ? featuresAt(batch, results, 0, 'tick') : undefined };
+  }
+
+  finish(): void {
+    for (let more = true; more; this.events.push(...this.#results.events)) {
+      more = this.#run(this.#engine.finish(this.#results));
+    }
+  }
+
+  #open(): Engine {
+    return this.#run(Engine.open({ settings: this.#settings, seed: 1, budget: AMPLE, limits: this.#limits }));
+  }
+
+  #run<T>(work: Work<T>): T {
+    return driveSync(work, (key) => this.#pages.get(key)?.slice());
+  }
+}

@@ -1,0 +1,114 @@
+import { addTick, decodeText, encodeText, SieveError, Verdict, viewOf } from '@ticksieve/engine';
+import type { Results, Tick, TickBatch } from '@ticksieve/engine';
+import {
+  NO_HEADERS,
+  type OutputEncoder,
+  type RecordColumns,
+  type RecordWriter,
+  type TickDecoder,
+} from '@ticksieve/runtime';
+import type { Process } from './process';
+
+/** An input record's value, as JSON. */
+export interface SimTick extends Tick {
+  readonly skip?: boolean;
+  /** The registry knows this record's schema only from this time on. */
+  readonly schemaFromMs?: number;
+  readonly padding?: string;
+}
+
+export interface SimFeatures {
+  readonly symbol: string;
+  readonly event_id: string;
+  readonly as_of_us: number;
+  readonly cause: 'tick' | 'idle';
+  readonly values: readonly (number | null)[];
+}
+
+export interface SimRejection {
+  readonly reason: string;
+  readonly detail: string;
+  readonly topic: string;
+  readonly partition: number;
+  readonly offset: number;
+  readonly value: string;
+}
+
+export interface SimRegistry {
+  downUntilMs: number;
+}
+
+/** Undefined for a record that is not a tick. A mapping is the number by which quantities are multiplied. */
+export function mapTick(text: string, mapping: string, timestampMs: number): SimTick | undefined {
+  if (!text.startsWith('{')) return undefined;
+  const tick = JSON.parse(text) as SimTick;
+  return { ...tick, qty: tick.qty && tick.qty * Number(mapping), arrival_time_us: timestampMs * 1000 };
+}
+
+export function addMapped(batch: TickBatch, tick: SimTick | undefined): number {
+  const row = tick ? addTick(batch, tick) : batch.addRow();
+  if (!tick) batch.reject(row, Verdict.Invalid, 'not a tick');
+  else if (tick.skip) batch.verdict[row] = Verdict.Skipped;
+  return row;
+}
+
+export function simDecoder(mapping: string, process: Process, registry: SimRegistry): TickDecoder {
+  const decode = (records: RecordColumns, batch: TickBatch): boolean => {
+    let settled = true;
+    batch.clear();
+    for (let row = 0; row < records.count; row++) {
+      const tick = mapTick(valueOf(records, row), mapping, records.timestampMs[row]);
+      const unknown = (tick?.schemaFromMs ?? 0) > process.nowMs();
+      addMapped(batch, unknown ? undefined : tick);
+      settled &&= !unknown;
+    }
+    return settled;
+  };
+  return {
+    decode(records, batch) {
+      const down = process.nowMs() < registry.downUntilMs;
+      if (!down && process.random() < 0.9) return decode(records, batch);
+      return process.perform('other', () => {
+        if (down) throw new SieveError('retry', 'registry_unreachable', 'The registry is down.');
+        return decode(records, batch);
+      });
+    },
+  };
+}
+
+export function featuresAt(
+  batch: TickBatch,
+  results: Results,
+  row: number,
+  cause: 'tick' | 'idle',
+): SimFeatures {
+  const { features, featureCount } = results;
+  return {
+    symbol: batch.getText(batch.symbol, row),
+    event_id: batch.getText(batch.eventId, row),
+    as_of_us: results.asOfUs[row],
+    cause,
+    values: Array.from(features.subarray(row * featureCount, (row + 1) * featureCount)),
+  };
+}
+
+export const SIM_ENCODER: OutputEncoder = {
+  features(out, batch, results, row, cause) {
+    const features = featuresAt(batch, results, row, cause);
+    writeJson(out, features.symbol, features);
+  },
+  event: (out, event) => writeJson(out, event.symbol, event),
+  rejected: (out, records, row, rejection) =>
+    writeJson(out, '', { ...rejection, offset: records.offset[row], value: valueOf(records, row) }),
+};
+
+function valueOf(records: RecordColumns, row: number): string {
+  return decodeText(records.bytes, records.valueAt[row], Math.max(records.valueLength[row], 0));
+}
+
+function writeJson(out: RecordWriter, key: string, value: unknown): void {
+  const [keyBytes, bytes] = [encodeText(key), encodeText(JSON.stringify(value))];
+  const at = out.begin(viewOf(keyBytes), 0, keyBytes.length, bytes.length, NO_HEADERS.byteLength);
+  out.bytes.set(bytes, at);
+  out.end(bytes.length, NO_HEADERS, 0);
+}

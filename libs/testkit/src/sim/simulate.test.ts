@@ -1,0 +1,40 @@
+import { expect, test } from 'vitest';
+import { BUGS } from './bugs';
+import { simulate } from './simulate';
+
+const SEEDS = 150;
+const SEEDS_TO_CATCH_A_BUG = 2_000;
+
+test(`${SEEDS} seeded runs with faults lose, double and change nothing`, async () => {
+  let faults = 0;
+  for (let seed = 1; seed <= SEEDS; seed++) {
+    const report = await simulate(seed);
+    expect(report.finding, `npm run sim -- --seed ${seed}`).toBeUndefined();
+    faults += report.faults;
+  }
+  expect(faults).toBeGreaterThan(2 * SEEDS);
+});
+
+test('a seed replays step for step, and another seed differs', async () => {
+  const story = async (seed) => {
+    const lines = [];
+    const report = await simulate(seed, { trace: (line) => lines.push(line) });
+    return { lines, report };
+  };
+  const first = await story(7);
+  expect(first.lines.join('\n')).toContain('FAULT');
+  expect(await story(7)).toEqual(first);
+  expect(await story(8)).not.toEqual(first);
+});
+
+test.each(Object.keys(BUGS))(
+  'the planted bug %s is caught, on a seed that passes without it',
+  async (name) => {
+    let seed = 0;
+    let finding;
+    while (!finding && ++seed <= SEEDS_TO_CATCH_A_BUG)
+      ({ finding } = await simulate(seed, { bug: BUGS[name] }));
+    expect(finding).toBeDefined();
+    expect((await simulate(seed)).finding).toBeUndefined();
+  },
+);

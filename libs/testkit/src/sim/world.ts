@@ -1,0 +1,154 @@
+import { decodeText, encodeText } from '@ticksieve/engine';
+import { encodeHeaders, partitionOf, SILENT_PROBE, startRuntime } from '@ticksieve/runtime';
+import type { Counts, Runtime, RuntimePorts, RuntimeSettings } from '@ticksieve/runtime';
+import { Broker } from './broker';
+import { Chance } from './chance';
+import { SIM_SETTINGS, TOPICS } from './editions';
+import type { Outcome } from './partition-log';
+import { Process } from './process';
+import { SIM_ENCODER, simDecoder, type SimRegistry, type SimTick } from './sim-codec';
+import { SimDisk } from './sim-disk';
+import { SimLog } from './sim-log';
+import { START_MS, Timeline } from './timeline';
+
+export type SimPorts = RuntimePorts & { readonly host: Process; readonly log: SimLog };
+
+/** One run of the shipped runtime. */
+export interface Instance {
+  readonly process: Process;
+  readonly disk: SimDisk;
+  readonly runtime: Runtime;
+  /** Set when it has ended by itself. */
+  ending?: { readonly counts?: Counts; readonly error?: unknown };
+}
+
+export interface WorldOptions {
+  readonly seed?: number;
+  readonly partitions?: number;
+  readonly editions?: readonly RuntimeSettings[];
+  /** Stands between the runtime and its ports. */
+  readonly tamper?: (ports: SimPorts, settings: RuntimeSettings) => RuntimePorts;
+  readonly trace?: (line: string) => void;
+}
+
+export interface Sending {
+  readonly partition?: number;
+  readonly timestampMs?: number;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly transaction?: Outcome;
+}
+
+/** A simulated cluster, and the instances that run against it. */
+export class World {
+  readonly timeline = new Timeline();
+  readonly chance: Chance;
+  readonly broker: Broker;
+  readonly registry: SimRegistry = { downUntilMs: 0 };
+  /** The configurations that instances were started with. */
+  readonly editions: RuntimeSettings[];
+  readonly #options: WorldOptions;
+  #disks = 0;
+  #sent = 0;
+
+  constructor(options: WorldOptions = {}) {
+    this.#options = options;
+    this.editions = [...(options.editions ?? [SIM_SETTINGS])];
+    this.chance = new Chance(options.seed ?? 1);
+    this.broker = new Broker(this.timeline, this.chance);
+    this.broker.createTopic(TOPICS.input, options.partitions ?? 2, { 'max.message.bytes': '16000' });
+  }
+
+  newDisk(): SimDisk {
+    return new SimDisk(`disk${++this.#disks}`);
+  }
+
+  trace(line: string): void {
+    this.#options.trace?.(`${(this.timeline.nowMs - START_MS).toFixed(1).padStart(8)} ${line}`);
+  }
+
+  /** The ports of a new process. */
+  portsFor(settings: RuntimeSettings, disk = this.newDisk()): SimPorts {
+    const host = new Process(this.timeline, this.chance);
+    if (!this.editions.includes(settings)) this.editions.push(settings);
+    const log: RuntimePorts['probe']['log'] = (_, message, fields) =>
+      this.trace(`${disk.id} ${message} ${JSON.stringify(fields ?? {})}`);
+    return {
+      host,
+      log: new SimLog(host, this.broker, this.editions.indexOf(settings)),
+      disk: disk.mount(host),
+      probe: this.#options.trace ? { ...SILENT_PROBE, log } : SILENT_PROBE,
+      decoder: (mapping) => simDecoder(mapping, host, this.registry),
+      encoder: () => SIM_ENCODER,
+    };
+  }
+
+  start(settings = this.editions[0], disk = this.newDisk()): Instance {
+    const ports = this.portsFor(settings, disk);
+    this.trace(`${disk.id} starts edition ${this.editions.indexOf(settings)}`);
+    const runtime = startRuntime(settings, this.#options.tamper?.(ports, settings) ?? ports);
+    const instance: Instance = { process: ports.host, disk, runtime };
+    const end = (ending: Instance['ending']): void => {
+      instance.ending = ending;
+      instance.process.dead = true;
+    };
+    runtime.done.then(
+      (counts) => end({ counts }),
+      (error: unknown) => end({ error }),
+    );
+    return instance;
+  }
+
+  kill({ process, disk }: Instance): void {
+    process.dead = true;
+    disk.crash(this.chance);
+  }
+
+  homeOf(symbol: string, partitioner = this.editions[0].partitioner): number {
+    const key = encodeText(symbol);
+    return partitionOf(partitioner, key, 0, key.length, this.broker.partitionsOf(TOPICS.input).length);
+  }
+
+  /** Appends an input record. Its header makes it differ from every other. */
+  send(tick: SimTick | string, sending: Sending = {}): { partition: number; offset: number } {
+    const symbol = typeof tick === 'string' ? '' : tick.symbol;
+    const { partition = this.homeOf(symbol), timestampMs = Math.ceil(this.timeline.nowMs) } = sending;
+    const record = {
+      key: symbol ? encodeText(symbol) : null,
+      value: encodeText(typeof tick === 'string' ? tick : JSON.stringify(tick)),
+      headers: new Uint8Array(encodeHeaders({ n: String(++this.#sent), ...sending.headers }).buffer),
+      timestampMs,
+    };
+    return {
+      partition,
+      offset: this.broker.partitionsOf(TOPICS.input)[partition].append(record, sending.transaction),
+    };
+  }
+
+  /** The committed values of one partition of a topic, or of all. */
+  read<T>(topic: string, partition?: number): T[] {
+    const logs = this.broker.partitionsOf(topic).filter((_, index) => index === (partition ?? index));
+    return logs.flatMap((log) =>
+      log.committed().map(({ value }) => JSON.parse(value ? decodeText(value) : 'null') as T),
+    );
+  }
+
+  /** True when the group has committed all of its input. */
+  get caughtUp(): boolean {
+    const { broker } = this;
+    const done = (topic: string): boolean =>
+      broker
+        .partitionsOf(topic)
+        .every(({ end }, partition) => broker.offsetOf(topic, partition)?.offset === end);
+    return broker.quiet && done(TOPICS.input) && done('sim.repartition');
+  }
+
+  /** Lets virtual time run until the promise settles. */
+  async finish<T>(work: Promise<T>, limitMs = 60_000): Promise<T> {
+    let settled = false;
+    const note = (): void => void (settled = true);
+    work.then(note, note);
+    if (!(await this.timeline.run(limitMs, () => settled)))
+      throw new Error(`still waiting after ${limitMs} ms`);
+    return work;
+  }
+}
