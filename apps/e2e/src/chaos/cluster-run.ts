@@ -12,7 +12,7 @@ import { Dice } from './dice';
 import { SESSION_TIMEOUT_MS } from './faults';
 import { Instance } from './instance';
 import { Load } from './load';
-import { storm } from './storm';
+import { Storm } from './storm';
 
 const UNREACHABLE = /^ticksieve: .*(registry\.url|kafka\.brokers)/m;
 const PARTITIONS = 6;
@@ -52,13 +52,14 @@ export async function runOnCluster(
       instance.start();
       await instance.ready();
     }
-    const struck = await storm({ ...services, app, dice: new Dice(seed) }, instances, faults, report);
+    const storm = new Storm({ ...services, app, dice: new Dice(seed) }, instances, report);
+    await storm.run(faults);
 
     await load.stop();
     await until('the group to catch up', () => app.isCaughtUp());
     await until('every instance to be up', () => instances.every(({ isUp }) => isUp));
     await Promise.all(instances.map((instance) => instance.retire('SIGTERM')));
-    report(`Faults: ${[...struck].map(([name, count]) => `${count} ${name}`).join(', ')}.`);
+    report(`Faults: ${[...storm.landed].map(([name, count]) => `${count} ${name}`).join(', ')}.`);
     report(
       `Upstream transactions: ${Object.entries(load.counts)
         .map(([how, count]) => `${count} ${how}`)

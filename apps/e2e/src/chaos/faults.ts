@@ -1,4 +1,5 @@
-import type { Fault as WireFault, Services } from '@ticksieve/testkit';
+import { withAdmin, type Fault as WireFault, type Services } from '@ticksieve/testkit';
+import type { Admin } from 'kafkajs';
 import { existsSync } from 'node:fs';
 import { cp, open, readdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -79,6 +80,16 @@ async function killBroker({ cluster, dice }: Scene): Promise<void> {
   const broker = dice.between(0, cluster.brokers.length);
   await cluster.kill(broker);
   await cluster.restart(broker);
+  const inSync = async (admin: Admin): Promise<boolean> =>
+    (await admin.fetchTopicMetadata()).topics.every(({ partitions }) =>
+      partitions.every(({ isr }) => isr.includes(broker)),
+    );
+  await until(
+    'the broker to catch up',
+    () => withAdmin(cluster.brokers, inSync).catch(() => false),
+    60_000,
+    500,
+  );
 }
 
 function moveLeaders(topicsOf: (app: App) => string[]): Fault['strike'] {
@@ -90,10 +101,12 @@ function sabotage(apiKeys: number[], fates: WireFault[]): Fault['strike'] {
   return async ({ cluster, dice }) => {
     let left = dice.between(1, 4);
     cluster.saboteur = (apiKey, request) =>
-      apiKeys.includes(apiKey) && request.subarray(0, 32).includes('ticksieve') && left-- > 0
+      apiKeys.includes(apiKey) && !request.subarray(0, 32).includes('kafkajs') && left-- > 0
         ? dice.pick(fates)
         : undefined;
-    await until('a request to sabotage', () => left <= 0).finally(() => (cluster.saboteur = undefined));
+    await until('a request to sabotage', () => left <= 0, 30_000).finally(
+      () => (cluster.saboteur = undefined),
+    );
   };
 }
 
@@ -110,7 +123,7 @@ export const FAULTS: readonly Fault[] = [
   { name: 'wiped store', weight: 2, target: 'instance', strike: restarting('SIGKILL', wipe) },
   { name: 'corrupted store', weight: 3, target: 'instance', strike: restarting('SIGKILL', corrupt) },
   { name: 'stale store', weight: 1, target: 'instance', strike: restarting('SIGKILL', rollBack) },
-  { name: 'broker kill', weight: 2, target: 'cluster', strike: killBroker },
+  { name: 'broker kill', weight: 3, target: 'cluster', strike: killBroker },
   {
     name: 'leader move',
     weight: 3,

@@ -3,56 +3,86 @@ import { until } from '../harness/until';
 import { FAULTS, type Fault, type Scene } from './faults';
 import type { Instance } from './instance';
 
-const FAULTS_A_WAVE = 5;
+const FAULTS_A_WAVE = 6;
 const LONGEST_PAUSE_MS = 1200;
 const RECOVERY_MS = 120_000;
+const MOST_MISSES = 10;
 
 /**
  * Strikes in waves of overlapping faults. After each wave every partition has to commit again, so that a
- * stall fails the run and the next wave hits a group at work. Resolves with the count of each fault.
+ * stall fails the run and the next wave hits a group at work.
  */
-export async function storm(
-  stage: Omit<Scene, 'instance'>,
-  instances: readonly Instance[],
-  faults: number,
-  report: (line: string) => void,
-): Promise<Map<string, number>> {
-  const { dice } = stage;
-  const weighted = FAULTS.flatMap((fault) => Array<Fault>(fault.weight).fill(fault));
-  const struck = new Map<string, number>();
-  const busy = new Map<unknown, Promise<unknown>>();
-  const failures: unknown[] = [];
+export class Storm {
+  /** The faults that took effect, by name. */
+  readonly landed = new Map<string, number>();
+  readonly #stage: Omit<Scene, 'instance'>;
+  readonly #instances: readonly Instance[];
+  readonly #report: (line: string) => void;
+  readonly #busy = new Map<Instance | Fault['target'], Promise<void>>();
+  /** Each kind comes once before chance takes over, so that a short run has them all. */
+  readonly #owed = new Set(FAULTS);
+  #struck = 0;
+  #misses = 0;
 
-  for (let number = 1; number <= faults; number++) {
-    // Each kind comes once before chance takes over, so that a short run has them all.
-    const fault = FAULTS[number - 1] ?? dice.pick(weighted);
-    const candidates = (): Instance[] => instances.filter((each) => each.isUp && !busy.has(each));
-    if (fault.target === 'instance') await until('an instance that is up', () => candidates().length > 0);
-    const instance = dice.pick(candidates());
-    const target = fault.target === 'instance' ? instance : fault.target;
-    await busy.get(target);
-
-    report(`${number}: ${fault.name}${target === instance ? `, instance ${instance.name}` : ''}`);
-    struck.set(fault.name, (struck.get(fault.name) ?? 0) + 1);
-    const striking = fault.strike({ ...stage, instance }).catch((error: unknown) => failures.push(error));
-    busy.set(
-      target,
-      striking.finally(() => busy.delete(target)),
-    );
-    await sleep(dice.between(0, LONGEST_PAUSE_MS));
-
-    if (number === faults) await Promise.all(busy.values());
-    if (number % FAULTS_A_WAVE === 0 || number === faults) await everyPartitionCommits(stage);
-    if (failures.length > 0) throw failures[0];
+  constructor(
+    stage: Omit<Scene, 'instance'>,
+    instances: readonly Instance[],
+    report: (line: string) => void,
+  ) {
+    this.#stage = stage;
+    this.#instances = instances;
+    this.#report = report;
   }
-  return struck;
-}
 
-async function everyPartitionCommits({ app }: Pick<Scene, 'app'>): Promise<void> {
-  const before = await app.offsets();
-  const advanced = async (): Promise<boolean> => {
-    await sleep(300);
-    return (await app.offsets()).every(({ committed }, partition) => committed > before[partition].committed);
-  };
-  await until('every partition to commit again', advanced, RECOVERY_MS);
+  async run(faults: number): Promise<void> {
+    const remaining = (): number => faults + this.#misses - this.#struck;
+    while (remaining() > 0) {
+      this.#strike(await until('something to strike', () => this.#choose(remaining())));
+      await sleep(this.#stage.dice.between(0, LONGEST_PAUSE_MS));
+      if (remaining() === 0) await Promise.all(this.#busy.values());
+      if (this.#misses > MOST_MISSES) throw new Error('too many faults could not be made to happen');
+      if (this.#struck % FAULTS_A_WAVE === 0 || remaining() === 0) await this.#everyPartitionCommits();
+    }
+  }
+
+  #freeInstances(): Instance[] {
+    return this.#instances.filter((each) => each.isUp && !this.#busy.has(each));
+  }
+
+  #choose(remaining: number): Fault | undefined {
+    const isFree = ({ target }: Fault): boolean =>
+      target === 'instance' ? this.#freeInstances().length > 0 : !this.#busy.has(target);
+    const owed = [...this.#owed].filter(isFree);
+    const choices = owed.length > 0 || remaining <= this.#owed.size ? owed : FAULTS.filter(isFree);
+    // The quick faults would otherwise crowd out those whose instances are still starting.
+    if (choices.length === 0 || (owed.length === 0 && this.#freeInstances().length === 0)) return undefined;
+    return this.#stage.dice.pick(choices.flatMap((fault) => Array<Fault>(fault.weight).fill(fault)));
+  }
+
+  #strike(fault: Fault): void {
+    const instance = this.#stage.dice.pick(this.#freeInstances());
+    const target = fault.target === 'instance' ? instance : fault.target;
+    const label = `${++this.#struck}: ${fault.name}${target === instance ? `, instance ${instance.name}` : ''}`;
+    this.#report(label);
+    this.#owed.delete(fault);
+    const striking = fault.strike({ ...this.#stage, instance }).then(
+      () => void this.landed.set(fault.name, (this.landed.get(fault.name) ?? 0) + 1),
+      (error: Error) => {
+        this.#misses++;
+        this.#report(`${label} does not count: ${error.message}`);
+      },
+    );
+    this.#busy.set(
+      target,
+      striking.finally(() => this.#busy.delete(target)),
+    );
+  }
+
+  async #everyPartitionCommits(): Promise<void> {
+    const { app } = this.#stage;
+    const before = await app.offsets();
+    const advanced = async (): Promise<boolean> =>
+      (await app.offsets()).every(({ committed }, partition) => committed > before[partition].committed);
+    await until('every partition to commit again', advanced, RECOVERY_MS, 400);
+  }
 }
