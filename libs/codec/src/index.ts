@@ -11,7 +11,11 @@ export { csvLine } from './text/row-style';
 export { featureRows, tickRows, type FeatureRows, type TickRows } from './text/rows';
 export { TextBuffer } from './text/text-buffer';
 export { carriesSequence, MARKER_HEADER } from './topics/marker';
-export { createOutputEncoder, type OutputEncoderOptions } from './topics/output-encoder';
+export {
+  createOutputEncoder,
+  createRejectedEncoder,
+  type OutputEncoderOptions,
+} from './topics/output-encoder';
 export { checkTopicSchema, createTickDecoder, type TickDecoderOptions } from './topics/tick-decoder';
 export { createTickEncoder, type TickEncoder, type TickEncoderOptions } from './topics/tick-encoder';
 export { createValuePrinter, type ValuePrinter } from './topics/value-printer';

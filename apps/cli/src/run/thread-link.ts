@@ -1,6 +1,6 @@
 import { SieveError } from '@ticksieve/engine';
 import type { Counts } from '@ticksieve/runtime';
-import type { BirpcOptions } from 'birpc';
+import type { ChannelOptions } from 'birpc';
 import type { MessagePort, Worker as Thread } from 'node:worker_threads';
 import type { Member } from '../http/member';
 import type { WorkerPlan } from './worker';
@@ -25,7 +25,7 @@ interface Message {
 }
 
 /** Calls over a port. Cloning would turn a `SieveError` into a plain one, so it travels as its parts. */
-export function linkOver(port: MessagePort | Thread): BirpcOptions<ThreadApi> {
+export function linkOver(port: MessagePort | Thread): ChannelOptions & { timeout: number } {
   return {
     timeout: -1,
     post: (message: Message) => {

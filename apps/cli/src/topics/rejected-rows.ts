@@ -1,4 +1,4 @@
-import { createOutputEncoder } from '@ticksieve/codec';
+import { createRejectedEncoder } from '@ticksieve/codec';
 import { Verdict, viewOf } from '@ticksieve/engine';
 import { RecordColumns, type Log, type OutputEncoder, type RecordWriter } from '@ticksieve/runtime';
 import type { Config } from '../config';
@@ -11,33 +11,32 @@ const FROM_A_FILE = -1;
 
 /** Keeps the rows that are no ticks in the rejected topic, where `run` would have put them. */
 export class RejectedRows {
-  readonly #open: () => Promise<[OutputEncoder, RecordWriter]>;
+  readonly #open: () => Promise<[OutputEncoder['rejected'], RecordWriter]>;
   readonly #record = new RecordColumns(1);
-  #output: [OutputEncoder, RecordWriter] | undefined;
+  #output: [OutputEncoder['rejected'], RecordWriter] | undefined;
 
   /** Touches neither the topic nor the registry until there is a row to keep. */
   constructor(log: Log, config: Config, { publisher, partitions }: TickSender) {
     const { topics, output } = config;
     this.#open = async () => {
       await ensureTopic(log, topics.rejected, partitions);
-      const encoder = await createOutputEncoder({
+      const encode = await createRejectedEncoder({
         format: output.format,
-        featureNames: [],
         topics,
         registry: registryOf(config),
       });
-      return [encoder, publisher.writer(topics.rejected, 0)];
+      return [encode, publisher.writer(topics.rejected, 0)];
     };
   }
 
   async keep({ batch, origin }: FileBatch): Promise<void> {
     for (const [row, detail] of [...batch.details].sort(([a], [b]) => a - b)) {
       if (batch.verdict[row] !== Verdict.Invalid) continue;
-      const [encoder, writer] = (this.#output ??= await this.#open());
+      const [encode, writer] = (this.#output ??= await this.#open());
       const { file, line, record } = origin(row);
       this.#hold(record, line);
       writer.timestampMs = Date.now();
-      encoder.rejected(writer, this.#record, 0, {
+      encode(writer, this.#record, 0, {
         reason: 'invalid',
         detail,
         topic: file,

@@ -18,11 +18,10 @@ export interface OutputEncoderOptions {
   readonly registry?: Registry;
 }
 
-/** Events and rejections are rare, so they may allocate. */
+/** Events are rare, so they may allocate. */
 interface Values {
   readonly features: OutputEncoder['features'];
   event(event: SieveEvent): Uint8Array;
-  rejected(record: RejectedRecord): Uint8Array;
 }
 
 /** For Avro, it first registers the three schemas. A registry outage rejects with `retry`. */
@@ -33,10 +32,26 @@ export async function createOutputEncoder(options: OutputEncoderOptions): Promis
     event(out, event) {
       writeRecord(out, Buffer.from(event.symbol), values.event(event));
     },
-    rejected(out, records, row, rejection) {
-      const record = rejectedRecord(records, row, rejection);
-      writeRecord(out, record.key, values.rejected(record));
-    },
+    rejected: await createRejectedEncoder(options),
+  };
+}
+
+/** For Avro, it registers the rejected topic's schema and no other. */
+export async function createRejectedEncoder({
+  format,
+  topics,
+  registry,
+}: Omit<OutputEncoderOptions, 'featureNames'>): Promise<OutputEncoder['rejected']> {
+  const encode =
+    format === 'json'
+      ? (record: RejectedRecord): Uint8Array => Buffer.from(rejectedJson(record))
+      : framed(
+          await requireRegistry(registry).register(subjectOf(topics.rejected), REJECTED_SCHEMA),
+          REJECTED_SCHEMA,
+        );
+  return (out, records, row, rejection) => {
+    const record = rejectedRecord(records, row, rejection);
+    writeRecord(out, record.key, encode(record));
   };
 }
 
@@ -55,7 +70,6 @@ function jsonValues({ featureNames }: OutputEncoderOptions): Values {
       writeLine(out, batch, row, line.take(), headers);
     },
     event: (event) => Buffer.from(JSON.stringify(event)),
-    rejected: (record) => Buffer.from(rejectedJson(record)),
   };
 }
 
@@ -74,7 +88,6 @@ async function avroValues({ featureNames, topics, registry }: OutputEncoderOptio
       );
     },
     event: framed(await register(topics.events, EVENT_SCHEMA), EVENT_SCHEMA),
-    rejected: framed(await register(topics.rejected, REJECTED_SCHEMA), REJECTED_SCHEMA),
   };
 }
 
