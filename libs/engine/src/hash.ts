@@ -18,7 +18,9 @@ export function hashBytes(seed: number, view: DataView, at: number, length: numb
   return finish(hash);
 }
 
+const HALF_HASH_STEP = 1 / 0x80000000;
+
 /** Maps a hash onto 0 to `size` - 1, keeping its order, with no division. */
 export function scale(hash: number, size: number): number {
-  return ((hash >>> 0) * size * 2 ** -32) | 0;
+  return ((hash >>> 1) * size * HALF_HASH_STEP) | 0;
 }

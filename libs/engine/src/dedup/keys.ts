@@ -5,10 +5,17 @@ import { Key } from './entry';
 
 const BY_SEQUENCE_SHAPE = 1 << 30;
 const SEQUENCE_ID_BYTES = 16;
-/** Four bits of each of this many bytes fit a double exactly. */
-const RANK_BYTES = 13;
 
 const padded = (length: number): number => (length + 3) & ~3;
+
+/** The low four bits of each of the four bytes before `end`, of which only the last `length` belong to the id. */
+function digitsBefore(text: DataView, end: number, length: number): number {
+  let word = 0;
+  if (length >= 4) word = text.getInt32(end - 4);
+  else for (let at = end - length; at < end; at++) word = (word << 8) | text.getUint8(at);
+  const pairs = (word & 0x000f000f) | ((word >>> 4) & 0x00f000f0);
+  return (pairs & 0xff) | ((pairs >>> 8) & 0xff00);
+}
 
 /** Names the tick that had this key, for a person. */
 export function describeKey(words: readonly number[]): string {
@@ -30,7 +37,7 @@ export class Keys {
   readonly first: Int32Array;
   readonly second: Int32Array;
   /**
-   * A number that depends on the key alone and grows with a counter. A key that ranks above all of its
+   * A number that depends on the key alone and grows with a counter, being made of its last 12 digits. A key that ranks above all of its
    * symbol's earlier keys is certainly new.
    */
   readonly rank: Float64Array;
@@ -56,13 +63,14 @@ export class Keys {
 
   /** The key is the symbol, the source and the row's value in `id`. */
   setText(batch: TickBatch, row: number, symbol: number, id: TextColumn): void {
-    const { text, textView } = batch;
+    const { textView } = batch;
     const length = id.length[row];
     const end = id.at[row] + length;
     this.#copyPadded(textView, id.at[row], length, this.#begin(batch, row, symbol, length, 0));
-    let rank = 0;
-    for (let at = end - Math.min(length, RANK_BYTES); at < end; at++) rank = 16 * rank + (text[at] & 15);
-    this.rank[row] = rank;
+    this.rank[row] =
+      (digitsBefore(textView, end - 8, length - 8) * 2 ** 16 + digitsBefore(textView, end - 4, length - 4)) *
+        2 ** 16 +
+      digitsBefore(textView, end, length);
   }
 
   /** The row's sequence number and time stand in for an id. */

@@ -36,7 +36,7 @@ class Loader {
     this.#tally.unidentified += this.#results.unidentified;
     batch.clear();
     await keeper.tend(seat.offset, true);
-    while (seat.lane.full) await seat.lane.drain(seat);
+    if (seat.lane.full) await seat.lane.drain(seat);
   }
 
   async finish(): Promise<void> {

@@ -74,9 +74,13 @@ export class Lane {
     if (this.#cancelTimer) this.#signal.raise();
   }
 
+  /** Holds a partition back until the brokers have caught up. */
   async drain(seat: Seat): Promise<void> {
     await seat.scope.race(this.producer.drain(this.#options.pendingBytes / 2));
-    if (this.full) await seat.flush();
+    if (!this.full) return;
+    // What is left waits for a commit, and may be other partitions' output.
+    seat.enter();
+    await seat.flush();
   }
 
   /** Ends every partition's stint at once, so that none of them writes or commits anything more. */

@@ -9,9 +9,11 @@ export class Turns {
     this.#host = host;
   }
 
-  take(): Promise<void> {
+  /** `again` jumps the queue, for a partition whose state is in the processor's cache from its last turn. */
+  take(again = false): Promise<void> {
     return new Promise((resolve) => {
-      if (this.#waiting.push(resolve) === 1) this.#host.defer(this.#grant);
+      const waiting = again ? this.#waiting.unshift(resolve) : this.#waiting.push(resolve);
+      if (waiting === 1) this.#host.defer(this.#grant);
     });
   }
 

@@ -7,7 +7,7 @@ import { decodeReport, decodeRoster, encodeMessage } from './roster';
 import type { Duties, Profile, Report, Roster } from './roster';
 
 /** Alone in the group, only a newcomer waits on a heartbeat. */
-const LONE_HEARTBEAT_MS = 500;
+const LONE_SLOWDOWN = 4;
 const CONFIRMED_FOR_MS = 1_000;
 const LEAVE_TIMEOUT_MS = 2_000;
 
@@ -109,7 +109,7 @@ export class Membership {
 
   async #heartbeat(generation: Generation): Promise<void> {
     const alone = this.roster.length === 1;
-    await this.#signal.wait(alone ? Math.max(LONE_HEARTBEAT_MS, this.#heartbeatMs) : this.#heartbeatMs);
+    await this.#signal.wait(this.#heartbeatMs * (alone ? LONE_SLOWDOWN : 1));
     if (this.#mustJoin || this.#scope.ended) return;
     const sentAtMs = this.#scope.host.nowMs();
     const answer = await this.#scope.race(this.#group.heartbeat(generation));

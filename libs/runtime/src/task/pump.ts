@@ -3,6 +3,8 @@ import type { PartitionReader } from '../ports/log';
 import { RecordColumns } from '../ports/records';
 import type { Stint } from './stint';
 
+const BATCHES_IN_A_ROW = 8;
+
 /** What a partition does with its input. The calls never overlap. */
 export interface Stage {
   /** Writes the records' outputs and advances the seat, to `position` unless the stint is stopping. */
@@ -23,6 +25,8 @@ export class Pump {
   readonly #records: RecordColumns;
   readonly #shareFromMs: number;
   #listening = false;
+  /** How many batches running have been full, as they are under a backlog. */
+  #fullBatches = 0;
 
   constructor(stint: Stint, stage: Stage) {
     const { host, tuning } = stint.context;
@@ -47,17 +51,19 @@ export class Pump {
 
   async #step(): Promise<void> {
     const { context, scope, seat } = this.#stint;
-    await context.turns.take();
+    await context.turns.take(this.#fullBatches % BATCHES_IN_A_ROW !== 0);
     scope.check();
     if (seat.lane.name !== SHARED_LANE) await this.#shareIfHealthy();
     if (this.reader.poll(this.#records)) {
       seat.busy = true;
+      this.#fullBatches = this.#records.count === this.#records.capacity ? this.#fullBatches + 1 : 0;
       await this.#stage.process(this.#records, this.reader.position);
       await this.#stage.tend();
     } else {
+      this.#fullBatches = 0;
       await this.#rest();
     }
-    while (seat.lane.full) await seat.lane.drain(seat);
+    if (seat.lane.full) await seat.lane.drain(seat);
   }
 
   async #rest(): Promise<void> {
