@@ -76,7 +76,12 @@ export class Engine {
     const pager = new Pager(limits);
     const directory = new Directory(pager, seed);
     const totals = yield* loadRoot(pager, directory);
-    const ids = yield* IdStore.open(pager, { seed, filter, budgetBytes: budget.dedupBytes });
+    const ids = yield* IdStore.open(pager, {
+      stored: directory.count > 0,
+      seed,
+      filter,
+      budgetBytes: budget.dedupBytes,
+    });
     const plan = new Plan(settings);
     const alerts = new Alerts(settings, plan.alertsAt);
     const forest = { pager, pool: new LeafPool(limits.leafTrades), overheadBytes: 0, dirtyBytes: 0 };
@@ -143,7 +148,10 @@ export class Engine {
   checkpoint(): Checkpoint {
     const { pager, ids, symbols, totals } = this.#parts;
     return pager.checkpoint((out) => {
-      if (this.#forest.dirtyBytes > 0) saveRoot(out, symbols.directory, totals);
+      if (this.#forest.dirtyBytes > 0) {
+        saveRoot(out, symbols.directory, totals);
+        ids.log.establish();
+      }
       symbols.save(out);
       ids.save(out);
     });

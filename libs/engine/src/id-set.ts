@@ -13,7 +13,7 @@ export interface IdSetOptions {
   readonly limits?: Limits;
 }
 
-/** The engine's id store as a plain exact set of keys, which never expire. */
+/** The engine's id store as a plain exact set of keys, which never expire. It starts empty. */
 export class IdSet {
   readonly #pager: Pager;
   readonly #ids: IdStore;
@@ -25,7 +25,7 @@ export class IdSet {
 
   static *open({ seed, budget, filter, limits = DEFAULT_LIMITS }: IdSetOptions): Work<IdSet> {
     const pager = new Pager(limits);
-    const ids = yield* IdStore.open(pager, { seed, filter, budgetBytes: budget.dedupBytes });
+    const ids = yield* IdStore.open(pager, { stored: false, seed, filter, budgetBytes: budget.dedupBytes });
     yield* ids.warm(false);
     return new IdSet(pager, ids);
   }

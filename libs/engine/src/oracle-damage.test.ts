@@ -59,3 +59,28 @@ test('a damaged page gives a coded error or a result, never a crash or a hang', 
   expect(faults).toEqual([]);
   expect(refusals).toBeGreaterThan(100);
 });
+
+// The runtime notices a lost root, by the number of symbols in its own record of the checkpoint.
+test('the loss of any other page is refused, or changes no result', () => {
+  for (const seed of seeds(4, 0)) {
+    const dice = new Dice(seed);
+    const rig = new Rig(nastySettings(dice), TINY);
+    const rows = nastyStream(dice, 120);
+    rig.feedAll(rows.slice(0, 80));
+    rig.checkpoint();
+    const sound = rig.pages;
+    const without = (key) => {
+      rig.pages = new Map([...sound].filter(([each]) => each !== key));
+      rig.reopen();
+      return rig.feedAll(rows.slice(40));
+    };
+    const expected = without('nothing');
+    for (const key of [...sound.keys()].filter((each) => each !== 'root')) {
+      try {
+        expect(without(key), `seed ${seed}, page ${key}`).toEqual(expected);
+      } catch (error) {
+        if (!(error instanceof SieveError && error.remedy === 'rebuild')) throw error;
+      }
+    }
+  }
+});

@@ -72,11 +72,15 @@ export class IdLog {
   /** The head at the last checkpoint. Pages below it are unchanged since. */
   #savedHead = 0;
   #changed = false;
+  #stored: boolean;
   readonly #pager: Pager;
 
-  constructor(pager: Pager) {
+  /** `stored` comes from outside, since a log whose root was lost would pass for an empty one. */
+  constructor(pager: Pager, stored: boolean) {
     this.#pager = pager;
-    pager.want(ROOT_KEY, (page) => page && this.#restore(new PageReader(ROOT_KEY, page, PageType.IdLogRoot)));
+    this.#stored = stored;
+    if (stored)
+      pager.want(ROOT_KEY, (page) => this.#restore(new PageReader(ROOT_KEY, page, PageType.IdLogRoot)));
   }
 
   get residentBytes(): number {
@@ -141,6 +145,12 @@ export class IdLog {
       if ((this.#recent.get(this.#firstRecent)?.epoch ?? 0) > this.#pager.storedEpoch) return;
       this.#evictOldest();
     }
+  }
+
+  /** Makes the next `save` leave a log in the store, even an empty one. */
+  establish(): void {
+    this.#changed ||= !this.#stored;
+    this.#stored = true;
   }
 
   save(out: PageWriter): void {

@@ -16,6 +16,8 @@ const FIRST_CACHE_SHARE = 1 / 8;
 const CACHE_BYTES_PER_COLD_MATCH = 65_536;
 
 export interface IdStoreOptions {
+  /** Whether the store must hold a log. */
+  readonly stored: boolean;
   readonly seed: number;
   readonly budgetBytes: number;
   readonly filter?: FilterKind;
@@ -50,7 +52,7 @@ export class IdStore {
   }
 
   static *open(pager: Pager, options: IdStoreOptions): Work<IdStore> {
-    const log = new IdLog(pager);
+    const log = new IdLog(pager, options.stored);
     yield* pager.load();
     const index = new IdIndex(pager, log, options.filter ?? 'bloom', options.seed | 0, options.budgetBytes);
     yield* index.open();

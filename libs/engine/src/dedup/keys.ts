@@ -37,8 +37,8 @@ export class Keys {
   readonly first: Int32Array;
   readonly second: Int32Array;
   /**
-   * A number that depends on the key alone and grows with a counter, being made of its last 12 digits. A key that ranks above all of its
-   * symbol's earlier keys is certainly new.
+   * A number that depends on the key alone and grows with a counter, being made of its last 12 digits.
+   * A key that ranks above all of its symbol's earlier keys is certainly new.
    */
   readonly rank: Float64Array;
   #used = 0;
