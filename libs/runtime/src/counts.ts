@@ -1,15 +1,36 @@
 import { Verdict, VERDICT_NAMES, type SieveEvent, type TickBatch } from '@ticksieve/engine';
 
-/** Committed work. Reasons and event types that never occurred are left out. */
-export interface Counts {
+/** Reasons that never occurred are left out. */
+export interface VerdictCounts {
   readonly read: number;
   readonly accepted: number;
   readonly duplicate: number;
   readonly skipped: number;
   readonly unidentified: number;
   readonly rejected: Readonly<Record<string, number>>;
+}
+
+/** Committed work. Event types that never occurred are left out. */
+export interface Counts extends VerdictCounts {
   readonly events: Readonly<Partial<Record<SieveEvent['type'], number>>>;
   readonly refreshes: number;
+}
+
+/** Names the counts of an array that is indexed by verdict. */
+export function countVerdicts(verdicts: Float64Array, unidentified: number): VerdictCounts {
+  const named = VERDICT_NAMES.map((name, verdict) => [name, verdicts[verdict]] as const);
+  return {
+    read: total(verdicts),
+    accepted: verdicts[Verdict.Accepted],
+    duplicate: verdicts[Verdict.Duplicate],
+    skipped: verdicts[Verdict.Skipped],
+    unidentified,
+    rejected: Object.fromEntries(named.slice(Verdict.Invalid).filter(([, count]) => count > 0)),
+  };
+}
+
+function total(verdicts: Float64Array): number {
+  return verdicts.reduce((sum, count) => sum + count, 0);
 }
 
 /** Running counts. */
@@ -20,7 +41,7 @@ export class Tally {
   refreshes = 0;
 
   get read(): number {
-    return this.verdicts.reduce((sum, count) => sum + count, 0);
+    return total(this.verdicts);
   }
 
   addVerdicts(batch: TickBatch): void {
@@ -40,18 +61,8 @@ export class Tally {
   }
 
   counts(): Counts {
-    const { verdicts } = this;
-    const rejected: Record<string, number> = {};
-    for (let verdict: number = Verdict.Invalid; verdict < verdicts.length; verdict++) {
-      if (verdicts[verdict] > 0) rejected[VERDICT_NAMES[verdict]] = verdicts[verdict];
-    }
     return {
-      read: this.read,
-      accepted: verdicts[Verdict.Accepted],
-      duplicate: verdicts[Verdict.Duplicate],
-      skipped: verdicts[Verdict.Skipped],
-      unidentified: this.unidentified,
-      rejected,
+      ...countVerdicts(this.verdicts, this.unidentified),
       events: Object.fromEntries(this.#events),
       refreshes: this.refreshes,
     };

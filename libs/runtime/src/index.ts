@@ -4,7 +4,7 @@ export * from './ports/records';
 export * from './ports/store';
 export * from './ports/host';
 export * from './ports/probe';
-export type { Counts } from './counts';
+export { countVerdicts, type Counts, type VerdictCounts } from './counts';
 export * from './headers';
 export * from './inspection';
 export * from './partitioners';

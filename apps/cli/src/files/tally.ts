@@ -1,17 +1,11 @@
 import { Verdict, VERDICT_NAMES } from '@ticksieve/engine';
+import { countVerdicts, type VerdictCounts } from '@ticksieve/runtime';
 import { formatCount, printable } from '../printable';
 import type { FileBatch } from './read-ticks';
 
 const EXAMPLES_A_REASON = 5;
 
-export interface Summary {
-  readonly read: number;
-  readonly accepted: number;
-  readonly duplicate: number;
-  readonly skipped: number;
-  readonly unidentified: number;
-  readonly rejected: Readonly<Record<string, number>>;
-}
+export type Summary = VerdictCounts;
 
 export interface RejectionExample {
   readonly reason: string;
@@ -48,15 +42,7 @@ export class Tally {
   }
 
   summary(): Summary {
-    const counts = VERDICT_NAMES.map((name, verdict) => [name, this.#counts[verdict]] as const);
-    return {
-      read: this.#read,
-      accepted: this.#counts[Verdict.Accepted],
-      duplicate: this.#counts[Verdict.Duplicate],
-      skipped: this.#counts[Verdict.Skipped],
-      unidentified: this.#unidentified,
-      rejected: Object.fromEntries(counts.slice(Verdict.Invalid).filter(([, count]) => count > 0)),
-    };
+    return countVerdicts(this.#counts, this.#unidentified);
   }
 
   /** The summary for a person, with the first rejection for each reason. */
