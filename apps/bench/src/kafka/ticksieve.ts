@@ -8,6 +8,7 @@ import type { Session } from '../suite';
 import { HORIZON_US } from '../workload';
 import type { Contender } from './contender';
 import { openLab } from './lab';
+import { BEST_PEER } from './peer';
 
 export interface Sink {
   readonly url: string;
@@ -31,7 +32,10 @@ export interface Variant {
   readonly env?: NodeJS.ProcessEnv;
 }
 
-export const TELEMETRY_OFF: Variant = { env: { OTEL_SDK_DISABLED: 'true' } };
+/** For a backlog, the peer has a thread for each of two cores, so ticksieve has as many. */
+export const BOTH_CORES: Variant = { config: { workers: BEST_PEER.threads } };
+
+export const TELEMETRY_OFF: Variant = { ...BOTH_CORES, env: { OTEL_SDK_DISABLED: 'true' } };
 
 /** The built command line with its default settings, exporting traces and metrics. */
 export function ticksieve(session: Session, variant: Variant = {}): Contender {

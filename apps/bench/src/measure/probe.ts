@@ -4,7 +4,7 @@ const bundles = new Map<string, Promise<string>>();
 
 /** For profiling a measured process, such as `--cpu-prof`. */
 export function nodeFlags(): string[] {
-  return process.env.BENCH_NODE_FLAGS?.split(' ') ?? [];
+  return process.env.BENCH_NODE_FLAGS?.match(/\S+/g) ?? [];
 }
 
 async function bundle(name: string): Promise<string> {

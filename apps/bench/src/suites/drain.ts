@@ -4,7 +4,7 @@ import { drain, timeDrain, type DrainFigures } from '../kafka/drain';
 import { BACKLOGS } from '../kafka/feed';
 import { openLab, type App } from '../kafka/lab';
 import { kafkaStreams, peerOptions } from '../kafka/peer';
-import { openSink, TELEMETRY_OFF, ticksieve } from '../kafka/ticksieve';
+import { BOTH_CORES, openSink, TELEMETRY_OFF, ticksieve } from '../kafka/ticksieve';
 import { medians } from '../measure/statistics';
 import type { Row, Session, Tables } from '../suite';
 import { ID_KINDS, type IdKind } from '../workload';
@@ -30,7 +30,7 @@ class Comparison {
 
   async compare(ids: IdKind): Promise<void> {
     const session = this.#session;
-    const sides = [ticksieve(session), kafkaStreams(session)];
+    const sides = [ticksieve(session, BOTH_CORES), kafkaStreams(session)];
     const runs: DrainFigures[][] = [[], []];
     const silentRuns: DrainFigures[] = [];
     const rounds = session.sized(3, 1);

@@ -3,7 +3,7 @@ import { BACKLOGS } from '../kafka/feed';
 import { endOffsets, openLab } from '../kafka/lab';
 import { kafkaStreams } from '../kafka/peer';
 import { Restarts } from '../kafka/restarts';
-import { ticksieve } from '../kafka/ticksieve';
+import { BOTH_CORES, ticksieve } from '../kafka/ticksieve';
 import { sum } from '../measure/statistics';
 import type { Row, Session, Tables } from '../suite';
 import { killedApps } from './drain';
@@ -14,7 +14,7 @@ export async function recoverySuite(session: Session): Promise<Tables> {
   const backlog = await session.shared(BACKLOGS.random);
   const killed = await session.shared(killedApps);
   const sides: Row[][] = [];
-  for (const contender of [ticksieve(session), kafkaStreams(session)]) {
+  for (const contender of [ticksieve(session, BOTH_CORES), kafkaStreams(session)]) {
     const ticks = sum(await endOffsets(lab.log, backlog.feed.topic));
     const app = killed.get(contender.name) ?? (await drain(session, contender, backlog, { ticks })).app;
     sides.push(await new Restarts(session, lab, contender, app, backlog).measure());
