@@ -5,6 +5,8 @@ import RocksDB from 'rocksdb-native';
 export type Changes = Parameters<PageStore['write']>[0];
 
 const MB = 1 << 20;
+const LEAST_KEYS_A_PART = 16;
+const MOST_PARTS = 3;
 
 /**
  * Pages go to blob files, so that compaction moves only keys. The engine caches pages itself and the
@@ -47,7 +49,18 @@ export class Database {
     return new Database(db);
   }
 
+  /** A long list is read in parts, on several of Node's I/O threads at once. */
   async read(keys: readonly string[]): Promise<StoredPage[]> {
+    const size = Math.max(LEAST_KEYS_A_PART, Math.ceil(keys.length / MOST_PARTS));
+    const parts = Array.from({ length: Math.ceil(keys.length / size) }, (_, part) =>
+      this.#readPart(keys.slice(part * size, (part + 1) * size)),
+    );
+    // The database must stay open until every part has ended.
+    await Promise.allSettled(parts);
+    return (await Promise.all(parts)).flat();
+  }
+
+  async #readPart(keys: readonly string[]): Promise<StoredPage[]> {
     const batch = this.#db.read({ capacity: keys.length });
     try {
       const [pages] = await Promise.all([Promise.all(keys.map((key) => batch.get(key))), batch.flush()]);

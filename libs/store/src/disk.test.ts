@@ -53,6 +53,15 @@ test('pages are written, replaced, deleted and found again, apart from other sto
   await again.close();
 });
 
+test.each([1, 16, 17, 49, 1024])('a read of %i keys answers each in its place', async (count) => {
+  const store = await openScratchStore(dir);
+  const pages = Array.from({ length: count }, (_, at) => (at % 3 === 1 ? undefined : Buffer.from([at, 7])));
+  const keys = pages.map((_, at) => `k${at}`);
+  await store.write(pages.map((bytes, at) => ({ key: keys[at], bytes })));
+  expect(await store.read(keys)).toEqual(pages);
+  await store.close();
+});
+
 test('disks that share a directory take a slot each, and a freed slot is taken first', async () => {
   const [first, second] = [await openDisk(dir), await openDisk(dir)];
   expect(second.id).not.toBe(first.id);
