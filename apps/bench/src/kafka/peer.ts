@@ -42,7 +42,7 @@ export const BEST_PEER: PeerOptions = {
   pollRecords: 1000,
   threads: 2,
   collector: 'Parallel',
-  heapMb: 2048,
+  heapMb: 1536,
   youngMb: 512,
   transactional: false,
 };

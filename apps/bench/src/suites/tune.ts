@@ -6,7 +6,7 @@ import { expiringWorkload } from '../workload';
 
 /** A heap keeps the peer's speed while it is within this share of the best rate. */
 const KEPT_SHARE = 0.95;
-const HEAPS_MB = [3072, 2048, 1792, 1536];
+const HEAPS_MB = [3072, 2048, 1536, 1280];
 
 type Change = Partial<PeerOptions>;
 
