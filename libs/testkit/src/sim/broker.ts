@@ -25,6 +25,9 @@ export interface Session {
 interface Transaction extends Outcome {
   readonly partitions: Set<PartitionLog>;
   offsets: readonly GroupOffset[];
+  /** Where its offsets lie in the coordinator's log. */
+  offsetsOrder: number;
+  readonly writes: Write[];
   readonly cancelTimeout: () => void;
   readonly waiters: (() => void)[];
 }
@@ -47,12 +50,14 @@ export class Broker {
   readonly topics = new Map<string, SimTopic>();
   readonly coordinator: Coordinator;
   readonly offsets = new Map<string, GroupOffset>();
-  /** Every offset that was committed, in order. */
-  readonly commits: (GroupOffset & { readonly edition: number })[] = [];
+  /** Every offset that was committed, in order, with all the records of its transaction. */
+  readonly commits: (GroupOffset & { readonly edition: number; readonly writes: readonly Write[] })[] = [];
   readonly #timeline: Timeline;
   readonly #chance: Chance;
   readonly #sessions = new Map<string, Session>();
   readonly #pending = new Set<Transaction>();
+  readonly #offsetOrders = new Map<string, number>();
+  #offsetsSent = 0;
   #topicIds = 0;
 
   constructor(timeline: Timeline, chance: Chance) {
@@ -125,6 +130,7 @@ export class Broker {
         }
         transaction.partitions.add(topic.partitions[write.partition]);
         topic.partitions[write.partition].append(write, transaction);
+        transaction.writes.push(write);
       }
       answer();
     });
@@ -140,6 +146,7 @@ export class Broker {
     this.#within(session, number, answer, (transaction) => {
       if (!this.coordinator.accepts(generation)) return answer(false);
       transaction.offsets = offsets;
+      transaction.offsetsOrder = ++this.#offsetsSent;
       this.#pending.add(transaction);
       answer(true);
     });
@@ -166,6 +173,8 @@ export class Broker {
       committed: undefined,
       partitions: new Set(),
       offsets: [],
+      offsetsOrder: 0,
+      writes: [],
       waiters: [],
       cancelTimeout: this.#timeline.after(session.timeoutMs, () => {
         session.fenced = true;
@@ -182,10 +191,17 @@ export class Broker {
     transaction.committed = commit;
     transaction.cancelTimeout();
     const offsets = commit ? transaction.offsets : [];
-    this.commits.push(...offsets.map((offset) => ({ ...offset, edition: session.edition })));
+    const { writes } = transaction;
+    this.commits.push(...offsets.map((offset) => ({ ...offset, edition: session.edition, writes })));
     const markers = [...transaction.partitions].map((log) => (): void => log.mark(transaction));
     markers.push(() => {
-      for (const offset of offsets) this.setOffset(offset);
+      for (const offset of offsets) {
+        const key = `${offset.topic}/${offset.partition}`;
+        // Two producers' markers can pass each other. As in Kafka, the offset that was sent later stands.
+        if (transaction.offsetsOrder < (this.#offsetOrders.get(key) ?? 0)) continue;
+        this.#offsetOrders.set(key, transaction.offsetsOrder);
+        this.setOffset(offset);
+      }
       this.#pending.delete(transaction);
     });
     let left = markers.length;

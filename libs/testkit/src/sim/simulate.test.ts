@@ -15,6 +15,13 @@ test(`${SEEDS} seeded runs with faults lose, double and change nothing`, async (
   expect(faults).toBeGreaterThan(2 * SEEDS);
 });
 
+test.each([
+  ["two producers' markers pass each other", 2842],
+  ['a symbol is read, with no tick, under a deploy that is rolled back', 3273],
+])('the audit holds where %s', async (_, seed) => {
+  expect((await simulate(seed)).finding).toBeUndefined();
+});
+
 test('a seed replays step for step, and another seed differs', async () => {
   const story = async (seed) => {
     const lines = [];
