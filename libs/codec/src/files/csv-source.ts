@@ -1,9 +1,10 @@
 import { SieveError } from '@ticksieve/engine';
 import type { Cells } from '../mapping/cells';
-import type { Fault } from '../mapping/fault';
+import { quoted, type Fault } from '../mapping/fault';
 import type { Layout } from '../mapping/field-reader';
 import { foldName, type CsvShape } from './csv-header';
 import { csvParser, isBlankCell, withoutLateQuotes, type ParsedCsv } from './csv-parser';
+import { usesDecimalComma, withDecimalPoint } from './decimal-comma';
 import { MAX_LINE_BYTES, type Lines } from './lines';
 import type { RecordSource } from './record-source';
 
@@ -31,6 +32,9 @@ export class CsvSource implements RecordSource {
   #cells: Cells | undefined;
   /** By slot, its column or -1. */
   #columnOf: number[] = [];
+  #numberColumns: number[] = [];
+  /** Settled by the first window that has rows. */
+  #decimalComma: boolean | undefined;
   #remarks: 'never' | 'after-space' | 'always' = 'never';
 
   constructor(
@@ -51,6 +55,7 @@ export class CsvSource implements RecordSource {
   bind(paths: readonly string[], cells: Cells, numbers?: readonly number[]): Layout {
     this.#cells = cells;
     this.#columnOf = paths.map((path) => this.#find(path));
+    this.#numberColumns = [...new Set(numbers?.map((slot) => this.#columnOf[slot]))].filter((at) => at >= 0);
     // An id such as 12#3 is data, so in a column of text a remark needs a space before it.
     const endsInNumber = numbers?.some((slot) => this.#columnOf[slot] === this.#width - 1);
     this.#remarks = endsInNumber === undefined ? 'never' : endsInNumber ? 'always' : 'after-space';
@@ -61,10 +66,14 @@ export class CsvSource implements RecordSource {
     const { lines } = this;
     for (this.#rows = []; ;) {
       this.#parseWindow();
-      if (this.#rows.length > 0 || lines.ended) return this.#rows.length;
+      if (this.#rows.length > 0 || lines.ended) break;
       await lines.advance(this.#nextLine);
       this.#nextLine = 0;
     }
+    this.#decimalComma ??= usesDecimalComma(
+      this.#rows.flatMap((row) => this.#numberColumns.map((column) => row?.[column] ?? '')),
+    );
+    return this.#rows.length;
   }
 
   read(record: number): Fault | undefined {
@@ -74,6 +83,8 @@ export class CsvSource implements RecordSource {
     if (this.#remarks !== 'never' && row[this.#width - 1]?.includes('#')) this.#dropRemark(row);
     this.#firstRowWidth ??= row.length;
     if (row.length !== this.#width && !this.#fits(row)) return this.#widthFault(row);
+    const fault = this.#decimalComma ? this.#rewriteNumbers(row) : undefined;
+    if (fault) return fault;
     cells.clear();
     const columnOf = this.#columnOf;
     for (let slot = 0; slot < columnOf.length; slot++)
@@ -135,6 +146,18 @@ export class CsvSource implements RecordSource {
       this.#rows.push(row);
     }
     this.#nextLine = lastLine + 1;
+  }
+
+  #rewriteNumbers(row: string[]): Fault | undefined {
+    for (const column of this.#numberColumns) {
+      const cell = withDecimalPoint(row[column]);
+      if (cell === undefined) {
+        const value = `${this.#columns[column]} is ${quoted(row[column])}`;
+        return { detail: `${value}, but the file's first rows have a decimal comma` };
+      }
+      row[column] = cell;
+    }
+    return undefined;
   }
 
   #dropRemark(row: string[]): void {

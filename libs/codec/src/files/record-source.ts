@@ -14,7 +14,7 @@ export interface RecordSource {
   columns(): string[];
   /**
    * Says what `read` is to put in the cells, and returns which of those exist. Giving the slots
-   * that hold `numbers` switches on remarks in CSV.
+   * that hold `numbers` switches on remarks and decimal commas in CSV.
    */
   bind(paths: readonly string[], cells: Cells, numbers?: readonly number[]): Layout;
   /** Moves to the next window and returns how many records it has. 0 is the end. */

@@ -41,6 +41,8 @@ test.each<[string, string | Buffer, string?, InputSettings?]>([
   ['a byte-order mark and CRLF', `\ufeff${CSV.replaceAll('\n', '\r\n')}`],
   ['mixed line ends and none at the end', CSV.replace('\n', '\r').trim()],
   ['semicolons', CSV.replaceAll(',', ';')],
+  ['decimal commas', CSV.replaceAll(',', ';').replace('.', ',')],
+  ['quoted decimal commas', CSV.replace('1.5', '"1,5"')],
   ['tabs', CSV.replaceAll(',', '\t')],
   ['capitals in the header', CSV.replace(HEADER, HEADER.toUpperCase())],
   ['quotes after spaces', CSV.replace(/[^,\n]+/g, ' "$&" ')],
@@ -61,6 +63,40 @@ test.each<[string, string | Buffer, string?, InputSettings?]>([
 test.each(['', '\n\n', HEADER])('%j has no rows', async (content) =>
   expect(await read(content)).toHaveLength(0),
 );
+
+const semicolons = (...rows: string[]) =>
+  `symbol;event_time_s;price;qty\n${rows.map((row) => `A.1;${row}\n`).join('')}`;
+
+test('decimal commas bring their thousands separators with them', async () => {
+  const rows = await read(
+    semicolons('1,5;-99,75;2.000', "2;1.234.567,5;1'000", '3;1\u00a0234,5;1,234', '4;2,5E-3;0,125'),
+  );
+  expect(rows.map((row) => [row.symbol, row.event_time_us, row.price, row.qty])).toEqual([
+    ['A.1', 1_500_000, -99.75, 2000],
+    ['A.1', 2_000_000, 1_234_567.5, 1000],
+    ['A.1', 3_000_000, 1234.5, 1.234],
+    ['A.1', 4_000_000, 0.0025, 0.125],
+  ]);
+});
+
+test.each([
+  ['either way', '1;1,234;1'],
+  ['beside a decimal point', '1;99,75;0.5'],
+])('a comma that is not clearly decimal, being %s, is rejected by name', async (_, row) => {
+  const rows = await read(semicolons('1;7;1', row));
+  expect(JSON.stringify(rows[1])).toMatch(/price is not a number.*decimal point/);
+});
+
+test('one stray comma does not make thousands of prices with three decimals', async () => {
+  const rows = await read(semicolons('1;100.250;1', '2;99,75;1', '3;100.125;1'));
+  expect(rows.map((row) => row.verdict ?? row.price)).toEqual([100.25, 'invalid', 100.125]);
+});
+
+test('a decimal point far into a file with decimal commas is rejected by name', async () => {
+  const rows = await read(semicolons(...Array(70_000).fill('1;99,75;1'), '2;99.75;1'));
+  expect(rows.filter((row) => row.verdict)).toHaveLength(1);
+  expect(JSON.stringify(rows.at(-1))).toMatch(/price is .*99\.75.*decimal comma/);
+});
 
 test('# is data anywhere but after a number in the last cell', async () => {
   const rows = await read(
