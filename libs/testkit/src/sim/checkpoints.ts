@@ -1,9 +1,14 @@
 import { decodeText } from '@ticksieve/engine';
-import { stateTopicName, type RuntimeSettings } from '@ticksieve/runtime';
+import {
+  reviveSettings,
+  stateTopicName,
+  unseal,
+  type Manifest,
+  type RuntimeSettings,
+} from '@ticksieve/runtime';
 import type { Write } from './broker';
 
 const SYMBOL_KEY = /^ps([\da-z]+)$/;
-const MANIFEST_JSON_AT = 5;
 
 /**
  * The numbers of the symbols that a transaction checkpointed under these settings. A symbol comes under changed
@@ -19,10 +24,9 @@ export function symbolsSavedUnder(
   );
   const manifest = records.at(-1)?.value;
   if (!manifest) return [];
-  const { rules } = JSON.parse(decodeText(manifest, MANIFEST_JSON_AT)) as { rules: { engine: string } };
+  const { rules } = unseal(manifest, 'A checkpoint') as Manifest;
   // A new owner first saves what it has run again under the old settings. Editions differ in their feature count.
-  const { features } = JSON.parse(rules.engine) as { features: unknown[] };
-  if (features.length !== engine.features.length) return [];
+  if (reviveSettings(rules, engine).features.length !== engine.features.length) return [];
   return records.flatMap(({ key }) => {
     const found = key && SYMBOL_KEY.exec(decodeText(key));
     return found ? [parseInt(found[1], 36)] : [];
