@@ -18,11 +18,9 @@ export interface RejectionExample {
 export class Tally {
   readonly examples: RejectionExample[] = [];
   readonly #counts = new Float64Array(VERDICT_NAMES.length);
-  #read = 0;
   #unidentified = 0;
 
   add({ batch, origin }: FileBatch, unidentified = 0): void {
-    this.#read += batch.count;
     this.#unidentified += unidentified;
     for (let row = 0; row < batch.count; row++) {
       const verdict = batch.verdict[row];
@@ -38,7 +36,8 @@ export class Tally {
   }
 
   get everyRowInvalid(): boolean {
-    return this.#read > 0 && this.#counts[Verdict.Invalid] === this.#read;
+    const { read } = this.summary();
+    return read > 0 && this.#counts[Verdict.Invalid] === read;
   }
 
   summary(): Summary {
