@@ -6,7 +6,7 @@ const ENTRY = 'apps/cli/src/library/index.ts';
 const SOURCES = [
   'apps/cli/src/library/api.ts',
   'apps/cli/src/library/open-sieve.ts',
-  'libs/engine/src/plain-tick.ts',
+  'libs/engine/src/tick/plain-tick.ts',
   'libs/engine/src/results.ts',
   'libs/engine/src/settings.ts',
 ];

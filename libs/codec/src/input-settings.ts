@@ -1,25 +1,24 @@
+import { FIELDS, type Field } from '@ticksieve/engine';
+
 export const TIME_UNITS = ['s', 'ms', 'us', 'ns'] as const;
 export type TimeUnit = (typeof TIME_UNITS)[number];
 
-export const TIME_FIELDS = ['event_time', 'arrival_time'] as const;
+type WithoutUnit<Name> = Name extends `${infer Stem}_us` ? Stem : Name;
 
-export const TICK_FIELDS = [
-  'symbol',
-  'event_id',
-  'source',
-  'party',
-  'seq',
-  'kind',
-  'side',
-  'price',
-  'qty',
-  'bid',
-  'bid_qty',
-  'ask',
-  'ask_qty',
-  ...TIME_FIELDS,
-] as const;
-export type TickField = (typeof TICK_FIELDS)[number];
+/** A field as the settings name it. A time has no unit in its name there. */
+export type TickField = WithoutUnit<Exclude<Field['name'], 'dedup_key'>>;
+
+const rank = ({ type }: Field): number => (type === 'text' ? 0 : type === 'time' ? 2 : 1);
+
+/** The fields that an input can fill, in the order in which they are read: text first, and times last. */
+export const MAPPED_FIELDS: ReadonlyMap<TickField, Field> = new Map(
+  FIELDS.filter(({ setting }) => setting === undefined)
+    .sort((one, other) => rank(one) - rank(other))
+    .map((field) => [field.name.replace(/_us$/, '') as TickField, field]),
+);
+
+export const TICK_FIELDS: readonly TickField[] = [...MAPPED_FIELDS.keys()];
+export const TIME_FIELDS = TICK_FIELDS.filter((name) => MAPPED_FIELDS.get(name)?.type === 'time');
 
 /** The keys of `fields`, `constants` and `values`. A time may be named with its unit, like `event_time_ms`. */
 export const MAPPABLE_NAMES: readonly string[] = [

@@ -3,7 +3,7 @@ import { IdStore } from './dedup/id-store';
 import { DEFAULT_LIMITS, type Limits } from './limits';
 import { Pager } from './pages/pager';
 import type { FilterKind, MemoryBudget } from './settings';
-import { Verdict, type TickBatch } from './tick-batch';
+import { Verdict, type TickBatch } from './tick/batch';
 import type { Checkpoint, Work } from './work';
 
 export interface IdSetOptions {

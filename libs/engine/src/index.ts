@@ -1,12 +1,14 @@
 export * from './bytes';
-export * from './copy-tick';
+export * from './tick/copy';
 export * from './errors';
-export * from './plain-tick';
+export * from './tick/plain-tick';
 export * from './reports';
 export * from './results';
 export * from './settings';
-export * from './tick-batch';
-export * from './validate';
+export * from './tick/batch';
+export * from './tick/compile';
+export * from './tick/fields';
+export * from './tick/validate';
 export * from './work';
 export { BloomFilter } from './dedup/bloom-filter';
 export { CuckooFilter } from './dedup/cuckoo-filter';

@@ -6,9 +6,9 @@ import type { EngineStats, IdReport, SymbolReport } from './reports';
 import { Cell } from './symbols/cells';
 import { Fact, FACTS } from './symbols/directory';
 import type { SymbolState } from './symbols/symbol-state';
-import { Kind, KIND_NAMES, TickBatch } from './tick-batch';
+import { Kind, KIND_NAMES, TickBatch } from './tick/batch';
 import { IdHistory } from './ticks/id-history';
-import { MAX_KEY_BYTES, MAX_LABEL_BYTES } from './validate';
+import { MAX_KEY_BYTES, MAX_LABEL_BYTES } from './tick/validate';
 import { ID_PAGE_BYTES } from './dedup/id-log';
 import type { Work } from './work';
 

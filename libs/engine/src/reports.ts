@@ -1,4 +1,4 @@
-import type { KIND_NAMES } from './tick-batch';
+import type { KIND_NAMES } from './tick/batch';
 
 export interface SymbolReport {
   readonly symbol: string;

@@ -1,4 +1,4 @@
-import { BATCH_ROWS } from './tick-batch';
+import { BATCH_ROWS } from './tick/batch';
 
 export type SieveEvent = { readonly symbol: string; readonly as_of_us: number } & (
   | { readonly type: 'gap'; readonly source: string; readonly from_seq: number; readonly to_seq: number }

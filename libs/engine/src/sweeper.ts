@@ -5,7 +5,7 @@ import { Projector } from './projector';
 import { Cell } from './symbols/cells';
 import { Fact, FACTS } from './symbols/directory';
 import type { SymbolState } from './symbols/symbol-state';
-import { BATCH_ROWS, Verdict, type TickBatch } from './tick-batch';
+import { BATCH_ROWS, Verdict, type TickBatch } from './tick/batch';
 import type { Work } from './work';
 
 /** A sweep looks at every symbol's due time, so sweeps keep this far apart. */

@@ -1,6 +1,6 @@
 import { copyBytes, sameBytes, viewOf } from './bytes';
 import { hashBytes } from './hash';
-import type { TextColumn, TickBatch } from './tick-batch';
+import type { TextColumn, TickBatch } from './tick/batch';
 
 const SLOTS = 2048;
 const SLOT_BYTES = 48;

@@ -1,9 +1,13 @@
-import { KIND_NAMES, Side, SIDE_NAMES, type TextColumn, type TickBatch } from '@ticksieve/engine';
-import { TICK_FIELDS, TIME_FIELDS, TIME_UNITS, type TickField, type TimeUnit } from '../input-settings';
+import { type Field, type NumberField, type TextField, type WordField } from '@ticksieve/engine';
+import {
+  MAPPED_FIELDS,
+  TICK_FIELDS,
+  TIME_FIELDS,
+  TIME_UNITS,
+  type TickField,
+  type TimeUnit,
+} from '../input-settings';
 import { TextTable } from './text-table';
-
-/** The columns of a `TickBatch` that have the given type. */
-type ColumnsOf<T> = { [Name in keyof TickBatch]: TickBatch[Name] extends T ? Name : never }[keyof TickBatch];
 
 /** The words of `kind` or `side`. */
 export class Vocabulary {
@@ -13,9 +17,11 @@ export class Vocabulary {
 
   constructor(
     readonly names: readonly string[],
-    abbreviations: Readonly<Record<string, number>> = {},
+    abbreviations: Readonly<Record<string, string>> = {},
   ) {
-    const words = [...names.map((name, code) => [name, code] as const), ...Object.entries(abbreviations)];
+    const words = [...names, ...Object.keys(abbreviations)].map(
+      (word) => [word, names.indexOf(abbreviations[word] ?? word)] as const,
+    );
     this.#codes = new Map(words);
     const cases = (word: string): string[] => [
       word,
@@ -34,27 +40,19 @@ export class Vocabulary {
 
 /** Where in a batch a field goes. */
 export type Target =
-  | { readonly type: 'text'; readonly column: ColumnsOf<TextColumn> }
-  | { readonly type: 'number' | 'time'; readonly column: ColumnsOf<Float64Array> }
-  | { readonly type: 'word'; readonly column: 'kind' | 'side'; readonly words: Vocabulary };
+  | { readonly type: 'text'; readonly column: TextField['column'] }
+  | { readonly type: 'number' | 'time'; readonly column: NumberField['column'] }
+  | { readonly type: 'word'; readonly column: WordField['column']; readonly words: Vocabulary };
 
-export const TARGETS: Readonly<Record<TickField, Target>> = {
-  symbol: { type: 'text', column: 'symbol' },
-  event_id: { type: 'text', column: 'eventId' },
-  source: { type: 'text', column: 'source' },
-  party: { type: 'text', column: 'party' },
-  seq: { type: 'number', column: 'seq' },
-  kind: { type: 'word', column: 'kind', words: new Vocabulary(KIND_NAMES) },
-  side: { type: 'word', column: 'side', words: new Vocabulary(SIDE_NAMES, { B: Side.Buy, S: Side.Sell }) },
-  price: { type: 'number', column: 'price' },
-  qty: { type: 'number', column: 'qty' },
-  bid: { type: 'number', column: 'bid' },
-  bid_qty: { type: 'number', column: 'bidQty' },
-  ask: { type: 'number', column: 'ask' },
-  ask_qty: { type: 'number', column: 'askQty' },
-  event_time: { type: 'time', column: 'timeUs' },
-  arrival_time: { type: 'time', column: 'arrivalUs' },
-};
+function targetOf(field: Field): Target {
+  if (field.type === 'text') return { type: 'text', column: field.column };
+  if (field.type !== 'word') return { type: field.type === 'time' ? 'time' : 'number', column: field.column };
+  return { type: 'word', column: field.column, words: new Vocabulary(field.words, field.abbreviations) };
+}
+
+export const TARGETS = Object.fromEntries(
+  [...MAPPED_FIELDS].map(([name, field]) => [name, targetOf(field)]),
+) as Readonly<Record<TickField, Target>>;
 
 /** The power of ten that turns each unit into microseconds. */
 export const UNIT_SHIFTS: Readonly<Record<TimeUnit, number>> = { s: 6, ms: 3, us: 0, ns: -3 };

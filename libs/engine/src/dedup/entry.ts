@@ -1,4 +1,4 @@
-import { Kind } from '../tick-batch';
+import { Kind } from '../tick/batch';
 
 /*
  * One remembered tick in the id log. Entries are facts: none is ever changed.

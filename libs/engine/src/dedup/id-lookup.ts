@@ -1,7 +1,7 @@
 import { sameBytes } from '../bytes';
 import { scale } from '../hash';
 import type { Pager } from '../pages/pager';
-import { BATCH_ROWS } from '../tick-batch';
+import { BATCH_ROWS } from '../tick/batch';
 import type { Work } from '../work';
 import { Entry } from './entry';
 import { OFFSET_BITS, SLOT_BYTES, type Generation } from './generation';

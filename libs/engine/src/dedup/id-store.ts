@@ -2,7 +2,7 @@ import { copyBytes } from '../bytes';
 import type { PageWriter } from '../pages/page-writer';
 import type { Pager } from '../pages/pager';
 import type { FilterKind } from '../settings';
-import { BATCH_ROWS } from '../tick-batch';
+import { BATCH_ROWS } from '../tick/batch';
 import type { Work } from '../work';
 import { Entry, entryBytes, entryKeyBytes } from './entry';
 import { IdIndex } from './id-index';

@@ -1,6 +1,6 @@
 import { copyBytes, decodeText, viewOf } from '../bytes';
 import { finish, mix } from '../hash';
-import type { TextColumn, TickBatch } from '../tick-batch';
+import type { TextColumn, TickBatch } from '../tick/batch';
 import { Key } from './entry';
 
 const BY_SEQUENCE_SHAPE = 1 << 30;

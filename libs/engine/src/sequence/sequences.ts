@@ -3,7 +3,7 @@ import type { PageWriter } from '../pages/page-writer';
 import type { Pager } from '../pages/pager';
 import type { SymbolReport } from '../reports';
 import type { EngineSettings } from '../settings';
-import type { TickBatch } from '../tick-batch';
+import type { TickBatch } from '../tick/batch';
 import { Gap, type GapPaging } from './gap-list';
 import type { Moment } from './moment';
 import { Tracker } from './tracker';

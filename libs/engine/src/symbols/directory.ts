@@ -4,7 +4,7 @@ import { PageType } from '../pages/format';
 import { PageReader } from '../pages/page-reader';
 import type { PageWriter } from '../pages/page-writer';
 import type { Pager } from '../pages/pager';
-import { MAX_SYMBOL_BYTES } from '../validate';
+import { MAX_SYMBOL_BYTES } from '../tick/validate';
 
 /** What is known of every symbol, also of one whose state has left memory. */
 export const Fact = {

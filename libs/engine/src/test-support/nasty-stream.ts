@@ -1,4 +1,4 @@
-import type { Tick } from '../plain-tick';
+import type { Tick } from '../tick/plain-tick';
 import type { Dice } from './dice';
 
 export type Row = Tick & { readonly skipped?: true };

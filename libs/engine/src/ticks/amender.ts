@@ -2,7 +2,7 @@ import { Entry, SETTLED_KIND, WAITING_FLAG } from '../dedup/entry';
 import type { Parts } from '../parts';
 import { Fact, FACTS } from '../symbols/directory';
 import type { SymbolState } from '../symbols/symbol-state';
-import { Kind, type TickBatch } from '../tick-batch';
+import { Kind, type TickBatch } from '../tick/batch';
 import { amendCells, amendTrade, isInAnyWindow, type Amendment } from '../windows/amend';
 import type { TradeDraft } from '../windows/trade';
 import { wantLeaf } from '../windows/tree-pages';

@@ -6,7 +6,7 @@ import { Cell } from '../symbols/cells';
 import { Fact, FACTS } from '../symbols/directory';
 import type { SymbolState } from '../symbols/symbol-state';
 import { TextCache } from '../text-cache';
-import { Kind, Verdict, type TickBatch } from '../tick-batch';
+import { Kind, Verdict, type TickBatch } from '../tick/batch';
 import { wantLeavesFor } from '../windows/spill';
 import { TAG_ORDINAL, Trade, TradeDraft } from '../windows/trade';
 import { Amender } from './amender';

@@ -1,5 +1,5 @@
 import { describeKey } from '../dedup/keys';
-import { KIND_NAMES, type TickBatch } from '../tick-batch';
+import { KIND_NAMES, type TickBatch } from '../tick/batch';
 
 const LAST_DATE_US = 8.64e18;
 

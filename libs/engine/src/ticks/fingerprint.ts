@@ -1,5 +1,5 @@
 import { mix } from '../hash';
-import type { TickBatch } from '../tick-batch';
+import type { TickBatch } from '../tick/batch';
 
 const number = new Float64Array(1);
 const halves = new Int32Array(number.buffer);

@@ -8,7 +8,7 @@ import {
   WAITING_FLAG,
 } from '../dedup/entry';
 import type { IdLookup } from '../dedup/id-lookup';
-import { Kind, Verdict, type TickBatch } from '../tick-batch';
+import { Kind, Verdict, type TickBatch } from '../tick/batch';
 import type { Amendment } from '../windows/amend';
 
 /**

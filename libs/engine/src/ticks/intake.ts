@@ -2,8 +2,8 @@ import type { Parts } from '../parts';
 import type { Results } from '../results';
 import { Cell } from '../symbols/cells';
 import type { SymbolState } from '../symbols/symbol-state';
-import { BATCH_ROWS, Verdict, type TickBatch } from '../tick-batch';
-import { isSequenceNumber, MAX_LABEL_BYTES, MAX_SYMBOL_BYTES } from '../validate';
+import { BATCH_ROWS, Verdict, type TickBatch } from '../tick/batch';
+import { isSequenceNumber, MAX_LABEL_BYTES, MAX_SYMBOL_BYTES } from '../tick/validate';
 import { futureDetail } from './details';
 
 export const NO_SYMBOL = -1;

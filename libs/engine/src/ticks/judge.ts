@@ -3,7 +3,7 @@ import type { Parts } from '../parts';
 import { Cell } from '../symbols/cells';
 import { Fact, FACTS } from '../symbols/directory';
 import type { SymbolState } from '../symbols/symbol-state';
-import { Kind, Verdict, type TickBatch } from '../tick-batch';
+import { Kind, Verdict, type TickBatch } from '../tick/batch';
 import { conflictDetail, tooOldDetail } from './details';
 import { fingerprint } from './fingerprint';
 import { IdHistory } from './id-history';

@@ -1,5 +1,5 @@
 import type { Aggregate, AggregateTrade } from '../settings';
-import { SIDE_NAMES } from '../tick-batch';
+import { SIDE_NAMES } from '../tick/batch';
 import { TAG_SIDE_MASK, Trade, TRADE_CELLS } from './trade';
 
 /** Runs a user's aggregate on its lanes of a summary. It works on copies, so it cannot reach any other lane. */

@@ -1,10 +1,18 @@
-import { copyBytes, decodeText, viewOf } from './bytes';
+import { copyBytes, decodeText, viewOf } from '../bytes';
+import {
+  NUMBER_FIELDS,
+  TEXT_FIELDS,
+  WORD_FIELDS,
+  type NumberField,
+  type TextField,
+  type WordField,
+} from './fields';
+
+export { KIND_NAMES, SIDE_NAMES } from './fields';
 
 export const Kind = { Trade: 0, Quote: 1, Cancel: 2, Correct: 3, Release: 4 } as const;
-export const KIND_NAMES = ['TRADE', 'QUOTE', 'CANCEL', 'CORRECT', 'RELEASE'] as const;
 
 export const Side = { Unknown: 0, Buy: 1, Sell: 2 } as const;
-export const SIDE_NAMES = ['UNKNOWN', 'BUY', 'SELL'] as const;
 
 /** Everything from `Invalid` on is a rejection, and its name is the reason. */
 export const Verdict = {
@@ -30,7 +38,10 @@ export const VERDICT_NAMES = [
   'conflict',
 ] as const;
 
-export const BATCH_ROWS = 1024;
+export const BATCH_ROWS = 4096;
+
+/** Spare bytes at the end of a batch's text, so that its values can be read a whole word at a time. */
+const TEXT_PADDING_BYTES = 4;
 
 const encoder = new TextEncoder();
 
@@ -45,60 +56,52 @@ export class TextColumn {
   }
 }
 
+type NamedColumns = Readonly<
+  Record<TextField['column'], TextColumn> &
+    Record<NumberField['column'], Float64Array> &
+    Record<WordField['column'], Uint8Array>
+>;
+
+/** One column for each field, by its name and in the lists of its type. */
+class Columns {
+  readonly textColumns: readonly TextColumn[];
+  readonly numberColumns: readonly Float64Array[];
+  readonly wordColumns: readonly Uint8Array[];
+
+  constructor(capacity: number) {
+    // An assignment by a computed name would turn the object into a slow dictionary.
+    const define = <Column>(name: string, value: Column): Column => {
+      Object.defineProperty(this, name, { value, enumerable: true });
+      return value;
+    };
+    this.textColumns = TEXT_FIELDS.map(({ column }) => define(column, new TextColumn(capacity)));
+    this.numberColumns = NUMBER_FIELDS.map(({ column }) => define(column, new Float64Array(capacity)));
+    this.wordColumns = WORD_FIELDS.map(({ column }) => define(column, new Uint8Array(capacity)));
+  }
+}
+
 /**
  * Ticks as reused columns, one row an input record. NaN marks a number that is absent.
  *
  * A decoder adds rows and settles those that it skips or cannot read. The engine gives every row
  * that is still pending its verdict. Everything here is overwritten after `clear`.
  */
-export class TickBatch {
+export class TickBatch extends (Columns as new (capacity: number) => Columns & NamedColumns) {
   count = 0;
-  /** UTF-8. Replaced when it grows, so take it after the last row is added. */
+  /**
+   * UTF-8. Replaced when it grows, so take it after the last row is added. A read of four bytes that
+   * starts inside a value never passes its end.
+   */
   text = new Uint8Array(65_536);
   textView = viewOf(this.text);
   #textUsed = 0;
-
-  readonly symbol: TextColumn;
-  readonly eventId: TextColumn;
-  /** The joined `dedup.key` fields. Where present, it stands for `eventId` in the tick's identity. */
-  readonly dedupKey: TextColumn;
-  readonly source: TextColumn;
-  readonly party: TextColumn;
-  readonly timeUs: Float64Array;
-  /** The earliest arrival that the record itself states, or Infinity. */
-  readonly arrivalUs: Float64Array;
-  readonly seq: Float64Array;
-  readonly kind: Uint8Array;
-  readonly side: Uint8Array;
-  readonly price: Float64Array;
-  readonly qty: Float64Array;
-  readonly bid: Float64Array;
-  readonly bidQty: Float64Array;
-  readonly ask: Float64Array;
-  readonly askQty: Float64Array;
 
   readonly verdict: Uint8Array;
   /** Why a row was rejected, by row. */
   readonly details = new Map<number, string>();
 
   constructor(readonly capacity: number = BATCH_ROWS) {
-    const numbers = (): Float64Array => new Float64Array(capacity);
-    this.symbol = new TextColumn(capacity);
-    this.eventId = new TextColumn(capacity);
-    this.dedupKey = new TextColumn(capacity);
-    this.source = new TextColumn(capacity);
-    this.party = new TextColumn(capacity);
-    this.timeUs = numbers();
-    this.arrivalUs = numbers();
-    this.seq = numbers();
-    this.kind = new Uint8Array(capacity);
-    this.side = new Uint8Array(capacity);
-    this.price = numbers();
-    this.qty = numbers();
-    this.bid = numbers();
-    this.bidQty = numbers();
-    this.ask = numbers();
-    this.askQty = numbers();
+    super(capacity);
     this.verdict = new Uint8Array(capacity);
     this.#blank(capacity);
   }
@@ -117,14 +120,13 @@ export class TickBatch {
 
   /** Copies a field's bytes into the batch. */
   setBytes(column: TextColumn, row: number, from: DataView, at: number, length: number): void {
-    if (this.#textUsed + length > this.text.length) this.#grow(length);
+    this.reserveText(length);
     copyBytes(from, at, length, this.textView, this.#textUsed);
     this.#claim(column, row, length);
   }
 
   setText(column: TextColumn, row: number, value: string): void {
-    const mostBytes = 3 * value.length;
-    if (this.#textUsed + mostBytes > this.text.length) this.#grow(mostBytes);
+    this.reserveText(3 * value.length);
     const { text } = this;
     const at = this.#textUsed;
     let length = 0;
@@ -133,6 +135,11 @@ export class TickBatch {
     }
     if (length < value.length) length = encoder.encodeInto(value, text.subarray(at)).written;
     this.#claim(column, row, length);
+  }
+
+  /** Makes room for this many more bytes of text. */
+  reserveText(bytes: number): void {
+    if (this.#textUsed + bytes + TEXT_PADDING_BYTES > this.text.length) this.#grow(bytes);
   }
 
   getText(column: TextColumn, row: number): string {
@@ -151,29 +158,16 @@ export class TickBatch {
   }
 
   #grow(extraBytes: number): void {
-    const text = new Uint8Array(2 * (this.#textUsed + extraBytes));
+    const text = new Uint8Array(2 * (this.#textUsed + extraBytes) + TEXT_PADDING_BYTES);
     text.set(this.text.subarray(0, this.#textUsed));
     this.text = text;
     this.textView = viewOf(text);
   }
 
   #blank(rows: number): void {
-    for (const column of [this.symbol, this.eventId, this.dedupKey, this.source, this.party]) {
-      column.length.fill(0, 0, rows);
-    }
-    for (const column of [
-      this.timeUs,
-      this.seq,
-      this.price,
-      this.qty,
-      this.bid,
-      this.bidQty,
-      this.ask,
-      this.askQty,
-    ]) {
-      column.fill(NaN, 0, rows);
-    }
-    for (const column of [this.kind, this.side, this.verdict]) column.fill(0, 0, rows);
-    this.arrivalUs.fill(Infinity, 0, rows);
+    for (const { length } of this.textColumns) length.fill(0, 0, rows);
+    this.numberColumns.forEach((column, index) => column.fill(NUMBER_FIELDS[index].absent ?? NaN, 0, rows));
+    for (const column of this.wordColumns) column.fill(0, 0, rows);
+    this.verdict.fill(0, 0, rows);
   }
 }
