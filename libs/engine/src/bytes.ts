@@ -13,11 +13,21 @@ export function decodeText(bytes: Uint8Array, at = 0, length = bytes.length - at
   return decoder.decode(bytes.subarray(at, at + length));
 }
 
-/** Copies a short run of bytes. `TypedArray.set` would need a subarray, which is an allocation. */
+/**
+ * Copies a short run of bytes. `TypedArray.set` would need a subarray, which is an allocation. Where the two
+ * runs overlap, the copy must move towards the start.
+ */
 export function copyBytes(from: DataView, fromAt: number, length: number, to: DataView, toAt: number): void {
-  let done = 0;
-  for (; done + 4 <= length; done += 4) to.setInt32(toAt + done, from.getInt32(fromAt + done, true), true);
-  for (; done < length; done++) to.setUint8(toAt + done, from.getUint8(fromAt + done));
+  const last = length - 4;
+  if (last < 0) {
+    for (let done = 0; done < length; done++) to.setUint8(toAt + done, from.getUint8(fromAt + done));
+    return;
+  }
+  // The last word may overlap the one before it, which saves a loop over the odd bytes.
+  const lastWord = from.getInt32(fromAt + last, true);
+  for (let done = 0; done < last; done += 4)
+    to.setInt32(toAt + done, from.getInt32(fromAt + done, true), true);
+  to.setInt32(toAt + last, lastWord, true);
 }
 
 export function sameBytes(

@@ -1,3 +1,4 @@
+import { batchRowsFor } from '@ticksieve/engine';
 import type { MemoryBudget } from '@ticksieve/engine';
 import { Claims } from './claims';
 import { Lanes } from './commit/lanes';
@@ -96,7 +97,8 @@ export class Context {
 
 export function tuningOf(settings: RuntimeSettings): Tuning {
   const given = Object.entries(settings.tuning ?? {}).filter(([, value]) => value !== undefined);
-  return { ...DEFAULT_TUNING, ...Object.fromEntries(given) };
+  const batchRows = batchRowsFor(settings.engine.features.length);
+  return { ...DEFAULT_TUNING, batchRows, ...Object.fromEntries(given) };
 }
 
 /** Rides out passing trouble before the group is joined. */

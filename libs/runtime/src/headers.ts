@@ -1,5 +1,6 @@
-import { encodeText, viewOf } from '@ticksieve/engine';
+import { encodeText, sameBytes, viewOf } from '@ticksieve/engine';
 import type { RecordColumns } from './ports/records';
+import { varintBytes, VarintReader, writeVarint } from './varint';
 
 // Kafka's layout, with zigzag varints: count, then for each: key length, key, value length (-1: null), value.
 
@@ -8,69 +9,58 @@ export class HeaderFinder {
   /** Where the value lies in the records' bytes, after `find` has returned true. */
   valueAt = 0;
   valueLength = 0;
-  readonly #name: Uint8Array;
-  #at = 0;
+  readonly #name: DataView;
+  readonly #nameBytes: number;
+  readonly #reader = new VarintReader();
 
   constructor(name: string) {
-    this.#name = encodeText(name);
+    this.#name = viewOf(encodeText(name));
+    this.#nameBytes = this.#name.byteLength;
   }
 
   /** Takes the last header of the name that has a value, as Kafka's clients do. Damaged headers end the search. */
   find(records: RecordColumns, row: number): boolean {
-    if (records.headersLength[row] <= 1) return false;
-    const { bytes } = records;
-    this.#at = records.headersAt[row];
-    const end = this.#at + records.headersLength[row];
+    return records.headersLength[row] > 1 && this.#search(records, row);
+  }
+
+  #search({ bytes, view, headersAt, headersLength }: RecordColumns, row: number): boolean {
+    const reader = this.#reader;
+    if (reader.view !== view) reader.use(bytes, view);
+    reader.at = headersAt[row];
+    const end = reader.at + headersLength[row];
     let found = false;
-    for (let left = this.#varint(bytes); left > 0 && this.#at < end; left--) {
-      const keyLength = this.#varint(bytes);
+    for (let left = reader.int(); left > 0 && reader.at < end; left--) {
+      const keyLength = reader.int();
+      const keyAt = reader.at;
       if (keyLength < 0) break;
-      const matches = keyLength === this.#name.length && this.#isName(bytes);
-      this.#at += keyLength;
-      const valueLength = this.#varint(bytes);
-      if (this.#at + Math.max(valueLength, 0) > end) break;
+      reader.at += keyLength;
+      const valueLength = reader.int();
+      if (reader.at + Math.max(valueLength, 0) > end) break;
       if (valueLength < 0) continue;
-      if (matches) {
+      if (keyLength === this.#nameBytes && sameBytes(view, keyAt, keyLength, this.#name, 0)) {
         found = true;
-        this.valueAt = this.#at;
+        this.valueAt = reader.at;
         this.valueLength = valueLength;
       }
-      this.#at += valueLength;
+      reader.at += valueLength;
     }
     return found;
-  }
-
-  #isName(bytes: Uint8Array): boolean {
-    const name = this.#name;
-    for (let index = 0; index < name.length; index++)
-      if (bytes[this.#at + index] !== name[index]) return false;
-    return true;
-  }
-
-  #varint(bytes: Uint8Array): number {
-    let raw = 0;
-    for (let shift = 0; shift < 35; shift += 7) {
-      const byte = bytes[this.#at++];
-      raw |= (byte & 0x7f) << shift;
-      if ((byte & 0x80) === 0) break;
-    }
-    return (raw >>> 1) ^ -(raw & 1);
   }
 }
 
 /** Headers as a `RecordWriter` takes them. */
 export function encodeHeaders(headers: Readonly<Record<string, string | Uint8Array>>): DataView {
   const entries = Object.entries(headers);
-  const fields = entries.flat().flatMap((field) => {
-    const bytes = typeof field === 'string' ? encodeText(field) : field;
-    return [...lengthVarint(bytes.length), ...bytes];
-  });
-  return viewOf(Uint8Array.from([...lengthVarint(entries.length), ...fields]));
-}
-
-function lengthVarint(length: number): number[] {
-  const bytes = [];
-  let rest = length << 1;
-  for (; rest >= 0x80; rest >>>= 7) bytes.push((rest & 0x7f) | 0x80);
-  return [...bytes, rest];
+  const fields = entries.flat().map((field) => (typeof field === 'string' ? encodeText(field) : field));
+  const bytes = new Uint8Array(
+    fields.reduce((sum, { length }) => sum + varintBytes(length) + length, varintBytes(entries.length)),
+  );
+  const view = viewOf(bytes);
+  let at = writeVarint(view, 0, entries.length);
+  for (const field of fields) {
+    at = writeVarint(view, at, field.length);
+    bytes.set(field, at);
+    at += field.length;
+  }
+  return view;
 }

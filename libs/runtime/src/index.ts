@@ -9,6 +9,7 @@ export * from './headers';
 export * from './inspection';
 export * from './partitioners';
 export * from './settings';
+export * from './varint';
 export type { Manifest } from './state/changelog';
 export { reviveSettings } from './state/rules';
 export { unseal } from './state/sealed';

@@ -1,4 +1,4 @@
-import type { EngineSettings, FilterKind, Limits } from '@ticksieve/engine';
+import { BATCH_ROWS, type EngineSettings, type FilterKind, type Limits } from '@ticksieve/engine';
 import type { Partitioner } from './partitioners';
 import type { OutputEncoder, TickDecoder } from './ports/codec';
 import type { Host } from './ports/host';
@@ -53,7 +53,7 @@ export interface Tuning {
   readonly pendingBytes: number;
   /** A restore writes to the store in pieces of this size. */
   readonly restoreBytes: number;
-  /** Input records processed in one turn. At most `BATCH_ROWS`. */
+  /** Input records processed in one turn. At most `BATCH_ROWS`, and fewer where there are many features. */
   readonly batchRows: number;
   /** Gives every partition a transactional producer of its own, always. */
   readonly lanePerPartition: boolean;
@@ -74,7 +74,7 @@ export const DEFAULT_TUNING: Tuning = {
   checkpointBytes: 4 << 20,
   pendingBytes: 8 << 20,
   restoreBytes: 2 << 20,
-  batchRows: 1024,
+  batchRows: BATCH_ROWS,
   lanePerPartition: false,
   quarantineMs: 30_000,
   topicCheckMs: 5_000,

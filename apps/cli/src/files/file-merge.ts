@@ -5,6 +5,9 @@ import { originIn, type Origin, type TickSource } from './tick-source';
 
 const MOST_FILES = 512;
 
+/** Fewer than a whole batch, since every file holds this many at once. */
+const ROWS_OF_A_FILE = 1024;
+
 interface Cursor {
   readonly rank: number;
   readonly file: TickFile;
@@ -43,7 +46,7 @@ export class FileMerge implements TickSource {
   async next(batch: TickBatch): Promise<boolean> {
     await this.#refill();
     batch.clear();
-    while (this.#queue.length > 0 && this.#drained.length === 0 && batch.count < BATCH_ROWS) {
+    while (this.#queue.length > 0 && this.#drained.length === 0 && batch.count < batch.capacity) {
       const cursor = this.#queue.pop() as Cursor;
       const row = copyTick(cursor.batch, cursor.row, batch);
       this.#fileOfRow[row] = cursor.rank;
@@ -71,7 +74,7 @@ export class FileMerge implements TickSource {
       this.#drained.push({
         rank: this.#files.push(file) - 1,
         file,
-        batch: new TickBatch(),
+        batch: new TickBatch(ROWS_OF_A_FILE),
         row: 0,
         dueUs: -Infinity,
       });

@@ -1,5 +1,5 @@
 import type { FileFormat } from '@ticksieve/codec';
-import { TickBatch } from '@ticksieve/engine';
+import { batchRowsFor, TickBatch } from '@ticksieve/engine';
 import type { Config } from '../config';
 import { printWarnings } from '../printable';
 import { FileMerge } from './file-merge';
@@ -30,7 +30,10 @@ export async function* readTicks(
   const source = merge
     ? new FileMerge(paths, input, engine.maxFutureUs, inputFormat)
     : new FileSequence(paths, input, inputFormat);
-  const current: FileBatch = { batch: new TickBatch(), origin: (row) => source.origin(row) };
+  const current: FileBatch = {
+    batch: new TickBatch(batchRowsFor(engine.features.length)),
+    origin: (row) => source.origin(row),
+  };
   const progress = await Progress.start(totalBytes);
   let rows = 0;
   try {

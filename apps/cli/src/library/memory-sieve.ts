@@ -1,5 +1,6 @@
 import {
   addTick,
+  batchRowsFor,
   driveSync,
   Engine,
   Results,
@@ -19,7 +20,7 @@ import { typeFault } from './type-fault';
 /** An engine whose pages lie in a Map. */
 export class MemorySieve implements Sieve {
   readonly #pages = new Map<string, Uint8Array>();
-  readonly #batch = new TickBatch();
+  readonly #batch: TickBatch;
   readonly #results: Results;
   readonly #names: readonly string[];
   readonly #needsKey: boolean;
@@ -32,7 +33,8 @@ export class MemorySieve implements Sieve {
     this.#names = settings.features.map(({ name }) => name);
     this.#nulls = Object.fromEntries(this.#names.map((name) => [name, null]));
     this.#needsKey = input.dedupKey !== undefined;
-    this.#results = new Results(this.#names.length);
+    this.#batch = new TickBatch(batchRowsFor(this.#names.length));
+    this.#results = new Results(this.#names.length, this.#batch.capacity);
     this.#engine = this.#drive(Engine.open({ settings, budget, filter, seed: randomInt(2 ** 31) }));
   }
 

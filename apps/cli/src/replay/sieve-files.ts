@@ -1,4 +1,4 @@
-import { Engine, Results } from '@ticksieve/engine';
+import { batchRowsFor, Engine, Results } from '@ticksieve/engine';
 import { randomInt } from 'node:crypto';
 import type { Config } from '../config';
 import type { FileBatch } from '../files/read-ticks';
@@ -17,7 +17,7 @@ export async function sieveFiles(
   observer: Observer,
 ): Promise<void> {
   const spill = new Spill(scratchDirectory);
-  const results = new Results(settings.features.length);
+  const results = new Results(settings.features.length, batchRowsFor(settings.features.length));
   try {
     // The seed only places ids in tables. No result depends on it.
     const engine = await spill.run(Engine.open({ settings, seed: randomInt(2 ** 31), budget, filter }));

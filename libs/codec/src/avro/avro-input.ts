@@ -1,4 +1,4 @@
-import { viewOf } from '@ticksieve/engine';
+import { VarintReader } from '@ticksieve/runtime';
 import { Cell, type Cells } from '../mapping/cells';
 import { POWERS_OF_TEN } from '../text/number-text';
 
@@ -18,42 +18,28 @@ export function schemaIdOf(view: DataView, at: number, length: number): number |
  * Avro's primitives, over one value that ends at `end`. A method that reads takes a position and
  * returns the next one. What it read is left in a field, so that no double is boxed.
  */
-export class AvroInput {
-  bytes: Uint8Array = new Uint8Array(0);
-  view: DataView = viewOf(this.bytes);
+export class AvroInput extends VarintReader {
   end = 0;
   /** The latest long, rounded if it is beyond 2^53. */
   readonly value = new Float64Array(1);
   /** The latest length, count or index. */
   count = 0;
-  // The latest long's zigzag bits: 28, 28 and 8.
-  #low = 0;
-  #middle = 0;
-  #top = 0;
 
-  long(start: number): number {
-    const { bytes } = this;
-    let at = start;
-    let low = 0;
-    let middle = 0;
-    let top = 0;
-    let byte = 0x80;
-    for (let shift = 0; byte > 0x7f && shift < 28; shift += 7) low |= ((byte = bytes[at++]) & 0x7f) << shift;
-    for (let shift = 0; byte > 0x7f && shift < 28; shift += 7)
-      middle |= ((byte = bytes[at++]) & 0x7f) << shift;
-    for (let shift = 0; byte > 0x7f && shift < 14; shift += 7) top |= ((byte = bytes[at++]) & 0x7f) << shift;
-    if (byte > 0x7f || top > 0xff || at > this.end) throw DAMAGED;
-    this.#low = low;
-    this.#middle = middle;
-    this.#top = top;
-    const size = (top * 2 ** 28 + middle) * 2 ** 27 + ((low >> 1) + (low & 1));
-    this.value[0] = low & 1 ? -size : size;
-    return at;
+  /** Reads a long into `value`. */
+  number(start: number): number {
+    return this.numberTo(start, this.value, 0);
+  }
+
+  numberTo(start: number, column: Float64Array, row: number): number {
+    this.at = start;
+    this.long(column, row);
+    if (this.top > 0xff || this.at > this.end) throw DAMAGED;
+    return this.at;
   }
 
   /** Reads a length or an index. */
   size(start: number): number {
-    const at = this.long(start);
+    const at = this.number(start);
     if (this.value[0] < 0 || this.value[0] > 0x3fffffff) throw DAMAGED;
     this.count = this.value[0] | 0;
     return at;
@@ -61,7 +47,7 @@ export class AvroInput {
 
   /** Reads the head of a block of a list or map. Items that take no bytes are counted as one. */
   block(start: number, itemsAreEmpty: boolean): number {
-    const at = this.long(start);
+    const at = this.number(start);
     const items = itemsAreEmpty ? Math.min(Math.abs(this.value[0]), 1) : Math.abs(this.value[0]);
     if (items > this.end - at) throw DAMAGED;
     const first = this.value[0] < 0 ? this.size(at) : at;
@@ -77,13 +63,13 @@ export class AvroInput {
       return;
     }
     // 2^27 = 13421 × 10^4 + 7728, which splits the size into two parts that doubles hold exactly.
-    const high = this.#top * 2 ** 28 + this.#middle;
-    const rest = high * 7728 + (this.#low >> 1) + (this.#low & 1);
+    const high = this.top * 2 ** 28 + this.middle;
+    const rest = high * 7728 + (this.low >> 1) + (this.low & 1);
     const carry = Math.floor(rest / 10_000);
     const lastDigits = (rest - carry * 10_000) | 0;
     const { own } = cells;
     const start = own.length;
-    cells.number[slot] = (this.#low & 1 ? -1 : 1) * (high * 13_421 + carry);
+    cells.number[slot] = (this.low & 1 ? -1 : 1) * (high * 13_421 + carry);
     own.number(cells.number, slot);
     for (let unit = 1000; unit > 0; unit = (unit / 10) | 0) own.byte(0x30 + (((lastDigits / unit) | 0) % 10));
     cells.claim(slot, start);

@@ -17,8 +17,8 @@ class AvroPrinter {
   #values = 0;
 
   constructor(value: Uint8Array) {
-    this.#input.bytes = value;
-    this.#input.view = this.#cells.record = viewOf(value);
+    this.#cells.record = viewOf(value);
+    this.#input.use(value, this.#cells.record);
     this.#input.end = value.length;
   }
 
@@ -42,7 +42,7 @@ class AvroPrinter {
         return JSON.stringify(input.view.getFloat64(this.#take(8), true));
       case 'int':
       case 'long':
-        this.#at = input.long(this.#at);
+        this.#at = input.number(this.#at);
         input.longTo(this.#cells, 0);
         return this.#cells.stringOf(0);
       case 'string':
@@ -65,7 +65,7 @@ class AvroPrinter {
   #items(empty: boolean, item: () => string): string[] {
     const items: string[] = [];
     for (;;) {
-      this.#input.long(this.#at);
+      this.#input.number(this.#at);
       const count = Math.abs(this.#input.value[0]);
       this.#at = this.#input.block(this.#at, empty);
       if (count === 0) return items;

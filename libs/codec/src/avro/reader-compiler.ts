@@ -1,15 +1,25 @@
-import type { TickBatch } from '@ticksieve/engine';
-import { Cell, type Cells } from '../mapping/cells';
+import { compile, sameBytes, type TickBatch } from '@ticksieve/engine';
+import type { RecordColumns } from '@ticksieve/runtime';
+import { Cell } from '../mapping/cells';
 import type { FieldReader } from '../mapping/field-reader';
 import type { RowMapper } from '../mapping/row-mapper';
-import { sameBytes } from '../mapping/text-table';
 import { Literal } from '../text/text-buffer';
-import { DAMAGED, MAX_DEPTH, type AvroInput } from './avro-input';
+import { AvroInput, DAMAGED, FRAME_BYTES, MAX_DEPTH } from './avro-input';
 import { below, typesAt, wantedAtRoot, type Wanted } from './avro-paths';
 import { isEmpty, type AvroNode, type AvroRecord } from './schema-tree';
 
-/** Reads the value at `at` into the mapper's cells and the batch. Throws `DAMAGED`. */
-export type CompiledReader = (input: AvroInput, at: number, batch: TickBatch, row: number) => void;
+/**
+ * Reads the values of the rows from `from` up to `to` into the batch and the mapper's cells, and calls `onRow`
+ * after each. The batch's text holds the records' bytes, moved by `shift`. Returns the first damaged row, or `to`.
+ */
+export type CompiledReader = (
+  records: RecordColumns,
+  batch: TickBatch,
+  shift: number,
+  from: number,
+  to: number,
+  onRow: ((row: number) => void) | undefined,
+) => number;
 
 const CALENDAR_TYPES = ['date', 'time-millis', 'time-micros'];
 const BOOLEANS = [new Literal('false'), new Literal('true')];
@@ -17,10 +27,9 @@ const BOOLEANS = [new Literal('false'), new Literal('true')];
 /** Leaves a length or an index in `n`. Most take one byte. */
 const READ_SIZE =
   'n = bytes[at]; if ((n & 0x81) === 0) { n >>= 1; at++; } else { at = input.size(at); n = input.count; }';
-const PRELUDE = 'const { bytes, view, end } = input; let n = 0;';
 
 /**
- * Turns a writer's schema into straight-line code that skips what the mapping does not name. A value
+ * Turns a writer's schema into one loop of straight-line code that skips what the mapping does not name. A value
  * that needs no mapping at all goes into the batch, and every other into a cell.
  *
  * No text from the schema or the settings gets into the code: only numbers, and indexes of constants.
@@ -34,7 +43,7 @@ class ReaderCompiler {
   readonly #mapper: RowMapper;
   /** By slot, the fields that go straight into the batch. */
   readonly #direct = new Map<number, FieldReader>();
-  readonly #constants: unknown[] = [];
+  readonly #constants: Record<string, unknown> = {};
   readonly #skippers = new Map<AvroRecord, string>();
   readonly #functions: string[] = [];
   #loops = 0;
@@ -54,18 +63,38 @@ class ReaderCompiler {
     const { plan, layout, cells } = this.#mapper;
     const body = this.#value(this.#root, wantedAtRoot(plan.paths));
     const usesCells = layout.some((column, slot) => column !== undefined && !this.#direct.has(slot));
-    const source = `${this.#constants.map((_, index) => `const k${index} = constants[${index}];`).join('')}
-      ${this.#functions.join('\n')}
-      return function read(input, at, batch, row) {
-        ${PRELUDE} const depth = 0;
-        ${usesCells ? 'cells.clear(); cells.record = view;' : 'cells.own.length = 0;'}
-        ${body}
-        if (at !== end) throw DAMAGED;
-      };`;
-    const link = new Function('constants', 'cells', 'sameBytes', 'DAMAGED', source) as (
-      ...scope: [unknown[], Cells, typeof sameBytes, Error]
-    ) => CompiledReader;
-    return link(this.#constants, cells, sameBytes, DAMAGED);
+    const columns = [...this.#direct.values()].map(({ target: { type, column } }) =>
+      type === 'text'
+        ? `const { at: ${column}At, length: ${column}Bytes } = batch.${column};`
+        : `const { ${column} } = batch;`,
+    );
+    return compile(
+      { ...this.#constants, input: new AvroInput(), cells, sameBytes, DAMAGED },
+      `${this.#functions.join('\n')}
+      return function read(records, batch, shift, from, to, onRow) {
+        const { bytes, view, valueAt, valueLength } = records;
+        ${columns.join('\n')}
+        const depth = 0;
+        input.use(bytes, view);
+        cells.record = view;
+        let row = from;
+        try {
+          for (; row < to; row++) {
+            let at = valueAt[row] + ${FRAME_BYTES}, n = 0;
+            const end = (input.end = valueAt[row] + valueLength[row]);
+            ${usesCells ? 'cells.clear();' : ''}
+            ${body}
+            if (at !== end) break;
+            if (onRow === undefined) continue;
+            ${usesCells ? '' : 'cells.own.length = 0;'}
+            onRow(row);
+          }
+        } catch (error) {
+          if (error !== DAMAGED) throw error;
+        }
+        return row;
+      };`,
+    );
   }
 
   #value(node: AvroNode, wanted: readonly Wanted[]): string {
@@ -84,7 +113,7 @@ class ReaderCompiler {
         return sized(8);
       case 'int':
       case 'long':
-        return `at = input.long(at); ${store}`;
+        return store || 'at = input.number(at);';
       case 'string':
         return `${READ_SIZE} ${sized('n')}`;
       case 'bytes':
@@ -113,11 +142,12 @@ class ReaderCompiler {
       skipper = `skip${this.#skippers.size}`;
       this.#skippers.set(record, skipper);
       const body = this.#fields(record, []);
-      this.#functions.push(`function ${skipper}(input, at, depth) {
-        ${PRELUDE} if (depth > ${MAX_DEPTH} || at >= end) throw DAMAGED; ${body} return at;
+      this.#functions.push(`function ${skipper}(at, depth) {
+        const { bytes, view, end } = input; let n = 0;
+        if (depth > ${MAX_DEPTH} || at >= end) throw DAMAGED; ${body} return at;
       }`);
     }
-    return `at = ${skipper}(input, at, depth + 1);`;
+    return `at = ${skipper}(at, depth + 1);`;
   }
 
   #fields(record: AvroRecord, wanted: readonly Wanted[]): string {
@@ -130,7 +160,7 @@ class ReaderCompiler {
     const matches = (name: string): string => {
       if (type === 'array') return /^\d+$/.test(name) ? `${index} === ${Number(name)}` : 'false';
       const key = new Literal(name);
-      return `n === ${key.length} && sameBytes(${this.#constant(key.view)}, 0, view, at - n, n)`;
+      return `n === ${key.length} && sameBytes(view, at - n, n, ${this.#constant(key.view)}, 0)`;
     };
     const picks = names.map(
       (name) => `if (${matches(name)}) { ${this.#value(item, below(wanted, name))} } else`,
@@ -145,17 +175,17 @@ class ReaderCompiler {
     }`;
   }
 
-  /** Code that runs once a number is in `input`, an index is in `n`, or a value's `n` bytes lie at `at`. */
+  /** Code that reads an integer, or runs once an index is in `n` or a value's `n` bytes lie at `at`. */
   #store(node: AvroNode, slot: number): string {
     const reader = this.#direct.get(slot);
-    const column = `batch.${reader?.target.column}`;
+    const column = reader?.target.column;
     switch (node.type) {
       case 'null':
       case 'union':
         return '';
       case 'string':
         return reader
-          ? `if (n > 0) batch.setBytes(${column}, row, view, at, n);`
+          ? `${column}At[row] = at + shift; ${column}Bytes[row] = n;`
           : `cells.setText(${slot}, at, n);`;
       case 'float':
       case 'double': {
@@ -165,10 +195,12 @@ class ReaderCompiler {
       }
       case 'int':
       case 'long':
-        if (reader)
-          return `${column}[row] = input.value[0] * ${reader.target.type === 'time' ? 10 ** Number(reader.source.shift) : 1};`;
-        if (!isCalendar(node.logical)) return `input.longTo(cells, ${slot});`;
-        return `input.calendarTo(cells, ${slot}, ${this.#constant(node.logical)});`;
+        if (reader) {
+          const factor = reader.target.type === 'time' ? 10 ** Number(reader.source.shift) : 1;
+          return `at = input.numberTo(at, ${column}, row); ${factor === 1 ? '' : `${column}[row] *= ${factor};`}`;
+        }
+        if (!isCalendar(node.logical)) return `at = input.number(at); input.longTo(cells, ${slot});`;
+        return `at = input.number(at); input.calendarTo(cells, ${slot}, ${this.#constant(node.logical)});`;
       case 'bytes':
         if (node.scale === undefined) return `input.bytesTo(cells, ${slot}, at, n);`;
         return `input.decimalTo(cells, ${slot}, at, n, ${node.scale});`;
@@ -194,7 +226,9 @@ class ReaderCompiler {
   }
 
   #constant(value: unknown): string {
-    return `k${this.#constants.push(value) - 1}`;
+    const name = `k${Object.keys(this.#constants).length}`;
+    this.#constants[name] = value;
+    return name;
   }
 }
 

@@ -1,8 +1,7 @@
 import { isUtf8 } from 'node:buffer';
-import { decodeText, viewOf } from '@ticksieve/engine';
+import { decodeText, sameBytes, viewOf } from '@ticksieve/engine';
 import { Cell, type Cells } from '../mapping/cells';
 import type { Fault } from '../mapping/fault';
-import { sameBytes } from '../mapping/text-table';
 import { pathTree, type JsonKey, type PathNode } from './path-tree';
 
 export const MAX_NESTING = 64;
@@ -188,7 +187,7 @@ export class JsonScanner {
   }
 
   #startsWith(at: number, key: JsonKey): boolean {
-    return at + key.length <= this.#end && sameBytes(key.text, 0, this.#view, at, key.length);
+    return at + key.length <= this.#end && sameBytes(this.#view, at, key.length, key.text, 0);
   }
 
   #peek(at: number): number {

@@ -24,6 +24,11 @@ export class RowMapper {
     this.#key = plan.key.length > 0 ? new KeyComposer(plan.key, cells) : undefined;
   }
 
+  /** True when a decoder has taken every field over, so that `map` would do nothing. */
+  get idle(): boolean {
+    return this.#active.length === 0 && this.#skips.length === 0 && this.#key === undefined;
+  }
+
   /** Fills the row, and settles it if it is skipped or unreadable. A skipped row keeps what can be read. */
   map(batch: TickBatch, row: number): Fault | undefined {
     const active = this.#active;

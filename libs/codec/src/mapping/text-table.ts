@@ -1,4 +1,4 @@
-import { encodeText, viewOf } from '@ticksieve/engine';
+import { encodeText, sameBytes, viewOf } from '@ticksieve/engine';
 
 interface Entry<T> {
   readonly key: DataView;
@@ -11,13 +11,6 @@ function hashOf(view: DataView, at: number, length: number): number {
   let hash = length;
   for (let i = at; i < at + length; i++) hash = (Math.imul(hash, 31) + view.getUint8(i)) | 0;
   return hash;
-}
-
-export function sameBytes(a: DataView, aAt: number, b: DataView, bAt: number, length: number): boolean {
-  let i = 0;
-  for (; i + 4 <= length; i += 4) if (a.getInt32(aAt + i, true) !== b.getInt32(bAt + i, true)) return false;
-  for (; i < length; i++) if (a.getUint8(aAt + i) !== b.getUint8(bAt + i)) return false;
-  return true;
 }
 
 /** A fixed map from text, looked up by bytes so that no string is made. The last of equal keys wins. */
@@ -37,7 +30,7 @@ export class TextTable<T> {
 
   get(view: DataView, at: number, length: number): T | undefined {
     let entry = this.#buckets[hashOf(view, at, length) & this.#mask];
-    while (entry !== undefined && !(entry.length === length && sameBytes(entry.key, 0, view, at, length))) {
+    while (entry !== undefined && !(entry.length === length && sameBytes(view, at, length, entry.key, 0))) {
       entry = entry.next;
     }
     return entry?.value;

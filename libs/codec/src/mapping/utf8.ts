@@ -1,38 +1,36 @@
-import { isAscii, isUtf8 } from 'node:buffer';
-import { Verdict, type TextColumn, type TickBatch } from '@ticksieve/engine';
+import { isUtf8 } from 'node:buffer';
+import { TEXT_FIELDS, Verdict, type TextColumn, type TickBatch } from '@ticksieve/engine';
 import { quoted } from './fault';
 
-const NAMES = ['symbol', 'event_id', 'source', 'party', 'dedup.key'];
+/** A field that is put together from others is blamed last. */
+const IN_ORDER_OF_BLAME = [...TEXT_FIELDS].sort((a, b) => Number('setting' in a) - Number('setting' in b));
 
-/**
- * Rejects rows whose text is not UTF-8, since different bytes would read as the same replacement character.
- * The usual batch is all ASCII, and is passed by one call.
- */
+/** Rejects rows whose text is not UTF-8, since different bytes would read as the same replacement character. */
 export function rejectBrokenText(batch: TickBatch): void {
-  const columns = [batch.symbol, batch.eventId, batch.source, batch.party, batch.dedupKey];
-  if (isAscii(batch.text.subarray(0, textEnd(columns, batch.count)))) return;
-  for (let row = 0; row < batch.count; row++) {
-    for (const [index, column] of columns.entries()) {
-      if (isWellFormed(batch.text, column.at[row], column.length[row])) continue;
+  for (const { name, setting = name, column: key } of IN_ORDER_OF_BLAME) {
+    const column = batch[key];
+    for (let row = 0; (row = nextBeyondAscii(batch, column, row)) < batch.count; row++) {
+      if (isUtf8(batch.text.subarray(column.at[row], column.at[row] + column.length[row]))) continue;
       if (batch.verdict[row] === Verdict.Pending) {
         const value = quoted(batch.getText(column, row));
-        batch.reject(row, Verdict.Invalid, `${NAMES[index]} is not UTF-8 text: ${value}`);
+        batch.reject(row, Verdict.Invalid, `${setting} is not UTF-8 text: ${value}`);
       }
       batch.symbol.length[row] = 0;
     }
   }
 }
 
-function isWellFormed(text: Uint8Array, at: number, length: number): boolean {
-  for (let i = at; i < at + length; i++) if (text[i] >= 0x80) return isUtf8(text.subarray(i, at + length));
-  return true;
-}
-
-/** Rows are filled in order, so the last one with any text ends it. */
-function textEnd(columns: readonly TextColumn[], rows: number): number {
-  let end = 0;
-  for (let row = rows - 1; row >= 0 && end === 0; row--) {
-    for (const { at, length } of columns) if (length[row] > 0) end = Math.max(end, at[row] + length[row]);
+/** The first row from `row` on whose value is not all ASCII, or the batch's count. */
+function nextBeyondAscii({ count, textView }: TickBatch, { at, length }: TextColumn, row: number): number {
+  for (; row < count; row++) {
+    let left = length[row];
+    if (left === 0) continue;
+    let next = at[row];
+    let bits = 0;
+    for (; left > 4; left -= 4, next += 4) bits |= textView.getInt32(next, true);
+    // The shift drops the bytes that lie after the value.
+    bits |= textView.getInt32(next, true) << (32 - 8 * left);
+    if ((bits & 0x80808080) !== 0) break;
   }
-  return end;
+  return row;
 }

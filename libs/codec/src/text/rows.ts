@@ -1,4 +1,4 @@
-import { KIND_NAMES, SIDE_NAMES, type Results, type TextColumn, type TickBatch } from '@ticksieve/engine';
+import { compile, WRITTEN_FIELDS, type Results, type TextColumn, type TickBatch } from '@ticksieve/engine';
 import type { FileFormat } from '../input-settings';
 import { ROW_STYLES, type RowStyle } from './row-style';
 import { Literal, type TextBuffer } from './text-buffer';
@@ -16,22 +16,6 @@ export interface FeatureRows {
   write(out: TextBuffer, batch: TickBatch, results: Results, row: number, cause?: Cause): void;
 }
 
-const TICK_COLUMNS = [
-  'symbol',
-  'event_time_us',
-  'event_id',
-  'source',
-  'seq',
-  'kind',
-  'side',
-  'price',
-  'qty',
-  'bid',
-  'bid_qty',
-  'ask',
-  'ask_qty',
-  'party',
-];
 const FEATURE_COLUMNS = ['symbol', 'event_id', 'event_time_us', 'as_of_us', 'cause'];
 
 /** One column of an output. `absent` is all that is written for a row with no value in it. */
@@ -67,29 +51,26 @@ class Column {
 
 export function tickRows(format: FileFormat): TickRows {
   const style = ROW_STYLES[format];
-  const [symbol, time, id, source, seq, kind, side, price, qty, bid, bidQty, ask, askQty, party] =
-    TICK_COLUMNS.map((name, index) => new Column(style, name, index === 0, style.sparse && index > 0));
-  const kinds = kind.words(KIND_NAMES);
-  const sides = side.words(SIDE_NAMES);
+  const columns = WRITTEN_FIELDS.map(
+    ({ name }, index) => new Column(style, name, index === 0, style.sparse && index > 0),
+  );
+  const words = WRITTEN_FIELDS.map((field, index) =>
+    columns[index].words('words' in field ? field.words : []),
+  );
+  const steps = WRITTEN_FIELDS.map(({ type, column }, index) => {
+    if (type === 'word') return `out.literal(words[${index}][batch.${column}[row]]);`;
+    if (type === 'text') return `columns[${index}].text(out, batch, batch.${column}, row);`;
+    return `columns[${index}].number(out, batch.${column}, row);`;
+  });
   return {
-    header: style.header(TICK_COLUMNS),
-    write(out, batch, row) {
-      symbol.text(out, batch, batch.symbol, row);
-      time.number(out, batch.timeUs, row);
-      id.text(out, batch, batch.eventId, row);
-      source.text(out, batch, batch.source, row);
-      seq.number(out, batch.seq, row);
-      out.literal(kinds[batch.kind[row]]);
-      out.literal(sides[batch.side[row]]);
-      price.number(out, batch.price, row);
-      qty.number(out, batch.qty, row);
-      bid.number(out, batch.bid, row);
-      bidQty.number(out, batch.bidQty, row);
-      ask.number(out, batch.ask, row);
-      askQty.number(out, batch.askQty, row);
-      party.text(out, batch, batch.party, row);
-      out.literal(style.ending);
-    },
+    header: style.header(WRITTEN_FIELDS.map(({ name }) => name)),
+    write: compile(
+      { columns, words, ending: style.ending },
+      `return function write(out, batch, row) {
+        ${steps.join('\n')}
+        out.literal(ending);
+      };`,
+    ),
   };
 }
 

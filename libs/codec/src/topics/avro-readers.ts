@@ -33,8 +33,6 @@ const LOOKS_LIKE_JSON: Unreadable = {
 export class AvroReaders implements ValueReaders {
   readonly #entries = new Map<number, Entry>();
   readonly #loading = new Map<number, Promise<Entry>>();
-  #lastId: number | undefined;
-  #last: Entry | undefined;
 
   constructor(
     readonly plans: Plans,
@@ -43,15 +41,13 @@ export class AvroReaders implements ValueReaders {
     readonly warn: (message: string) => void,
   ) {}
 
-  prepare({ count, view, valueAt, valueLength }: RecordColumns): Promise<void> | undefined {
+  prepare(records: RecordColumns): Promise<void> | undefined {
+    const { count, view, valueAt, valueLength } = records;
     if (this.#entries.size > MAX_SCHEMAS) this.#entries.clear();
-    this.#lastId = undefined;
     let missing: Set<number> | undefined;
-    let previous: number | undefined;
-    for (let row = 0; row < count; row++) {
+    for (let row = 0; row < count; row = this.runEnd(records, row)) {
       const id = schemaIdOf(view, valueAt[row], valueLength[row]);
-      if (id === undefined || id === previous) continue;
-      previous = id;
+      if (id === undefined) continue;
       const staleAtMs = this.#entries.get(id)?.staleAtMs ?? 0;
       if (staleAtMs !== Infinity && staleAtMs <= Date.now()) (missing ??= new Set()).add(id);
     }
@@ -65,12 +61,17 @@ export class AvroReaders implements ValueReaders {
   ): ValueReader | Unreadable {
     const id = schemaIdOf(view, valueAt[row], valueLength[row]);
     if (id === undefined) return bytes[valueAt[row]] === 0x7b ? LOOKS_LIKE_JSON : NOT_AVRO;
-    if (id !== this.#lastId) {
-      this.#lastId = id;
-      this.#last = this.#entries.get(id);
-    }
-    assert(this.#last, 'schemas are prepared before their records are read');
-    return marked ? this.#last.marked : this.#last.feed;
+    const entry = this.#entries.get(id);
+    assert(entry, 'schemas are prepared before their records are read');
+    return marked ? entry.marked : entry.feed;
+  }
+
+  runEnd({ count, view, valueAt, valueLength }: RecordColumns, first: number): number {
+    const id = schemaIdOf(view, valueAt[first], valueLength[first]);
+    let row = first + 1;
+    if (id !== undefined)
+      while (row < count && schemaIdOf(view, valueAt[row], valueLength[row]) === id) row++;
+    return row;
   }
 
   async #loadAll(ids: readonly number[]): Promise<void> {

@@ -2,6 +2,7 @@ import {
   encodeText,
   isSequenceNumber,
   MAX_SYMBOL_BYTES,
+  sameBytes,
   Verdict,
   viewOf,
   type TickBatch,
@@ -10,7 +11,6 @@ import { HeaderFinder, type RecordColumns } from '@ticksieve/runtime';
 import type { InputSettings } from '../input-settings';
 import { DecimalReader } from '../mapping/decimal';
 import { parseFieldName } from '../mapping/fields';
-import { sameBytes } from '../mapping/text-table';
 
 /**
  * Marks a record as a tick that is mapped already. Its value is one of
@@ -51,6 +51,9 @@ export class MarkerReader {
   readonly #topic: DataView;
   readonly #topicBytes: number;
   readonly #withKey: boolean;
+  /** By row, where the marker goes on after its topic, or -1 for a record with no marker. */
+  #tailAt = new Int32Array(0);
+  #tailEnd = new Int32Array(0);
 
   constructor(topic: string, withKey: boolean) {
     this.#topic = viewOf(encodeText(topic));
@@ -58,19 +61,36 @@ export class MarkerReader {
     this.#withKey = withKey;
   }
 
-  isMarked(records: RecordColumns, row: number): boolean {
-    if (!this.#finder.find(records, row)) return false;
+  /** Looks for each record's marker. `isMarked` and `apply` answer for these records until the next call. */
+  scan(records: RecordColumns): void {
+    const { count, headersLength } = records;
+    if (count > this.#tailAt.length) {
+      this.#tailAt = new Int32Array(records.capacity);
+      this.#tailEnd = new Int32Array(records.capacity);
+    }
+    const tailAt = this.#tailAt;
+    for (let row = 0; row < count; row++)
+      tailAt[row] = headersLength[row] > 1 ? this.#findTail(records, row) : -1;
+  }
+
+  isMarked(row: number): boolean {
+    return this.#tailAt[row] >= 0;
+  }
+
+  #findTail(records: RecordColumns, row: number): number {
+    if (!this.#finder.find(records, row)) return -1;
     const { valueAt, valueLength } = this.#finder;
     const length = this.#topicBytes;
     const endsThere =
       valueLength === length || (valueLength > length && records.bytes[valueAt + length] === COMMA);
-    return endsThere && sameBytes(this.#topic, 0, records.view, valueAt, length);
+    this.#tailEnd[row] = valueAt + valueLength;
+    return endsThere && sameBytes(records.view, valueAt, length, this.#topic, 0) ? valueAt + length : -1;
   }
 
-  /** Adds to the row what the latest marker carries. */
+  /** Adds to a marked row what its marker carries. */
   apply({ bytes, view }: RecordColumns, batch: TickBatch, row: number): void {
-    const end = this.#finder.valueAt + this.#finder.valueLength;
-    const skippedAt = this.#finder.valueAt + this.#topicBytes + 1;
+    const end = this.#tailEnd[row];
+    const skippedAt = this.#tailAt[row] + 1;
     if (skippedAt > end) return;
     const arrivalAt = afterComma(bytes, skippedAt, end);
     const keyAt = afterComma(bytes, arrivalAt, end);

@@ -40,13 +40,13 @@ function slice(bytes: Uint8Array, at: number, length: number): Buffer | null {
 }
 
 /** Kafka writes the lengths in headers as Avro writes longs. Damaged headers are kept as far as they go. */
-function headersOf({ bytes, headersAt, headersLength }: RecordColumns, row: number): Pair[] {
+function headersOf({ bytes, view, headersAt, headersLength }: RecordColumns, row: number): Pair[] {
   const input = new AvroInput();
-  input.bytes = bytes;
+  input.use(bytes, view);
   input.end = headersAt[row] + headersLength[row];
   let at = headersAt[row];
   const next = (): Buffer | null => {
-    const start = input.long(at);
+    const start = input.number(at);
     at = start + Math.max(input.value[0], 0);
     if (at > input.end) throw DAMAGED;
     return slice(bytes, start, input.value[0]);

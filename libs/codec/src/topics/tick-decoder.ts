@@ -5,7 +5,7 @@ import type { InputSettings, TopicFormat } from '../input-settings';
 import type { Fault } from '../mapping/fault';
 import { MappingWatch } from '../mapping/mapping-watch';
 import { makePlan } from '../mapping/plan';
-import { rejectRow } from '../mapping/row-mapper';
+import { rejectRow, type RowMapper } from '../mapping/row-mapper';
 import { rejectBrokenText } from '../mapping/utf8';
 import { AvroReaders, checkSchema } from './avro-readers';
 import { keyNeedsColumns, MarkerReader } from './marker';
@@ -70,28 +70,49 @@ class TopicDecoder implements TickDecoder {
     if (preparing !== undefined) return preparing.then(() => this.decode(records, batch));
     batch.clear();
     this.#settled = true;
-    for (let row = 0; row < records.count; row++) this.#decodeRow(records, batch.addRow(), batch);
+    this.#marker.scan(records);
+    batch.count = records.count;
+    const shift = copyValues(records, batch);
+    for (let row = 0; row < records.count;) {
+      if (records.valueLength[row] <= 0) {
+        this.#refuse(batch, row++, NO_VALUE);
+        continue;
+      }
+      const end = this.#readers.runEnd(records, row);
+      while (row < end) row = this.#decodeRun(records, batch, shift, row, end);
+    }
     applyTimestamps(records, batch);
     rejectBrokenText(batch);
     this.#watch.judge(this.#origin, false);
     return this.#settled;
   }
 
-  #decodeRow(records: RecordColumns, row: number, batch: TickBatch): void {
-    if (records.valueLength[row] <= 0) return this.#refuse(batch, row, NO_VALUE);
-    const marked = this.#marker.isMarked(records, row);
-    const reader = this.#readers.readerFor(records, row, marked);
+  /** Decodes the rows from `from` on that are marked as it is, up to `limit`. Returns where they end. */
+  #decodeRun(records: RecordColumns, batch: TickBatch, shift: number, from: number, limit: number): number {
+    const marker = this.#marker;
+    const marked = marker.isMarked(from);
+    let to = from + 1;
+    while (to < limit && marker.isMarked(to) === marked) to++;
+    const reader = this.#readers.readerFor(records, from, marked);
     if (!('mapper' in reader)) {
       if (reader.provisional === true) this.#settled = false;
-      return this.#refuse(batch, row, reader);
+      for (let row = from; row < to; row++) this.#refuse(batch, row, reader);
+      return to;
     }
-    const damage = reader.read(records, row, batch);
-    if (damage !== undefined) return this.#refuse(batch, row, damage);
-    const fault = reader.mapper.map(batch, row);
-    if (marked) {
+    const { mapper } = reader;
+    const complete = mapper.idle && !marked && this.#watch.satisfied;
+    const onRow = complete ? undefined : (row: number): void => this.#map(records, batch, row, mapper);
+    for (let row = from; (row = reader.read(records, batch, shift, row, to, onRow)) < to; row++)
+      this.#refuse(batch, row, reader.damage);
+    return to;
+  }
+
+  #map(records: RecordColumns, batch: TickBatch, row: number, mapper: RowMapper): void {
+    const fault = mapper.map(batch, row);
+    if (this.#marker.isMarked(row)) {
       this.#marker.apply(records, batch, row);
       if (fault === undefined) this.#watch.countUnmapped();
-    } else if (!this.#watch.satisfied) this.#watch.observe(batch, row, fault, reader.mapper);
+    } else if (!this.#watch.satisfied) this.#watch.observe(batch, row, fault, mapper);
   }
 
   #refuse(batch: TickBatch, row: number, fault: Fault): void {
@@ -102,8 +123,16 @@ class TopicDecoder implements TickDecoder {
   }
 }
 
+/** Copies all the values into the batch's text at once. Returns how far their positions have moved. */
+function copyValues({ count, bytes, valueAt, valueLength }: RecordColumns, batch: TickBatch): number {
+  if (count === 0) return 0;
+  const end = valueAt[count - 1] + Math.max(valueLength[count - 1], 0);
+  return batch.addText(bytes.subarray(valueAt[0], end)) - valueAt[0];
+}
+
 function applyTimestamps({ count, timestampMs }: RecordColumns, { arrivalUs }: TickBatch): void {
   for (let row = 0; row < count; row++) {
-    if (timestampMs[row] >= 0) arrivalUs[row] = Math.min(arrivalUs[row], timestampMs[row] * 1000);
+    const stampUs = timestampMs[row] * 1000;
+    if (stampUs >= 0 && stampUs < arrivalUs[row]) arrivalUs[row] = stampUs;
   }
 }

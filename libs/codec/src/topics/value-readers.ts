@@ -1,6 +1,5 @@
-import type { TickBatch } from '@ticksieve/engine';
 import type { RecordColumns } from '@ticksieve/runtime';
-import { AvroInput, DAMAGED, FRAME_BYTES, schemaIdOf } from '../avro/avro-input';
+import { schemaIdOf } from '../avro/avro-input';
 import { layoutOf } from '../avro/avro-paths';
 import { compileReader, type CompiledReader } from '../avro/reader-compiler';
 import type { AvroNode } from '../avro/schema-tree';
@@ -10,10 +9,12 @@ import type { Fault } from '../mapping/fault';
 import type { Plan } from '../mapping/plan';
 import { RowMapper } from '../mapping/row-mapper';
 
-/** The first half of decoding a record. Its mapper does the second. */
+/** The first half of decoding a run of records. Its mapper does the second, for one row at a time. */
 export interface ValueReader {
   readonly mapper: RowMapper;
-  read(records: RecordColumns, row: number, batch: TickBatch): Fault | undefined;
+  readonly read: CompiledReader;
+  /** Why the latest `read` stopped early. */
+  readonly damage: Fault;
 }
 
 /** The readers of one format. */
@@ -21,6 +22,8 @@ export interface ValueReaders {
   /** Gets what these records need. Undefined where it is all at hand. */
   prepare(records: RecordColumns): Promise<void> | undefined;
   readerFor(records: RecordColumns, row: number, marked: boolean): ValueReader | Unreadable;
+  /** Where the records that are framed like the one at `row` end. They all have values. */
+  runEnd(records: RecordColumns, row: number): number;
 }
 
 export interface Unreadable extends Fault {
@@ -41,37 +44,21 @@ const LOOKS_LIKE_AVRO: Fault = {
 
 export class AvroReader implements ValueReader {
   readonly mapper: RowMapper;
-  readonly #read: CompiledReader;
-  readonly #input = new AvroInput();
-  readonly #damaged: Fault;
+  readonly read: CompiledReader;
+  readonly damage: Fault;
 
   constructor(id: number, root: AvroNode, plan: Plan) {
     this.mapper = new RowMapper(plan, layoutOf(root, plan.paths), new Cells(plan.paths.length));
-    this.#read = compileReader(root, this.mapper);
-    this.#damaged = {
+    this.read = compileReader(root, this.mapper);
+    this.damage = {
       detail: `the record does not fit its Avro schema, id ${id}: it is cut short, damaged or nested too deeply`,
     };
-  }
-
-  read(records: RecordColumns, row: number, batch: TickBatch): Fault | undefined {
-    const input = this.#input;
-    if (input.view !== records.view) {
-      input.bytes = records.bytes;
-      input.view = records.view;
-    }
-    input.end = records.valueAt[row] + records.valueLength[row];
-    try {
-      this.#read(input, records.valueAt[row] + FRAME_BYTES, batch, row);
-      return undefined;
-    } catch (error) {
-      if (error !== DAMAGED) throw error;
-      return this.#damaged;
-    }
   }
 }
 
 class JsonReader implements ValueReader {
   readonly mapper: RowMapper;
+  damage = LOOKS_LIKE_AVRO;
   readonly #scanner: JsonScanner;
 
   constructor(plan: Plan) {
@@ -83,14 +70,37 @@ class JsonReader implements ValueReader {
     this.#scanner = new JsonScanner(plan.paths, this.mapper.cells);
   }
 
-  read({ bytes, view, valueAt, valueLength }: RecordColumns, row: number): Fault | undefined {
-    if (schemaIdOf(view, valueAt[row], valueLength[row]) !== undefined) return LOOKS_LIKE_AVRO;
-    return this.#scanner.scan(bytes, view, valueAt[row], valueAt[row] + valueLength[row]);
-  }
+  readonly read: CompiledReader = (
+    { bytes, view, valueAt, valueLength },
+    _batch,
+    _shift,
+    from,
+    to,
+    onRow,
+  ) => {
+    for (let row = from; row < to; row++) {
+      const at = valueAt[row];
+      const isAvro = schemaIdOf(view, at, valueLength[row]) !== undefined;
+      const damage = isAvro ? LOOKS_LIKE_AVRO : this.#scanner.scan(bytes, view, at, at + valueLength[row]);
+      if (damage !== undefined) {
+        this.damage = damage;
+        return row;
+      }
+      onRow?.(row);
+    }
+    return to;
+  };
 }
 
 export function jsonReaders(plans: Plans): ValueReaders {
   const forFeed = new JsonReader(plans.feed);
   const forMarked = new JsonReader(plans.marked);
-  return { prepare: () => undefined, readerFor: (_records, _row, marked) => (marked ? forMarked : forFeed) };
+  return {
+    prepare: () => undefined,
+    readerFor: (_records, _row, marked) => (marked ? forMarked : forFeed),
+    runEnd({ count, valueLength }, row) {
+      while (row < count && valueLength[row] > 0) row++;
+      return row;
+    },
+  };
 }

@@ -40,6 +40,14 @@ export const VERDICT_NAMES = [
 
 export const BATCH_ROWS = 4096;
 
+/** About 1 MB of results. */
+const MOST_FEATURE_VALUES = 1 << 17;
+
+/** How many rows a batch should have where each gets this many features. */
+export function batchRowsFor(featureCount: number): number {
+  return Math.min(BATCH_ROWS, Math.ceil(MOST_FEATURE_VALUES / featureCount));
+}
+
 /** Spare bytes at the end of a batch's text, so that its values can be read a whole word at a time. */
 const TEXT_PADDING_BYTES = 4;
 
@@ -120,13 +128,25 @@ export class TickBatch extends (Columns as new (capacity: number) => Columns & N
 
   /** Copies a field's bytes into the batch. */
   setBytes(column: TextColumn, row: number, from: DataView, at: number, length: number): void {
-    this.reserveText(length);
+    this.#reserve(length);
     copyBytes(from, at, length, this.textView, this.#textUsed);
     this.#claim(column, row, length);
   }
 
+  /**
+   * Copies a whole run of bytes into the text at once, and returns where it starts there. The caller then
+   * points the columns at the values in it, which is cheaper than a copy of each.
+   */
+  addText(bytes: Uint8Array): number {
+    this.#reserve(bytes.length);
+    const at = this.#textUsed;
+    this.text.set(bytes, at);
+    this.#textUsed += bytes.length;
+    return at;
+  }
+
   setText(column: TextColumn, row: number, value: string): void {
-    this.reserveText(3 * value.length);
+    this.#reserve(3 * value.length);
     const { text } = this;
     const at = this.#textUsed;
     let length = 0;
@@ -135,11 +155,6 @@ export class TickBatch extends (Columns as new (capacity: number) => Columns & N
     }
     if (length < value.length) length = encoder.encodeInto(value, text.subarray(at)).written;
     this.#claim(column, row, length);
-  }
-
-  /** Makes room for this many more bytes of text. */
-  reserveText(bytes: number): void {
-    if (this.#textUsed + bytes + TEXT_PADDING_BYTES > this.text.length) this.#grow(bytes);
   }
 
   getText(column: TextColumn, row: number): string {
@@ -155,6 +170,10 @@ export class TickBatch extends (Columns as new (capacity: number) => Columns & N
     column.at[row] = this.#textUsed;
     column.length[row] = length;
     this.#textUsed += length;
+  }
+
+  #reserve(bytes: number): void {
+    if (this.#textUsed + bytes + TEXT_PADDING_BYTES > this.text.length) this.#grow(bytes);
   }
 
   #grow(extraBytes: number): void {

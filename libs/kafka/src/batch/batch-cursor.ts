@@ -1,10 +1,9 @@
 import { assert, viewOf } from '@ticksieve/engine';
-import type { RecordColumns } from '@ticksieve/runtime';
+import { VarintReader, type RecordColumns } from '@ticksieve/runtime';
 import type { AbortedTransaction } from '../protocol/fetch';
 import { AbortedFilter } from './aborted-filter';
 import { loadedCodec } from './compression';
 import { At, Attribute, batchBytes, checksum, offsetAfter, readLong } from './layout';
-import { VarintReader } from './varint';
 
 const ABORT_MARKER = 0;
 
@@ -19,18 +18,17 @@ export class BatchCursor {
 
   // The open batch. Its records lie in `#batches`, unless they had to be expanded.
   readonly #records = new VarintReader();
-  #recordsView: DataView;
   #recordsEnd = 0;
   #recordsLeft = 0;
   #baseOffset = 0;
   #offsetAfterBatch = 0;
-  readonly #baseTimestampMs = new Float64Array(1);
+  #baseTimestampMs = 0;
   #appendTimeMs: number | undefined;
 
   constructor(batches: Buffer, fetchOffset: number, aborted: readonly AbortedTransaction[]) {
     this.position = fetchOffset;
     this.#batches = batches;
-    this.#view = this.#recordsView = viewOf(batches);
+    this.#view = viewOf(batches);
     this.#filter = new AbortedFilter(aborted);
   }
 
@@ -47,7 +45,7 @@ export class BatchCursor {
       }
       if (into.count === into.capacity || (into.count > 0 && into.bytes !== this.#records.bytes)) return;
       into.bytes = this.#records.bytes;
-      into.view = this.#recordsView;
+      into.view = this.#records.view;
       this.#takeRecords(into);
     }
   }
@@ -66,7 +64,7 @@ export class BatchCursor {
       this.#openRecords(at + At.Records, end, attributes & Attribute.Codec);
       this.#recordsLeft = count;
       this.#baseOffset = readLong(view, at + At.BaseOffset);
-      this.#baseTimestampMs[0] = readLong(view, at + At.BaseTimestamp);
+      this.#baseTimestampMs = readLong(view, at + At.BaseTimestamp);
       this.#appendTimeMs =
         attributes & Attribute.LogAppendTime ? readLong(view, at + At.MaxTimestamp) : undefined;
     } else {
@@ -89,7 +87,7 @@ export class BatchCursor {
   /** A marker's key is a version and a type. */
   #markerType(batchAt: number): number {
     const record = this.#records;
-    record.bytes = this.#batches;
+    record.use(this.#batches, this.#view);
     record.at = batchAt + At.Records;
     record.int(); // length
     record.at++; // attributes
@@ -99,62 +97,75 @@ export class BatchCursor {
 
   #openRecords(at: number, end: number, codecId: number): void {
     if (codecId === 0) {
-      this.#records.bytes = this.#batches;
+      this.#records.use(this.#batches, this.#view);
       this.#records.at = at;
       this.#recordsEnd = end;
-      this.#recordsView = this.#view;
       return;
     }
     const codec = loadedCodec(codecId);
     assert(codec, 'a codec is loaded before its batches are read');
     const expanded = codec.expand(this.#batches.subarray(at, end));
-    this.#records.bytes = expanded;
+    this.#records.use(expanded, viewOf(expanded));
     this.#records.at = 0;
     this.#recordsEnd = expanded.length;
-    this.#recordsView = viewOf(expanded);
   }
 
   #takeRecords(into: RecordColumns): void {
     const firstRow = into.count;
-    try {
-      while (this.#recordsLeft > 0 && into.count < into.capacity) {
-        const row = into.count;
-        this.#readRecord(into, row);
-        this.#recordsLeft--;
-        // A fetch starts with the whole batch that holds its offset.
-        if (into.offset[row] < this.position) continue;
-        this.position = into.offset[row] + 1;
-        into.count = row + 1;
-      }
-    } finally {
-      if (this.#appendTimeMs !== undefined) into.timestampMs.fill(this.#appendTimeMs, firstRow, into.count);
-    }
+    const sound = this.#readRecords(into);
+    if (into.count > firstRow) this.position = into.offset[into.count - 1] + 1;
+    if (this.#appendTimeMs !== undefined) into.timestampMs.fill(this.#appendTimeMs, firstRow, into.count);
+    if (!sound) throw new Error('one of its records is malformed');
     if (this.#recordsLeft > 0) return;
     if (this.#records.at !== this.#recordsEnd) throw new Error('it has bytes after its last record');
     this.position = this.#offsetAfterBatch;
   }
 
-  #readRecord(into: RecordColumns, row: number): void {
+  /** Reads until the batch ends or the columns are full. Returns false where it stops at a malformed record. */
+  #readRecords(into: RecordColumns): boolean {
+    const { capacity, offset, timestampMs, keyAt, keyLength, valueAt, valueLength } = into;
+    const { headersAt, headersLength } = into;
     const record = this.#records;
-    const length = record.int();
-    const end = record.at + length;
-    record.at++; // attributes
-    record.addLong(this.#baseTimestampMs, into.timestampMs, row);
-    const offset = this.#baseOffset + record.int();
-    const keyLength = record.int();
-    into.keyAt[row] = record.at;
-    if (keyLength > 0) record.at += Math.min(keyLength, length);
-    const valueLength = record.int();
-    into.valueAt[row] = record.at;
-    const headersAt = record.at + Math.max(valueLength, 0);
-    const fits =
-      length > 0 && end <= this.#recordsEnd && headersAt < end && keyLength >= -1 && valueLength >= -1;
-    if (!fits || offset >= this.#offsetAfterBatch) throw new Error('one of its records is malformed');
-    into.offset[row] = offset;
-    into.keyLength[row] = keyLength;
-    into.valueLength[row] = valueLength;
-    into.headersAt[row] = headersAt;
-    into.headersLength[row] = end - headersAt;
-    record.at = end;
+    const { bytes } = record;
+    const recordsEnd = this.#recordsEnd;
+    const baseOffset = this.#baseOffset;
+    const baseTimestampMs = this.#baseTimestampMs;
+    const deltaLimit = this.#offsetAfterBatch - baseOffset;
+    // A fetch starts with the whole batch that holds its offset.
+    let leastDelta = Math.max(this.position - baseOffset, -(2 ** 31)) | 0;
+    let left = this.#recordsLeft;
+    let row = into.count;
+    for (; left > 0 && row < capacity; left--) {
+      const length = record.int();
+      const end = record.at + length;
+      record.at++; // attributes
+      // The time's delta is a long, which nearly always has one byte or two.
+      if ((bytes[record.at] & bytes[record.at + 1]) < 0x80) timestampMs[row] = baseTimestampMs + record.int();
+      else {
+        record.long(timestampMs, row);
+        timestampMs[row] += baseTimestampMs;
+      }
+      const delta = record.int();
+      const keyBytes = record.int();
+      keyAt[row] = record.at;
+      if (keyBytes > 0) record.at += Math.min(keyBytes, length);
+      const valueBytes = record.int();
+      const valueEnd = record.at + Math.max(valueBytes, 0);
+      const fits = length > 0 && end <= recordsEnd && valueEnd < end && keyBytes >= -1 && valueBytes >= -1;
+      if (!fits || delta >= deltaLimit) break;
+      offset[row] = baseOffset + delta;
+      keyLength[row] = keyBytes;
+      valueAt[row] = record.at;
+      valueLength[row] = valueBytes;
+      headersAt[row] = valueEnd;
+      headersLength[row] = end - valueEnd;
+      record.at = end;
+      if (delta < leastDelta) continue;
+      leastDelta = delta + 1;
+      row++;
+    }
+    this.#recordsLeft = left;
+    into.count = row;
+    return left === 0 || row === capacity;
   }
 }

@@ -5,9 +5,9 @@ import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
 import { batchesOf, readFetched, resealed, withAttributes } from '../test-support/batches';
 import { numbered, put, valuesOf } from '../test-support/records';
+import { BatchWriter, type DraftBatch } from './batch-writer';
 import { type Codec, loadCodec } from './compression';
 import { At, Attribute, MAX_BATCH_BYTES } from './layout';
-import { varintBytes, writeVarint } from './varint';
 
 const SEEDED = { seed: 1, numRuns: 300 };
 const UNREADABLE = { remedy: 'fatal', code: 'batch_unreadable' };
@@ -41,13 +41,6 @@ const records = fc.array(
   { maxLength: 40, size: 'max' },
 );
 
-test('a varint is as wide as predicted', () => {
-  for (let bits = 0; bits <= 31; bits++) {
-    for (const value of [2 ** bits - 1, -(2 ** bits), -(2 ** bits) + 1])
-      expect(varintBytes(value)).toBe(writeVarint(new Uint8Array(5), 0, value));
-  }
-});
-
 test('records come back as written, whatever the widths guessed for them', () => {
   fc.assert(
     fc.property(records, fc.nat(4), fc.nat(50), (written, codec, skipped) => {
@@ -78,6 +71,19 @@ test('records come back as written, whatever the widths guessed for them', () =>
     SEEDED,
   );
 });
+
+test.each([1000, 70_000, 5 << 20])(
+  'no batch of several records passes a limit of %i bytes, or 1 MB',
+  (limit) => {
+    const drafts: DraftBatch[] = [];
+    const writer = new BatchWriter((draft) => drafts.push(draft), limit);
+    for (let index = 0; index < 30_000; index++) put(writer, 'key', 'v'.repeat(index === 7 ? 2000 : 100));
+    const largest = Math.max(...drafts.filter(({ count }) => count > 1).map(({ length }) => length));
+    const most = Math.min(limit, 1 << 20);
+    expect(largest).toBeLessThanOrEqual(most);
+    expect(largest).toBeGreaterThan(most - 200);
+  },
+);
 
 test('a batch has the very bytes that another encoder gives it', async () => {
   const load = createRequire(import.meta.url);

@@ -15,6 +15,11 @@ import { PartitionQueue, type QueuedBatch } from './partition-queue';
 const MAX_REQUESTS_IN_FLIGHT = 4;
 /** A request stops growing here, since the broker holds each whole on its heap. */
 const REQUEST_BYTES = 1 << 20;
+/**
+ * A batch of this size is sent as soon as its writer pauses. So what one step wrote to several topics shares
+ * a request, and leaves while it is still in the processor's cache.
+ */
+const SEND_FROM_BYTES = 128 << 10;
 
 export interface OutboxPorts {
   readonly cluster: Cluster;
@@ -41,6 +46,8 @@ export class Outbox {
   readonly #queues = new Map<string, PartitionQueue>();
   /** Those with batches. Whoever was served last is last. */
   readonly #waiting = new Set<PartitionQueue>();
+  /** Those whose writers were handed out since batches were last sent. */
+  readonly #written = new Set<PartitionQueue>();
   readonly #requestsInFlight = new Map<string, number>();
   #identity: ProducerIdentity;
   #round = 0;
@@ -69,13 +76,11 @@ export class Outbox {
     return bytes;
   }
 
-  writer(topic: string, partition: number): RecordWriter {
-    const known = this.#queues.get(partitionKey(topic, partition));
-    if (known) return known.writer;
-    const queue: PartitionQueue = new PartitionQueue(topic, partition, this.#ports.cluster.policy, (draft) =>
-      this.#enqueue(queue, draft),
-    );
-    this.#queues.set(queue.key, queue);
+  writer(topic: string, partition: number, mostBatchBytes?: number): RecordWriter {
+    const queue =
+      this.#queues.get(partitionKey(topic, partition)) ?? this.#addQueue(topic, partition, mostBatchBytes);
+    this.#written.add(queue);
+    this.sendSoon();
     return queue.writer;
   }
 
@@ -119,6 +124,8 @@ export class Outbox {
     if (this.#planned) return;
     this.#planned = true;
     queueMicrotask(() => {
+      for (const { writer } of this.#written) if (writer.openBytes >= SEND_FROM_BYTES) writer.seal();
+      this.#written.clear();
       this.#planned = false;
       try {
         while (this.#sendSome());
@@ -131,6 +138,13 @@ export class Outbox {
   async #until(reached: () => boolean): Promise<void> {
     while (!reached()) await this.#progress.wait();
     this.ended.throwIfAborted();
+  }
+
+  #addQueue(topic: string, partition: number, mostBatchBytes: number | undefined): PartitionQueue {
+    const onBatch = (draft: DraftBatch): void => this.#enqueue(queue, draft);
+    const queue = new PartitionQueue(topic, partition, this.#ports.cluster.policy, onBatch, mostBatchBytes);
+    this.#queues.set(queue.key, queue);
+    return queue;
   }
 
   #enqueue(queue: PartitionQueue, draft: DraftBatch): void {

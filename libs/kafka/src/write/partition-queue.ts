@@ -43,9 +43,10 @@ export class PartitionQueue {
     readonly partition: number,
     policy: RetryPolicy,
     onBatch: (draft: DraftBatch) => void,
+    mostBatchBytes?: number,
   ) {
     this.key = partitionKey(topic, partition);
-    this.writer = new BatchWriter(onBatch);
+    this.writer = new BatchWriter(onBatch, mostBatchBytes);
     this.backoff = new Backoff(policy);
   }
 

@@ -48,8 +48,8 @@ export class TransactionalProducer implements Producer {
     return this.#outbox.pendingBytes;
   }
 
-  writer(topic: string, partition: number): RecordWriter {
-    return this.#outbox.writer(topic, partition);
+  writer(topic: string, partition: number, mostBatchBytes?: number): RecordWriter {
+    return this.#outbox.writer(topic, partition, mostBatchBytes);
   }
 
   drain(bytes: number): Promise<void> {

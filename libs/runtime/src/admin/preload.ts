@@ -11,7 +11,7 @@ import { takeOver, type Takeover } from './take-over';
 
 /** One partition's engine, fed from a file with its output off. */
 class Loader {
-  readonly batch = new TickBatch();
+  readonly batch: TickBatch;
   readonly #stint: Stint;
   readonly #keeper: Keeper;
   readonly #results: Results;
@@ -20,7 +20,8 @@ class Loader {
   constructor(stint: Stint, keeper: Keeper, tally: Tally) {
     this.#stint = stint;
     this.#keeper = keeper;
-    this.#results = new Results(keeper.featureCount);
+    this.batch = new TickBatch(stint.context.tuning.batchRows);
+    this.#results = new Results(keeper.featureCount, this.batch.capacity);
     this.#tally = tally;
     stint.seat.standing = () => ({ binding: keeper.binding, checkpoint: keeper.checkpointId });
   }

@@ -72,7 +72,7 @@ export class Seat {
   /** Valid until the next await. */
   writer(topic: Topic, partition = this.place.partition): RecordWriter {
     this.enter();
-    const writer = this.#lane.producer.writer(topic.name, partition % topic.partitions);
+    const writer = this.#lane.producer.writer(topic.name, partition % topic.partitions, topic.recordBytes);
     // An input's own stamp could be older than the output's retention, and the record would vanish at once.
     writer.timestampMs = Math.floor(this.scope.host.nowMs());
     return writer;

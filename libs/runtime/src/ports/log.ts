@@ -73,8 +73,11 @@ export interface Generation {
  * unknown until its id is fenced.
  */
 export interface Producer {
-  /** The same writer each time. Full batches are sent as they are made. */
-  writer(topic: string, partition: number): RecordWriter;
+  /**
+   * The same writer each time. Large batches are sent as they are made. Only a batch of one record is ever
+   * larger than the `mostBatchBytes` of the first call.
+   */
+  writer(topic: string, partition: number, mostBatchBytes?: number): RecordWriter;
   /** Bytes written and not acknowledged yet. */
   readonly pendingBytes: number;
   /** Resolves once `pendingBytes` is at most this, or once no more can be sent without a `commit`. */

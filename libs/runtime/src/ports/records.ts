@@ -2,7 +2,7 @@ import { BATCH_ROWS, viewOf } from '@ticksieve/engine';
 
 /**
  * Records of one partition as reused columns over one run of bytes, which stays valid until the
- * reader is polled again. A key or value length of -1 is null.
+ * reader is polled again. The values lie in it in the order of their rows. A key or value length of -1 is null.
  */
 export class RecordColumns {
   count = 0;

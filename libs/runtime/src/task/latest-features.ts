@@ -1,4 +1,4 @@
-import { Results, TickBatch, Verdict, type TextColumn } from '@ticksieve/engine';
+import { Results, sameBytes, TickBatch, Verdict, type TextColumn } from '@ticksieve/engine';
 import { murmur2 } from '../partitioners';
 import type { OutputEncoder } from '../ports/codec';
 import type { RowHeaders } from '../ports/probe';
@@ -96,9 +96,8 @@ function copyText(
 
 function sameSymbol(a: TickBatch, aRow: number, b: TickBatch, bRow: number): boolean {
   const length = a.symbol.length[aRow];
-  if (length !== b.symbol.length[bRow]) return false;
-  const aAt = a.symbol.at[aRow];
-  const bAt = b.symbol.at[bRow];
-  for (let index = 0; index < length; index++) if (a.text[aAt + index] !== b.text[bAt + index]) return false;
-  return true;
+  return (
+    length === b.symbol.length[bRow] &&
+    sameBytes(a.textView, a.symbol.at[aRow], length, b.textView, b.symbol.at[bRow])
+  );
 }

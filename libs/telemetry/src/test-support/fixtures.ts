@@ -32,6 +32,7 @@ export function batchWith(verdicts: number[]) {
 export function headerIn(view: DataView, name: string) {
   const records = new RecordColumns(1);
   records.bytes = new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
+  records.view = view;
   records.headersLength[0] = view.byteLength;
   const finder = new HeaderFinder(name);
   return finder.find(records, 0) ? decodeText(records.bytes, finder.valueAt, finder.valueLength) : undefined;
