@@ -2,18 +2,19 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { formatCell } from './report/markdown';
-import type { Session } from './suite';
+import type { Choices, Session } from './suite';
 
 export interface OpenSession extends Session {
   close(): Promise<void>;
 }
 
-export async function openSession(toy: boolean, only: RegExp): Promise<OpenSession> {
+export async function openSession(choices: Choices): Promise<OpenSession> {
+  const { toy, only = /^/ } = choices;
   const scratchDir = await mkdtemp(join(tmpdir(), 'ticksieve-bench-'));
   const cleanUps: (() => Promise<unknown>)[] = [() => rm(scratchDir, { recursive: true, force: true })];
   const resources = new Map<unknown, Promise<unknown>>();
   const session: OpenSession = {
-    toy,
+    ...choices,
     scratchDir,
     sized: (full, small) => (toy ? small : full),
     select(cases) {

@@ -3,9 +3,23 @@ export type Row = Readonly<Record<string, string | number | boolean | null>>;
 /** A suite's result: tables by name. The names are unique across suites, and the docs refer to them. */
 export type Tables = Readonly<Record<string, readonly Row[]>>;
 
-/** What the suites of one invocation share. */
-export interface Session {
+/** What the command line chose. Each suite has its own defaults. */
+export interface Choices {
   readonly toy: boolean;
+  readonly only?: RegExp;
+  /** How many runs a median is taken of. */
+  readonly runs?: number;
+  /** The size of a backlog. */
+  readonly ticks?: number;
+  /** The script of another build's command line, to compare with. */
+  readonly against?: string;
+  readonly audit: boolean;
+  /** The directory for ticksieve's CPU profiles. */
+  readonly profile?: string;
+}
+
+/** What the suites of one invocation share. */
+export interface Session extends Choices {
   /** Removed when the invocation ends. */
   readonly scratchDir: string;
   /** The figure for this invocation's size. */

@@ -7,7 +7,7 @@ export const HORIZON_US = 180 * SECOND_US;
 export const ID_KINDS = ['rising', 'random'] as const;
 export type IdKind = (typeof ID_KINDS)[number];
 
-const DUPLICATE_SHARE = 0.1;
+export const DUPLICATE_SHARE = 0.1;
 const FULL_TICKS = 12_000_000;
 const FULL_TICKS_PER_SECOND = 50_000;
 

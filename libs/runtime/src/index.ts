@@ -14,6 +14,7 @@ export type { Manifest } from './state/changelog';
 export { reviveSettings } from './state/rules';
 export { unseal } from './state/sealed';
 export { startRuntime } from './instance';
+export { passOn } from './task/outputs';
 export { preload } from './admin/preload';
 export { resetApp, type ResetOptions } from './admin/reset';
 export { prepareTopics, repartitionTopicName, stateTopicName } from './topology';

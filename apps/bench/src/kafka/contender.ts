@@ -13,5 +13,7 @@ export const DEFAULT_LAUNCH: Launch = { instance: 'first', commitEveryMs: 100, s
 /** A program that does the job. */
 export interface Contender {
   readonly name: string;
+  /** A profile is only written on a clean exit, so such a program is not killed after its drain. */
+  readonly profiled?: boolean;
   start(app: App, launch: Launch): Promise<Child>;
 }

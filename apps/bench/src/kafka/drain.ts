@@ -13,8 +13,8 @@ const POLL_MS = 100;
 export type DrainFigures = {
   readonly ticksPerSecond: number;
   readonly ticksPerCpuSecond: number;
-  /** The broker's share of the CPU time that it and the contender used. */
-  readonly brokerCpuPercent: number;
+  readonly appCpuPerTickUs: number;
+  readonly brokerCpuPerTickUs: number;
   readonly peakResidentMb: number;
   /** From launch to the end, with start-up and warm-up. */
   readonly wholeRunSeconds: number;
@@ -81,14 +81,14 @@ async function watch(
   return {
     ticksPerSecond: (1000 * spent('ticks')) / spent('atMs'),
     ticksPerCpuSecond: spent('ticks') / spent('appCpuSeconds'),
-    brokerCpuPercent:
-      (100 * spent('brokerCpuSeconds')) / (spent('brokerCpuSeconds') + spent('appCpuSeconds')),
+    appCpuPerTickUs: (1e6 * spent('appCpuSeconds')) / spent('ticks'),
+    brokerCpuPerTickUs: (1e6 * spent('brokerCpuSeconds')) / spent('ticks'),
     peakResidentMb: peakResidentMb(child.pid),
     wholeRunSeconds: (last.atMs - child.startedMs) / 1000,
   };
 }
 
-/** Runs a new app over the backlog and ends it with SIGKILL. The caller removes the app. */
+/** Runs a new app over the backlog and ends it, as a rule with SIGKILL. The caller removes the app. */
 export async function drain(
   session: Session,
   contender: Contender,
@@ -100,7 +100,8 @@ export async function drain(
   const child = await contender.start(app, DEFAULT_LAUNCH);
   try {
     const watching = watch(lab, app, child, options.ticks ?? backlog.counts.read, options);
-    return { app, figures: await watching.finally(() => child.stop('SIGKILL')) };
+    const signal = contender.profiled ? 'SIGTERM' : 'SIGKILL';
+    return { app, figures: await watching.finally(() => child.stop(signal)) };
   } catch (error) {
     await lab.remove(app);
     throw error;

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createTickEncoder, type TickEncoder } from '@ticksieve/codec';
 import { readTick, TickBatch, type Tick } from '@ticksieve/engine';
 import { TickGenerator, type StreamOptions, type TrueCounts } from '@ticksieve/generator';
@@ -66,6 +67,33 @@ export class Feed {
     }
     await this.flush();
   }
+
+  /**
+   * Sends the rest of the stream on a fixed schedule, whatever the broker and its readers do.
+   * `sending` is told each tick's event time and when it was due.
+   */
+  async pace(
+    generator: TickGenerator,
+    ticksPerSecond: number,
+    sending?: (timeUs: number, dueMs: number) => void,
+  ): Promise<void> {
+    const { batch } = this;
+    const stepMs = 1000 / ticksPerSecond;
+    const startMs = performance.now();
+    const flushes: Promise<void>[] = [];
+    for (let sent = 0; !generator.done;) {
+      await sleep(1);
+      const due = Math.floor((performance.now() - startMs) / stepMs);
+      while (sent < due && generator.fill(batch, due - sent) > 0) {
+        for (let row = 0; row < batch.count; row++)
+          sending?.(batch.timeUs[row], startMs + (sent + row + 1) * stepMs);
+        sent += batch.count;
+        this.write();
+      }
+      flushes.push(this.flush());
+    }
+    await Promise.all(flushes);
+  }
 }
 
 export interface Backlog {
@@ -88,7 +116,7 @@ export async function loadBacklog(
 }
 
 export function backlogTicks(session: Session): number {
-  return session.sized(12_000_000, 60_000);
+  return session.ticks ?? session.sized(12_000_000, 60_000);
 }
 
 function loader(ids: IdKind): (session: Session) => Promise<Backlog> {

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { TickGenerator } from '@ticksieve/generator';
 import type { Child } from '../measure/child';
 import { Histogram } from '../measure/histogram';
@@ -55,32 +54,6 @@ class Schedule {
   }
 }
 
-/** Keeps to the schedule whatever the broker and the contender do, so that a stall counts against every tick behind it. */
-async function publish(
-  feed: Feed,
-  generator: TickGenerator,
-  schedule: Schedule,
-  load: SteadyLoad,
-): Promise<void> {
-  const stepMs = 1000 / load.ticksPerSecond;
-  const startMs = performance.now();
-  const timedFromMs = startMs + 1000 * load.warmUpSeconds;
-  const flushes: Promise<void>[] = [];
-  for (let sent = 0; !generator.done;) {
-    await sleep(1);
-    const due = Math.floor((performance.now() - startMs) / stepMs);
-    while (sent < due && generator.fill(feed.batch, due - sent) > 0) {
-      for (let row = 0; row < feed.batch.count; row++) {
-        const dueMs = startMs + ++sent * stepMs;
-        schedule.sent(feed.batch.timeUs[row], dueMs >= timedFromMs ? dueMs : NaN);
-      }
-      feed.write();
-    }
-    flushes.push(feed.flush());
-  }
-  await Promise.all(flushes);
-}
-
 async function time(lab: Lab, app: App, child: Child, feed: Feed, load: SteadyLoad): Promise<Histogram> {
   const steadyTicks = load.ticksPerSecond * (load.warmUpSeconds + load.timedSeconds);
   const generator = new TickGenerator(workload('random', load.backlogTicks + steadyTicks));
@@ -91,7 +64,10 @@ async function time(lab: Lab, app: App, child: Child, feed: Feed, load: SteadyLo
   const schedule = new Schedule(generator, generator.counts.accepted);
   const stopWatching = await watchFeatures(lab, app, (timeUs, _, nowMs) => schedule.read(timeUs, nowMs));
   try {
-    await publish(feed, generator, schedule, load);
+    const timedFromMs = performance.now() + 1000 * load.warmUpSeconds;
+    await feed.pace(generator, load.ticksPerSecond, (timeUs, dueMs) =>
+      schedule.sent(timeUs, dueMs >= timedFromMs ? dueMs : NaN),
+    );
     await child.until('writing the features of every tick', () => schedule.awaited === 0, 20, 60_000);
   } finally {
     await stopWatching();

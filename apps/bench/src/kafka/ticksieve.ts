@@ -3,7 +3,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { startCli } from '../measure/cli';
+import { startCli, type CliOptions } from '../measure/cli';
 import type { Session } from '../suite';
 import { HORIZON_US } from '../workload';
 import type { Contender } from './contender';
@@ -26,10 +26,9 @@ export async function openSink(session: Session): Promise<Sink> {
   return sink;
 }
 
-export interface Variant {
+export interface Variant extends CliOptions {
   /** Top-level keys of the configuration. */
   readonly config?: object;
-  readonly env?: NodeJS.ProcessEnv;
 }
 
 /** For a backlog, the peer has a thread for each of two cores, so ticksieve has as many. */
@@ -39,8 +38,10 @@ export const TELEMETRY_OFF: Variant = { ...BOTH_CORES, env: { OTEL_SDK_DISABLED:
 
 /** The built command line with its default settings, exporting traces and metrics. */
 export function ticksieve(session: Session, variant: Variant = {}): Contender {
+  const { cli, profile = cli === undefined ? session.profile : undefined } = variant;
   return {
     name: 'ticksieve',
+    profiled: profile !== undefined,
     async start(app, { instance, commitEveryMs, standbys }) {
       const lab = await session.shared(openLab);
       const sink = await session.shared(openSink);
@@ -64,7 +65,7 @@ export function ticksieve(session: Session, variant: Variant = {}): Contender {
         OTEL_METRIC_EXPORT_INTERVAL: '5000',
         ...variant.env,
       };
-      return startCli(session, ['run', '--config', path], env);
+      return startCli(session, ['run', '--config', path], { env, cli, profile });
     },
   };
 }

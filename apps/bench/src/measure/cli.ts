@@ -9,11 +9,20 @@ export async function buildProduct(): Promise<void> {
   await new Child(process.execPath, ['scripts/build.js'], { TICKSIEVE_DIST: DIST }).finished();
 }
 
+export interface CliOptions {
+  readonly env?: NodeJS.ProcessEnv;
+  /** Another build's script. By default this checkout is built and run. */
+  readonly cli?: string;
+  /** Each thread writes a CPU profile into this directory, unless the process is killed. */
+  readonly profile?: string;
+}
+
 export async function startCli(
   session: Session,
   args: readonly string[],
-  env?: NodeJS.ProcessEnv,
+  { env, cli, profile }: CliOptions = {},
 ): Promise<Child> {
-  await session.shared(buildProduct);
-  return new Child(process.execPath, [...nodeFlags(), `${DIST}/ticksieve.js`, ...args], env);
+  if (cli === undefined) await session.shared(buildProduct);
+  const flags = [...nodeFlags(), ...(profile ? ['--cpu-prof', `--cpu-prof-dir=${profile}`] : [])];
+  return new Child(process.execPath, [...flags, cli ?? `${DIST}/ticksieve.js`, ...args], env);
 }

@@ -24,6 +24,8 @@ export interface EngineFigures {
   readonly tenthsTicksPerSecond: readonly number[];
   readonly callP50Us: number;
   readonly callP999Us: number;
+  /** The longest call together with the checkpoint that follows it, or the longest collection if that is longer. */
+  readonly longestPauseMs: number;
   readonly longestCallMs: number;
   readonly longestCheckpointMs: number;
   readonly longestCollectionMs: number;

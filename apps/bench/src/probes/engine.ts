@@ -9,6 +9,7 @@ import {
   type EngineSettings,
 } from '@ticksieve/engine';
 import { TickGenerator } from '@ticksieve/generator';
+import { DEFAULT_TUNING } from '@ticksieve/runtime';
 import { openScratchStore } from '@ticksieve/store';
 import { watchCollector } from '../measure/collector-watch';
 import { Histogram } from '../measure/histogram';
@@ -19,7 +20,6 @@ import type { EngineFigures, EngineJob } from './engine-job';
 import { VerdictCheck } from './verdict-check';
 
 const DEFAULT_BUDGET_BYTES = 256 * MEGABYTE;
-const CHECKPOINT_BYTES = 16 * MEGABYTE;
 const NOW_US = Date.now() * 1000;
 
 const LARGEST_TRADE: Aggregate = {
@@ -58,6 +58,7 @@ class Stretch {
   engineMs = 0;
   storeMs = 0;
   longestCheckpointMs = 0;
+  longestPauseMs = 0;
   peakDedupBytes = 0;
 
   async runTo(read: number): Promise<void> {
@@ -70,11 +71,15 @@ class Stretch {
       this.engineMs += callMs;
       this.calls.add(callMs);
       check.judge(batch, results);
-      if (engine.wantsCheckpoint || engine.dirtyBytes > CHECKPOINT_BYTES) await this.checkpoint();
+      // The runtime makes a checkpoint straight after a call, so other work waits for both.
+      const full = engine.wantsCheckpoint || engine.dirtyBytes >= DEFAULT_TUNING.checkpointBytes;
+      const checkpointMs = full ? await this.checkpoint() : 0;
+      this.longestPauseMs = Math.max(this.longestPauseMs, callMs + checkpointMs);
     }
   }
 
-  async checkpoint(): Promise<void> {
+  /** Returns the engine's own time, without the wait for the store. */
+  async checkpoint(): Promise<number> {
     const { recentIdBytes, indexBytes, filterBytes } = engine.stats();
     this.peakDedupBytes = Math.max(this.peakDedupBytes, recentIdBytes + indexBytes + filterBytes);
     const startMs = performance.now();
@@ -87,6 +92,7 @@ class Stretch {
     this.engineMs += pauseMs;
     this.storeMs += storedMs - madeMs;
     this.longestCheckpointMs = Math.max(this.longestCheckpointMs, pauseMs);
+    return pauseMs;
   }
 }
 
@@ -110,6 +116,7 @@ const figures: EngineFigures = {
   tenthsTicksPerSecond: tenthsMs.map((ms) => (1000 * tenthTicks) / ms),
   callP50Us: 1000 * timed.calls.quantileMs(0.5),
   callP999Us: 1000 * timed.calls.quantileMs(0.999),
+  longestPauseMs: Math.max(timed.longestPauseMs, timed.longestCheckpointMs, collections.longestCollectionMs),
   longestCallMs: timed.calls.longestMs,
   longestCheckpointMs: timed.longestCheckpointMs,
   ...collections,

@@ -30,7 +30,8 @@ function heading(key: string): string {
 
 export function markdownTable(rows: readonly Row[]): string {
   const keys = [...new Set(rows.flatMap(Object.keys))];
-  const line = (cells: readonly string[]): string => `| ${cells.join(' | ')} |`;
+  const line = (cells: readonly string[]): string =>
+    `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`;
   return [
     line(keys.map(heading)),
     line(keys.map((key) => (rows.some((row) => typeof row[key] === 'number') ? '--:' : '---'))),

@@ -1,5 +1,6 @@
 import { markdownTable } from './markdown';
 import { tablesOf, type ResultsFile } from './results-file';
+import { targetRows } from './targets';
 
 const SLOT = /(<!-- table: (\w+) -->\n)[^]*?(<!-- end -->)/g;
 
@@ -9,11 +10,13 @@ export function fillTables(page: string, { suites }: ResultsFile): string {
   if (results.some(([, { toy }]) => toy)) throw new Error('Figures at toy size are not for the docs.');
   const tables = {
     ...tablesOf(suites),
-    conditions: results.map(([suite, { date, machine, node, seconds }]) => ({
+    targets: targetRows(tablesOf(suites)),
+    conditions: results.map(([suite, { date, machine, node, options, seconds }]) => ({
       suite,
       date,
       machine,
       node,
+      ...(options && { options }),
       tookSeconds: seconds,
     })),
   };

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { afterAll, expect, it } from 'vitest';
 import { fillTables } from './page';
 import { mergeResult, readResults, summarise } from './results-file';
+import { targetRows } from './targets';
 
 const dir = mkdtempSync(join(tmpdir(), 'results-'));
 afterAll(() => rmSync(dir, { recursive: true }));
@@ -17,16 +18,42 @@ const result = (tables, toy = false) => ({
   tables,
 });
 const drainRatios = [
-  { throughput: 6, memory: 0.4 },
-  { throughput: 5, memory: 0.3 },
+  { throughput: 6, perCpuSecond: 7, memory: 0.4 },
+  { throughput: 5, perCpuSecond: 8, memory: 0.3 },
 ];
 
 it('merges suites, and takes the worse id kind for each headline ratio', () => {
   const path = join(dir, 'merged.json');
   mergeResult(path, 'drain', result({ drainRatios }));
-  expect(readResults(path).vsKafkaStreams).toEqual({ throughput: 5, p99: null, memory: 0.4 });
+  expect(readResults(path).vsKafkaStreams).toEqual({
+    throughput: 5,
+    perCpuSecond: 7,
+    p99: null,
+    memory: 0.4,
+  });
   mergeResult(path, 'latency', result({ latencyRatios: [{ p99: 0.25 }] }));
-  expect(readResults(path).vsKafkaStreams).toEqual({ throughput: 5, p99: 0.25, memory: 0.4 });
+  expect(readResults(path).vsKafkaStreams).toEqual({
+    throughput: 5,
+    perCpuSecond: 7,
+    p99: 0.25,
+    memory: 0.4,
+  });
+});
+
+it('judges each target by its worst row, and leaves it open until it is measured', () => {
+  const variants = [
+    { case: 'JSON input', timesTheOther: 1.9 },
+    { case: 'JSON output', timesTheOther: 1.6 },
+    { case: 'lz4 output', timesTheOther: 3 },
+    { case: 'one worker' },
+  ];
+  const rows = targetRows({ drainRatios, variants });
+  const judged = (start) => rows.find(({ measure }) => measure.startsWith(start));
+  expect(judged('Ticks a second, against')).toMatchObject({ measured: 5, met: true });
+  expect(judged('Peak resident')).toMatchObject({ measured: 0.4, met: true });
+  expect(judged('Other feeds')).toMatchObject({ measured: 1.9, met: false });
+  expect(judged('JSON output')).toMatchObject({ measured: 1.6, met: true });
+  expect(judged('Bytes')).toMatchObject({ measured: null, met: null });
 });
 
 it('never mixes toy figures with real ones', () => {

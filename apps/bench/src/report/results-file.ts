@@ -8,12 +8,14 @@ export interface SuiteResult {
   readonly seconds: number;
   readonly machine: string;
   readonly node: string;
+  /** The options that changed the suite's method, as they were typed. */
+  readonly options?: string;
   readonly tables: Tables;
 }
 
 export interface ResultsFile {
   /** Ours divided by the peer's. A figure is null until its suite has run. */
-  readonly vsKafkaStreams: Readonly<Record<'throughput' | 'p99' | 'memory', number | null>>;
+  readonly vsKafkaStreams: Readonly<Record<'throughput' | 'perCpuSecond' | 'p99' | 'memory', number | null>>;
   readonly suites: Readonly<Record<string, SuiteResult>>;
 }
 
@@ -25,13 +27,14 @@ export function tablesOf(suites: ResultsFile['suites']): Tables {
   return Object.fromEntries(Object.values(suites).flatMap(({ tables }) => Object.entries(tables)));
 }
 
-/** The worse of the rows. */
-function worst(
+/** The worst of the rows that have the figure. */
+export function worst(
   rows: readonly Row[] | undefined,
   key: string,
   pick: (...values: number[]) => number,
 ): number | null {
-  return rows?.length ? pick(...rows.map((row) => Number(row[key]))) : null;
+  const values = (rows ?? []).map((row) => row[key]).filter((value) => typeof value === 'number');
+  return values.length > 0 ? pick(...values) : null;
 }
 
 export function summarise(suites: ResultsFile['suites']): ResultsFile {
@@ -39,6 +42,7 @@ export function summarise(suites: ResultsFile['suites']): ResultsFile {
   return {
     vsKafkaStreams: {
       throughput: worst(drainRatios, 'throughput', Math.min),
+      perCpuSecond: worst(drainRatios, 'perCpuSecond', Math.min),
       p99: worst(latencyRatios, 'p99', Math.max),
       memory: worst(drainRatios, 'memory', Math.max),
     },

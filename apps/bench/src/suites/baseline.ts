@@ -1,10 +1,11 @@
 import type { Contender } from '../kafka/contender';
-import { timeDrain, type DrainFigures } from '../kafka/drain';
+import { timeDrain } from '../kafka/drain';
 import { BACKLOGS } from '../kafka/feed';
+import { warmBroker } from '../kafka/floor';
 import { openLab } from '../kafka/lab';
 import { ticksieve } from '../kafka/ticksieve';
 import { startProbe } from '../measure/probe';
-import { medians } from '../measure/statistics';
+import { alternate } from '../measure/statistics';
 import type { Session, Tables } from '../suite';
 
 export async function baselineSuite(session: Session): Promise<Tables> {
@@ -14,13 +15,17 @@ export async function baselineSuite(session: Session): Promise<Tables> {
     name: 'kafkajs loop',
     start: (app) => startProbe('kafkajs-loop', { brokers, app }),
   };
-  const runs: DrainFigures[][] = [[], []];
-  for (let left = session.sized(3, 1); left > 0; left--) {
-    runs[0].push(session.note(await timeDrain(session, ticksieve(session), backlog)));
-    // The loop keeps no state, so its rate on a part of the backlog is its rate on the whole.
-    runs[1].push(session.note(await timeDrain(session, loop, backlog, { ticks: backlog.counts.read / 8 })));
-  }
-  const [ours, theirs] = runs.map((figures) => medians(figures));
+  await session.shared(warmBroker);
+  // The loop keeps no state, so its rate on a part of the backlog is its rate on the whole.
+  const sides = [
+    { contender: ticksieve(session), ticks: backlog.counts.read },
+    { contender: loop, ticks: backlog.counts.read / 8 },
+  ];
+  const [ours, theirs] = await alternate(
+    session.runs ?? session.sized(3, 1),
+    sides,
+    async ({ contender, ticks }) => session.note(await timeDrain(session, contender, backlog, { ticks })),
+  );
   return {
     baseline: [
       { program: 'ticksieve', ...ours, timesTheLoop: ours.ticksPerSecond / theirs.ticksPerSecond },

@@ -1,12 +1,13 @@
-import { audit } from '../kafka/audit';
+import { audit, type Audit } from '../kafka/audit';
 import type { Contender } from '../kafka/contender';
-import { drain, timeDrain, type DrainFigures } from '../kafka/drain';
+import { drain, type DrainFigures } from '../kafka/drain';
 import { BACKLOGS } from '../kafka/feed';
+import { floor, warmBroker } from '../kafka/floor';
 import { openLab, type App } from '../kafka/lab';
 import { kafkaStreams, peerOptions } from '../kafka/peer';
 import { BOTH_CORES, openSink, TELEMETRY_OFF, ticksieve } from '../kafka/ticksieve';
-import { medians } from '../measure/statistics';
-import type { Row, Session, Tables } from '../suite';
+import { alternate } from '../measure/statistics';
+import type { Session, Tables } from '../suite';
 import { ID_KINDS, type IdKind } from '../workload';
 
 /** By contender, the apps that drained the random ids last and were killed. The recovery suite restarts them. */
@@ -14,87 +15,102 @@ export async function killedApps(): Promise<Map<string, App>> {
   return new Map();
 }
 
-class Comparison {
-  readonly tables = {
-    drainRuns: [] as Row[],
-    drain: [] as Row[],
-    drainRatios: [] as Row[],
-    audits: [] as Row[],
-    telemetry: [] as Row[],
+const OURS = 'ticksieve';
+const PEER = 'Kafka Streams';
+const SILENT = 'telemetry off';
+const FLOOR = 'floor';
+
+interface Case {
+  readonly name: string;
+  readonly ids: IdKind;
+  readonly program: string;
+  readonly contender: Contender;
+}
+
+type Result = DrainFigures & { readonly ids: IdKind; readonly program: string };
+type AuditRow = Audit & Pick<Result, 'ids' | 'program'>;
+
+function casesOf(session: Session, ids: IdKind): Case[] {
+  const contenders = {
+    [OURS]: ticksieve(session, BOTH_CORES),
+    [PEER]: kafkaStreams(session),
+    ...(ids === 'random' && { [SILENT]: ticksieve(session, TELEMETRY_OFF), [FLOOR]: floor(session) }),
   };
+  return Object.entries(contenders).map(([program, contender]) => ({
+    name: `${program}, ${ids} ids`,
+    ids,
+    program,
+    contender,
+  }));
+}
+
+class Drains {
+  readonly runs: Result[] = [];
+  readonly audits: AuditRow[] = [];
   readonly #session: Session;
 
   constructor(session: Session) {
     this.#session = session;
   }
 
-  async compare(ids: IdKind): Promise<void> {
-    const session = this.#session;
-    const sides = [ticksieve(session, BOTH_CORES), kafkaStreams(session)];
-    const runs: DrainFigures[][] = [[], []];
-    const silentRuns: DrainFigures[] = [];
-    const rounds = session.sized(3, 1);
-    for (let round = 1; round <= rounds; round++) {
-      if (ids === 'random') silentRuns.push(await this.#runWithoutTelemetry(ids));
-      for (const [side, contender] of sides.entries())
-        runs[side].push(await this.#run(contender, ids, round === rounds));
-    }
-    const [ourAudit, peerAudit] = this.tables.audits.slice(-2);
-    if (ourAudit.cleanHash !== peerAudit.cleanHash)
-      throw new Error(`the two clean topics differ, with ${ids} ids`);
-
-    const [ours, peer] = runs.map((figures) => medians(figures));
-    this.tables.drain.push(
-      { ids, program: sides[0].name, ...ours },
-      { ids, program: sides[1].name, ...peer },
-    );
-    this.tables.drainRatios.push({
-      ids,
-      throughput: ours.ticksPerSecond / peer.ticksPerSecond,
-      perCpuSecond: ours.ticksPerCpuSecond / peer.ticksPerCpuSecond,
-      memory: ours.peakResidentMb / peer.peakResidentMb,
-    });
-    if (silentRuns.length > 0) await this.#priceTelemetry(ours, medians(silentRuns));
-  }
-
-  async #run(contender: Contender, ids: IdKind, last: boolean): Promise<DrainFigures> {
+  async run({ ids, program, contender }: Case, last: boolean): Promise<Result> {
     const session = this.#session;
     const backlog = await session.shared(BACKLOGS[ids]);
     const { app, figures } = await drain(session, contender, backlog);
-    const program = contender.name;
-    this.tables.drainRuns.push(session.note({ ids, program, ...figures }));
-    if (last)
-      this.tables.audits.push(session.note({ ids, program, ...(await audit(session, app, backlog)) }));
-    if (last && ids === 'random') (await session.shared(killedApps)).set(program, app);
+    const result = session.note({ ids, program, ...figures });
+    this.runs.push(result);
+    const compared = last && (program === OURS || program === PEER);
+    if (compared && session.audit) this.#keep({ ids, program, ...(await audit(session, app, backlog)) });
+    if (compared && ids === 'random') (await session.shared(killedApps)).set(program, app);
     else await (await session.shared(openLab)).remove(app);
-    return figures;
+    return result;
   }
 
-  async #runWithoutTelemetry(ids: IdKind): Promise<DrainFigures> {
-    const session = this.#session;
-    const figures = await timeDrain(
-      session,
-      ticksieve(session, TELEMETRY_OFF),
-      await session.shared(BACKLOGS[ids]),
-    );
-    this.tables.drainRuns.push(session.note({ ids, program: 'ticksieve, telemetry off', ...figures }));
-    return figures;
-  }
-
-  async #priceTelemetry(on: DrainFigures, off: DrainFigures): Promise<void> {
-    this.tables.telemetry.push({
-      onTicksPerSecond: on.ticksPerSecond,
-      offTicksPerSecond: off.ticksPerSecond,
-      rateLostPercent: 100 * (1 - on.ticksPerSecond / off.ticksPerSecond),
-      cpuAddedPercent: 100 * (off.ticksPerCpuSecond / on.ticksPerCpuSecond - 1),
-      bytesExported: (await this.#session.shared(openSink)).bytes,
-    });
+  #keep(row: AuditRow): void {
+    this.audits.push(this.#session.note(row));
+    if (this.audits.some(({ ids, cleanHash }) => ids === row.ids && cleanHash !== row.cleanHash))
+      throw new Error(`the two clean topics differ, with ${row.ids} ids`);
   }
 }
 
+/** Each result of ticksieve with the other program's for the same ids, where both were run. */
+function pairedWith(other: string, results: readonly Result[]): [Result, Result][] {
+  return results
+    .filter(({ program }) => program === OURS)
+    .flatMap((ours) =>
+      results
+        .filter(({ ids, program }) => ids === ours.ids && program === other)
+        .map((theirs): [Result, Result] => [ours, theirs]),
+    );
+}
+
 export async function drainSuite(session: Session): Promise<Tables> {
-  const comparison = new Comparison(session);
   const kinds = session.sized<readonly IdKind[]>(ID_KINDS, ['random']);
-  for (const { name } of session.select(kinds.map((ids) => ({ name: ids })))) await comparison.compare(name);
-  return { ...comparison.tables, peerSettings: [{ ...peerOptions() }] };
+  const cases = session.select(kinds.flatMap((ids) => casesOf(session, ids)));
+  await session.shared(warmBroker);
+  const drains = new Drains(session);
+  const results: Result[] = [];
+  for (const kind of kinds) {
+    const sides = cases.filter(({ ids }) => ids === kind);
+    const rounds = session.runs ?? session.sized(3, 1);
+    results.push(...(await alternate(rounds, sides, (side, last) => drains.run(side, last))));
+  }
+  const bytesExported = (await session.shared(openSink)).bytes;
+  return {
+    drainRuns: drains.runs,
+    drain: results,
+    drainRatios: pairedWith(PEER, results).map(([ours, peer]) => ({
+      ids: ours.ids,
+      throughput: ours.ticksPerSecond / peer.ticksPerSecond,
+      perCpuSecond: ours.ticksPerCpuSecond / peer.ticksPerCpuSecond,
+      memory: ours.peakResidentMb / peer.peakResidentMb,
+    })),
+    audits: drains.audits,
+    telemetry: pairedWith(SILENT, results).map(([on, off]) => ({
+      rateLostPercent: 100 * (1 - on.ticksPerSecond / off.ticksPerSecond),
+      cpuAddedPercent: 100 * (off.ticksPerCpuSecond / on.ticksPerCpuSecond - 1),
+      bytesExported,
+    })),
+    peerSettings: [{ ...peerOptions() }],
+  };
 }

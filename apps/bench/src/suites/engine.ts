@@ -1,4 +1,4 @@
-import { runEngine } from '../measure/engine-run';
+import { compareEngines } from '../measure/engine-run';
 import type { Row, Session, Tables } from '../suite';
 import { expiringWorkload, HORIZON_US, ID_KINDS } from '../workload';
 
@@ -11,12 +11,8 @@ export async function engineSuite(session: Session): Promise<Tables> {
   const engine: Row[] = [];
   for (const { name, ids, rows } of session.select(cases)) {
     const stream = expiringWorkload(ids, ticks);
-    const figures = await runEngine(session, {
-      stream,
-      horizonUs: HORIZON_US,
-      rows,
-      warmUpTicks: ticks / 10,
-    });
+    const job = { stream, horizonUs: HORIZON_US, rows, warmUpTicks: ticks / 10 };
+    const [figures] = await compareEngines(session, [job]);
     engine.push(
       session.note({
         case: name,
@@ -24,6 +20,7 @@ export async function engineSuite(session: Session): Promise<Tables> {
         storedTicksPerSecond: figures.storedTicksPerSecond,
         callP50Us: figures.callP50Us,
         callP999Us: figures.callP999Us,
+        longestPauseMs: figures.longestPauseMs,
         longestCallMs: figures.longestCallMs,
         longestCheckpointMs: figures.longestCheckpointMs,
         longestCollectionMs: figures.longestCollectionMs,

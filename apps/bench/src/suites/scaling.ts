@@ -1,5 +1,5 @@
 import { DEFAULT_SETTINGS, type FeatureSpec } from '@ticksieve/engine';
-import { runEngine, type EngineCase } from '../measure/engine-run';
+import { compareEngines, type EngineCase } from '../measure/engine-run';
 import type { Row, Session, Tables } from '../suite';
 import { HORIZON_US, SECOND_US, workload } from '../workload';
 
@@ -65,7 +65,7 @@ function comparisons(million: number): Comparison[] {
       limit: 1.5,
       jobs: [slowFeed(SECOND_US), slowFeed(HOUR_US)],
     },
-    { name: 'newest first against in order', limit: 4, jobs: [ordered(false), ordered(true)] },
+    { name: 'newest first against in order', limit: 1.5, jobs: [ordered(false), ordered(true)] },
     { name: 'ten times the ticks', limit: 1, jobs: [job(3 * million), job(30 * million)] },
     {
       name: '100,000 symbols against 1,000',
@@ -83,8 +83,7 @@ function comparisons(million: number): Comparison[] {
 export async function scalingSuite(session: Session): Promise<Tables> {
   const scaling: Row[] = [];
   for (const { name, limit, jobs } of session.select(comparisons(session.sized(1_000_000, 5000)))) {
-    const base = await runEngine(session, jobs[0]);
-    const scaled = await runEngine(session, jobs[1]);
+    const [base, scaled] = await compareEngines(session, jobs);
     scaling.push(
       session.note({
         case: name,

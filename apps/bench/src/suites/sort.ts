@@ -37,7 +37,7 @@ export async function sortSuite(session: Session): Promise<Tables> {
       await startCli(
         session,
         ['dedup', input, '--key', 'event_id', '--out', output, '--memory', `${MEMORY_MB}MB`],
-        env,
+        { env },
       ),
     );
     const buffer = `${Math.ceil(Math.max(MEMORY_MB, ours.peakResidentMb))}M`;

@@ -1,5 +1,6 @@
 import { timeDrain, type DrainOptions } from '../kafka/drain';
 import { BACKLOGS, loadBacklog, type Backlog } from '../kafka/feed';
+import { warmBroker } from '../kafka/floor';
 import { kafkaStreams, peerOptions, type PeerOptions } from '../kafka/peer';
 import type { Row, Session, Tables } from '../suite';
 import { expiringWorkload } from '../workload';
@@ -42,6 +43,7 @@ async function attempt(
   change: Change,
   options: DrainOptions,
 ): Promise<Row> {
+  await session.shared(warmBroker);
   const figures = await timeDrain(session, kafkaStreams(session, change), backlog, options);
   return session.note({ change: named(change).name, ...figures });
 }

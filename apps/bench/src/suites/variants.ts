@@ -1,56 +1,105 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { DEFAULT_LAUNCH } from '../kafka/contender';
-import { progressOf, timeDrain } from '../kafka/drain';
-import { loadBacklog } from '../kafka/feed';
-import { openLab } from '../kafka/lab';
-import { ticksieve, type Variant } from '../kafka/ticksieve';
-import { cpuSeconds } from '../measure/usage';
+import type { StreamOptions } from '@ticksieve/generator';
+import { drain, type DrainFigures } from '../kafka/drain';
+import { loadBacklog, type Backlog } from '../kafka/feed';
+import { warmBrokerOn } from '../kafka/floor';
+import { endOffsets, openLab } from '../kafka/lab';
+import { BOTH_CORES, ticksieve, type Variant } from '../kafka/ticksieve';
+import { alternate, sum } from '../measure/statistics';
 import type { Row, Session, Tables } from '../suite';
-import { workload } from '../workload';
+import { expiringWorkload } from '../workload';
 
-const VARIANTS: readonly (Variant & { readonly name: string; readonly json?: true })[] = [
-  { name: 'Avro, the defaults' },
-  { name: 'JSON in and out', json: true, config: { input: { format: 'json' }, output: { format: 'json' } } },
-  { name: 'workers: 2', config: { workers: 2 } },
-  { name: 'emit: latest', config: { emit: 'latest' } },
-  { name: 'output.compression: lz4', config: { output: { compression: 'lz4' } } },
-  { name: 'a transaction for each partition', config: { commit: { perPartition: true } } },
-];
+/** Three times the longest window, so that the windows are full and sliding for most of the run. */
+const LONG_STREAM_SECONDS = 900;
 
-export async function variantsSuite(session: Session): Promise<Tables> {
-  const stream = workload('random', session.sized(6_000_000, 20_000));
-  const avro = await loadBacklog(session, stream);
-  const variants: Row[] = [];
-  for (const variant of session.select(VARIANTS)) {
-    const backlog = variant.json ? await loadBacklog(session, stream, 'json') : avro;
-    const figures = await timeDrain(session, ticksieve(session, variant), backlog);
-    const ofTheFirst = figures.ticksPerSecond / Number(variants[0]?.ticksPerSecond ?? figures.ticksPerSecond);
-    variants.push(session.note({ case: variant.name, ...figures, ofTheFirst }));
-  }
-  return { variants };
+const OTHER_FEATURES = [
+  'volume',
+  'net_volume',
+  'open',
+  'close',
+  'high',
+  'price_stddev',
+  'realized_variance',
+  'distinct_parties',
+].map((fn) => ({ name: `${fn}_5m`, fn, window: '5m' }));
+
+type Loader = (session: Session) => Promise<Backlog>;
+
+function loader(changes: (ticks: number) => Partial<StreamOptions>, format?: 'json'): Loader {
+  return (session) => {
+    const ticks = session.ticks ?? session.sized(2_400_000, 20_000);
+    return loadBacklog(session, { ...expiringWorkload('random', ticks), ...changes(ticks) }, format);
+  };
 }
 
-/** A caught-up instance with no input. With refreshes on, 1,000 symbols have windows that are emptying. */
-export async function idleSuite(session: Session): Promise<Tables> {
+const TRADES = loader(() => ({}));
+
+export interface VariantCase {
+  readonly name: string;
+  /** By default the workload's own trades. */
+  readonly backlog?: Loader;
+  readonly config?: object;
+  /** Not run on the build that `--against` names. */
+  readonly alone?: true;
+}
+
+export const VARIANTS: readonly VariantCase[] = [
+  { name: 'the workload' },
+  { name: 'JSON input', backlog: loader(() => ({}), 'json'), config: { input: { format: 'json' } } },
+  { name: 'JSON output', config: { output: { format: 'json' } } },
+  { name: '40% quotes, 1% amendments', backlog: loader(() => ({ quoteShare: 0.4, amendmentShare: 0.01 })) },
+  {
+    name: 'other functions, 5-minute windows',
+    backlog: loader((ticks) => ({ ticksPerSecond: ticks / LONG_STREAM_SECONDS, parties: 1000 })),
+    config: { features: OTHER_FEATURES, dedup: { horizon: '5m' } },
+  },
+  { name: '10,000 symbols', backlog: loader(() => ({ symbols: 10_000 })) },
+  { name: 'the default 1-hour horizon', config: { dedup: {} } },
+  { name: 'lz4 output', config: { output: { compression: 'lz4' } } },
+  { name: 'one worker', config: { workers: 1 }, alone: true },
+  { name: 'emit: latest', config: { emit: 'latest' }, alone: true },
+  { name: 'a transaction for each partition', config: { commit: { perPartition: true } }, alone: true },
+];
+
+/** Fails a build that leaves ticks out, since that would look like speed. */
+export async function timeVariant(
+  session: Session,
+  { name, backlog: load = TRADES, config }: VariantCase,
+  build: Variant,
+): Promise<DrainFigures> {
   const lab = await session.shared(openLab);
-  const { feed, counts } = await loadBacklog(session, workload('random', session.sized(200_000, 2000)));
-  const idle: Row[] = [];
-  for (const every of session.sized(['1s', 'off'], ['1s'])) {
-    const app = await lab.newApp(feed.topic);
-    const child = await ticksieve(session, { config: { idle: { every } } }).start(app, DEFAULT_LAUNCH);
-    try {
-      const progress = progressOf(lab, app);
-      await child.until('catching up', async () => (await progress()) >= counts.read, 100);
-      const seconds = session.sized(10, 0.5);
-      await sleep(400 * seconds);
-      const before = cpuSeconds(child.pid);
-      await sleep(1000 * seconds);
-      const oneCorePercent = (100 * (cpuSeconds(child.pid) - before)) / seconds;
-      idle.push(session.note({ case: `idle.every: ${every}`, oneCorePercent }));
-    } finally {
-      await child.stop('SIGKILL');
-      await lab.remove(app);
-    }
+  const backlog = await session.shared(load);
+  const contender = ticksieve(session, { ...build, config: { ...BOTH_CORES.config, ...config } });
+  const { app, figures } = await drain(session, contender, backlog);
+  const written = sum(await endOffsets(lab.log, app.topics.clean));
+  await lab.remove(app);
+  const { accepted } = backlog.counts;
+  if (written < accepted)
+    throw new Error(`${name}: ${accepted} ticks are distinct, but the clean topic ends at ${written}`);
+  return figures;
+}
+
+export async function variantsSuite(session: Session): Promise<Tables> {
+  const cases = session.select(VARIANTS);
+  await warmBrokerOn(session, await session.shared(TRADES));
+  const variants: Row[] = [];
+  for (const variant of cases) {
+    const builds = session.against === undefined || variant.alone ? [{}] : [{}, { cli: session.against }];
+    const [ours, ...others] = await alternate(session.runs ?? 1, builds, (build) =>
+      timeVariant(session, variant, build),
+    );
+    const other = others.at(0);
+    variants.push(
+      session.note({
+        case: variant.name,
+        ticksPerSecond: ours.ticksPerSecond,
+        peakResidentMb: ours.peakResidentMb,
+        ticksPerCpuSecond: ours.ticksPerCpuSecond,
+        ...(other && {
+          otherBuildTicksPerCpuSecond: other.ticksPerCpuSecond,
+          timesTheOther: ours.ticksPerCpuSecond / other.ticksPerCpuSecond,
+        }),
+      }),
+    );
   }
-  return { idle };
+  return { variants };
 }

@@ -1,0 +1,46 @@
+import type { Row, Tables } from '../suite';
+import { worst } from './results-file';
+
+type Target = readonly [
+  measure: string,
+  rows: readonly Row[] | undefined,
+  key: string,
+  bound: 'at least' | 'at most',
+  limit: number,
+];
+
+function targets({ drainRatios, latencyRatios, engine, scaling, variants, stateBytes }: Tables): Target[] {
+  const cases = (rows: readonly Row[] | undefined, pattern: RegExp): Row[] | undefined =>
+    rows?.filter((row) => pattern.test(String(row.case)));
+  const batches = cases(engine, /in batches/);
+  const jsonOutput = cases(variants, /^JSON output/);
+  const otherVariants = variants?.filter((row) => !jsonOutput?.includes(row));
+  return [
+    ['Ticks a second, against Kafka Streams', drainRatios, 'throughput', 'at least', 3],
+    ['Ticks for each CPU-second, against Kafka Streams', drainRatios, 'perCpuSecond', 'at least', 4],
+    ['Peak resident memory, against Kafka Streams', drainRatios, 'memory', 'at most', 0.4],
+    ['p99 latency, against Kafka Streams', latencyRatios, 'p99', 'at most', 0.5],
+    ['The engine alone, ticks a second', batches, 'ticksPerSecond', 'at least', 1_500_000],
+    ['The engine alone, longest pause in ms', batches, 'longestPauseMs', 'at most', 10],
+    ['Other feeds and settings, against the last release', otherVariants, 'timesTheOther', 'at least', 2],
+    ['JSON output, against the last release', jsonOutput, 'timesTheOther', 'at least', 1.5],
+    [
+      'Bytes written to the state topic for a tick',
+      cases(stateBytes, /^this/),
+      'bytesPerTick',
+      'at most',
+      200,
+    ],
+    ['Cost of 1-hour windows, against 1-second ones', cases(scaling, /^1-hour/), 'costRatio', 'at most', 1.5],
+    ['Cost of newest-first input, against ordered', cases(scaling, /^newest/), 'costRatio', 'at most', 1.5],
+  ];
+}
+
+/** Each headline target beside the worst of the figures that it covers. */
+export function targetRows(tables: Tables): Row[] {
+  return targets(tables).map(([measure, rows, key, bound, limit]) => {
+    const measured = worst(rows, key, bound === 'at least' ? Math.min : Math.max);
+    const met = measured === null ? null : bound === 'at least' ? measured >= limit : measured <= limit;
+    return { measure, measured, target: `${bound} ${limit.toLocaleString('en-US')}`, met };
+  });
+}
