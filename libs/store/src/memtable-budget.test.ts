@@ -11,7 +11,7 @@ test('a slow disk holds writes back, instead of filling memory', async () => {
     void budget.write(store, 4 << 20, async () => void (writtenMb += 4));
   }
   await turn();
-  expect([writtenMb, flushes.length]).toEqual([24, 2]);
+  expect([writtenMb, flushes.length]).toEqual([16, 2]);
   while (flushes.length > 0) await turn(flushes.shift()!());
   expect(writtenMb).toBe(200);
 });
