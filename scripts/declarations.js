@@ -7,6 +7,7 @@ const SOURCES = [
   'apps/cli/src/library/api.ts',
   'apps/cli/src/library/open-sieve.ts',
   'libs/engine/src/tick/plain-tick.ts',
+  'libs/engine/src/features/functions.ts',
   'libs/engine/src/results.ts',
   'libs/engine/src/settings.ts',
 ];

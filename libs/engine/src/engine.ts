@@ -1,29 +1,31 @@
-import { Entry, Key } from './dedup/entry';
-import { IdCollector, type Retention } from './dedup/id-collector';
-import { IdStore } from './dedup/id-store';
+import { encodeText, viewOf } from './bytes';
 import { assert } from './errors';
-import { Alerts } from './features/alerts';
 import { checkSettings } from './features/check-settings';
-import { Evaluator } from './features/evaluator';
-import { Plan } from './features/plan';
-import { describeId, describeSymbol, takeStats } from './inquiries';
+import { IdCollector } from './ids/id-collector';
+import { IdStore } from './ids/id-store';
+import { JournalReplay } from './journal/replay';
 import { DEFAULT_LIMITS, type Limits } from './limits';
-import { Pager } from './pages/pager';
-import type { Parts } from './parts';
+import { rejectFuture } from './operators/future';
+import { Pipeline } from './operators/pipeline';
 import type { EngineStats, IdReport, SymbolReport } from './reports';
 import type { Results } from './results';
-import { loadRoot, saveRoot } from './root-page';
 import type { EngineSettings, FilterKind, MemoryBudget } from './settings';
-import { Sweeper } from './sweeper';
-import { Directory, Fact, FACTS } from './symbols/directory';
-import { Symbols } from './symbols/symbols';
-import { BATCH_ROWS, Kind, type TickBatch } from './tick/batch';
-import { Applier } from './ticks/applier';
-import { Intake } from './ticks/intake';
+import { Arena } from './state/arena';
+import { Directory } from './state/directory';
+import { damaged } from './state/format';
+import type { PageWriter } from './state/page-writer';
+import { Pager } from './state/pager';
+import { loadRoot, saveRoot, type Root } from './state/root';
+import { Snapshots } from './state/snapshots';
+import { Symbols } from './state/symbols';
+import { BATCH_ROWS, TickBatch } from './tick/batch';
+import { MAX_KEY_BYTES, MAX_LABEL_BYTES } from './tick/fields';
 import { validateTicks } from './tick/validate';
-import type { Forest } from './windows/layout';
-import { LeafPool } from './windows/leaf-pool';
+import { upgradePage } from './upgrade/version-1';
 import type { Checkpoint, Work } from './work';
+
+/** A snapshot's size, as far as the choice of when to checkpoint is concerned. */
+const SNAPSHOT_BYTES = 1024;
 
 export interface EngineOptions {
   readonly settings: EngineSettings;
@@ -34,81 +36,77 @@ export interface EngineOptions {
   readonly limits?: Limits;
 }
 
-function retentionOf(directory: Directory): Retention {
-  return {
-    isLive(page: DataView, at: number): boolean {
-      const kind = page.getUint8(at + Entry.Kind);
-      const floor = kind === Kind.Trade || kind === Kind.Release ? Fact.TradeFloor : Fact.IdFloor;
-      const symbol = page.getInt32(at + Entry.Key + Key.Symbol, true);
-      return page.getFloat64(at + Entry.Time, true) >= directory.facts[symbol * FACTS + floor];
-    },
-  };
-}
-
 /**
  * Verdicts, features and events for a set of symbols. A symbol's results depend on its own ticks and their
- * order alone: not on batches, budgets, checkpoints, or which of its pages are in memory.
+ * order alone: not on batches, budgets, checkpoints, queries, or which of its pages are in memory.
  */
 export class Engine {
-  readonly #parts: Parts;
-  readonly #forest: Forest;
-  readonly #intake: Intake;
-  readonly #applier: Applier;
-  readonly #sweeper: Sweeper;
+  /** The journal page from which `recover` has yet to replay, or Infinity. */
+  #replayFromPage: number;
+  readonly #settings: EngineSettings;
+  readonly #pager: Pager;
+  readonly #directory: Directory;
+  readonly #ids: IdStore;
+  readonly #arena: Arena;
+  readonly #snapshots: Snapshots;
+  readonly #pipeline: Pipeline;
+  readonly #symbols: Symbols;
   readonly #collector: IdCollector;
 
-  private constructor(parts: Parts, forest: Forest) {
-    this.#parts = parts;
-    this.#forest = forest;
-    this.#intake = new Intake(parts);
-    this.#applier = new Applier(parts, this.#intake);
-    this.#sweeper = new Sweeper(parts);
-    this.#collector = new IdCollector(
-      parts.ids,
-      retentionOf(parts.symbols.directory),
-      parts.pager.limits.collectPages,
-    );
+  private constructor({ settings, budget }: EngineOptions, pager: Pager, directory: Directory, ids: IdStore, root: Root) {
+    const arena = new Arena(budget.windowBytes);
+    const snapshots = new Snapshots(arena, pager.limits);
+    this.#settings = settings;
+    this.#pager = pager;
+    this.#directory = directory;
+    this.#ids = ids;
+    this.#arena = arena;
+    this.#snapshots = snapshots;
+    this.#replayFromPage = root.replayFromPage;
+    this.#pipeline = new Pipeline(arena, pager, directory, snapshots, ids, settings, root);
+    this.#symbols = new Symbols(arena, pager, directory, snapshots, this.#pipeline.format);
+    this.#collector = new IdCollector(ids, this.#pipeline.retention.isLive, pager.limits.collectPages);
   }
 
-  /** Carries on from the store's pages, under these settings. Symbols are read, and migrated, as they are needed. */
-  static *open({ settings, seed, budget, filter, limits = DEFAULT_LIMITS }: EngineOptions): Work<Engine> {
+  /**
+   * Carries on from the store's pages. Symbols are read as they are needed. The settings may differ from the last
+   * engine's only if that one was checkpointed until `needsReplay` was false.
+   */
+  static *open(options: EngineOptions): Work<Engine> {
+    const { settings, seed, budget, filter, limits = DEFAULT_LIMITS } = options;
     checkSettings(settings);
-    const pager = new Pager(limits);
+    const pager: Pager = new Pager(limits, (key, type, page) => upgradePage(key, type, page, directory));
     const directory = new Directory(pager, seed);
-    const totals = yield* loadRoot(pager, directory);
-    const ids = yield* IdStore.open(pager, {
-      stored: directory.count > 0,
-      seed,
-      filter,
-      budgetBytes: budget.dedupBytes,
-    });
-    const plan = new Plan(settings);
-    const alerts = new Alerts(settings, plan.alertsAt);
-    const forest = { pager, pool: new LeafPool(limits.leafTrades), overheadBytes: 0, dirtyBytes: 0 };
-    const symbols = new Symbols(directory, forest, plan, alerts, settings, budget.windowBytes);
-    const evaluator = new Evaluator(settings.features, plan);
-    return new Engine({ settings, plan, evaluator, alerts, pager, ids, symbols, totals }, forest);
+    const root = yield* loadRoot(pager);
+    yield* directory.open(root.symbols);
+    if (directory.count !== root.symbols) throw damaged('root', 'the directory has another number of symbols');
+    if (root.replayFromPage !== Infinity && root.horizonUs !== settings.horizonUs)
+      throw damaged('root', 'its journal was written under another horizon');
+    const stored = root.symbols > 0;
+    const ids = yield* IdStore.open(pager, { stored, seed, filter, budgetBytes: budget.dedupBytes });
+    return new Engine(options, pager, directory, ids, root);
   }
 
-  /** Roughly the size of the next checkpoint. 0 when nothing has changed. */
+  /** Roughly the size of the next checkpoint. 0 when there is no reason for one. */
   get dirtyBytes(): number {
-    return this.#forest.dirtyBytes + this.#parts.ids.dirtyBytes + this.#parts.pager.deletions;
+    const snapshots = this.#snapshots.requiredCount + Number(this.#snapshots.overdue);
+    return this.#ids.dirtyBytes + this.#pager.deletions + snapshots * SNAPSHOT_BYTES;
   }
 
   /** True when a checkpoint is needed to keep memory in bounds. */
   get wantsCheckpoint(): boolean {
-    const { pager, ids, symbols } = this.#parts;
-    const windowsNeedIt =
-      symbols.bytes > symbols.budgetBytes && this.#forest.dirtyBytes > symbols.budgetBytes / 16;
-    return (
-      !pager.checkpointing &&
-      (this.dirtyBytes >= pager.limits.checkpointBytes || ids.needsCheckpoint || windowsNeedIt)
-    );
+    const { checkpointing, limits } = this.#pager;
+    return !checkpointing && (this.dirtyBytes >= limits.checkpointBytes || this.#ids.needsCheckpoint || this.#isCramped);
+  }
+
+  /** True while some symbol's state is not all in its snapshot, so that the next engine would replay the journal. */
+  get needsReplay(): boolean {
+    return this.#replayFromPage !== Infinity || this.#snapshots.changedCount > 0;
   }
 
   /** The wall time before which `sweep` has nothing to do. */
   get nextSweepUs(): number {
-    return this.#sweeper.nextUs;
+    return this.#replayFromPage === Infinity ? this.#pipeline.punctuator.nextUs : 0;
   }
 
   /**
@@ -116,7 +114,18 @@ export class Engine {
    * hold derived pages only. Without this, the first batch derives all of it in memory.
    */
   warm(): Work<boolean> {
-    return this.#parts.ids.warm(true);
+    return this.#ids.warm(true);
+  }
+
+  /** Brings every symbol up to the last checkpoint. Any other work does so first, if this has not been called. */
+  *recover(): Work<void> {
+    yield* this.#ids.warm(false);
+    if (this.#replayFromPage === Infinity) return;
+    const { journal } = this.#ids;
+    const replay = new JournalReplay(this.#arena, journal, this.#directory);
+    yield* replay.run(this.#replayFromPage, this.#symbols, (page) => this.#pipeline.replay(page));
+    this.#snapshots.journalAt(journal.headPage, journal.endBytes);
+    this.#replayFromPage = Infinity;
   }
 
   /** Gives every pending row its verdict, and fills `results`. */
@@ -133,65 +142,121 @@ export class Engine {
    * Does what the wall clock asks for. Each idle refresh is an accepted row, and gaps are events. Call it only
    * when caught up with the input, and again at once while it returns true.
    */
-  sweep(batch: TickBatch, results: Results, nowUs: number, everyUs: number): Work<boolean> {
+  *sweep(batch: TickBatch, results: Results, nowUs: number, everyUs: number): Work<boolean> {
     batch.clear();
     results.clear();
-    return this.#sweeper.sweep(batch, results, nowUs, everyUs);
+    yield* this.recover();
+    return yield* this.#pipeline.punctuator.sweep(this.#symbols, batch, results, nowUs, everyUs);
   }
 
   /** Reports the gaps that are open at the end of a file. Call it again while it returns true. */
-  finish(results: Results): Work<boolean> {
+  *finish(results: Results): Work<boolean> {
     results.clear();
-    return this.#sweeper.finish(results);
+    yield* this.recover();
+    return yield* this.#pipeline.punctuator.finish(this.#symbols, results);
   }
 
-  checkpoint(): Checkpoint {
-    const { pager, ids, symbols, totals } = this.#parts;
-    return pager.checkpoint((out) => {
-      if (this.#forest.dirtyBytes > 0) {
-        saveRoot(out, symbols.directory, totals);
-        ids.log.establish();
-      }
-      symbols.save(out);
-      ids.save(out);
+  /** A `thorough` checkpoint takes as many snapshots as one may. It needs `recover` to have run. */
+  checkpoint(thorough = false): Checkpoint {
+    assert(!thorough || this.#replayFromPage === Infinity, 'an engine recovers before a thorough checkpoint');
+    return this.#pager.checkpoint((out) => {
+      if (this.#replayFromPage === Infinity) this.#saveSymbols(out, thorough || this.#isCramped);
+      this.#ids.save(out);
     });
   }
 
   setBudget({ dedupBytes, windowBytes }: MemoryBudget): void {
-    this.#parts.ids.index.budgetBytes = dedupBytes;
-    this.#parts.symbols.budgetBytes = windowBytes;
+    this.#ids.index.budgetBytes = dedupBytes;
+    this.#arena.budgetBytes = windowBytes;
   }
 
-  describeSymbol(symbol: string): Work<SymbolReport | undefined> {
-    return describeSymbol(this.#parts, symbol);
+  *describeSymbol(symbol: string): Work<SymbolReport | undefined> {
+    const found = yield* this.#lookUp(symbol);
+    if (found === undefined) return undefined;
+    const { clocks, view, alerts, sequences } = this.#pipeline;
+    const { features } = this.#settings;
+    const clockUs = clocks.clockUs(found.at);
+    const values = new Float64Array(features.length);
+    yield* view.features(found.at, clockUs, values, 0);
+    return {
+      symbol,
+      as_of_us: clockUs,
+      features: Object.fromEntries(features.map(({ name }, at) => [name, Number.isNaN(values[at]) ? null : values[at]])),
+      raised_alerts: alerts.raised(found.at),
+      gaps: sequences.describe(found.at, clockUs),
+    };
   }
 
-  describeId(symbol: string, source: string, id: string): Work<IdReport> {
-    return describeId(this.#parts, symbol, source, id);
+  *describeId(symbol: string, source: string, id: string): Work<IdReport> {
+    const batch = new TickBatch(1);
+    batch.setText(batch.source, batch.addRow(), source);
+    batch.setText(batch.eventId, 0, id);
+    const found = yield* this.#lookUp(symbol);
+    const fits = batch.source.length[0] <= MAX_LABEL_BYTES && batch.eventId.length[0] <= MAX_KEY_BYTES;
+    if (found === undefined || id === '' || !fits) return [];
+    const addresses = Int32Array.of(found.at);
+    this.#ids.keys.fill(batch, Int32Array.of(found.symbol), addresses);
+    return yield* this.#pipeline.deduplicator.describe(addresses);
   }
 
   stats(): EngineStats {
-    return takeStats(this.#parts);
+    return {
+      symbols: this.#directory.count,
+      residentSymbols: this.#symbols.residentCount,
+      windowBytes: this.#arena.usedBytes,
+      newestEventUs: this.#pipeline.clocks.newestUs,
+      ...this.#ids.stats(),
+      pagesRead: this.#pager.pagesRead,
+      unmatchedAmendments: this.#pipeline.deduplicator.unmatchedAmendments,
+    };
+  }
+
+  /** True when symbols hold on to memory only because they have no snapshot. */
+  get #isCramped(): boolean {
+    const { usedBytes, budgetBytes } = this.#arena;
+    return usedBytes > budgetBytes && this.#symbols.changedBytes + this.#pipeline.windows.changedBytes > budgetBytes / 16;
   }
 
   *#process(batch: TickBatch, results: Results, nowUs: number, latestArrivalUs: number): Work<void> {
     assert(batch.count <= BATCH_ROWS, 'a batch has at most BATCH_ROWS rows');
-    const { ids, symbols, pager, settings } = this.#parts;
-    const intake = this.#intake;
+    const symbols = this.#symbols;
+    yield* this.recover();
     results.clear();
     validateTicks(batch);
-    intake.rejectFuture(batch, results, latestArrivalUs);
+    rejectFuture(batch, results, latestArrivalUs, this.#settings.maxFutureUs);
     symbols.relieve();
-    intake.findSymbols(batch);
+    symbols.findAll(batch);
     yield* symbols.load();
-    yield* ids.warm(false);
-    intake.makeKeys(batch);
-    for (let from = 0; from < batch.count;) {
-      const most = Math.min(batch.count, from + ids.makeRoom());
-      const to = yield* ids.lookup.prepare(from, most, intake.listDoubtful(from, most));
-      while ((from = this.#applier.apply(batch, results, from, to, nowUs)) < to) yield* pager.load();
-    }
-    if (this.#applier.finish(batch, nowUs)) this.#sweeper.dueUs = Math.min(this.#sweeper.dueUs, nowUs);
-    if (settings.horizonUs < Infinity && this.#collector.due) yield* this.#collector.collect();
+    this.#ids.keys.fill(batch, symbols.rowSymbols, symbols.rowAddresses);
+    this.#ids.journal.wallUs = nowUs;
+    yield* this.#pipeline.process(batch, symbols.rowAddresses, results, nowUs);
+    if (this.#settings.horizonUs < Infinity && this.#collector.due)
+      yield* this.#collector.collect(this.#snapshots.replayFromPage);
+  }
+
+  #saveSymbols(out: PageWriter, hurried: boolean): void {
+    const journalBytes = this.#ids.journal.unsavedBytes;
+    this.#snapshots.take(out, journalBytes, hurried, (at, ticked) => this.#symbols.saveSnapshot(at, out, ticked));
+    if (journalBytes === 0 && out.bytesWritten === 0) return;
+    this.#directory.save(out, hurried ? Infinity : 1);
+    saveRoot(out, {
+      symbols: this.#directory.count,
+      newestEventUs: this.#pipeline.clocks.newestUs,
+      unmatchedAmendments: this.#pipeline.deduplicator.unmatchedAmendments,
+      replayFromPage: this.#snapshots.replayFromPage,
+      horizonUs: this.#settings.horizonUs,
+    });
+  }
+
+  /** Undefined for a symbol that has had no tick accepted. */
+  *#lookUp(name: string): Work<{ symbol: number; at: number } | undefined> {
+    yield* this.recover();
+    const bytes = encodeText(name);
+    const symbol = this.#directory.find(viewOf(bytes), 0, bytes.length);
+    if (symbol < 0) return undefined;
+    this.#symbols.relieve();
+    const at = this.#symbols.want(symbol);
+    yield* this.#symbols.load();
+    return this.#pipeline.clocks.clockUs(at) === -Infinity ? undefined : { symbol, at };
   }
 }

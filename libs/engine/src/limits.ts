@@ -5,9 +5,9 @@ export interface Limits {
   /** A new leaf starts at this many, which leaves room for late trades. */
   readonly leafFillTrades: number;
   readonly branchChildren: number;
-  /** A page of the id log is closed once it is this full. At most `ID_PAGE_BYTES`. */
-  readonly idPageFillBytes: number;
-  /** Pages of the id log that are judged and collected together. */
+  /** A page of the journal is closed once it is this full. At most `JOURNAL_PAGE_BYTES`. */
+  readonly journalFillBytes: number;
+  /** Pages of the journal that are judged and collected together. */
   readonly collectPages: number;
   readonly indexPageSlots: number;
   /** Index pages of the smallest generation. */
@@ -20,6 +20,15 @@ export interface Limits {
   readonly symbolsPerPage: number;
   /** Dirty bytes at which the engine asks for a checkpoint, whatever its budget. */
   readonly checkpointBytes: number;
+  /** A checkpoint with this many bytes of journal is taken for part of a backlog, and takes fewer snapshots. */
+  readonly backlogBytes: number;
+  /** The journal that a recovery may have to replay: as a rule, and after a crash in a backlog. */
+  readonly replayBytes: number;
+  readonly backlogReplayBytes: number;
+  /** A checkpoint takes no further snapshot once it has this many bytes of them, which bounds its pause. */
+  readonly snapshotBytes: number;
+  /** A symbol with this many changed leaves is in the next checkpoint, so that no one snapshot is large. */
+  readonly unsavedLeaves: number;
   /** Remembered cancels, corrections and releases of one id. One more is rejected as invalid. */
   readonly amendmentsPerId: number;
   /** The bits of each id hash that are used. Tests clear most of them to force collisions. */
@@ -32,8 +41,8 @@ export const DEFAULT_LIMITS: Limits = {
   leafTrades: 64,
   leafFillTrades: 56,
   branchChildren: 16,
-  idPageFillBytes: 8192,
-  collectPages: 16,
+  journalFillBytes: 16_384,
+  collectPages: 32,
   indexPageSlots: 512,
   leastIndexPages: 32,
   indexSaveBytes: 2 << 20,
@@ -41,6 +50,11 @@ export const DEFAULT_LIMITS: Limits = {
   gapsPerPage: 64,
   symbolsPerPage: 64,
   checkpointBytes: 8 << 20,
+  backlogBytes: 2 << 20,
+  replayBytes: 8 << 20,
+  backlogReplayBytes: 128 << 20,
+  snapshotBytes: 3 << 20,
+  unsavedLeaves: 1536,
   amendmentsPerId: 4096,
   hashMask: -1,
   filterBitsPerId: 16,
@@ -51,7 +65,7 @@ export const TINY_LIMITS: Limits = {
   leafTrades: 4,
   leafFillTrades: 3,
   branchChildren: 3,
-  idPageFillBytes: 160,
+  journalFillBytes: 240,
   collectPages: 2,
   indexPageSlots: 8,
   leastIndexPages: 4,
@@ -60,4 +74,9 @@ export const TINY_LIMITS: Limits = {
   gapsPerPage: 2,
   symbolsPerPage: 2,
   checkpointBytes: 16_384,
+  backlogBytes: 2048,
+  replayBytes: 4096,
+  backlogReplayBytes: 16_384,
+  snapshotBytes: 8192,
+  unsavedLeaves: 24,
 };

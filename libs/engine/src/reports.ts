@@ -15,12 +15,7 @@ export type IdReport = readonly {
   readonly event_time_us: number;
 }[];
 
-export interface EngineStats {
-  readonly symbols: number;
-  readonly residentSymbols: number;
-  readonly windowBytes: number;
-  /** The highest clock of any symbol. */
-  readonly newestEventUs: number;
+export interface IdStats {
   /** Ids in the store, including expired ones that are not collected yet. */
   readonly ids: number;
   readonly storedIdBytes: number;
@@ -35,6 +30,14 @@ export interface EngineStats {
   /** Since the engine was opened: probes of a filter for an id it does not hold, and those that said "maybe". */
   readonly filterAbsentProbes: number;
   readonly filterFalsePositives: number;
+}
+
+export interface EngineStats extends IdStats {
+  readonly symbols: number;
+  readonly residentSymbols: number;
+  readonly windowBytes: number;
+  /** The highest clock of any symbol. */
+  readonly newestEventUs: number;
   readonly pagesRead: number;
   /** Cancels and corrections whose trade has not arrived. */
   readonly unmatchedAmendments: number;

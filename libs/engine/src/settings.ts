@@ -1,3 +1,5 @@
+import type { QuoteFunction, TradeFunction } from './features/functions';
+
 /** A trade as a user's aggregate sees it. The object is reused: read it, do not keep it. */
 export interface AggregateTrade {
   readonly timeUs: number;
@@ -20,28 +22,6 @@ export interface Aggregate {
   merge(state: Float64Array, later: Float64Array): void;
   value(state: Float64Array): number | null;
 }
-
-export const TRADE_FUNCTIONS = [
-  'count',
-  'volume',
-  'notional',
-  'buy_volume',
-  'sell_volume',
-  'net_volume',
-  'vwap',
-  'pressure',
-  'open',
-  'high',
-  'low',
-  'close',
-  'price_stddev',
-  'realized_variance',
-  'distinct_parties',
-] as const;
-export const QUOTE_FUNCTIONS = ['spread', 'mid', 'book_imbalance', 'weighted_mid'] as const;
-
-export type TradeFunction = (typeof TRADE_FUNCTIONS)[number];
-export type QuoteFunction = (typeof QUOTE_FUNCTIONS)[number];
 
 /** Which trades a feature covers: a stretch of event time, or the last so many. */
 export type Extent = { readonly windowUs: number } | { readonly last: number };
@@ -73,6 +53,11 @@ export interface EngineSettings {
   readonly sequenceWindow: number;
   readonly features: readonly FeatureSpec[];
   readonly alerts: readonly AlertSpec[];
+  /**
+   * False makes every clock the highest accepted time, as in release 0.1.0. It is only for running input again
+   * that such a release has judged, which has to get the same verdicts.
+   */
+  readonly holdsOutliers?: boolean;
 }
 
 /** Ceilings on one engine's memory. They change its speed and never its results. */

@@ -1,100 +1,143 @@
 import type { Aggregate, EngineSettings, Extent, FeatureSpec } from '../settings';
-import { SCALAR_CELLS } from '../symbols/cells';
-import type { LogLayout, WindowLayout } from '../windows/layout';
-import { ORDERED_LANES, PLAIN_LANES, Summarizer, type SummaryNeeds } from '../windows/summarizer';
+import { aligned } from '../state/arena';
+import { SERIES_HEADER_CELLS, SpareCell, WindowCell } from '../windows/layout';
+import { CustomFold } from './custom';
+import { AVERAGE_SPREAD, TRADE_FORMULAS, type TradeFunction } from './functions';
+import type { Fold, Formula, Lane, WindowReader } from './lanes';
+import { SummaryLayout, type Summarizers } from './summary-code';
 
-export type WindowedFeature = FeatureSpec & Extent;
+/** A clock can step back past this many ticks. */
+export const MOST_HELD = 3;
+
+/** Features with the same extent share one window. Addresses are counted from its series' record. */
+export interface WindowPlan {
+  /** Infinity for a last-N window. */
+  readonly spanUs: number;
+  /** 0 for a time window. */
+  readonly last: number;
+  readonly at: number;
+  readonly spareAt: number;
+  readonly lanes: readonly Lane[];
+  readonly countsParties: boolean;
+  readonly summarizers: Summarizers;
+  /** By each feature's place in the settings. */
+  readonly formulas: ReadonlyMap<number, Formula>;
+}
+
+export interface SeriesPlan {
+  /** Starts the keys of its pages. */
+  readonly prefix: string;
+  /** Where it lies in the windows' section of a symbol. */
+  readonly at: number;
+  readonly cells: number;
+  readonly layout: SummaryLayout;
+  /** They fill every lane that any of the windows needs. */
+  readonly summarizers: Summarizers;
+  readonly windows: readonly WindowPlan[];
+  /** What must be kept for any clock that is still possible: a span, or -Infinity, and a number of trades. */
+  readonly keptUs: number;
+  readonly keptTrades: number;
+  readonly longestLast: WindowPlan | undefined;
+}
+
+/** The first cells of the windows' section are its own. */
+const SECTION_HEADER_CELLS = 4;
 
 const extentKey = (extent: Extent): string => ('last' in extent ? `${extent.last}` : `${extent.windowUs}us`);
 
-/** Where everything lies in a symbol's cells. Features on one window share its cursor and summary. */
+/** What the settings' features need, and where all of it lies. */
 export class Plan {
-  readonly alertsAt = SCALAR_CELLS;
-  readonly trades: LogLayout;
-  readonly quotes: LogLayout;
-  /** Cells of one symbol. */
-  cells: number;
-  /** The longest last-N window among `trades.windows`, or -1. */
-  readonly longestLast: number;
+  readonly trades: SeriesPlan;
+  readonly quotes: SeriesPlan;
+  /** Of the windows' section. */
+  readonly cells: number;
+  readonly customs: CustomFold[] = [];
   /** Stored summaries are valid under every plan with the same signature. */
   readonly signature: string;
-  readonly #windows = new Map<FeatureSpec, WindowLayout>();
-  readonly #customLanes = new Map<Aggregate, number>();
+  readonly #customFolds = new Map<Aggregate, CustomFold>();
 
-  constructor(settings: EngineSettings) {
-    this.cells = this.alertsAt + settings.alerts.length;
-    const windowed = settings.features.filter(
-      (feature): feature is WindowedFeature => 'windowUs' in feature || 'last' in feature,
-    );
-    this.trades = this.#layOut(
-      't',
-      windowed.filter(({ fn }) => fn !== 'avg_spread'),
-    );
-    this.quotes = this.#layOut(
-      'q',
-      windowed.filter(({ fn }) => fn === 'avg_spread'),
-    );
-    const lasts = this.trades.windows.map(({ last }) => last);
-    this.longestLast = lasts.indexOf(Math.max(1, ...lasts));
+  constructor({ features }: EngineSettings) {
+    const windowed = features.filter(isWindowed);
+    const ofQuotes = ({ fn }: FeatureSpec): boolean => fn === 'avg_spread';
+    this.trades = this.#series('t', SECTION_HEADER_CELLS, features, (feature) => !ofQuotes(feature));
+    this.quotes = this.#series('q', this.trades.at + this.trades.cells, features, ofQuotes);
+    this.cells = this.quotes.at + this.quotes.cells;
     this.signature = windowed
-      .map(
-        (feature) => `${feature.fn}:${extentKey(feature)}:${'revision' in feature ? feature.revision : ''}`,
-      )
+      .map((feature) => `${feature.fn}:${extentKey(feature)}:${'revision' in feature ? feature.revision : ''}`)
       .join();
   }
 
-  windowOf(feature: WindowedFeature): WindowLayout {
-    return this.#windows.get(feature) as WindowLayout;
-  }
-
-  laneOf(aggregate: Aggregate): number {
-    return this.#customLanes.get(aggregate) as number;
-  }
-
-  #claim(cells: number): number {
-    this.cells += cells;
-    return this.cells - cells;
-  }
-
-  #layOut(prefix: string, features: readonly WindowedFeature[]): LogLayout {
-    let width = this.#needs(features).ordered ? ORDERED_LANES : PLAIN_LANES;
-    const groups = new Map<string, WindowedFeature[]>();
-    for (const feature of features) {
-      groups.set(extentKey(feature), [...(groups.get(extentKey(feature)) ?? []), feature]);
-      if (feature.fn !== 'custom' || this.#customLanes.has(feature.aggregate)) continue;
-      this.#customLanes.set(feature.aggregate, width);
-      width += feature.aggregate.empty.length;
-    }
-    // Summaries that every tick touches lie together, and the caches after them.
-    const summariesAt = this.#claim(groups.size * width);
-    const windows = [...groups.values()].map((group, index): WindowLayout => {
-      const [extent] = group;
-      const window = {
-        spanUs: 'windowUs' in extent ? extent.windowUs : Infinity,
-        last: 'last' in extent ? extent.last : 0,
-        at: summariesAt + index * width,
-        middleAt: this.#claim(width),
-        summarizer: new Summarizer(this.#needs(group)),
-        partiesAt: group.some(({ fn }) => fn === 'distinct_parties') ? this.#claim(1) : -1,
-      };
-      for (const feature of group) this.#windows.set(feature, window);
-      return window;
+  #series(
+    prefix: string,
+    at: number,
+    features: readonly FeatureSpec[],
+    belongs: (feature: FeatureSpec) => boolean,
+  ): SeriesPlan {
+    const groups = new Map<string, { extent: Extent; formulas: Map<number, Formula> }>();
+    features.forEach((feature, index) => {
+      if (!isWindowed(feature) || !belongs(feature)) return;
+      const group = groups.get(extentKey(feature)) ?? { extent: feature, formulas: new Map() };
+      groups.set(extentKey(feature), group);
+      group.formulas.set(index, this.#formulaOf(feature));
     });
-    const tailAt = this.#claim(windows.length > 0 ? width : 0);
-    return { prefix, windows, width, tailAt, summarizer: new Summarizer(this.#needs(features)) };
-  }
+    const drafts = [...groups.values()].map((group) => ({ ...group, ...needsOf(group.formulas.values()) }));
+    const lanes = [...new Set(drafts.flatMap((draft) => draft.lanes))];
+    const layout = new SummaryLayout(lanes);
 
-  #needs(features: readonly WindowedFeature[]): SummaryNeeds {
-    const any = (...names: FeatureSpec['fn'][]): boolean => features.some(({ fn }) => names.includes(fn));
-    const aggregates = new Set(
-      features.flatMap((feature) => (feature.fn === 'custom' ? [feature.aggregate] : [])),
-    );
+    // What every tick touches lies together, and the spare cells after it.
+    const windowCells = aligned(WindowCell.Summary + layout.cells);
+    const spareCells = SpareCell.Cache + layout.foldCells;
+    const sparesAt = SERIES_HEADER_CELLS + drafts.length * windowCells;
+    const windows = drafts.map(({ extent, ...draft }, index) => ({
+      ...draft,
+      spanUs: 'windowUs' in extent ? extent.windowUs : Infinity,
+      last: 'last' in extent ? extent.last : 0,
+      at: SERIES_HEADER_CELLS + index * windowCells,
+      spareAt: sparesAt + index * spareCells,
+      summarizers: layout.compile(draft.lanes, this.customs),
+    }));
+    const mostLast = Math.max(0, ...windows.map(({ last }) => last));
     return {
-      extremes: any('high', 'low'),
-      ordered: any('open', 'close', 'price_stddev', 'realized_variance', 'custom'),
-      deviation: any('price_stddev'),
-      variance: any('realized_variance'),
-      customs: [...aggregates].map((aggregate) => ({ aggregate, lane: this.laneOf(aggregate) })),
+      prefix,
+      at,
+      cells: aligned(sparesAt + drafts.length * spareCells),
+      layout,
+      summarizers: layout.compile(lanes, this.customs),
+      windows,
+      keptUs: Math.max(...windows.filter(({ last }) => last === 0).map(({ spanUs }) => spanUs)),
+      keptTrades: mostLast === 0 ? 0 : mostLast + MOST_HELD,
+      longestLast: windows.find(({ last }) => last > 0 && last === mostLast),
     };
   }
+
+  #formulaOf(feature: FeatureSpec): Formula {
+    if (feature.fn === 'avg_spread') return AVERAGE_SPREAD;
+    if (feature.fn !== 'custom') return TRADE_FORMULAS[feature.fn as TradeFunction];
+    let fold = this.#customFolds.get(feature.aggregate);
+    if (fold === undefined) {
+      this.customs.push((fold = new CustomFold(feature.aggregate, this.customs.length)));
+      this.#customFolds.set(feature.aggregate, fold);
+    }
+    return fold.formula;
+  }
+}
+
+function isWindowed(feature: FeatureSpec): feature is FeatureSpec & Extent {
+  return 'windowUs' in feature || 'last' in feature;
+}
+
+/** Runs the formulas to see what they read. */
+function needsOf(formulas: Iterable<Formula>): { lanes: Lane[]; countsParties: boolean } {
+  const lanes = new Set<Lane>();
+  let countsParties = false;
+  const note = (lane: Lane): string => (lanes.add(lane), '');
+  const reader: WindowReader = {
+    count: '',
+    sum: note,
+    addressOf: note,
+    fold: <Field extends string>(lane: Fold<Field>) => (note(lane), {} as Record<Field, string>),
+    distinctParties: () => ((countsParties = true), ''),
+  };
+  for (const formula of formulas) formula(reader);
+  return { lanes: [...lanes], countsParties };
 }

@@ -1,42 +1,63 @@
-import type { Pager } from '../pages/pager';
-import type { LeafPool } from './leaf-pool';
-import type { Summarizer } from './summarizer';
+/*
+ * A series is one symbol's trades, or its quotes, with the windows over them. Its record lies in the symbol's:
+ *
+ *   | the tree's words | the series' words and cells | each window | each window's spare cells |
+ *
+ *   window | words | distinct parties | summary |
+ *   spare  | lost time | cached folds |
+ *   summary | count | folds | rounded | sums |
+ */
 
-/** The first of a symbol's cells is its clock. */
-export const CLOCK_CELL = 0;
+export const TreeWord = {
+  /** 0 where there is no tree. */
+  Root: 0,
+  First: 1,
+  Tail: 2,
+  Trades: 3,
+  NextId: 4,
+  /** Changes whenever a leaf other than the tail does. */
+  Version: 5,
+  Symbol: 6,
+  DirtyLeaves: 7,
+} as const;
 
-export interface WindowLayout {
-  /** Infinity for a last-N window. */
-  readonly spanUs: number;
-  /** 0 for a time window. */
-  readonly last: number;
-  /** Where its summary lies in a symbol's cells. */
-  readonly at: number;
-  /** Where it caches the summary of the leaves between its first and the last. */
-  readonly middleAt: number;
-  readonly summarizer: Summarizer;
-  /** Where its number of distinct parties lies, or -1 if no feature asks. */
-  readonly partiesAt: number;
-}
+export const SeriesWord = {
+  /** Trades at the end of the tree that are timed after the clock. */
+  Held: 8,
+  /** The first leaf can go once the tree has this many trades, and `TrimUs` has passed. */
+  TrimTrades: 9,
+  /** 1 while some window may reach back past what was kept. */
+  Partial: 10,
+} as const;
 
-/** The windows over one kind of log, trades or quotes, which all symbols share. */
-export interface LogLayout {
-  /** Starts the keys of its pages. */
-  readonly prefix: string;
-  readonly windows: readonly WindowLayout[];
-  /** Lanes in a summary. */
-  readonly width: number;
-  /** Fills every lane that any of the windows needs. */
-  readonly summarizer: Summarizer;
-  /** Where the last leaf's summary is cached in a symbol's cells. */
-  readonly tailAt: number;
-}
+export const SeriesCell = {
+  ClockUs: 6,
+  /** The time of the earliest held trade, or Infinity. */
+  HeldUs: 7,
+  TrimUs: 8,
+  /** No trade that was let go is later than this. */
+  DroppedUs: 9,
+} as const;
+export const SERIES_HEADER_CELLS = 12;
 
-/** What all the trees of one engine share. */
-export interface Forest {
-  readonly pager: Pager;
-  readonly pool: LeafPool;
-  /** Memory that the pool does not count: symbols, branches and the like. */
-  overheadBytes: number;
-  dirtyBytes: number;
-}
+/** A window is a cursor on the tree. It holds every trade from there on, up to the clock. */
+export const WindowWord = {
+  Leaf: 0,
+  /** The address of its oldest trade, or of the end of the tail. */
+  Cursor: 1,
+  /** For a last-N window, the trades from the cursor on, including void and held ones. */
+  Size: 2,
+  /** The parts that have to be built again. */
+  Stale: 3,
+  /** The cached folds cover the trades from this address up to the tail, as of this version of the tree. */
+  CachedFrom: 4,
+  CachedVersion: 5,
+} as const;
+export const WindowCell = { Parties: 3, Summary: 4 } as const;
+
+/** The window is complete only while it starts after this time. */
+export const SpareCell = { LostUs: 0, Cache: 1 } as const;
+
+/** The parts of a window, as bits. The first two are also the parts of a summary. The count goes with the folds. */
+export const Part = { Folds: 1, Sums: 2, Parties: 4 } as const;
+export const WHOLE_SUMMARY = Part.Folds | Part.Sums;

@@ -1,68 +1,136 @@
-import { Trade, TRADE_CELLS } from './trade';
+import { EMPTY_RUN, type Arena } from '../state/arena';
+import type { Parties } from './parties';
+import { PARTY_SHIFT, TRADE_CELLS, TradeWord } from './trade';
 
-export const NO_CELLS = new Float64Array(0);
+/*
+ * A node of a tree, which is a leaf or a branch. A leaf's trades lie in a run of their own.
+ *
+ *   | key time | words | summary of the trades below it |
+ */
+export const NodeCell = {
+  /** With `KeyOrdinal`, its first trade when it was split off. For a tree's first leaf, no trade is earlier. */
+  KeyUs: 0,
+  Summary: 8,
+} as const;
 
-/** What leaves and branches share. Each is one page, except a tree's root, which lies in its symbol's page. */
-abstract class TreeNode {
-  parent: Branch | undefined = undefined;
-  /** Changed since it was saved. Its ancestors are then dirty too. */
-  dirty = false;
-  /** Its summary in the parent is out of date. Its ancestors are then stale too. */
-  stale = false;
+export const NodeWord = {
+  /** A leaf's trades lie from `Start` up to `End`. While it is spilled, `Start` is 0 and `End` still gives the size. */
+  Start: 2,
+  End: 3,
+  /** A trade can be appended without further ado while `End` is below this. */
+  Fill: 4,
+  Capacity: 5,
+  /** A branch uses the same words for its first and last child, and their number. */
+  FirstChild: 2,
+  LastChild: 3,
+  Children: 4,
+  Parent: 6,
+  /** Its neighbours on the same level, whatever their parents. */
+  Previous: 7,
+  Next: 8,
+  /** 0 for a leaf. */
+  Height: 9,
+  KeyOrdinal: 10,
+  Id: 11,
   /** The checkpoint that last carried it as a page of its own, 0 for an earlier run's, or -1 if it has no page. */
-  epoch = -1;
+  Epoch: 12,
+  /** The stale parts of its summary, and `DIRTY`. Whatever a node has here, its ancestors have too. */
+  Flags: 13,
+  /** The tail's summary holds only folds, and only those of this many of its cells. */
+  Folded: 14,
+} as const;
 
-  constructor(readonly id: number) {}
-}
+/** It has changed since it was saved. */
+export const DIRTY = 4;
 
-/** A run of trades in order. Its cells lie in a `LeafPool`, or only in the store while it is spilled. */
-export class Leaf extends TreeNode {
-  cells: Float64Array = NO_CELLS;
-  /** Its first cell, and the one after its last trade. */
-  start = 0;
-  end = 0;
-  /** The cell after its room. */
-  limit = 0;
-  next: Leaf | undefined = undefined;
-  /** By trade, once any of them has a party. */
-  parties: string[] | undefined = undefined;
+/** Quiet symbols are many, so a tree's only leaf starts small. */
+const SMALL_CAPACITIES = [3, 15];
 
-  get spilled(): boolean {
-    return this.cells === NO_CELLS;
+/** Makes and frees the nodes of one kind of tree. */
+export class Nodes {
+  readonly #arena: Arena;
+  readonly #parties: Parties;
+  readonly #cells: number;
+  readonly #leafTrades: number;
+  readonly #fillTrades: number;
+
+  constructor(arena: Arena, parties: Parties, summaryCells: number, leafTrades: number, fillTrades: number) {
+    this.#arena = arena;
+    this.#parties = parties;
+    this.#cells = NodeCell.Summary + summaryCells;
+    this.#leafTrades = leafTrades;
+    this.#fillTrades = fillTrades;
   }
 
-  get trades(): number {
-    return (this.end - this.start) / TRADE_CELLS;
+  /** A new leaf is as a spilled one with no trades. */
+  create(id: number, height: number): number {
+    const node = this.#arena.allocateZeroed(this.#cells);
+    const { words } = this.#arena;
+    words[2 * node + NodeWord.Id] = id;
+    words[2 * node + NodeWord.Height] = height;
+    words[2 * node + NodeWord.Epoch] = -1;
+    return node;
   }
 
-  /** The offset from `start` of the first trade at or after a time. */
-  offsetOf(timeUs: number): number {
-    let at = this.start;
-    while (at < this.end && this.cells[at + Trade.Time] < timeUs) at += TRADE_CELLS;
-    return at - this.start;
+  free(node: number): void {
+    if (this.#arena.words[2 * node + NodeWord.Height] === 0) this.spill(node);
+    this.#arena.release(node, this.#cells);
+  }
+
+  /** Moves the leaf's trades, if it has any in memory, to a run that can hold this many. */
+  makeRoom(leaf: number, trades: number): void {
+    const arena = this.#arena;
+    const small = trades === 0 ? 0 : (SMALL_CAPACITIES.find((capacity) => trades <= capacity) ?? Infinity);
+    const capacity = Math.min(small, this.#leafTrades);
+    const start = capacity === 0 ? EMPTY_RUN : arena.allocate(TRADE_CELLS * capacity + 1);
+    const { cells, words } = arena;
+    const from = words[2 * leaf + NodeWord.Start];
+    const used = from === 0 ? 0 : words[2 * leaf + NodeWord.End] - from;
+    cells.copyWithin(start, from, from + used);
+    cells[start + used] = NaN;
+    this.#releaseRun(leaf);
+    words[2 * leaf + NodeWord.Start] = start;
+    words[2 * leaf + NodeWord.End] = start + used;
+    words[2 * leaf + NodeWord.Fill] = start + TRADE_CELLS * Math.min(capacity, this.#fillTrades);
+    words[2 * leaf + NodeWord.Capacity] = capacity;
+  }
+
+  /** Frees the leaf's trades, and keeps their number. */
+  spill(leaf: number): void {
+    const { words } = this.#arena;
+    const start = words[2 * leaf + NodeWord.Start];
+    if (start === 0) return;
+    const end = words[2 * leaf + NodeWord.End];
+    for (let trade = start; trade < end && this.#parties.any; trade += TRADE_CELLS) {
+      this.#parties.release(words[2 * trade + TradeWord.Tag] >>> PARTY_SHIFT);
+    }
+    this.#releaseRun(leaf);
+    words[2 * leaf + NodeWord.Start] = words[2 * leaf + NodeWord.Capacity] = 0;
+    words[2 * leaf + NodeWord.End] = end - start;
+  }
+
+  #releaseRun(leaf: number): void {
+    const { words } = this.#arena;
+    const capacity = words[2 * leaf + NodeWord.Capacity];
+    if (capacity > 0) this.#arena.release(words[2 * leaf + NodeWord.Start], TRADE_CELLS * capacity + 1);
   }
 }
 
-export class Branch extends TreeNode {
-  children: (Leaf | Branch)[] = [];
-  /** The time and ordinal of each child's first trade when it was split off. The first child's are not used. */
-  timesUs: number[] = [];
-  ordinals: number[] = [];
-
-  /** `summaries` has a row for each child. That of the tree's last leaf is empty. */
-  constructor(
-    id: number,
-    public summaries: Float64Array,
-  ) {
-    super(id);
-  }
+export function tradesIn(words: Int32Array, leaf: number): number {
+  return (words[2 * leaf + NodeWord.End] - words[2 * leaf + NodeWord.Start]) >> 2;
 }
 
-export function firstLeaf(node: Leaf | Branch): Leaf {
-  return node instanceof Leaf ? node : firstLeaf(node.children[0]);
+export function isSpilled(words: Int32Array, leaf: number): boolean {
+  return words[2 * leaf + NodeWord.Start] === 0;
 }
 
-export function eachNode(node: Leaf | Branch, visit: (node: Leaf | Branch) => void): void {
-  visit(node);
-  if (node instanceof Branch) for (const child of node.children) eachNode(child, visit);
+/** The node after this one under the same parent, or 0. */
+export function nextSibling(words: Int32Array, node: number): number {
+  const isLast = node === words[2 * words[2 * node + NodeWord.Parent] + NodeWord.LastChild];
+  return isLast ? 0 : words[2 * node + NodeWord.Next];
+}
+
+export function link(words: Int32Array, left: number, right: number): void {
+  if (left !== 0) words[2 * left + NodeWord.Next] = right;
+  if (right !== 0) words[2 * right + NodeWord.Previous] = left;
 }

@@ -1,20 +1,23 @@
 /*
- * A trade in a leaf is four doubles. One whose qty is 0 is void: it holds its place and adds nothing.
+ * A trade in a leaf is four cells. Only one whose qty is above 0 counts. A qty of 0 makes it void, and a trade
+ * that is timed after the clock has its qty negated while it waits. After a leaf's last trade comes a time of NaN.
  *
- *   | time | price | qty | tag |      tag = ordinal * 8 + cancelled * 4 + side
+ *   | time | price | qty | ordinal, tag |      tag, from its lowest bit | side (2) | cancelled | party |
  */
-export const Trade = { Time: 0, Price: 1, Qty: 2, Tag: 3 } as const;
+export const Trade = { Time: 0, Price: 1, Qty: 2 } as const;
+export const TradeWord = { Ordinal: 6, Tag: 7 } as const;
 export const TRADE_CELLS = 4;
-export const TAG_ORDINAL = 8;
-export const TAG_CANCELLED = 4;
-export const TAG_SIDE_MASK = 3;
 
-export function ordinalAt(cells: Float64Array, at: number): number {
-  return Math.floor(cells[at + Trade.Tag] / TAG_ORDINAL) | 0;
-}
+export const SIDE_MASK = 3;
+export const CANCELLED = 4;
+export const PARTY_SHIFT = 3;
 
-/** A trade on its way into a log. Reused. */
-export class TradeDraft {
-  readonly cells = new Float64Array(TRADE_CELLS);
-  party = '';
+/** What an amendment does to a trade. A price of NaN and an unknown side leave the trade's own as they are. */
+export interface Effect {
+  readonly timeUs: number;
+  readonly ordinal: number;
+  cancel: boolean;
+  price: number;
+  qty: number;
+  side: number;
 }

@@ -1,135 +1,220 @@
-import { PageType } from '../pages/format';
-import { PageReader } from '../pages/page-reader';
-import type { PageWriter } from '../pages/page-writer';
-import { LEAF_OVERHEAD_BYTES } from './leaf-pool';
-import { Branch, eachNode, firstLeaf, Leaf } from './nodes';
-import { TRADE_CELLS } from './trade';
-import type { TradeTree } from './trade-tree';
+import type { SeriesPlan } from '../features/plan';
+import type { Arena } from '../state/arena';
+import { PageType } from '../state/format';
+import type { PageReader } from '../state/page-reader';
+import type { PageWriter } from '../state/page-writer';
+import type { Pager } from '../state/pager';
+import { Part, TreeWord } from './layout';
+import { DIRTY, isSpilled, link, nextSibling, NodeCell, NodeWord, tradesIn } from './nodes';
+import type { Parties } from './parties';
+import type { SummaryTrees } from './summary-tree';
+import { CANCELLED, PARTY_SHIFT, SIDE_MASK, Trade, TRADE_CELLS, TradeWord } from './trade';
 
-/*
- * How a tree is stored. Its root lies in the symbol's page, and every other node is a page.
- *
- *   tree    | next id | height | root's id | node |
- *   leaf    | trades | their cells | has parties | a party for each trade |
- *   branch  | children | summary width | for each child: id, time, ordinal, summary |
- */
 const MOST_HEIGHT = 32;
 
-/** Writes the root into the open page. Call `saveNodes` once that page has ended. */
-export function writeTree(tree: TradeTree, out: PageWriter): void {
-  tree.settle();
-  let height = 0;
-  for (let node = tree.root; node instanceof Branch; node = node.children[0]) height++;
-  for (const value of [tree.nextId, height, tree.root.id]) out.int(value);
-  writeNode(tree, tree.root, out);
-}
+/**
+ * How trees are stored. The root and the tail lie in the symbol's page, and every other node is a page.
+ *
+ *   tree   | next id | trades | height | root's id | root's key time | root, if a branch | has tail | tail |
+ *   branch | children | summary cells | for each child: id, key time, key ordinal, trades, summary |
+ *   leaf   | trades | their cells, with no party | has parties | a party for each trade |
+ */
+export class TreePages {
+  readonly #arena: Arena;
+  readonly #pager: Pager;
+  readonly #parties: Parties;
+  readonly #trees: SummaryTrees;
+  readonly #summaryCells: number;
 
-export function saveNodes(tree: TradeTree, out: PageWriter, node: Leaf | Branch = tree.root): void {
-  if (!node.dirty) return;
-  node.dirty = false;
-  if (node instanceof Branch) for (const child of node.children) saveNodes(tree, out, child);
-  if (node === tree.root) return;
-  out.begin(PageType.Node);
-  writeNode(tree, node, out);
-  out.end(tree.keyOf(node));
-  node.epoch = tree.forest.pager.epoch;
-}
-
-/** Reads the root and wants the branches. Once they are loaded, call `linkLeaves`. Other leaves stay spilled. */
-export function readTree(tree: TradeTree, page: PageReader): void {
-  tree.unload(tree.root);
-  tree.nextId = page.int();
-  const height = page.count(MOST_HEIGHT);
-  tree.root = newNode(tree, page.int(), height);
-  readNode(tree, tree.root, page, height, new Set());
-}
-
-export function linkLeaves(tree: TradeTree): void {
-  tree.first = tree.tail = firstLeaf(tree.root);
-  eachNode(tree.root, (node) => {
-    if (node instanceof Leaf && node !== tree.first) tree.tail = tree.tail.next = node;
-  });
-}
-
-export function wantLeaf(tree: TradeTree, leaf: Leaf): void {
-  if (leaf.spilled) wantNode(tree, leaf, 0, undefined);
-}
-
-/** Lets a leaf's trades leave memory, if the store has them. The tail stays: it may become the root, which has no page. */
-export function spillLeaf(tree: TradeTree, leaf: Leaf): void {
-  const stored = leaf.epoch >= 0 && leaf.epoch <= tree.forest.pager.storedEpoch && !leaf.dirty;
-  if (!stored || leaf.spilled || leaf === tree.tail) return;
-  tree.forest.pool.release(leaf);
-  leaf.parties = undefined;
-  tree.spilledLeaves++;
-}
-
-function newNode(tree: TradeTree, id: number, height: number): Leaf | Branch {
-  if (height > 0) return tree.newBranch(id);
-  tree.spilledLeaves++;
-  tree.forest.overheadBytes += LEAF_OVERHEAD_BYTES;
-  return new Leaf(id);
-}
-
-function wantNode(tree: TradeTree, node: Leaf | Branch, height: number, seen: Set<number> | undefined): void {
-  const key = tree.keyOf(node);
-  tree.forest.pager.want(key, (page) =>
-    readNode(tree, node, new PageReader(key, page, PageType.Node), height, seen),
-  );
-}
-
-function writeNode(tree: TradeTree, node: Leaf | Branch, out: PageWriter): void {
-  if (node instanceof Leaf) {
-    out.int(node.trades);
-    out.doubles(node.cells, node.start, node.end - node.start);
-    out.byte(node.parties === undefined ? 0 : 1);
-    for (const party of node.parties ?? []) out.text(party);
-    return;
+  constructor(arena: Arena, pager: Pager, parties: Parties, trees: SummaryTrees, plan: SeriesPlan) {
+    this.#arena = arena;
+    this.#pager = pager;
+    this.#parties = parties;
+    this.#trees = trees;
+    this.#summaryCells = plan.layout.cells;
   }
-  const { width } = tree.layout;
-  out.int(node.children.length);
-  out.int(width);
-  node.children.forEach((child, index) => {
-    out.int(child.id);
-    out.double(node.timesUs[index]);
-    out.int(node.ordinals[index]);
-    out.doubles(node.summaries, index * width, width);
-  });
-}
 
-function readNode(
-  tree: TradeTree,
-  node: Leaf | Branch,
-  page: PageReader,
-  height: number,
-  seen: Set<number> | undefined,
-): void {
-  if (node instanceof Leaf) return readLeaf(tree, node, page);
-  const children = page.count(tree.forest.pager.limits.branchChildren);
-  const width = page.count();
-  page.expect(children > 0, 'a branch is empty');
-  for (let index = 0; index < children; index++) {
-    const child = newNode(tree, page.int(), height - 1);
-    page.expect(seen?.has(child.id) === false, 'a node has two parents');
-    seen?.add(child.id);
-    child.parent = node;
-    child.epoch = 0;
-    node.children.push(child);
-    node.timesUs.push(page.double());
-    node.ordinals.push(page.int());
-    // Summaries of another layout are computed again by the migration that follows.
-    if (width === tree.layout.width) page.doubles(node.summaries, index * width, width);
-    else page.skip(8 * width);
-    if (child instanceof Branch) wantNode(tree, child, height - 1, seen);
+  write(tree: number, out: PageWriter): void {
+    const { cells, words } = this.#arena;
+    const root = words[2 * tree + TreeWord.Root];
+    const tail = words[2 * tree + TreeWord.Tail];
+    out.int(words[2 * tree + TreeWord.NextId]);
+    out.int(words[2 * tree + TreeWord.Trades]);
+    out.int(words[2 * root + NodeWord.Height]);
+    out.int(words[2 * root + NodeWord.Id]);
+    out.double(cells[root + NodeCell.KeyUs]);
+    if (root !== tail) this.#writeBranch(tree, root, out);
+    out.byte(1);
+    this.#writeLeaf(tail, out);
+    this.#trees.deletePage(tree, tail);
+    if (root !== tail) out.afterPage(() => this.#saveBelow(tree, root, out));
   }
-}
 
-function readLeaf(tree: TradeTree, leaf: Leaf, page: PageReader): void {
-  const trades = page.count(tree.forest.pager.limits.leafTrades);
-  page.expect(trades > 0 || leaf === tree.root, 'a leaf is empty');
-  tree.forest.pool.fit(leaf, trades + 1);
-  page.doubles(leaf.cells, leaf.start, trades * TRADE_CELLS);
-  leaf.end += trades * TRADE_CELLS;
-  if (page.byte() !== 0) leaf.parties = Array.from({ length: trades }, () => page.text());
-  tree.spilledLeaves--;
+  /** Reads the root and wants the branches. Once they have arrived, call `link`. */
+  read(tree: number, page: PageReader): void {
+    const [nextId, trades, height] = [page.int(), page.count(2 ** 31 - 1), page.count(MOST_HEIGHT)];
+    const root = this.#trees.nodes.create(page.int(), height);
+    const { cells, words } = this.#arena;
+    words[2 * tree + TreeWord.NextId] = nextId;
+    words[2 * tree + TreeWord.Trades] = trades;
+    words[2 * tree + TreeWord.Root] = root;
+    cells[root + NodeCell.KeyUs] = page.double();
+    if (height > 0) this.#readBranch(tree, root, page, new Set());
+    if (page.byte() === 0) return page.expect(height > 0, 'a tree has no leaf');
+    const tail = height === 0 ? root : this.#trees.nodes.create(0, 0);
+    this.#readLeaf(tail, page, height === 0);
+    this.#arena.words[2 * tree + TreeWord.Tail] = tail;
+  }
+
+  /** Joins each level's nodes, and gives the tail the trades that `read` kept for it. Other leaves are spilled. */
+  link(tree: number): void {
+    const { words } = this.#arena;
+    let first = words[2 * tree + TreeWord.Root];
+    let last = first;
+    for (; words[2 * first + NodeWord.Height] > 0; first = words[2 * first + NodeWord.FirstChild]) {
+      for (let branch = first, next; branch !== last; branch = next) {
+        next = words[2 * branch + NodeWord.Next];
+        link(words, words[2 * branch + NodeWord.LastChild], words[2 * next + NodeWord.FirstChild]);
+      }
+      last = words[2 * last + NodeWord.LastChild];
+    }
+    const kept = words[2 * tree + TreeWord.Tail];
+    words[2 * tree + TreeWord.First] = first;
+    words[2 * tree + TreeWord.Tail] = last;
+    if (kept === 0 || kept === last) return void this.want(tree, last);
+    words.copyWithin(2 * last + NodeWord.Start, 2 * kept + NodeWord.Start, 2 * kept + NodeWord.Capacity + 1);
+    words[2 * last + NodeWord.Epoch] = -1;
+    words[2 * kept + NodeWord.Start] = 0;
+    this.#trees.nodes.free(kept);
+  }
+
+  /** True if the leaf is in memory. Otherwise it is now wanted. */
+  want(tree: number, leaf: number): boolean {
+    if (!isSpilled(this.#arena.words, leaf)) return true;
+    this.#pager.want(this.#trees.keyOf(tree, leaf), PageType.Leaf, (page) => this.#readLeaf(leaf, page, false));
+    return false;
+  }
+
+  /** The same for up to `count` leaves from this one on. */
+  wantFrom(tree: number, leaf: number, count: number): boolean {
+    let present = true;
+    for (; leaf !== 0 && count-- > 0; leaf = this.#arena.words[2 * leaf + NodeWord.Next]) {
+      if (!this.want(tree, leaf)) present = false;
+    }
+    return present;
+  }
+
+  /** Lets a leaf's trades leave memory, if the store has them. */
+  spill(leaf: number): void {
+    const { words } = this.#arena;
+    const epoch = words[2 * leaf + NodeWord.Epoch];
+    if (epoch >= 0 && epoch <= this.#pager.storedEpoch && words[2 * leaf + NodeWord.Flags] === 0)
+      this.#trees.nodes.spill(leaf);
+  }
+
+  #saveBelow(tree: number, branch: number, out: PageWriter): void {
+    const { words } = this.#arena;
+    this.#trees.saved(tree, branch);
+    for (let node = words[2 * branch + NodeWord.FirstChild]; node !== 0; node = nextSibling(words, node)) {
+      if ((words[2 * node + NodeWord.Flags] & DIRTY) === 0) continue;
+      const isLeaf = words[2 * node + NodeWord.Height] === 0;
+      out.begin(isLeaf ? PageType.Leaf : PageType.Branch);
+      if (isLeaf) this.#writeLeaf(node, out);
+      else this.#writeBranch(tree, node, out);
+      out.end(this.#trees.keyOf(tree, node));
+      words[2 * node + NodeWord.Epoch] = this.#pager.epoch;
+      if (isLeaf) this.#trees.saved(tree, node);
+      else this.#saveBelow(tree, node, out);
+    }
+  }
+
+  #writeBranch(tree: number, branch: number, out: PageWriter): void {
+    const { cells, words } = this.#arena;
+    out.int(words[2 * branch + NodeWord.Children]);
+    out.int(this.#summaryCells);
+    for (let node = words[2 * branch + NodeWord.FirstChild]; node !== 0; node = nextSibling(words, node)) {
+      this.#trees.settle(tree, node, Part.Folds);
+      this.#trees.settle(tree, node, Part.Sums);
+      out.int(words[2 * node + NodeWord.Id]);
+      out.double(cells[node + NodeCell.KeyUs]);
+      out.int(words[2 * node + NodeWord.KeyOrdinal]);
+      out.int(words[2 * node + NodeWord.Height] === 0 ? tradesIn(words, node) : 0);
+      out.doubles(cells, node + NodeCell.Summary, this.#summaryCells);
+    }
+  }
+
+  #readBranch(tree: number, branch: number, page: PageReader, seen: Set<number>): void {
+    const { branchChildren, leafTrades } = this.#pager.limits;
+    const children = page.count(branchChildren);
+    const summaryCells = page.count();
+    const height = this.#arena.words[2 * branch + NodeWord.Height] - 1;
+    page.expect(children > 0, 'a branch is empty');
+    for (let index = 0, previous = 0; index < children; index++) {
+      const id = page.int();
+      page.expect(seen.size < seen.add(id).size, 'a node has two parents');
+      const node = this.#trees.nodes.create(id, height);
+      const { cells, words } = this.#arena;
+      cells[node + NodeCell.KeyUs] = page.double();
+      words[2 * node + NodeWord.KeyOrdinal] = page.int();
+      words[2 * node + NodeWord.End] = TRADE_CELLS * page.count(leafTrades);
+      // Summaries of another layout are computed again by the migration that follows.
+      if (summaryCells === this.#summaryCells) page.doubles(cells, node + NodeCell.Summary, summaryCells);
+      else page.skip(8 * summaryCells);
+      words[2 * node + NodeWord.Parent] = branch;
+      words[2 * node + NodeWord.Epoch] = 0;
+      if (index === 0) words[2 * branch + NodeWord.FirstChild] = node;
+      words[2 * branch + NodeWord.LastChild] = node;
+      words[2 * branch + NodeWord.Children] = children;
+      link(words, previous, (previous = node));
+      if (height === 0) continue;
+      const key = this.#trees.keyOf(tree, node);
+      this.#pager.want(key, PageType.Branch, (below) => this.#readBranch(tree, node, below, seen));
+    }
+  }
+
+  #writeLeaf(leaf: number, out: PageWriter): void {
+    const { bytes, cells, words } = this.#arena;
+    const start = words[2 * leaf + NodeWord.Start];
+    const end = words[2 * leaf + NodeWord.End];
+    out.int(tradesIn(words, leaf));
+    if (!this.#hasParties(start, end)) {
+      out.bytes(bytes.subarray(8 * start, 8 * end));
+      return out.byte(0);
+    }
+    for (let trade = start; trade < end; trade += TRADE_CELLS) {
+      out.doubles(cells, trade, Trade.Qty + 1);
+      out.int(words[2 * trade + TradeWord.Ordinal]);
+      out.int(words[2 * trade + TradeWord.Tag] & (SIDE_MASK | CANCELLED));
+    }
+    out.byte(1);
+    for (let trade = start; trade < end; trade += TRADE_CELLS) {
+      out.text(this.#parties.nameOf(words[2 * trade + TradeWord.Tag] >>> PARTY_SHIFT));
+    }
+  }
+
+  #hasParties(start: number, end: number): boolean {
+    const { words } = this.#arena;
+    for (let trade = start; trade < end && this.#parties.any; trade += TRADE_CELLS) {
+      if (words[2 * trade + TradeWord.Tag] >>> PARTY_SHIFT !== 0) return true;
+    }
+    return false;
+  }
+
+  #readLeaf(leaf: number, page: PageReader, isRoot: boolean): void {
+    const trades = page.count(this.#pager.limits.leafTrades);
+    page.expect(trades > 0 || isRoot, 'a leaf is empty');
+    this.#trees.nodes.makeRoom(leaf, isRoot ? trades : Infinity);
+    const { bytes, cells, words } = this.#arena;
+    const start = words[2 * leaf + NodeWord.Start];
+    const end = (words[2 * leaf + NodeWord.End] = start + TRADE_CELLS * trades);
+    bytes.set(page.bytes(8 * (end - start)), 8 * start);
+    cells[end] = NaN;
+    const hasParties = page.byte() !== 0;
+    for (let trade = start; trade < end; trade += TRADE_CELLS) {
+      const tag = words[2 * trade + TradeWord.Tag];
+      const sound = tag >>> PARTY_SHIFT === 0 && (tag & SIDE_MASK) !== SIDE_MASK && cells[trade + Trade.Time] >= 0;
+      page.expect(sound, 'a trade makes no sense');
+      if (hasParties) words[2 * trade + TradeWord.Tag] |= this.#parties.acquire(page.text()) << PARTY_SHIFT;
+    }
+  }
 }

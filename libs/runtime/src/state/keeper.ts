@@ -92,12 +92,12 @@ export class Keeper {
   }
 
   /** Writes a checkpoint into the open transaction, in one synchronous step. */
-  checkpoint(offset: number): void {
+  checkpoint(offset: number, thorough = false): void {
     assert(!this.#storing, 'one checkpoint is under way at a time');
     const { host, probe, topology, tuning } = this.#context;
     const out = this.#seat.writer(topology.state);
     const span = probe.span('checkpoint', this.#seat.place);
-    const checkpoint = this.#engine.checkpoint();
+    const checkpoint = this.#engine.checkpoint(thorough);
     const { seed, lineage } = this.#manifest;
     this.#manifest = {
       lineage: extend(lineage, this.#stint),
@@ -131,6 +131,11 @@ export class Keeper {
   async adopt(rules: Rules, offset: number): Promise<void> {
     if (rules.engine !== this.#rules.engine) {
       await this.save(offset);
+      // The journal can only be replayed under the rules that wrote it.
+      while (this.#engine.needsReplay) {
+        this.checkpoint(offset, true);
+        await this.stored();
+      }
       this.#engine = await openEngine(this.#context, this.#seat.scope, this.#replica, {
         ...this.#manifest,
         rules,

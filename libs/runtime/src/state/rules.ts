@@ -17,7 +17,7 @@ const ABSENT: Aggregate = { empty: [0], add: () => undefined, merge: () => undef
 
 export function rulesOf(settings: RuntimeSettings, topology: Topology): Rules {
   return {
-    engine: JSON.stringify(settings.engine, (key, value: unknown) =>
+    engine: JSON.stringify({ ...settings.engine, holdsOutliers: true }, (key, value: unknown) =>
       key === 'aggregate' ? undefined : value,
     ),
     mapping: settings.mapping,
@@ -44,5 +44,6 @@ export function reviveSettings(rules: Rules, present: EngineSettings): EngineSet
       custom.find((other) => other.name === feature.name) ?? { aggregate: ABSENT, revision: 'absent' };
     return { ...feature, aggregate, revision };
   };
-  return { ...stored, features: stored.features.map(revive) };
+  // Release 0.1.0 stored no such rule, and held no tick.
+  return { holdsOutliers: false, ...stored, features: stored.features.map(revive) };
 }

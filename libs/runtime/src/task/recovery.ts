@@ -107,6 +107,7 @@ class Recovery {
     seat.standing = () => ({ binding, checkpoint: keeper.checkpointId, routes });
 
     keeper.binding = binding;
+    await keeper.run(keeper.engine.recover());
     await this.#runAgain(keeper, manifest.offset);
     if (!bookmark || !sameRules(rules, manifest.rules)) await keeper.adopt(rules, seat.offset);
     return { keeper, routes };

@@ -1,0 +1,116 @@
+import { Side } from '../tick/batch';
+import type { Fold, Formula, Sum, WindowReader } from './lanes';
+
+/* Every built-in feature function, as the lanes that it needs and a formula over them. */
+
+export type TradeFunction =
+  | 'count'
+  | 'volume'
+  | 'notional'
+  | 'buy_volume'
+  | 'sell_volume'
+  | 'net_volume'
+  | 'vwap'
+  | 'pressure'
+  | 'open'
+  | 'high'
+  | 'low'
+  | 'close'
+  | 'price_stddev'
+  | 'realized_variance'
+  | 'distinct_parties';
+export type QuoteFunction = 'spread' | 'mid' | 'book_imbalance' | 'weighted_mid';
+
+const QTY: Sum = { name: 'qty', term: 'qty', bySide: true };
+const NOTIONAL: Sum = { name: 'notional', term: 'price * qty' };
+const PRICE: Sum = { name: 'price', term: 'price' };
+
+function extreme(name: string, beyond: '>' | '<'): Fold<'price'> {
+  return {
+    name,
+    empty: { price: beyond === '>' ? -Infinity : Infinity },
+    add: (own) => `if (price ${beyond} ${own.price}) ${own.price} = price;`,
+    merge: (own, later) => `if (${later.price} ${beyond} ${own.price}) ${own.price} = ${later.price};`,
+    outlasts: (own) => `${own.price} ${beyond} price`,
+  };
+}
+const HIGH = extreme('high', '>');
+const LOW = extreme('low', '<');
+
+const ENDS: Fold<'open' | 'close'> = {
+  name: 'ends',
+  empty: { open: NaN, close: NaN },
+  add: (own) => `if (count === 0) ${own.open} = price; ${own.close} = price;`,
+  merge: (own, later) => `if (count === 0) ${own.open} = ${later.open}; ${own.close} = ${later.close};`,
+};
+
+/** Welford's update, under which a flat price has no deviation at all. */
+const DEVIATION: Fold<'mean' | 'squares'> = {
+  name: 'deviation',
+  empty: { mean: 0, squares: 0 },
+  add: (own) => `
+    const distance = price - ${own.mean};
+    ${own.mean} += distance / (count + 1);
+    ${own.squares} += distance * (price - ${own.mean});`,
+  merge: (own, later) => `
+    const laterShare = laterCount / (count + laterCount);
+    const distance = ${later.mean} - ${own.mean};
+    ${own.mean} += distance * laterShare;
+    ${own.squares} += ${later.squares} + distance * distance * count * laterShare;`,
+};
+
+/** The difference of close prices is exact, where their quotient is not. That of distant ones may overflow. */
+function addSquaredReturn(total: string, fromPrice: string, toPrice: string): string {
+  return `
+    const from = ${fromPrice}, to = ${toPrice};
+    if (from > 0 && to > 0 && from !== to) {
+      const change = to < 2 * from && from < 2 * to ? Math.log1p((to - from) / from) : Math.log(to) - Math.log(from);
+      ${total} += change * change;
+    }`;
+}
+
+const RETURNS: Fold<'open' | 'close' | 'squares'> = {
+  name: 'returns',
+  empty: { ...ENDS.empty, squares: 0 },
+  add: (own, at) => `${addSquaredReturn(own.squares, own.close, 'price')} ${ENDS.add(own, at)}`,
+  merge: (own, later, at, laterAt) => `
+    ${addSquaredReturn(own.squares, own.close, later.open)}
+    ${own.squares} += ${later.squares};
+    ${ENDS.merge(own, later, at, laterAt)}`,
+};
+
+const bought = (window: WindowReader): string => window.sum(QTY, Side.Buy);
+const sold = (window: WindowReader): string => window.sum(QTY, Side.Sell);
+
+/** An empty window gives 0 / 0 or an infinite extreme, and so null. */
+export const TRADE_FORMULAS: Readonly<Record<TradeFunction, Formula>> = {
+  count: (window) => window.count,
+  volume: (window) => window.sum(QTY),
+  notional: (window) => window.sum(NOTIONAL),
+  buy_volume: bought,
+  sell_volume: sold,
+  net_volume: (window) => `${bought(window)} - ${sold(window)}`,
+  vwap: (window) => `${window.sum(NOTIONAL)} / ${window.sum(QTY)}`,
+  pressure: (window) => `(${bought(window)} - ${sold(window)}) / (${bought(window)} + ${sold(window)})`,
+  open: (window) => window.fold(ENDS).open,
+  high: (window) => window.fold(HIGH).price,
+  low: (window) => window.fold(LOW).price,
+  close: (window) => window.fold(ENDS).close,
+  price_stddev: (window) => `Math.sqrt(${window.fold(DEVIATION).squares} / ${window.count})`,
+  realized_variance: (window) => window.fold(RETURNS).squares,
+  distinct_parties: (window) => window.distinctParties(),
+};
+
+/** Over a window of two-sided quotes, each of which stands there as a trade whose price is its spread. */
+export const AVERAGE_SPREAD: Formula = (window) => `${window.sum(PRICE)} / ${window.count}`;
+
+/** Over the latest quote. A field that it lacks is NaN. */
+export const QUOTE_FORMULAS: Readonly<Record<QuoteFunction, string>> = {
+  spread: 'ask - bid',
+  mid: '(ask + bid) / 2',
+  book_imbalance: '(bidQty - askQty) / (bidQty + askQty)',
+  weighted_mid: '(ask * bidQty + bid * askQty) / (bidQty + askQty)',
+};
+
+export const TRADE_FUNCTIONS: readonly TradeFunction[] = Object.keys(TRADE_FORMULAS) as TradeFunction[];
+export const QUOTE_FUNCTIONS: readonly QuoteFunction[] = Object.keys(QUOTE_FORMULAS) as QuoteFunction[];

@@ -1,0 +1,52 @@
+/*
+ * A lane is one running figure over a window's trades. Its pieces are source text, from which the plan compiler
+ * writes the window step. That text can use `price`, `qty` and `side` of the trade in hand, which is never void.
+ */
+
+/**
+ * A sum, from which a trade that leaves is subtracted. It is kept as a pair of doubles, the second holding what the
+ * first has rounded away, so it is exact unless its terms differ by some fifteen orders of magnitude.
+ */
+export interface Sum {
+  readonly name: string;
+  readonly term: string;
+  /** Keeps a pair for each side, of which a trade touches only its own. */
+  readonly bySide?: boolean;
+}
+
+/**
+ * A figure that cannot be subtracted from. When a trade leaves, it is put together again from the summaries
+ * of the trades that remain. Each piece is given the text that stands for each of its fields.
+ */
+export interface Fold<Field extends string = string> {
+  readonly name: string;
+  /** Each field's value for no trades. */
+  readonly empty: Readonly<Record<Field, number>>;
+  /** Takes in a trade after the `count` that it holds. `at` is the address of its first field. */
+  add(own: Record<Field, string>, at: string): string;
+  /** Takes in the `laterCount` trades that follow its own `count`. The later run is never empty. */
+  merge(own: Record<Field, string>, later: Record<Field, string>, at: string, laterAt: string): string;
+  /** Only for a fold to which order means nothing: a condition under which a trade's leaving does not change it. */
+  outlasts?(own: Record<Field, string>): string;
+}
+
+export type Lane = Sum | Fold;
+
+export function isSum(lane: Lane): lane is Sum {
+  return 'term' in lane;
+}
+
+/** How a formula reads its window. Whatever it reads is kept, and nothing else is. */
+export interface WindowReader {
+  /** The number of trades that are not void. */
+  readonly count: string;
+  /** Over one side of a sum that is kept by side, or else over all trades. */
+  sum(lane: Sum, side?: number): string;
+  fold<Field extends string>(lane: Fold<Field>): Record<Field, string>;
+  /** The address of a fold's first field. */
+  addressOf(lane: Fold): string;
+  distinctParties(): string;
+}
+
+/** Source text for a feature's value. Anything that is not finite becomes null. */
+export type Formula = (window: WindowReader) => string;

@@ -1,0 +1,161 @@
+import { SIDE_NAMES } from '../tick/batch';
+import { compile } from '../tick/compile';
+import { SIDE_MASK, Trade, TRADE_CELLS, TradeWord } from '../windows/trade';
+import type { CustomFold } from './custom';
+import { isSum, type Fold, type Lane, type Sum } from './lanes';
+
+/** Builds one part of a summary, from trades and from other summaries. All addresses are in one arena. */
+export interface Summarizer {
+  clear(cells: Float64Array, at: number): void;
+  /** Takes in the trades from `from` up to `to`. Adding them in several calls gives the same bits. */
+  add(cells: Float64Array, words: Int32Array, at: number, from: number, to: number): void;
+  /** Takes in the summary of the run that follows. */
+  merge(cells: Float64Array, at: number, laterAt: number): void;
+}
+
+export interface Summarizers {
+  readonly folds: Summarizer;
+  readonly sums: Summarizer;
+}
+
+/** Declares `price`, `qty` and `side` for the trade at the address `trade`. */
+export const READ_TRADE = `const price = cells[trade + ${Trade.Price}], qty = cells[trade + ${Trade.Qty}];
+  const side = words[2 * trade + ${TradeWord.Tag}] & ${SIDE_MASK};`;
+
+const pairsOf = (lane: Sum): number => (lane.bySide ? SIDE_NAMES.length : 1);
+
+/** Adds `term` to the pair at `at`, and sets `rounded` if the pair cannot hold the result exactly. */
+function addToPair(at: string, term: string): string {
+  return `{
+    const pair = ${at}, term = ${term}, high = cells[pair], low = cells[pair + 1];
+    const sum = high + term, taken = sum - high;
+    const error = high - (sum - taken) + (term - taken), rest = low + error;
+    cells[pair] = sum;
+    cells[pair + 1] = rest;
+    if (rest - low !== error || rest - error !== low) rounded = true;
+  }`;
+}
+
+/** Where each lane lies in the summaries of one series, and the source text that works on it there. */
+export class SummaryLayout {
+  /** The count and the folds come first, so a cache of them needs only this many cells. */
+  readonly foldCells: number;
+  readonly cells: number;
+  readonly #offsets = new Map<Lane, number>();
+
+  constructor(lanes: readonly Lane[]) {
+    let cells = 1;
+    const place = (lane: Lane, size: number): void => {
+      this.#offsets.set(lane, cells);
+      cells += size;
+    };
+    for (const lane of lanes) if (!isSum(lane)) place(lane, Object.keys(lane.empty).length);
+    this.foldCells = cells++;
+    for (const lane of lanes) if (isSum(lane)) place(lane, 2 * pairsOf(lane));
+    this.cells = cells;
+  }
+
+  /** Here and below, `at` is source text for a summary's address. */
+  count(at: string): string {
+    return `cells[${at}]`;
+  }
+
+  /** Not 0 where a sum has lost digits. Nothing may be subtracted then. */
+  rounded(at: string): string {
+    return `cells[${at} + ${this.foldCells}]`;
+  }
+
+  addressOf(lane: Lane, at: string, cell = 0): string {
+    return `${at} + ${(this.#offsets.get(lane) as number) + cell}`;
+  }
+
+  fields<Field extends string>(lane: Fold<Field>, at: string): Record<Field, string> {
+    const texts = Object.keys(lane.empty).map((field, cell) => [field, `cells[${this.addressOf(lane, at, cell)}]`]);
+    return Object.fromEntries(texts) as Record<Field, string>;
+  }
+
+  sum(lane: Sum, at: string, side?: number): string {
+    const pairs = side === undefined ? Array.from({ length: pairsOf(lane) }, (_, pair) => pair) : [side];
+    const cell = (offset: number): string => `cells[${this.addressOf(lane, at, offset)}]`;
+    return `(${pairs.map((pair) => `(${cell(2 * pair)} + ${cell(2 * pair + 1)})`).join(' + ')})`;
+  }
+
+  /** Adds the trade in hand to these sums, or subtracts it. */
+  changeSums(sums: readonly Sum[], at: string, sign: '+' | '-'): string {
+    const change = (lane: Sum): string => {
+      const pair = this.addressOf(lane, at) + (lane.bySide ? ' + 2 * side' : '');
+      return `// ${lane.name}\n${addToPair(pair, `${sign}(${lane.term})`)}`;
+    };
+    return sums.map(change).join('\n');
+  }
+
+  addToFold(lane: Fold, at: string): string {
+    return `// ${lane.name}\n{ ${lane.add(this.fields(lane, at), this.addressOf(lane, at))} }`;
+  }
+
+  /** They touch only these lanes. */
+  compile(lanes: readonly Lane[], customs: readonly CustomFold[]): Summarizers {
+    const folds = lanes.filter((lane): lane is Fold => !isSum(lane));
+    return {
+      folds: compile({ customs }, this.#foldSource(folds)),
+      sums: compile({}, this.#sumSource(lanes.filter(isSum))),
+    };
+  }
+
+  #foldSource(folds: readonly Fold[]): string {
+    const each = (source: (lane: Fold) => string): string => folds.map(source).join('\n');
+    const clear = (lane: Fold): string =>
+      Object.entries(this.fields(lane, 'at'))
+        .map(([field, cell]) => `${cell} = ${lane.empty[field]};`)
+        .join(' ');
+    const merge = (lane: Fold): string => {
+      const [own, later] = [this.fields(lane, 'at'), this.fields(lane, 'laterAt')];
+      return `{ ${lane.merge(own, later, this.addressOf(lane, 'at'), this.addressOf(lane, 'laterAt'))} }`;
+    };
+    return `return {
+      clear: function clearFolds(cells, at) { ${this.count('at')} = 0; ${each(clear)} },
+      add: function addFolds(cells, words, at, from, to) {
+        let count = ${this.count('at')};
+        ${eachTrade(`${each((lane) => this.addToFold(lane, 'at'))} count++;`)}
+        ${this.count('at')} = count;
+      },
+      merge: function mergeFolds(cells, at, laterAt) {
+        const count = ${this.count('at')}, laterCount = ${this.count('laterAt')};
+        if (laterCount === 0) return;
+        ${each(merge)}
+        ${this.count('at')} = count + laterCount;
+      },
+    };`;
+  }
+
+  #sumSource(sums: readonly Sum[]): string {
+    const eachCell = (source: (lane: Sum, cell: number) => string): string =>
+      sums.flatMap((lane) => Array.from({ length: 2 * pairsOf(lane) }, (_, cell) => source(lane, cell))).join('\n');
+    const merge = (lane: Sum, cell: number): string =>
+      addToPair(this.addressOf(lane, 'at', cell & ~1), `cells[${this.addressOf(lane, 'laterAt', cell)}]`);
+    return `return {
+      clear: function clearSums(cells, at) {
+        ${this.rounded('at')} = 0;
+        ${eachCell((lane, cell) => `cells[${this.addressOf(lane, 'at', cell)}] = 0;`)}
+      },
+      add: function addSums(cells, words, at, from, to) {
+        let rounded = false;
+        ${eachTrade(this.changeSums(sums, 'at', '+'))}
+        if (rounded) ${this.rounded('at')} = 1;
+      },
+      merge: function mergeSums(cells, at, laterAt) {
+        let rounded = ${this.rounded('laterAt')} !== 0;
+        ${eachCell(merge)}
+        if (rounded) ${this.rounded('at')} = 1;
+      },
+    };`;
+  }
+}
+
+function eachTrade(body: string): string {
+  return `for (let trade = from; trade < to; trade += ${TRADE_CELLS}) {
+    ${READ_TRADE}
+    if (!(qty > 0)) continue;
+    ${body}
+  }`;
+}

@@ -1,0 +1,215 @@
+import { assert } from '../errors';
+import { scale } from '../hash';
+import { damaged } from '../state/format';
+import type { PageReader } from '../state/page-reader';
+import type { PageWriter } from '../state/page-writer';
+import type { Pager } from '../state/pager';
+import type { FilterKind } from '../settings';
+import type { StoredPage } from '../work';
+import { BloomFilter } from './bloom-filter';
+import { CuckooFilter } from './cuckoo-filter';
+import type { Filter } from './filter';
+
+/** A slot is an id's second hash, then its place in the journal. A place of 0 marks a free slot. */
+export const SLOT_BYTES = 8;
+/** A place is a page, counted from the generation's first, and a quarter of an offset in these low bits. */
+export const OFFSET_BITS = 12;
+const MOST_JOURNAL_PAGES = 2 ** (31 - OFFSET_BITS) - 16_384;
+const FULL_LOAD = 0.7;
+/** Ids reach the filter this many at a time, in one loop whose cache misses overlap. */
+const UNFILTERED_IDS = 512;
+const FILTER_PAGE_WORDS = 65_536;
+
+const FILTERS = { bloom: BloomFilter, cuckoo: CuckooFilter };
+
+/**
+ * The index of one stretch of the journal: a hash table with linear probing, and a filter in front of it.
+ * It never grows. When full it is sealed, its table is saved as pages and can leave memory, and it is dropped
+ * whole once the journal has dropped its stretch.
+ */
+export class Generation {
+  /** The page after its stretch, once sealed. */
+  endPage = Infinity;
+  entries = 0;
+  table: Int32Array | undefined;
+  filter: Filter;
+  filterShrunk = false;
+  /** The checkpoint that carried its last page. */
+  completeEpoch = Infinity;
+  readonly slots: number;
+  readonly #borrowed = new Map<number, Int32Array>();
+  /** Pairs of hashes that are in the table and not yet in the filter. */
+  #unfiltered = new Int32Array(0);
+  #unfilteredWords = 0;
+  readonly #pager: Pager;
+  readonly #pageBytes: number;
+  #savedPages = 0;
+  #savedFilterWords = 0;
+
+  private constructor(
+    pager: Pager,
+    readonly firstPage: number,
+    readonly pages: number,
+  ) {
+    this.#pager = pager;
+    this.#pageBytes = pager.limits.indexPageSlots * SLOT_BYTES;
+    this.slots = pages * pager.limits.indexPageSlots;
+    this.filter = new BloomFilter(new Int32Array(0));
+  }
+
+  static start(pager: Pager, firstPage: number, pages: number, kind: FilterKind): Generation {
+    const generation = new Generation(pager, firstPage, pages);
+    generation.table = new Int32Array(2 * generation.slots);
+    generation.#unfiltered = new Int32Array(2 * UNFILTERED_IDS);
+    const ids = FULL_LOAD * generation.slots + Math.min(generation.rowsAtOnce, 1024);
+    generation.filter = FILTERS[kind].sizedFor(ids, pager.limits.filterBitsPerId);
+    return generation;
+  }
+
+  static restore(pager: Pager, root: PageReader): Generation {
+    const generation = new Generation(pager, root.whole(), root.count(2 ** 18));
+    generation.endPage = root.whole();
+    generation.entries = root.count(generation.slots);
+    generation.#savedPages = root.count(generation.pages);
+    generation.#savedFilterWords = root.count(2 * generation.slots + 4096);
+    root.expect(generation.pages > 0, 'an index is empty');
+    if (generation.#savedPages === generation.pages) generation.completeEpoch = 0;
+    return generation;
+  }
+
+  /** A row makes at most two entries, so this many fit into a table that is not yet full. */
+  get rowsAtOnce(): number {
+    return Math.floor(this.slots / 10);
+  }
+
+  get tableBytes(): number {
+    return this.table?.byteLength ?? 0;
+  }
+
+  get unsavedBytes(): number {
+    return (this.pages - this.#savedPages) * this.#pageBytes;
+  }
+
+  isFull(headPage: number): boolean {
+    return this.entries >= FULL_LOAD * this.slots || headPage - this.firstPage >= MOST_JOURNAL_PAGES;
+  }
+
+  /** True where no slot on the id's way through the table has its second hash. */
+  lacks(first: number, second: number): boolean {
+    const { slots } = this;
+    const table = this.table as Int32Array;
+    for (let slot = scale(first, slots); table[2 * slot + 1] !== 0; slot = slot + 1 === slots ? 0 : slot + 1) {
+      if (table[2 * slot] === second) return false;
+    }
+    return true;
+  }
+
+  insert(first: number, second: number, page: number, at: number): void {
+    const { slots } = this;
+    const table = this.table as Int32Array;
+    assert(++this.entries < slots, 'an index table has a free slot');
+    let slot = scale(first, slots);
+    while (table[2 * slot + 1] !== 0) slot = slot + 1 === slots ? 0 : slot + 1;
+    table[2 * slot] = second;
+    table[2 * slot + 1] = ((page - this.firstPage) << OFFSET_BITS) | (at >> 2);
+
+    const words = this.#unfilteredWords;
+    this.#unfiltered[words] = first;
+    this.#unfiltered[words + 1] = second;
+    if ((this.#unfilteredWords = words + 2) === 2 * UNFILTERED_IDS) this.#flushFilter();
+  }
+
+  forget(first: number, second: number): void {
+    this.#flushFilter();
+    this.filter.remove(first, second);
+  }
+
+  seal(endPage: number): void {
+    this.#flushFilter();
+    this.#unfiltered = new Int32Array(0);
+    this.endPage = endPage;
+  }
+
+  /** The stored page that holds the slot, if it is in memory. Otherwise it is now wanted. */
+  borrow(slot: number): Int32Array | undefined {
+    const page = Math.floor((slot * SLOT_BYTES) / this.#pageBytes);
+    const words = this.#borrowed.get(page);
+    if (words !== undefined) return words;
+    const key = this.#key('x', page);
+    this.#pager.wantBytes(key, (stored) => {
+      const aligned = new Uint8Array(sized(key, stored, this.#pageBytes));
+      this.#borrowed.set(page, new Int32Array(aligned.buffer));
+    });
+    return undefined;
+  }
+
+  returnBorrowed(): void {
+    if (this.#borrowed.size > 0) this.#borrowed.clear();
+  }
+
+  shrinkFilter(): void {
+    this.filter.shrink();
+    this.filterShrunk = true;
+  }
+
+  wantFilter(kind: FilterKind): void {
+    const words = new Int32Array(this.#savedFilterWords);
+    this.filter = new FILTERS[kind](words);
+    this.#eachFilterPage(words, (key, bytes) =>
+      this.#pager.wantBytes(key, (stored) => bytes.set(sized(key, stored, bytes.length))),
+    );
+  }
+
+  /** Saves up to `mostBytes` more of the sealed table, and the filter along with the last of it. */
+  save(out: PageWriter, mostBytes: number): void {
+    const table = new Uint8Array(this.table?.buffer ?? new ArrayBuffer(0));
+    const end = Math.min(this.pages, this.#savedPages + Math.ceil(mostBytes / this.#pageBytes));
+    for (; this.#savedPages < end; this.#savedPages++) {
+      const at = this.#savedPages * this.#pageBytes;
+      out.put(this.#key('x', this.#savedPages), table.subarray(at, at + this.#pageBytes), true);
+    }
+    if (end < this.pages) return;
+    // A removal could change a cuckoo filter while the checkpoint is being stored.
+    const words = this.filter instanceof CuckooFilter ? this.filter.words.slice() : this.filter.words;
+    this.#eachFilterPage(words, (key, bytes) => out.put(key, bytes, true));
+    this.#savedFilterWords = words.length;
+    this.completeEpoch = this.#pager.epoch;
+  }
+
+  describe(out: PageWriter): void {
+    out.double(this.firstPage);
+    out.int(this.pages);
+    out.double(this.endPage);
+    for (const value of [this.entries, this.#savedPages, this.#savedFilterWords]) out.int(value);
+  }
+
+  deletePages(): void {
+    for (let page = 0; page < this.#savedPages; page++) this.#pager.delete(this.#key('x', page), true);
+    for (let page = 0; page * FILTER_PAGE_WORDS < this.#savedFilterWords; page++)
+      this.#pager.delete(this.#key('f', page), true);
+  }
+
+  #flushFilter(): void {
+    const { filter } = this;
+    const hashes = this.#unfiltered;
+    for (let at = 0; at < this.#unfilteredWords; at += 2) filter.add(hashes[at], hashes[at + 1]);
+    this.#unfilteredWords = 0;
+  }
+
+  #eachFilterPage(words: Int32Array, visit: (key: string, bytes: Uint8Array) => void): void {
+    for (let page = 0; page * FILTER_PAGE_WORDS < words.length; page++) {
+      const part = words.subarray(page * FILTER_PAGE_WORDS, (page + 1) * FILTER_PAGE_WORDS);
+      visit(this.#key('f', page), new Uint8Array(part.buffer, part.byteOffset, part.byteLength));
+    }
+  }
+
+  #key(prefix: string, page: number): string {
+    return `${prefix}${this.firstPage.toString(36).padStart(7, '0')}.${page.toString(36).padStart(4, '0')}`;
+  }
+}
+
+/** Table and filter pages have no header of their own: the index root's version covers them. */
+function sized(key: string, page: StoredPage, bytes: number): Uint8Array {
+  if (page?.length !== bytes) throw damaged(key, 'it is missing or has the wrong length');
+  return page;
+}

@@ -1,0 +1,87 @@
+import { finish, scale } from '../hash';
+import { entryBytes, EntryFlag, entryHead } from '../journal/entry';
+import { FIRST_ENTRY_AT, type JournalPage } from '../journal/journal';
+import type { Work } from '../work';
+import type { IdStore } from './id-store';
+
+/** Runs collected for each run appended, at most. More than one, so that collection catches up. */
+const RUNS_PER_TURN = 4;
+/** Past this share of expired entries, the oldest run is collected however much of it is live. */
+const MOST_GARBAGE = 0.5;
+const NEGLIGIBLE_LIVE_SHARE = 0.01;
+const SAMPLE_WEIGHT = 1 / 8;
+
+/** Whether an entry that has an identity is still needed. */
+export type IsLive = (page: DataView, at: number) => boolean;
+
+/**
+ * Drops expired entries from the old end of the journal, and with them whole index generations.
+ *
+ * Symbols keep their own clocks, so a quiet symbol's entries outlive their neighbours. Those are copied to the
+ * head. The more garbage random samples find in the journal, the more copying is accepted, which keeps the journal
+ * within about twice its live size.
+ */
+export class IdCollector {
+  #headAtLastTurn: number;
+  readonly #store: IdStore;
+  readonly #isLive: IsLive;
+  readonly #runPages: number;
+
+  constructor(store: IdStore, isLive: IsLive, runPages: number) {
+    this.#store = store;
+    this.#isLive = isLive;
+    this.#runPages = runPages;
+    // One turn is due at once, or a partition that often changes hands would never be collected.
+    this.#headAtLastTurn = store.journal.headPage - runPages;
+  }
+
+  get due(): boolean {
+    return this.#store.journal.headPage - this.#headAtLastTurn >= this.#runPages;
+  }
+
+  /** Pages from `keptPage` on stay, since a recovery would replay them. */
+  *collect(keptPage: number): Work<void> {
+    const { journal, index } = this.#store;
+    const turns = Math.floor((journal.headPage - this.#headAtLastTurn) / this.#runPages);
+    for (let run = 0; run < turns * RUNS_PER_TURN; run++) {
+      const end = journal.firstPage + this.#runPages;
+      if (end > Math.min(keptPage, journal.headPage - 1)) break;
+      const sample =
+        journal.firstPage + scale(finish(journal.headPage + journal.firstPage + run), journal.headPage - journal.firstPage);
+      journal.page(sample);
+      const [newest] = yield* journal.borrow(end - 1, end);
+      journal.garbageShare +=
+        SAMPLE_WEIGHT * (1 - this.#liveShare(journal.page(sample) as JournalPage) - journal.garbageShare);
+      const worthwhile = this.#liveShare(newest) <= NEGLIGIBLE_LIVE_SHARE + journal.garbageShare / 2;
+      if (!worthwhile && journal.garbageShare < MOST_GARBAGE) break;
+      for (const page of yield* journal.borrow(journal.firstPage, end)) journal.dropFirst(page, this.#rescue(page));
+      journal.returnBorrowed();
+    }
+    journal.returnBorrowed();
+    index.dropExpired();
+    this.#headAtLastTurn = journal.headPage;
+  }
+
+  #liveShare({ view, end }: JournalPage): number {
+    let liveBytes = 0;
+    for (let at = FIRST_ENTRY_AT; at < end; at += entryBytes(view, at)) {
+      if (isIndexed(view, at) && this.#isLive(view, at)) liveBytes += entryBytes(view, at);
+    }
+    return liveBytes / end;
+  }
+
+  /** Returns how many ids the page had. */
+  #rescue({ view, end }: JournalPage): number {
+    let ids = 0;
+    for (let at = FIRST_ENTRY_AT; at < end; at += entryBytes(view, at)) {
+      if (!isIndexed(view, at)) continue;
+      ids++;
+      if (this.#isLive(view, at)) this.#store.carryForward(view, at);
+    }
+    return ids;
+  }
+}
+
+function isIndexed(page: DataView, at: number): boolean {
+  return (entryHead(page, at) & EntryFlag.Indexed) !== 0;
+}

@@ -1,0 +1,153 @@
+import { damaged, PageType } from '../state/format';
+import type { Journal } from '../journal/journal';
+import type { PageReader } from '../state/page-reader';
+import type { PageWriter } from '../state/page-writer';
+import type { Pager } from '../state/pager';
+import type { FilterKind } from '../settings';
+import type { Work } from '../work';
+import { Generation, SLOT_BYTES } from './generation';
+
+const ROOT_KEY = 'index';
+/** Of the budget. A second table exists only while a sealed one is being saved. */
+const TABLE_SHARE = 0.25;
+const MOST_TABLE_BYTES = 256 << 20;
+/** Slots of a new table for each id in the journal: few generations while it grows, small ones once ids expire. */
+const GROWING_SLOTS_PER_ID = 4;
+const STEADY_SLOTS_PER_ID = 0.5;
+
+/** The generations that index the journal, oldest first. All of it can be derived from the journal again. */
+export class IdIndex {
+  sealed: Generation[] = [];
+  active!: Generation;
+  #changed = false;
+  #journalStartAtSeal = 0;
+  readonly #pager: Pager;
+  readonly #journal: Journal;
+  readonly #kind: FilterKind;
+
+  constructor(
+    pager: Pager,
+    journal: Journal,
+    kind: FilterKind,
+    public seed: number,
+    public budgetBytes: number,
+  ) {
+    this.#pager = pager;
+    this.#journal = journal;
+    this.#kind = kind;
+  }
+
+  get tableBytes(): number {
+    return this.sealed.reduce((sum, { tableBytes }) => sum + tableBytes, this.active.tableBytes);
+  }
+
+  get filterBytes(): number {
+    return this.sealed.reduce((sum, { filter }) => sum + filter.bytes, this.active.filter.bytes);
+  }
+
+  get filtersOverBudget(): boolean {
+    return this.sealed.some(({ filterShrunk }) => filterShrunk);
+  }
+
+  get unsavedBytes(): number {
+    return this.sealed.reduce((sum, { unsavedBytes }) => sum + unsavedBytes, 0);
+  }
+
+  /** Takes up the generations that the store holds whole. The active one starts where they end, empty. */
+  *open(): Work<void> {
+    const journal = this.#journal;
+    this.#pager.wantIfStored(ROOT_KEY, PageType.IndexRoot, (root) => this.#restore(root));
+    yield* this.#pager.load();
+    this.dropExpired();
+    this.#start(this.sealed.at(-1)?.endPage ?? journal.firstPage);
+    for (const generation of this.sealed) {
+      generation.wantFilter(this.#kind);
+      yield* this.#pager.load();
+      if (!generation.filter.sound) throw damaged(ROOT_KEY, 'one of its filters has the wrong shape');
+      this.#fitFilters();
+    }
+  }
+
+  seal(endPage: number): void {
+    this.active.seal(endPage);
+    this.sealed.push(this.active);
+    this.#start(endPage);
+    this.#journalStartAtSeal = this.#journal.firstPage;
+  }
+
+  dropExpired(): void {
+    while (this.sealed.length > 0 && this.sealed[0].endPage <= this.#journal.firstPage) {
+      this.sealed.shift()?.deletePages();
+      this.#changed = true;
+    }
+  }
+
+  /** Filters have the first claim on the budget, then the newest tables. Stored tables beyond it leave memory. */
+  fitBudget(cacheBytes: number): void {
+    this.#fitFilters();
+    const { tableBytes } = this;
+    let excess = Math.max(
+      tableBytes + this.filterBytes - 0.75 * this.budgetBytes,
+      tableBytes - this.active.tableBytes - cacheBytes,
+    );
+    for (const generation of this.sealed) {
+      if (excess <= 0 || generation.completeEpoch > this.#pager.storedEpoch) return;
+      excess -= generation.tableBytes;
+      generation.table = undefined;
+    }
+  }
+
+  save(out: PageWriter): void {
+    // Saving has to keep pace with sealing, however large the checkpoints are.
+    let room = Math.max(this.#pager.limits.indexSaveBytes, this.unsavedBytes - this.active.tableBytes);
+    for (const generation of this.sealed) {
+      const bytes = Math.min(room, generation.unsavedBytes);
+      if (bytes === 0) continue;
+      generation.save(out, bytes);
+      room -= bytes;
+      this.#changed = true;
+    }
+    if (!this.#changed) return;
+    out.begin(PageType.IndexRoot);
+    out.int(this.seed);
+    out.text(this.#kind);
+    out.int(this.sealed.length);
+    for (const generation of this.sealed) generation.describe(out);
+    out.end(ROOT_KEY, true);
+    this.#changed = false;
+  }
+
+  #restore(root: PageReader): void {
+    this.seed = root.int();
+    let usable = root.text() === this.#kind;
+    for (let left = root.count(); left > 0; left--) {
+      const generation = Generation.restore(this.#pager, root);
+      root.expect(generation.endPage <= this.#journal.headPage, 'it covers more than the journal');
+      usable &&= generation.unsavedBytes === 0;
+      if (usable) this.sealed.push(generation);
+      else generation.deletePages();
+      this.#changed ||= !usable;
+    }
+  }
+
+  #start(firstPage: number): void {
+    const { indexPageSlots, leastIndexPages } = this.#pager.limits;
+    const expiring = this.#journal.firstPage > this.#journalStartAtSeal;
+    const wanted = this.#journal.ids * (expiring ? STEADY_SLOTS_PER_ID : GROWING_SLOTS_PER_ID);
+    const slots = Math.min(wanted, Math.min(TABLE_SHARE * this.budgetBytes, MOST_TABLE_BYTES) / SLOT_BYTES);
+    const pages = Math.max(leastIndexPages, Math.floor(slots / indexPageSlots));
+    this.active = Generation.start(this.#pager, firstPage, pages, this.#kind);
+  }
+
+  /** Shrinks the filters that spend the most bits on an id, until all of them fit beside the active table. */
+  #fitFilters(): void {
+    const bitsPerId = ({ filter, entries }: Generation): number => filter.bytes / entries;
+    while (this.filterBytes > (0.95 - TABLE_SHARE) * this.budgetBytes) {
+      const stored = this.sealed.filter(
+        (one) => one.filter.bytes > 0 && one.completeEpoch <= this.#pager.storedEpoch,
+      );
+      if (stored.length === 0) return;
+      stored.reduce((best, one) => (bitsPerId(one) > 1.25 * bitsPerId(best) ? one : best)).shrinkFilter();
+    }
+  }
+}

@@ -1,0 +1,213 @@
+import { copyBytes } from '../bytes';
+import {
+  Entry,
+  entryBytes,
+  EntryFlag,
+  entryHead,
+  entryKeyBytes,
+  mostEntryBytes,
+  writeEntry,
+} from '../journal/entry';
+import { FIRST_ENTRY_AT, Journal, type JournalPage } from '../journal/journal';
+import type { IdStats } from '../reports';
+import type { FilterKind } from '../settings';
+import type { PageWriter } from '../state/page-writer';
+import type { Pager } from '../state/pager';
+import { BATCH_ROWS, TickBatch } from '../tick/batch';
+import type { Work } from '../work';
+import { IdIndex } from './id-index';
+import { IdLookup } from './id-lookup';
+import { Keys } from './keys';
+
+const WARM_PAGES_AT_ONCE = 128;
+/** Stored pages and tables are cached in this share of the budget, and in more only as lookups show a need. */
+const FIRST_CACHE_SHARE = 1 / 8;
+const CACHE_BYTES_PER_COLD_READ = 65_536;
+
+const NO_VALUES = { price: NaN, qty: NaN, side: 0 };
+const note = new TickBatch(1);
+
+export interface IdStoreOptions {
+  /** Whether the store must hold a journal. */
+  readonly stored: boolean;
+  readonly seed: number;
+  readonly budgetBytes: number;
+  readonly filter?: FilterKind;
+}
+
+/**
+ * An exact multimap from keys to entries, in bounded memory: the journal holds the entries, and the index
+ * finds them. What is in memory and what is in the store never changes an answer.
+ */
+export class IdStore {
+  readonly keys: Keys;
+  readonly lookup: IdLookup;
+  /** Hashes keys that are read back from the journal, without disturbing the batch's. */
+  readonly #journalKeys: Keys;
+  /** The first page that is not indexed, or Infinity once all are. */
+  #coldPage: number;
+  readonly #pager: Pager;
+
+  private constructor(
+    pager: Pager,
+    readonly journal: Journal,
+    readonly index: IdIndex,
+  ) {
+    this.#pager = pager;
+    this.keys = new Keys(index.seed, pager.limits.hashMask, BATCH_ROWS);
+    this.#journalKeys = new Keys(index.seed, pager.limits.hashMask, 1);
+    this.lookup = new IdLookup(pager, journal, index, this.keys);
+    this.#coldPage = index.active.firstPage;
+  }
+
+  static *open(pager: Pager, { stored, seed, budgetBytes, filter = 'bloom' }: IdStoreOptions): Work<IdStore> {
+    const journal = new Journal(pager, stored);
+    yield* pager.load();
+    const index = new IdIndex(pager, journal, filter, seed | 0, budgetBytes);
+    yield* index.open();
+    return new IdStore(pager, journal, index);
+  }
+
+  get dirtyBytes(): number {
+    return this.journal.unsavedBytes + Math.min(this.index.unsavedBytes, this.#pager.limits.indexSaveBytes);
+  }
+
+  /** True when memory is held only because it has not been checkpointed. */
+  get needsCheckpoint(): boolean {
+    const { journal, index } = this;
+    const overBudget = journal.residentBytes + index.tableBytes + index.filterBytes > index.budgetBytes;
+    return overBudget && (index.unsavedBytes > 0 || journal.unsavedBytes > index.budgetBytes / 16);
+  }
+
+  /** Indexes the pages that no stored generation covers. True means that it stopped early to be checkpointed. */
+  *warm(mayStop: boolean): Work<boolean> {
+    const { journal, index } = this;
+    while (this.#coldPage < journal.headPage) {
+      this.#fitBudget();
+      if (mayStop && index.unsavedBytes > 0) return true;
+      const end = Math.min(this.#coldPage + WARM_PAGES_AT_ONCE, journal.headPage);
+      for (const page of yield* journal.borrow(this.#coldPage, end)) this.#indexPage(this.#coldPage++, page);
+      journal.returnBorrowed();
+    }
+    this.#coldPage = Infinity;
+    return false;
+  }
+
+  /** Rotates the index and fits the budget, between runs of rows. Returns how many rows may follow. */
+  makeRoom(): number {
+    const { journal, index } = this;
+    journal.returnBorrowed();
+    for (const generation of index.sealed) generation.returnBorrowed();
+    this.#rotateIfFull();
+    this.#fitBudget();
+    return index.active.rowsAtOnce;
+  }
+
+  /**
+   * Appends an entry with the key of the batch's row `keyRow`, and the values of `row` in `values`.
+   * `head` has its kind and flags.
+   */
+  append(keyRow: number, values: TickBatch, row: number, head: number, ordinal: number): void {
+    const { keys, journal } = this;
+    const { view: key, starts } = keys;
+    const keyAt = starts[keyRow];
+    const keyBytes = starts[keyRow + 1] - keyAt;
+    const page = journal.roomFor(mostEntryBytes(values, row, keyBytes));
+    const { view, end: at } = page;
+    for (let done = 0; done < keyBytes; done += 4) {
+      view.setInt32(at + Entry.Key + done, key.getInt32(keyAt + done, true), true);
+    }
+    view.setInt32(at + Entry.Ordinal, ordinal, true);
+    page.end = writeEntry(view, at, keyBytes, head, values, row);
+    if ((head & EntryFlag.Indexed) === 0) return;
+    journal.ids++;
+    this.index.active.insert(keys.first[keyRow], keys.second[keyRow], journal.headPage, at);
+  }
+
+  /** Appends an entry with a row's key that is no tick. */
+  appendNote(
+    keyRow: number,
+    ordinal: number,
+    head: number,
+    timeUs: number,
+    seq: number,
+    values = NO_VALUES,
+  ): void {
+    note.timeUs[0] = timeUs;
+    note.seq[0] = seq;
+    note.price[0] = values.price;
+    note.qty[0] = values.qty;
+    note.side[0] = values.side;
+    this.append(keyRow, note, 0, head, ordinal);
+  }
+
+  /** Copies an entry that is still needed to the head, so that its page can be dropped. */
+  carryForward(from: DataView, fromAt: number): void {
+    this.#rotateIfFull();
+    const bytes = entryBytes(from, fromAt);
+    const page = this.journal.roomFor(bytes);
+    const { view, end: at } = page;
+    copyBytes(from, fromAt, bytes, view, at);
+    view.setInt32(at + Entry.Head, entryHead(view, at) | EntryFlag.Carried, true);
+    page.end += bytes;
+    this.journal.ids++;
+    this.#indexEntry(this.journal.headPage, view, at);
+  }
+
+  /** Takes one of the entries that `lookup` found for the row out of its filter. At most once for an entry. */
+  forget(row: number, found: number): void {
+    this.lookup.generations[found].forget(this.keys.first[row], this.keys.second[row]);
+  }
+
+  /** Finds a prepared row's entries, reading whatever that needs. */
+  *findLoading(row: number): Work<void> {
+    while (!this.lookup.find(row, row + 1)) yield* this.#pager.load();
+  }
+
+  stats(): IdStats {
+    const { journal, index, lookup } = this;
+    const filters = [...index.sealed, index.active].map(({ filter }) => filter);
+    return {
+      ids: journal.ids,
+      storedIdBytes: journal.keptBytes,
+      recentIdBytes: journal.residentBytes,
+      indexBytes: index.tableBytes,
+      filterBytes: index.filterBytes,
+      filterFill: filters.reduce((sum, { fill, bytes }) => sum + fill * bytes, 0) / Math.max(1, index.filterBytes),
+      filtersOverBudget: index.filtersOverBudget,
+      filterAbsentProbes: lookup.absentProbes,
+      filterFalsePositives: lookup.falsePositives,
+    };
+  }
+
+  save(out: PageWriter): void {
+    this.journal.save(out);
+    this.index.save(out);
+  }
+
+  #fitBudget(): void {
+    const { journal, index, lookup } = this;
+    const cacheBytes = FIRST_CACHE_SHARE * index.budgetBytes + CACHE_BYTES_PER_COLD_READ * lookup.coldReads;
+    index.fitBudget(cacheBytes);
+    journal.shrinkTo(Math.min(cacheBytes, index.budgetBytes - index.tableBytes - index.filterBytes));
+  }
+
+  #rotateIfFull(): void {
+    if (!this.index.active.isFull(this.journal.headPage)) return;
+    this.journal.turnPage();
+    this.index.seal(this.journal.headPage);
+  }
+
+  #indexPage(number: number, { view, end }: JournalPage): void {
+    if (this.index.active.isFull(number)) this.index.seal(number);
+    for (let at = FIRST_ENTRY_AT; at < end; at += entryBytes(view, at)) {
+      if ((entryHead(view, at) & EntryFlag.Indexed) !== 0) this.#indexEntry(number, view, at);
+    }
+  }
+
+  #indexEntry(number: number, page: DataView, at: number): void {
+    const keys = this.#journalKeys;
+    keys.hash(page, at + Entry.Key, at + Entry.Key + entryKeyBytes(page, at), 0);
+    this.index.active.insert(keys.first[0], keys.second[0], number, at);
+  }
+}

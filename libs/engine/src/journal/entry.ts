@@ -1,0 +1,151 @@
+import { copyBytes } from '../bytes';
+import type { TickBatch } from '../tick/batch';
+
+/*
+ * One accepted tick in the journal. Entries are facts: none is ever changed.
+ *
+ *   0      4         8      16       20      24
+ *   | head | ordinal | time | symbol | shape | source | id | numbers | fingerprint | party |
+ *                           |<------------ key ----------->|
+ *
+ *   head, from its lowest bit | kind (3) | side (2) | flags (4) | size in words (9) | widths (2 for each number) |
+ *
+ * `ordinal` is the entry's place among its symbol's. `shape` holds the lengths of source and id. Each text is padded
+ * with zeros to whole words. A number takes no word when absent, one when a float holds it exactly, and else two.
+ */
+export const Entry = { Head: 0, Ordinal: 4, Time: 8, Key: 16 } as const;
+export const Key = { Symbol: 0, Shape: 4, Text: 8 } as const;
+export const LEAST_ENTRY_BYTES = Entry.Key + Key.Text;
+
+/** In a key's shape: the id is a sequence number and a time. */
+export const BY_SEQUENCE = 1 << 30;
+
+/** Kinds of entry beyond the kinds of tick. */
+export const EntryKind = {
+  /** The amendments that waited before its ordinal have found their trade. */
+  Settled: 5,
+  /** What the tick that follows does to a trade, whose time this has and whose ordinal stands as its `seq`. */
+  Effect: 6,
+  /** A skipped record, whose sequence number counts as seen. */
+  Skipped: 7,
+} as const;
+
+export const EntryFlag = {
+  /** It has an identity, by which the index finds it. */
+  Indexed: 1 << 5,
+  /** An amendment came when there was no trade for it. */
+  Waiting: 1 << 6,
+  /** The same bit in an effect, which then voids its trade. */
+  Cancels: 1 << 6,
+  /** It is kept for its id alone. Its symbol's snapshot includes it. */
+  Carried: 1 << 7,
+  /** It comes from format version 1, which kept a fingerprint in place of a tick's content. */
+  Fingerprinted: 1 << 8,
+} as const;
+
+export const KIND_MASK = 7;
+export const SIDE_SHIFT = 3;
+export const SIZE_SHIFT = 9;
+export const WIDTHS_SHIFT = 18;
+
+/** The numbers of an entry, in their order. All but the first are a tick's content. */
+export const NUMBER_COLUMNS = ['seq', 'price', 'qty', 'bid', 'bidQty', 'ask', 'askQty'] as const;
+export const EntryNumber = { Seq: 0, Price: 1, Qty: 2, Bid: 3, BidQty: 4, Ask: 5, AskQty: 6 } as const;
+
+export const padded = (bytes: number): number => (bytes + 3) & ~3;
+
+export function entryHead(page: DataView, at: number): number {
+  return page.getInt32(at + Entry.Head, true);
+}
+
+export function entryBytes(page: DataView, at: number): number {
+  return 4 * ((entryHead(page, at) >>> SIZE_SHIFT) & 0x1ff);
+}
+
+export function entrySide(head: number): number {
+  return (head >>> SIDE_SHIFT) & 3;
+}
+
+export const sourceBytes = (shape: number): number => (shape & ~BY_SEQUENCE) >>> 16;
+export const idBytes = (shape: number): number => shape & 0xffff;
+
+export function entryKeyBytes(page: DataView, at: number): number {
+  const shape = page.getInt32(at + Entry.Key + Key.Shape, true);
+  return Key.Text + padded(sourceBytes(shape)) + padded(idBytes(shape));
+}
+
+/** The most that an entry for this row can take. */
+export function mostEntryBytes(batch: TickBatch, row: number, keyBytes: number): number {
+  return Entry.Key + keyBytes + 8 * NUMBER_COLUMNS.length + 8 + batch.party.length[row];
+}
+
+/** Writes the rest of an entry whose key is in place, and returns its end. `head` has its kind and flags. */
+export function writeEntry(
+  page: DataView,
+  at: number,
+  keyBytes: number,
+  head: number,
+  batch: TickBatch,
+  row: number,
+): number {
+  page.setFloat64(at + Entry.Time, batch.timeUs[row], true);
+  let end = at + Entry.Key + keyBytes;
+  const seq = writeNumber(page, end, batch.seq, row);
+  const price = writeNumber(page, (end += 4 * seq), batch.price, row);
+  const qty = writeNumber(page, (end += 4 * price), batch.qty, row);
+  const bid = writeNumber(page, (end += 4 * qty), batch.bid, row);
+  const bidQty = writeNumber(page, (end += 4 * bid), batch.bidQty, row);
+  const ask = writeNumber(page, (end += 4 * bidQty), batch.ask, row);
+  const askQty = writeNumber(page, (end += 4 * ask), batch.askQty, row);
+  end += 4 * askQty;
+  if (batch.party.length[row] > 0) end = writeParty(page, end, batch, row);
+  const widths = seq | (price << 2) | (qty << 4) | (bid << 6) | (bidQty << 8) | (ask << 10) | (askQty << 12);
+  head |= (batch.side[row] << SIDE_SHIFT) | (((end - at) >> 2) << SIZE_SHIFT) | (widths << WIDTHS_SHIFT);
+  page.setInt32(at + Entry.Head, head, true);
+  return end;
+}
+
+/** Returns its width in words. */
+function writeNumber(page: DataView, at: number, column: Float64Array, row: number): number {
+  const value = column[row];
+  if (value !== value) return 0;
+  // Both forms are written without a branch, since one price in a few fits a float.
+  const narrow = +(Math.fround(value) === value);
+  page.setFloat64(at, value, true);
+  page.setFloat32(at + 8 - 8 * narrow, value, true);
+  return 2 - narrow;
+}
+
+function writeParty(page: DataView, at: number, { party, textView }: TickBatch, row: number): number {
+  const length = party.length[row];
+  page.setInt32(at + padded(length), 0);
+  page.setInt32(at, length, true);
+  copyBytes(textView, party.at[row], length, page, at + 4);
+  return at + 4 + padded(length);
+}
+
+/** Fills `into` with the entry's numbers, NaN where absent. Returns the offset after them. */
+export function readNumbers(page: DataView, at: number, into: Float64Array): number {
+  let next = at + Entry.Key + entryKeyBytes(page, at);
+  let widths = entryHead(page, at) >>> WIDTHS_SHIFT;
+  for (let index = 0; index < NUMBER_COLUMNS.length; index++, widths >>>= 2) {
+    const width = widths & 3;
+    if (width === 0) into[index] = NaN;
+    else into[index] = width === 1 ? page.getFloat32(next, true) : page.getFloat64(next, true);
+    next += 4 * width;
+  }
+  return next;
+}
+
+/** True where a stored entry's parts add up to its size, and that ends by `end`. */
+export function isSound(page: DataView, at: number, end: number): boolean {
+  if (at + LEAST_ENTRY_BYTES > end) return false;
+  const head = entryHead(page, at);
+  const bytes = entryBytes(page, at);
+  let used = Entry.Key + entryKeyBytes(page, at) + (head & EntryFlag.Fingerprinted ? 4 : 0);
+  for (let widths = head >>> WIDTHS_SHIFT; widths !== 0; widths >>>= 2) used += 4 * (widths & 3);
+  if (used > bytes || at + bytes > end || entrySide(head) === 3) return false;
+  if (used === bytes) return true;
+  const partyBytes = page.getInt32(at + used, true);
+  return partyBytes > 0 && used + 4 + padded(partyBytes) === bytes;
+}

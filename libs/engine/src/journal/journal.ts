@@ -1,0 +1,191 @@
+import { viewOf } from '../bytes';
+import { PAGE_VERSION, PageType } from '../state/format';
+import type { PageReader } from '../state/page-reader';
+import type { PageWriter } from '../state/page-writer';
+import type { Pager } from '../state/pager';
+import type { Work } from '../work';
+import { entryBytes, isSound } from './entry';
+
+export const JOURNAL_PAGE_BYTES = 16_384;
+/*   | version | type | 2 unused bytes | the wall time of its last entry | entries |   */
+export const WALL_TIME_AT = 4;
+export const FIRST_ENTRY_AT = 12;
+
+const ROOT_KEY = 'ids';
+const MOST_SPARE_PAGES = 512;
+
+export interface JournalPage {
+  readonly bytes: Uint8Array;
+  readonly view: DataView;
+  end: number;
+  /** The checkpoint that carried it. */
+  epoch: number;
+}
+
+/** Shared by all engines of a thread. */
+const sparePages: JournalPage[] = [];
+
+function emptyPage(): JournalPage {
+  let page = sparePages.pop();
+  if (page === undefined) {
+    const bytes = new Uint8Array(JOURNAL_PAGE_BYTES);
+    bytes.set([PAGE_VERSION, PageType.Journal]);
+    page = { bytes, view: viewOf(bytes), end: 0, epoch: 0 };
+  }
+  page.end = FIRST_ENTRY_AT;
+  page.epoch = 0;
+  return page;
+}
+
+/** Page numbers are keyed in a fixed width, so that the store sees them rise. */
+export const journalKey = (number: number): string => `i${number.toString(36).padStart(7, '0')}`;
+
+function readPage(reader: PageReader): JournalPage {
+  const { source, view } = reader;
+  reader.expect(source.length <= JOURNAL_PAGE_BYTES, 'it is too long');
+  let at = FIRST_ENTRY_AT;
+  while (isSound(view, at, source.length)) at += entryBytes(view, at);
+  reader.expect(at === source.length, 'its entries do not fill it');
+  return { bytes: source, view, end: at, epoch: 0 };
+}
+
+/**
+ * Every accepted tick, in numbered pages that grow at the head and are dropped at the other end. It is both the
+ * memory of ids and the record from which a recovery brings symbols up to date. Each page is written once.
+ *
+ * The newest pages are in memory. Older ones are read from the store for the length of one lookup.
+ */
+export class Journal {
+  firstPage = 0;
+  headPage = 0;
+  head = emptyPage();
+  /** The entries that have an identity. */
+  ids = 0;
+  /** The collector's estimate of the expired share. It is stored, since it takes many turns to learn. */
+  garbageShare = 0;
+  /** Stamps the pages, so that a replay knows roughly when their ticks came. */
+  wallUs = 0;
+  /** Of the closed pages: the bytes that were ever written, and those that have been dropped. */
+  #closedBytes = 0;
+  #droppedBytes = 0;
+  /** Pages from here up to the head are in `#recent`. */
+  #firstRecent = 0;
+  readonly #recent = new Map<number, JournalPage>();
+  readonly #borrowed = new Map<number, JournalPage>();
+  /** Where the head stood at the last checkpoint. */
+  #savedHead = 0;
+  #savedBytes = 0;
+  #savedFirst = 0;
+  readonly #fillBytes: number;
+  readonly #pager: Pager;
+
+  /** `stored` comes from outside, since a journal whose root was lost would pass for an empty one. */
+  constructor(pager: Pager, stored: boolean) {
+    this.#pager = pager;
+    this.#fillBytes = pager.limits.journalFillBytes;
+    if (stored) pager.want(ROOT_KEY, PageType.JournalRoot, (root) => this.#restore(root));
+  }
+
+  /** The bytes that were ever appended. */
+  get endBytes(): number {
+    return this.#closedBytes + (this.head.end > FIRST_ENTRY_AT ? this.head.end : 0);
+  }
+
+  get keptBytes(): number {
+    return Math.max(0, this.endBytes - this.#droppedBytes);
+  }
+
+  get unsavedBytes(): number {
+    return this.endBytes - this.#savedBytes;
+  }
+
+  get residentBytes(): number {
+    return (this.#recent.size + 1) * JOURNAL_PAGE_BYTES;
+  }
+
+  /** The page for an entry of at most this size. The caller writes at its `end`, and moves that. */
+  roomFor(bytes: number): JournalPage {
+    if (this.head.end + bytes > this.#fillBytes) this.turnPage();
+    return this.head;
+  }
+
+  turnPage(): void {
+    if (this.head.end === FIRST_ENTRY_AT) return;
+    this.head.view.setFloat64(WALL_TIME_AT, this.wallUs, true);
+    this.#closedBytes += this.head.end;
+    this.#recent.set(this.headPage++, this.head);
+    this.head = emptyPage();
+  }
+
+  /** The page if it is in memory. Otherwise it is now wanted. */
+  page(number: number): JournalPage | undefined {
+    if (number === this.headPage) return this.head;
+    return (number >= this.#firstRecent ? this.#recent : this.#borrowed).get(number) ?? this.#want(number);
+  }
+
+  /** Reads a run of pages, which stay valid until they are dropped or `shrinkTo` is called. */
+  *borrow(from: number, to: number): Work<JournalPage[]> {
+    const numbers = Array.from({ length: to - from }, (_, index) => from + index);
+    for (const number of numbers) this.page(number);
+    yield* this.#pager.load();
+    return numbers.map((number) => this.page(number) as JournalPage);
+  }
+
+  returnBorrowed(): void {
+    if (this.#borrowed.size > 0) this.#borrowed.clear();
+  }
+
+  /** Drops the oldest page, whose entries have expired or been copied to the head. */
+  dropFirst({ end }: JournalPage, ids: number): void {
+    if (this.firstPage === this.#firstRecent) this.#evictOldest();
+    if (this.firstPage < this.#savedHead) this.#pager.delete(journalKey(this.firstPage));
+    this.firstPage++;
+    this.ids -= ids;
+    this.#droppedBytes += end;
+  }
+
+  /** Lets stored pages leave memory, oldest first. */
+  shrinkTo(bytes: number): void {
+    while (this.residentBytes > bytes && this.#firstRecent < this.#savedHead) {
+      if ((this.#recent.get(this.#firstRecent)?.epoch ?? 0) > this.#pager.storedEpoch) return;
+      this.#evictOldest();
+    }
+  }
+
+  save(out: PageWriter): void {
+    if (this.unsavedBytes === 0 && this.firstPage === this.#savedFirst) return;
+    this.turnPage();
+    for (let number = Math.max(this.#savedHead, this.firstPage); number < this.headPage; number++) {
+      const page = this.#recent.get(number) as JournalPage;
+      out.put(journalKey(number), page.bytes.subarray(0, page.end), false);
+      page.epoch = this.#pager.epoch;
+    }
+    out.begin(PageType.JournalRoot);
+    for (const value of [this.firstPage, this.headPage, this.ids, this.garbageShare, this.keptBytes])
+      out.double(value);
+    out.end(ROOT_KEY);
+    this.#savedFirst = this.firstPage;
+    this.#savedHead = this.headPage;
+    this.#savedBytes = this.#closedBytes;
+  }
+
+  #restore(root: PageReader): void {
+    this.firstPage = this.#savedFirst = root.whole();
+    this.headPage = this.#savedHead = this.#firstRecent = root.whole();
+    this.ids = root.whole();
+    this.garbageShare = root.double();
+    this.#closedBytes = this.#savedBytes = root.whole();
+    root.expect(this.firstPage <= this.headPage, 'its pages are out of order');
+  }
+
+  #want(number: number): undefined {
+    this.#pager.want(journalKey(number), PageType.Journal, (page) => this.#borrowed.set(number, readPage(page)));
+  }
+
+  #evictOldest(): void {
+    const page = this.#recent.get(this.#firstRecent);
+    this.#recent.delete(this.#firstRecent++);
+    if (page && page.epoch <= this.#pager.storedEpoch && sparePages.length < MOST_SPARE_PAGES)
+      sparePages.push(page);
+  }
+}

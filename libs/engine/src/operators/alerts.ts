@@ -1,0 +1,105 @@
+import type { Results } from '../results';
+import type { EngineSettings } from '../settings';
+import { aligned, type Arena } from '../state/arena';
+import type { Directory } from '../state/directory';
+import type { PageReader } from '../state/page-reader';
+import type { PageWriter } from '../state/page-writer';
+import type { Snapshots } from '../state/snapshots';
+import { Section, symbolAt, type SymbolOperator } from '../state/symbol-record';
+import type { Run } from './run';
+
+interface Alert {
+  readonly name: string;
+  readonly feature: number;
+  /** The byte of a symbol's record that is 1 while it is raised. */
+  readonly byte: number;
+  /** 1 for `above` and -1 for `below`. The two levels are multiplied by it. */
+  readonly sign: number;
+  readonly raiseLevel: number;
+  readonly clearLevel: number;
+}
+
+/** Raises an alert once when its feature passes the threshold, and clears it once when that falls back past `clear`. */
+export class Alerts implements SymbolOperator {
+  /** Of its section. */
+  readonly cells: number;
+  readonly #alerts: readonly Alert[];
+  /** By symbol, the raised alerts that these settings do not have. They go with its next tick. */
+  readonly #unknown = new Map<number, string[]>();
+  readonly #arena: Arena;
+  readonly #directory: Directory;
+  readonly #snapshots: Snapshots;
+
+  constructor(arena: Arena, directory: Directory, snapshots: Snapshots, { alerts, features }: EngineSettings) {
+    this.#arena = arena;
+    this.#directory = directory;
+    this.#snapshots = snapshots;
+    this.cells = aligned(Math.ceil(alerts.length / 8));
+    this.#alerts = alerts.map(({ name, feature, above, below, clear }, index) => {
+      const sign = above === undefined ? -1 : 1;
+      const threshold = above ?? (below as number);
+      return {
+        name,
+        feature: features.findIndex((candidate) => candidate.name === feature),
+        byte: 8 * Section.Planned + index,
+        sign,
+        raiseLevel: sign * threshold,
+        clearLevel: sign * (clear ?? threshold),
+      };
+    });
+  }
+
+  apply(run: Run, { features, featureCount }: Results): void {
+    if (this.#alerts.length === 0) return;
+    const { bytes } = this.#arena;
+    for (let step = 0; step < run.count; step++) {
+      if (run.accepted[step] === 0) continue;
+      const at = run.symbols[step];
+      for (const alert of this.#alerts) {
+        const value = features[run.rows[step] * featureCount + alert.feature];
+        const wasRaised = bytes[8 * at + alert.byte] === 1;
+        if (alert.sign * value > (wasRaised ? alert.clearLevel : alert.raiseLevel) !== wasRaised)
+          this.#flip(alert, value, run, step);
+      }
+    }
+  }
+
+  raised(at: number): string[] {
+    return this.#alerts.filter(({ byte }) => this.#arena.bytes[8 * at + byte] === 1).map(({ name }) => name);
+  }
+
+  read(at: number, page: PageReader): void {
+    for (let left = page.count(); left > 0; left--) {
+      const name = page.text();
+      const alert = this.#alerts.find((candidate) => candidate.name === name);
+      if (alert !== undefined) this.#arena.bytes[8 * at + alert.byte] = 1;
+      else this.#unknown.set(at, [...(this.#unknown.get(at) ?? []), name]);
+    }
+  }
+
+  write(at: number, out: PageWriter, ticked: boolean): void {
+    if (ticked) this.#unknown.delete(at);
+    const names = [...this.raised(at), ...(this.#unknown.get(at) ?? [])];
+    out.int(names.length);
+    for (const name of names) out.text(name);
+  }
+
+  release(at: number): void {
+    this.#unknown.delete(at);
+  }
+
+  /** A replay evaluates no features, so the change has to be in a snapshot. */
+  #flip({ name, byte }: Alert, value: number, run: Run, step: number): void {
+    const at = run.symbols[step];
+    const raised = (this.#arena.bytes[8 * at + byte] ^= 1) === 1;
+    this.#snapshots.require(at);
+    run.events.push({
+      type: raised ? 'alert_raised' : 'alert_cleared',
+      symbol: this.#directory.nameOf(symbolAt(this.#arena, at)),
+      as_of_us: run.clockUs[step],
+      alert: name,
+      value: Number.isNaN(value) ? null : value,
+    });
+    run.claimEvents(step);
+  }
+}

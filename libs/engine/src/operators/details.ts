@@ -1,0 +1,25 @@
+import { KIND_NAMES, type TickBatch } from '../tick/batch';
+
+const LAST_DATE_US = 8.64e18;
+
+function spell(timeUs: number): string {
+  return timeUs >= 0 && timeUs <= LAST_DATE_US ? new Date(timeUs / 1000).toISOString() : `${timeUs} microseconds`;
+}
+
+export function futureDetail(timeUs: number, arrivalUs: number, maxFutureUs: number): string {
+  return `event_time ${spell(timeUs)} is more than time.maxFuture (${maxFutureUs / 1e6}s) past its arrival at ${spell(arrivalUs)}`;
+}
+
+export function tooOldDetail(timeUs: number, floorUs: number, settledUs: number, horizonUs: number): string {
+  const lengthened =
+    floorUs > settledUs - horizonUs ? `, and was shorter when ids before ${spell(floorUs)} were dropped` : '';
+  const horizon = horizonUs === Infinity ? 'forever' : `${horizonUs / 1e6}s`;
+  return (
+    `event_time ${spell(timeUs)} is too old to tell from a duplicate: four accepted ticks of its symbol ` +
+    `are timed at or after ${spell(settledUs)}, and dedup.horizon is ${horizon}${lengthened}`
+  );
+}
+
+export function conflictDetail(batch: TickBatch, row: number, identity: string): string {
+  return `a ${KIND_NAMES[batch.kind[row]]} with ${identity} was accepted with another time, side, price, qty or quote`;
+}

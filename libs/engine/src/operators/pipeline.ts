@@ -1,0 +1,121 @@
+import { QUOTE_FORMULAS } from '../features/functions';
+import type { IdStore } from '../ids/id-store';
+import type { ReplayedPage } from '../journal/replay';
+import type { Results } from '../results';
+import type { EngineSettings } from '../settings';
+import type { Arena } from '../state/arena';
+import type { Directory } from '../state/directory';
+import type { Pager } from '../state/pager';
+import type { Root } from '../state/root';
+import type { Snapshots } from '../state/snapshots';
+import { Section } from '../state/symbol-record';
+import type { RecordFormat } from '../state/symbols';
+import { Verdict, type TickBatch } from '../tick/batch';
+import type { Work } from '../work';
+import { Alerts } from './alerts';
+import { Clocks } from './clocks';
+import { Deduplicator } from './deduplicator';
+import { Punctuator } from './punctuator';
+import { Quotes } from './quotes';
+import { Retention } from './retention';
+import { Run, RUN_STEPS } from './run';
+import { Sequences } from './sequences';
+import { SymbolView } from './symbol-view';
+import { Windows } from './windows';
+
+/** Makes the operators, and takes runs through them in order: the same for live ticks and for a replay. */
+export class Pipeline {
+  readonly clocks: Clocks;
+  readonly deduplicator: Deduplicator;
+  readonly sequences: Sequences;
+  readonly windows: Windows;
+  readonly alerts: Alerts;
+  readonly punctuator: Punctuator;
+  readonly retention: Retention;
+  readonly view: SymbolView;
+  readonly format: RecordFormat;
+  readonly #quotes: Quotes;
+  readonly #run = new Run();
+  readonly #pager: Pager;
+  readonly #ids: IdStore;
+  readonly #snapshots: Snapshots;
+
+  constructor(
+    arena: Arena,
+    pager: Pager,
+    directory: Directory,
+    snapshots: Snapshots,
+    ids: IdStore,
+    settings: EngineSettings,
+    root: Root,
+  ) {
+    const readsQuotes = settings.features.some(({ fn }) => fn in QUOTE_FORMULAS);
+    const rules = { horizonUs: settings.horizonUs, amendmentsPerId: pager.limits.amendmentsPerId };
+    const clocks = new Clocks(arena, settings, root.newestEventUs);
+    const sequences = new Sequences(arena, pager, directory, settings);
+    const quotes = new Quotes(arena, readsQuotes);
+    const alerts = new Alerts(arena, directory, snapshots, settings);
+    const windowsAt = Section.Planned + alerts.cells;
+    const windows = new Windows(arena, pager, snapshots, clocks, settings, windowsAt);
+    const { sections } = windows;
+    const sources = { clocks, sequences, windows };
+    this.deduplicator = new Deduplicator(arena, ids, snapshots, sources, rules, root.unmatchedAmendments);
+    this.view = new SymbolView(clocks, quotes, windows);
+    this.punctuator = new Punctuator(arena, directory, snapshots, sequences, this.view, settings);
+    this.retention = new Retention(arena, directory, clocks, sections);
+    this.format = {
+      cells: windowsAt + sections.cells,
+      operators: [clocks, this.deduplicator, this.punctuator, quotes, alerts, sequences, sections, this.retention],
+      spill: sections.spill,
+    };
+    this.clocks = clocks;
+    this.sequences = sequences;
+    this.windows = windows;
+    this.alerts = alerts;
+    this.#quotes = quotes;
+    this.#pager = pager;
+    this.#ids = ids;
+    this.#snapshots = snapshots;
+  }
+
+  /** Judges and applies a batch whose symbols are in memory and whose keys are made. */
+  *process(batch: TickBatch, addresses: Int32Array, results: Results, wallUs: number): Work<void> {
+    const run = this.#run;
+    for (let from = 0; from < batch.count;) {
+      const to = yield* this.deduplicator.prepare(addresses, from, batch.count);
+      while (from < to) {
+        from = this.deduplicator.judge(batch, addresses, from, to, run, results);
+        if (this.#pager.waiting) yield* this.#pager.load();
+        yield* this.#apply(batch, results, wallUs);
+      }
+    }
+  }
+
+  /** Applies rows that have had their verdicts, and whose results have been written. */
+  *replay({ batch, symbols, addresses, effects, number, bytesBehind, wallUs }: ReplayedPage): Work<void> {
+    const run = this.#run;
+    this.#ids.keys.fill(batch, symbols, addresses);
+    this.deduplicator.rememberRanks(addresses, batch.count);
+    this.#snapshots.journalAt(number, this.#ids.journal.endBytes - bytesBehind);
+    for (let row = 0; row < batch.count; row++) {
+      const accepted = batch.verdict[row] === Verdict.Pending;
+      const step = run.add(row, addresses[row], this.#snapshots.countEntry(addresses[row]), accepted);
+      run.timeUs[step] = batch.timeUs[row];
+      if (accepted) this.clocks.advance(run, step);
+      else this.clocks.show(run, step);
+      const effect = effects.size > 0 ? effects.get(row) : undefined;
+      if (effect !== undefined) run.effects.set(step, effect);
+      if (run.count === RUN_STEPS || row === batch.count - 1) yield* this.#apply(batch, undefined, wallUs);
+    }
+  }
+
+  *#apply(batch: TickBatch, results: Results | undefined, wallUs: number): Work<void> {
+    const run = this.#run;
+    this.sequences.apply(batch, run, wallUs);
+    this.#quotes.apply(batch, run);
+    yield* this.windows.apply(batch, run, results);
+    if (results !== undefined) this.alerts.apply(run, results);
+    this.punctuator.apply(run, wallUs);
+    run.finish(results?.events);
+  }
+}

@@ -1,0 +1,170 @@
+import type { Results } from '../results';
+import type { EngineSettings } from '../settings';
+import type { Arena } from '../state/arena';
+import { Fact, FACTS, type Directory } from '../state/directory';
+import type { PageReader } from '../state/page-reader';
+import type { PageWriter } from '../state/page-writer';
+import type { Snapshots } from '../state/snapshots';
+import { Section, symbolAt, type SymbolOperator } from '../state/symbol-record';
+import type { Symbols } from '../state/symbols';
+import { BATCH_ROWS, Verdict, type TickBatch } from '../tick/batch';
+import type { Work } from '../work';
+import type { Run } from './run';
+import type { Sequences } from './sequences';
+import type { SymbolView } from './symbol-view';
+
+/** A sweep looks at every symbol's due time, so sweeps keep this far apart. */
+const LEAST_PAUSE_US = 50_000;
+/** In the symbol's section: the wall time of its last accepted tick. */
+const HEARD_US = Section.Punctuator;
+
+/** What the wall clock does to symbols that get no ticks: it refreshes their features, and reports their open gaps. */
+export class Punctuator implements SymbolOperator {
+  /** No symbol is due before this. */
+  #dueUs = Infinity;
+  #restUntilUs = -Infinity;
+  /** Where a sweep, or the end of a file, carries on. */
+  #next = 0;
+  readonly #shown: Float64Array;
+  readonly #arena: Arena;
+  readonly #directory: Directory;
+  readonly #snapshots: Snapshots;
+  readonly #sequences: Sequences;
+  readonly #view: SymbolView;
+  readonly #graceUs: number;
+
+  constructor(
+    arena: Arena,
+    directory: Directory,
+    snapshots: Snapshots,
+    sequences: Sequences,
+    view: SymbolView,
+    settings: EngineSettings,
+  ) {
+    this.#arena = arena;
+    this.#directory = directory;
+    this.#snapshots = snapshots;
+    this.#sequences = sequences;
+    this.#view = view;
+    this.#graceUs = settings.graceUs;
+    this.#shown = new Float64Array(settings.features.length);
+    this.#findDue();
+  }
+
+  get nextUs(): number {
+    return Math.max(this.#dueUs, this.#restUntilUs);
+  }
+
+  apply({ count, symbols, accepted }: Run, wallUs: number): void {
+    const arena = this.#arena;
+    const { cells } = arena;
+    const { facts } = this.#directory;
+    for (let step = 0; step < count; step++) {
+      const at = symbols[step];
+      const own = symbolAt(arena, at) * FACTS;
+      facts[own + Fact.Due] = wallUs;
+      facts[own + Fact.OpenGaps] = 1;
+      if (accepted[step] === 0) continue;
+      facts[own + Fact.Shown] = -Infinity;
+      cells[at + HEARD_US] = wallUs;
+    }
+    if (count > 0) this.#dueUs = Math.min(this.#dueUs, wallUs);
+  }
+
+  /** Each refresh is a row of the batch. True where there is more to do at once. */
+  *sweep(symbols: Symbols, batch: TickBatch, results: Results, nowUs: number, everyUs: number): Work<boolean> {
+    const refreshing = everyUs < Infinity && this.#shown.length > 0;
+    for (const at of yield* this.#take(symbols, batch.capacity, Fact.Due, (dueUs) => dueUs <= nowUs)) {
+      this.#reportGaps(at, results, nowUs - this.#graceUs);
+      const refreshUs = refreshing ? yield* this.#refresh(at, batch, results, nowUs, everyUs) : Infinity;
+      const dueUs = Math.min(refreshUs, this.#sequences.oldestOpenWallUs(at) + this.#graceUs);
+      const symbol = symbolAt(this.#arena, at);
+      this.#directory.facts[symbol * FACTS + Fact.Due] = dueUs;
+      if (dueUs === Infinity) this.#directory.factsChanged(symbol);
+    }
+    results.usedWallClock = results.events.length > 0;
+    if (this.#next > 0) return true;
+    this.#restUntilUs = nowUs + LEAST_PAUSE_US;
+    this.#findDue();
+    return false;
+  }
+
+  /** Reports every open gap, as at the end of a file. True where there is more to do. */
+  *finish(symbols: Symbols, results: Results): Work<boolean> {
+    for (const at of yield* this.#take(symbols, BATCH_ROWS, Fact.OpenGaps, (open) => open === 1)) {
+      this.#reportGaps(at, results, Number.MAX_VALUE);
+    }
+    return this.#next > 0;
+  }
+
+  start(at: number): void {
+    this.#arena.cells[at + HEARD_US] = NaN;
+  }
+
+  read(at: number, page: PageReader): void {
+    this.#arena.cells[at + HEARD_US] = page.double();
+  }
+
+  write(at: number, out: PageWriter): void {
+    out.double(this.#arena.cells[at + HEARD_US]);
+  }
+
+  release(at: number): void {
+    const open = this.#sequences.oldestOpenWallUs(at) < Infinity;
+    this.#directory.facts[symbolAt(this.#arena, at) * FACTS + Fact.OpenGaps] = Number(open);
+  }
+
+  /** Loads the next symbols whose fact is wanted. `#next` is 0 once it has been through them all. */
+  *#take(symbols: Symbols, most: number, fact: number, wanted: (value: number) => boolean): Work<number[]> {
+    const { facts, count } = this.#directory;
+    const taken: number[] = [];
+    symbols.relieve();
+    for (; this.#next < count && taken.length < most; this.#next++) {
+      if (wanted(facts[this.#next * FACTS + fact])) taken.push(symbols.want(this.#next));
+    }
+    if (this.#next === count) this.#next = 0;
+    yield* symbols.load();
+    return taken;
+  }
+
+  #reportGaps(at: number, results: Results, skippedByUs: number): void {
+    if (!(this.#sequences.oldestOpenWallUs(at) <= skippedByUs)) return;
+    const run = this.#view.of(at);
+    this.#sequences.report(run, 0, skippedByUs);
+    run.finish(results.events);
+    this.#snapshots.require(at);
+  }
+
+  /** Adds a row if the symbol's features have changed since they were last written. Returns when to look again. */
+  *#refresh(at: number, batch: TickBatch, results: Results, nowUs: number, everyUs: number): Work<number> {
+    const symbol = symbolAt(this.#arena, at);
+    const shownAt = symbol * FACTS + Fact.Shown;
+    const [clockUs] = this.#view.of(at).clockUs;
+    if (clockUs === -Infinity) return Infinity;
+    // A quiet symbol's time is its clock plus the wall time since its last tick.
+    const heardUs = this.#arena.cells[at + HEARD_US];
+    const shownUs = Math.max(clockUs, this.#directory.facts[shownAt]);
+    const refreshableUs = heardUs + (shownUs - clockUs) + everyUs;
+    if (nowUs < refreshableUs) return refreshableUs;
+    const asOfUs = clockUs + Math.floor(nowUs - heardUs);
+
+    const outAt = batch.count * results.featureCount;
+    yield* this.#view.features(at, shownUs, this.#shown, 0);
+    const changeUs = nowUs + (yield* this.#view.features(at, asOfUs, results.features, outAt)) - asOfUs;
+    if (this.#shown.every((value, index) => Object.is(value, results.features[outAt + index]))) return changeUs;
+
+    const row = batch.addRow();
+    this.#directory.writeName(symbol, batch, row);
+    batch.timeUs[row] = clockUs;
+    batch.verdict[row] = Verdict.Accepted;
+    results.asOfUs[row] = this.#directory.facts[shownAt] = asOfUs;
+    return Math.max(changeUs, nowUs + everyUs);
+  }
+
+  #findDue(): void {
+    const { facts, count } = this.#directory;
+    let dueUs = Infinity;
+    for (let at = Fact.Due; at < count * FACTS; at += FACTS) if (facts[at] < dueUs) dueUs = facts[at];
+    this.#dueUs = dueUs;
+  }
+}

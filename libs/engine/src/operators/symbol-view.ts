@@ -1,0 +1,33 @@
+import type { Work } from '../work';
+import type { Clocks } from './clocks';
+import type { Quotes } from './quotes';
+import { Run } from './run';
+import type { Windows } from './windows';
+
+/** Looks at a symbol between its ticks, for a query or a sweep. It changes nothing. */
+export class SymbolView {
+  readonly #run = new Run(1);
+  readonly #clocks: Clocks;
+  readonly #quotes: Quotes;
+  readonly #windows: Windows;
+
+  constructor(clocks: Clocks, quotes: Quotes, windows: Windows) {
+    this.#clocks = clocks;
+    this.#quotes = quotes;
+    this.#windows = windows;
+  }
+
+  /** A run whose one step shows the symbol as it stands. It is valid until the next call. */
+  of(at: number): Run {
+    const run = this.#run;
+    run.symbols[0] = at;
+    this.#clocks.show(run, 0);
+    this.#quotes.show(run, 0);
+    return run;
+  }
+
+  /** Writes the symbol's features as of its clock or later. Returns the next time at which one may change. */
+  features(at: number, asOfUs: number, out: Float64Array, outAt: number): Work<number> {
+    return this.#windows.project(this.of(at), 0, asOfUs, out, outAt);
+  }
+}

@@ -1,0 +1,239 @@
+import { compileFormulas, type Formulas } from '../features/formula-code';
+import { Plan } from '../features/plan';
+import type { Results } from '../results';
+import type { EngineSettings } from '../settings';
+import type { Arena } from '../state/arena';
+import type { Pager } from '../state/pager';
+import type { Snapshots } from '../state/snapshots';
+import { TextCache } from '../text-cache';
+import { Kind, type TickBatch } from '../tick/batch';
+import { SeriesCell, SeriesWord, SpareCell, TreeWord, WindowWord } from '../windows/layout';
+import { NodeWord } from '../windows/nodes';
+import { Parties } from '../windows/parties';
+import { Series, WAITING } from '../windows/series';
+import { PARTY_SHIFT, Trade, TRADE_CELLS, TradeWord } from '../windows/trade';
+import { WindowSections } from '../windows/window-sections';
+import type { Work } from '../work';
+import type { Clocks } from './clocks';
+import { RUN_STEPS, type Run } from './run';
+
+/** What is still to be done for a step. Each is struck off when done, so a step can be taken up again after a read. */
+const Todo = { AddTrade: 1, AddQuote: 2, Amend: 4 } as const;
+
+/** Shared by all engines of a thread. */
+const texts = new TextCache();
+
+/** Keeps each symbol's windows up to its clock, and turns them into features. */
+export class Windows {
+  readonly sections: WindowSections;
+  readonly #arena: Arena;
+  readonly #pager: Pager;
+  readonly #snapshots: Snapshots;
+  readonly #parties = new Parties();
+  readonly #trades: Series;
+  readonly #quotes: Series;
+  /** Those of the two that have windows. */
+  readonly #series: readonly Series[];
+  readonly #formulas: Formulas;
+  /** Where the section lies in a symbol's record. */
+  readonly #offset: number;
+  /** A section of its own, on which a projection works. */
+  readonly #draft: number;
+  readonly #todo = new Uint8Array(RUN_STEPS);
+
+  constructor(arena: Arena, pager: Pager, snapshots: Snapshots, clocks: Clocks, settings: EngineSettings, offset: number) {
+    const plan = new Plan(settings);
+    this.#arena = arena;
+    this.#pager = pager;
+    this.#snapshots = snapshots;
+    this.#trades = new Series(arena, pager, this.#parties, plan.trades, plan.customs);
+    this.#quotes = new Series(arena, pager, this.#parties, plan.quotes, plan.customs);
+    this.#series = [this.#trades, this.#quotes].filter((series) => series.plan.windows.length > 0);
+    this.#formulas = compileFormulas(settings.features, plan);
+    this.#offset = offset;
+    this.#draft = arena.allocate(plan.cells);
+    this.sections = new WindowSections(arena, pager, clocks, plan, [this.#trades, this.#quotes], offset);
+  }
+
+  /** Roughly the memory of the leaves that cannot leave it before their symbols' next snapshots. */
+  get changedBytes(): number {
+    const leaves = this.#trades.trees.dirtyLeaves + this.#quotes.trees.dirtyLeaves;
+    return leaves * this.#pager.limits.leafTrades * 8 * TRADE_CELLS;
+  }
+
+  /** Applies a run, and writes its features into `results` if there are any. */
+  *apply(batch: TickBatch, run: Run, results: Results | undefined): Work<void> {
+    this.#listWork(batch, run);
+    for (let step = 0; (step = this.#applyFrom(batch, run, step, results)) < run.count;) {
+      for (let later = step; later < run.count; later++) {
+        for (const series of this.#series) series.cursors.readAhead(this.#recordOf(series, run.symbols[later]));
+      }
+      yield* this.#pager.load();
+    }
+  }
+
+  /** Whether the symbol's longest last-N window holds this trade, or undefined when it has wanted a page. */
+  isAmongLast(at: number, timeUs: number, ordinal: number): boolean | undefined {
+    return this.#trades.isAmongLast(this.#recordOf(this.#trades, at), timeUs, ordinal);
+  }
+
+  /**
+   * Writes the features of a step's symbol as of `asOfUs`, which is at or after its clock, and changes no state.
+   * Returns the next time at which a value may change, or Infinity.
+   */
+  *project(run: Run, step: number, asOfUs: number, out: Float64Array, outAt: number): Work<number> {
+    while (!this.#draftAt(run.symbols[step], asOfUs)) yield* this.#pager.load();
+    const firstUs = run.clockUs[step] - run.ageUs[step];
+    const { ageUs } = run;
+    const ownAgeUs = ageUs[step];
+    ageUs[step] = asOfUs - firstUs;
+    this.#evaluate(this.#draft, run, step, out, outAt);
+    ageUs[step] = ownAgeUs;
+    const changesUs = [
+      ...this.#formulas.warmUpsUs.map((warmUpUs) => firstUs + warmUpUs),
+      ...this.#series.flatMap((series) => this.#departuresUs(series, run.clockUs[step])),
+    ];
+    return Math.min(...changesUs.filter((changeUs) => changeUs > asOfUs));
+  }
+
+  #recordOf({ plan }: Series, at: number): number {
+    return at + this.#offset + plan.at;
+  }
+
+  #listWork({ kind, qty, bid, ask }: TickBatch, { count, rows, effects }: Run): void {
+    const todo = this.#todo;
+    for (let step = 0; step < count; step++) {
+      const row = rows[step];
+      if (kind[row] === Kind.Trade) todo[step] = qty[row] > 0 ? Todo.AddTrade : 0;
+      else todo[step] = kind[row] === Kind.Quote && !Number.isNaN(ask[row] - bid[row]) ? Todo.AddQuote : 0;
+    }
+    if (effects.size > 0) for (const step of effects.keys()) todo[step] |= Todo.Amend;
+  }
+
+  /** Returns the step at which it has to wait for a leaf, or the run's count. */
+  #applyFrom(batch: TickBatch, run: Run, from: number, results: Results | undefined): number {
+    const { count, rows, symbols, accepted } = run;
+    const trades = this.#trades;
+    const quotes = this.#quotes;
+    const hasTrades = trades.plan.windows.length > 0;
+    const hasQuotes = quotes.plan.windows.length > 0;
+    for (let step = from; step < count; step++) {
+      if (accepted[step] === 0) continue;
+      if (hasTrades && !this.#advance(trades, Todo.AddTrade | Todo.Amend, batch, run, step)) return step;
+      if (hasQuotes && !this.#advance(quotes, Todo.AddQuote, batch, run, step)) return step;
+      if (results === undefined) continue;
+      results.asOfUs[rows[step]] = run.clockUs[step];
+      this.#evaluate(symbols[step] + this.#offset, run, step, results.features, rows[step] * results.featureCount);
+    }
+    return count;
+  }
+
+  /** Brings one series up to the step, doing those of its tasks that are among `concerns`. */
+  #advance(owner: Series, concerns: number, batch: TickBatch, run: Run, step: number): boolean {
+    const series = run.symbols[step] + this.#offset + owner.plan.at;
+    const clockUs = run.clockUs[step];
+    const todo = this.#todo[step] & concerns;
+    let { cells, words } = this.#arena;
+    if (clockUs < cells[series + SeriesCell.ClockUs] || clockUs >= cells[series + SeriesCell.HeldUs]) {
+      if (!owner.realign(series, clockUs)) return false;
+    }
+    cells[series + SeriesCell.ClockUs] = clockUs;
+
+    if ((todo & ~Todo.Amend) !== 0) {
+      const tail = words[2 * series + TreeWord.Tail];
+      const timeUs = run.timeUs[step];
+      let trade = words[2 * tail + NodeWord.End];
+      let isLast = trade < words[2 * tail + NodeWord.Fill] && timeUs >= cells[trade - TRADE_CELLS + Trade.Time];
+      if (isLast) {
+        cells[(words[2 * tail + NodeWord.End] = trade + TRADE_CELLS)] = NaN;
+        words[2 * series + TreeWord.Trades]++;
+      } else {
+        if ((trade = this.#place(owner, series, run, step)) === WAITING) return false;
+        ({ cells, words } = this.#arena);
+        isLast = trade + TRADE_CELLS === words[2 * words[2 * series + TreeWord.Tail] + NodeWord.End];
+      }
+      if (trade > 0) {
+        const row = run.rows[step];
+        const isQuote = todo === Todo.AddQuote;
+        const party = isQuote || batch.party.length[row] === 0 ? 0 : this.#partyOf(batch, row);
+        cells[trade + Trade.Time] = timeUs;
+        cells[trade + Trade.Price] = isQuote ? batch.ask[row] - batch.bid[row] : batch.price[row];
+        cells[trade + Trade.Qty] = isQuote ? 1 : batch.qty[row];
+        words[2 * trade + TradeWord.Ordinal] = run.ordinal[step];
+        words[2 * trade + TradeWord.Tag] = isQuote ? 0 : batch.side[row] | (party << PARTY_SHIFT);
+        owner.step.enter(cells, words, series, trade, isLast);
+      }
+      this.#todo[step] &= ~(todo & ~Todo.Amend);
+    }
+    if ((todo & Todo.Amend) !== 0 && !this.#amend(series, run, step)) return false;
+
+    if (!owner.step.slide(cells, words, series)) return false;
+    const trimmable = words[2 * series + TreeWord.Trades] >= words[2 * series + SeriesWord.TrimTrades];
+    if (trimmable && run.settledUs[step] > cells[series + SeriesCell.TrimUs]) owner.trim(series, run.settledUs[step]);
+    if (words[2 * series + SeriesWord.Partial] === 1) owner.confirmCoverage(series, run.settledUs[step]);
+    return true;
+  }
+
+  #place(owner: Series, series: number, run: Run, step: number): number {
+    const trade = owner.place(series, run, step);
+    if (this.#arena.words[2 * series + TreeWord.DirtyLeaves] >= this.#pager.limits.unsavedLeaves)
+      this.#snapshots.require(run.symbols[step]);
+    return trade;
+  }
+
+  #partyOf(batch: TickBatch, row: number): number {
+    return this.#parties.acquire(texts.get(batch, batch.party, row));
+  }
+
+  #amend(series: number, run: Run, step: number): boolean {
+    const effect = run.effects.get(step);
+    if (effect !== undefined && !this.#trades.amend(series, effect)) return false;
+    this.#todo[step] &= ~Todo.Amend;
+    return true;
+  }
+
+  #evaluate(section: number, run: Run, step: number, out: Float64Array, outAt: number): void {
+    const { cells, words } = this.#arena;
+    const { direct, derived } = this.#formulas;
+    direct(cells, section, run, step, out, outAt);
+    const partial =
+      words[2 * (section + this.#trades.plan.at) + SeriesWord.Partial] |
+      words[2 * (section + this.#quotes.plan.at) + SeriesWord.Partial];
+    if (partial !== 0) this.#hideUncovered(section, out, outAt);
+    if (derived !== undefined) derived(cells, section, run, step, out, outAt);
+  }
+
+  /** A window that reaches back past what was kept has null for its features. */
+  #hideUncovered(section: number, out: Float64Array, outAt: number): void {
+    for (const series of this.#series) {
+      for (const window of series.plan.windows) {
+        if (series.isCovered(section + series.plan.at, window)) continue;
+        for (const feature of window.formulas.keys()) out[outAt + feature] = NaN;
+      }
+    }
+  }
+
+  /** Slides a copy of the symbol's windows to a later time. False when it has wanted a leaf. */
+  #draftAt(at: number, asOfUs: number): boolean {
+    const { cells, words } = this.#arena;
+    cells.copyWithin(this.#draft, at + this.#offset, at + this.#offset + this.sections.cells);
+    return this.#series.every(({ plan, step }) => {
+      const series = this.#draft + plan.at;
+      cells[series + SeriesCell.ClockUs] = asOfUs;
+      const slid = step.slide(cells, words, series);
+      for (const window of plan.windows) this.#parties.stopCounting(series + window.at);
+      return slid;
+    });
+  }
+
+  /** When each of the draft's time windows next loses a trade, and when it comes to be covered. */
+  #departuresUs({ plan }: Series, clockUs: number): number[] {
+    const { cells, words } = this.#arena;
+    const series = this.#draft + plan.at;
+    return plan.windows.flatMap(({ at, spareAt, spanUs }) => {
+      const oldestUs = cells[words[2 * (series + at) + WindowWord.Cursor] + Trade.Time];
+      const lostUs = cells[series + spareAt + SpareCell.LostUs];
+      return [oldestUs <= clockUs ? oldestUs : NaN, lostUs].map((timeUs) => timeUs + spanUs + 1);
+    });
+  }
+}

@@ -1,0 +1,20 @@
+import { SieveError } from '../errors';
+
+/** Every page starts with these two bytes, the version and then the type. Numbers are little-endian. */
+export const PAGE_VERSION = 2;
+
+export const PageType = {
+  Root: 1,
+  Directory: 2,
+  Symbol: 3,
+  Leaf: 4,
+  Gaps: 5,
+  JournalRoot: 6,
+  Journal: 7,
+  IndexRoot: 8,
+  Branch: 9,
+} as const;
+
+export function damaged(key: string, fault: string): SieveError {
+  return new SieveError('rebuild', 'state_damaged', `State page ${key} is damaged: ${fault}.`);
+}

@@ -1,0 +1,109 @@
+import { assert } from '../errors';
+import type { Limits } from '../limits';
+import type { Checkpoint, StoredPage, Work } from '../work';
+import { PageReader } from './page-reader';
+import { PageWriter } from './page-writer';
+
+const MOST_KEYS_PER_READ = 1024;
+
+/** Rewrites a page of an earlier format in the present one. Any other page comes back as it is. */
+export type Upgrade = (key: string, type: number, page: StoredPage) => StoredPage;
+
+/**
+ * An engine's dealings with its store: the pages that it wants read, and which checkpoints are stored.
+ * Whatever was saved in checkpoint `epoch` may leave memory once `storedEpoch` has reached it.
+ */
+export class Pager {
+  epoch = 0;
+  storedEpoch = 0;
+  pagesRead = 0;
+  readonly #upgrade: Upgrade | undefined;
+  readonly #wanted = new Map<string, (page: StoredPage) => void>();
+  #deleted: { key: string; derived: boolean }[] = [];
+  /** By symbol, the pages that only its last snapshot still refers to. */
+  readonly #outdated = new Map<number, string[]>();
+
+  constructor(
+    readonly limits: Limits,
+    upgrade?: Upgrade,
+  ) {
+    this.#upgrade = upgrade;
+  }
+
+  get waiting(): boolean {
+    return this.#wanted.size > 0;
+  }
+
+  get deletions(): number {
+    return this.#deleted.length;
+  }
+
+  get checkpointing(): boolean {
+    return this.storedEpoch < this.epoch;
+  }
+
+  /** Wants a page that must exist. */
+  want(key: string, type: number, receive: (page: PageReader) => void): void {
+    this.wantBytes(key, (stored) => receive(this.#open(key, type, stored)));
+  }
+
+  wantIfStored(key: string, type: number, receive: (page: PageReader) => void): void {
+    this.wantBytes(key, (stored) => stored && receive(this.#open(key, type, stored)));
+  }
+
+  wantBytes(key: string, receive: (page: StoredPage) => void): void {
+    this.#wanted.set(key, receive);
+  }
+
+  /** Reads all wanted pages, and those that their receivers want in turn. */
+  *load(): Work<void> {
+    while (this.waiting) {
+      const wanted = [...this.#wanted];
+      this.#wanted.clear();
+      for (let from = 0; from < wanted.length; from += MOST_KEYS_PER_READ) {
+        const part = wanted.slice(from, from + MOST_KEYS_PER_READ);
+        const pages = yield part.map(([key]) => key);
+        this.pagesRead += part.length;
+        part.forEach(([, receive], index) => receive(pages[index]));
+      }
+    }
+  }
+
+  delete(key: string, derived = false): void {
+    this.#deleted.push({ key, derived });
+  }
+
+  /** Deletes a page with the symbol's next snapshot. Until then, a recovery would still need it. */
+  deleteWithSnapshot(symbol: number, key: string): void {
+    const keys = this.#outdated.get(symbol);
+    if (keys === undefined) this.#outdated.set(symbol, [key]);
+    else keys.push(key);
+  }
+
+  snapshotTaken(symbol: number): void {
+    for (const key of this.#outdated.get(symbol) ?? []) this.delete(key);
+    this.#outdated.delete(symbol);
+  }
+
+  /** A key that is deleted and then written again appears once, as the write. */
+  checkpoint(save: (out: PageWriter) => void): Checkpoint {
+    assert(!this.checkpointing, 'the last checkpoint is stored before the next is taken');
+    const epoch = ++this.epoch;
+    const out = new PageWriter();
+    save(out);
+    const written = new Set(this.#deleted.length > 0 ? out.changes.map(({ key }) => key) : []);
+    for (const { key, derived } of this.#deleted) if (!written.has(key)) out.put(key, undefined, derived);
+    this.#deleted = [];
+    return {
+      changes: out.changes,
+      stored: () => {
+        this.storedEpoch = epoch;
+        out.release();
+      },
+    };
+  }
+
+  #open(key: string, type: number, stored: StoredPage): PageReader {
+    return new PageReader(key, this.#upgrade ? this.#upgrade(key, type, stored) : stored, type);
+  }
+}

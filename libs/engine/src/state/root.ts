@@ -1,0 +1,49 @@
+import type { Work } from '../work';
+import { PageType } from './format';
+import type { PageWriter } from './page-writer';
+import type { Pager } from './pager';
+
+/** The page from which all others are found. */
+export interface Root {
+  readonly symbols: number;
+  readonly newestEventUs: number;
+  readonly unmatchedAmendments: number;
+  /** The journal page from which entries may be newer than their symbols' snapshots, or Infinity. */
+  readonly replayFromPage: number;
+  /** The horizon under which those entries were accepted. */
+  readonly horizonUs: number;
+}
+
+const KEY = 'root';
+const EMPTY: Root = {
+  symbols: 0,
+  newestEventUs: -Infinity,
+  unmatchedAmendments: 0,
+  replayFromPage: Infinity,
+  horizonUs: Infinity,
+};
+
+export function* loadRoot(pager: Pager): Work<Root> {
+  let root = EMPTY;
+  pager.wantIfStored(KEY, PageType.Root, (page) => {
+    root = {
+      symbols: page.count(2 ** 31 - 1),
+      newestEventUs: page.double(),
+      unmatchedAmendments: page.double(),
+      replayFromPage: page.double(),
+      horizonUs: page.double(),
+    };
+  });
+  yield* pager.load();
+  return root;
+}
+
+export function saveRoot(out: PageWriter, root: Root): void {
+  out.begin(PageType.Root);
+  out.int(root.symbols);
+  out.double(root.newestEventUs);
+  out.double(root.unmatchedAmendments);
+  out.double(root.replayFromPage);
+  out.double(root.horizonUs);
+  out.end(KEY);
+}

@@ -1,0 +1,208 @@
+import { EntryFlag, EntryKind, LEAST_ENTRY_BYTES, SIDE_SHIFT, SIZE_SHIFT, WIDTHS_SHIFT } from '../journal/entry';
+import { Fact, FACTS, type Directory } from '../state/directory';
+import { PageType } from '../state/format';
+import { PageReader } from '../state/page-reader';
+import { PageWriter } from '../state/page-writer';
+import { Kind } from '../tick/batch';
+import type { StoredPage } from '../work';
+
+/*
+ * Turns pages of format version 1 into those of version 2, one at a time as they are read. Nothing else knows the
+ * old layouts. A page stays in the store as it was until the engine changes or drops it, so an upgrade needs no
+ * large transaction, and a crash in the middle of one loses nothing.
+ */
+
+const VERSION = 1;
+/** Version 1 had one type for leaves and branches. */
+const NODE_TYPE = PageType.Leaf;
+const OLD_JOURNAL_PAGE_BYTES = 8192;
+const OLD_WAITING_FLAG = 4;
+/** The widths of a correction's price and qty, as two doubles. */
+const CORRECTION_WIDTHS = (2 << 2) | (2 << 4);
+
+type Convert = (page: PageReader, out: PageWriter, directory: Directory) => void;
+
+const CONVERTERS: Readonly<Record<number, Convert>> = {
+  [PageType.Root]: convertRoot,
+  [PageType.Directory]: convertDirectory,
+  [PageType.Symbol]: convertSymbol,
+  [PageType.Leaf]: convertLeaf,
+  [PageType.Branch]: convertBranch,
+  [PageType.Gaps]: (page, out) => out.bytes(page.bytes(page.remaining)),
+  [PageType.JournalRoot]: convertJournalRoot,
+  [PageType.Journal]: convertIds,
+  [PageType.IndexRoot]: convertIndexRoot,
+};
+
+export function upgradePage(key: string, type: number, stored: StoredPage, directory: Directory): StoredPage {
+  if (stored?.[0] !== VERSION) return stored;
+  const page = new PageReader(key, stored, type === PageType.Branch ? NODE_TYPE : type, VERSION);
+  const out = new PageWriter();
+  out.begin(type);
+  CONVERTERS[type](page, out, directory);
+  out.end(key);
+  const bytes = out.changes[0].bytes?.slice();
+  out.release();
+  return bytes;
+}
+
+function copy(page: PageReader, out: PageWriter, bytes: number): void {
+  out.bytes(page.bytes(bytes));
+}
+
+/** Copies a count and returns it. */
+function copyCount(page: PageReader, out: PageWriter): number {
+  const count = page.count();
+  out.int(count);
+  return count;
+}
+
+function writeAll(out: PageWriter, ...doubles: number[]): void {
+  for (const value of doubles) out.double(value);
+}
+
+/** Every checkpoint held whole symbols, so there is nothing to replay. */
+function convertRoot(page: PageReader, out: PageWriter): void {
+  copy(page, out, 4 + 8 + 8);
+  writeAll(out, Infinity, Infinity);
+}
+
+function convertDirectory(page: PageReader, out: PageWriter): void {
+  while (page.remaining > 0) {
+    copy(page, out, copyCount(page, out) + 8 + 8);
+    const [dueUs, openGaps] = [page.double(), page.double()];
+    out.byte(Number(dueUs === Infinity && openGaps === 0));
+  }
+}
+
+/** The head was a stored page that later checkpoints wrote again. It is closed as it stands. */
+function convertJournalRoot(page: PageReader, out: PageWriter): void {
+  const [firstPage, headPage] = [page.whole(), page.whole() + 1];
+  writeAll(out, firstPage, headPage, page.double(), page.double());
+  out.double(Math.max(0, headPage - firstPage) * OLD_JOURNAL_PAGE_BYTES);
+}
+
+/** Tables point into pages of another size. No filter has an empty name, so they are deleted and derived again. */
+function convertIndexRoot(page: PageReader, out: PageWriter): void {
+  out.int(page.int());
+  page.text();
+  out.text('');
+  copy(page, out, page.remaining);
+}
+
+/*   entry | bytes (2) | kind | flags | time | fingerprint | ordinal | key | a correction's price and qty |   */
+function convertIds(page: PageReader, out: PageWriter): void {
+  copy(page, out, 2);
+  out.double(0);
+  while (page.remaining > 0) {
+    const bytes = page.byte() | (page.byte() << 8);
+    const [kind, flags, timeUs, fingerprint, ordinal] = [page.byte(), page.byte(), page.double(), page.int(), page.int()];
+    page.expect(bytes > LEAST_ENTRY_BYTES && bytes < 2048 && kind <= EntryKind.Settled, 'an entry makes no sense');
+    const marks = EntryFlag.Indexed | EntryFlag.Carried | EntryFlag.Fingerprinted;
+    const waiting = (flags & OLD_WAITING_FLAG) !== 0 ? EntryFlag.Waiting : 0;
+    const widths = kind === Kind.Correct ? CORRECTION_WIDTHS : 0;
+    out.int(kind | ((flags & 3) << SIDE_SHIFT) | marks | waiting | ((bytes >> 2) << SIZE_SHIFT) | (widths << WIDTHS_SHIFT));
+    out.int(ordinal);
+    out.double(timeUs);
+    copy(page, out, bytes - 20);
+    out.int(fingerprint);
+  }
+}
+
+/*
+ *   | plan's hash | clock | first time | top rank | heard | shown | latest quote | ordinal | clock's key |
+ *   | raised alerts | sequences | trade log | quote log |
+ *
+ * The four highest times all become the old clock, so what it made too old stays so.
+ */
+function convertSymbol(page: PageReader, out: PageWriter, { facts }: Directory): void {
+  const own = parseInt(page.key.slice(1), 36) * FACTS;
+  page.skip(8);
+  const [clockUs, firstUs, topRank, heardUs] = Array.from({ length: 5 }, () => page.double());
+  const quote = Array.from({ length: 5 }, () => page.double());
+  out.int(page.int());
+  page.skip(4 * page.count());
+
+  const ticked = clockUs > -Infinity;
+  const recentUs = ticked ? clockUs : Infinity;
+  writeAll(out, clockUs, clockUs, clockUs, clockUs, recentUs, recentUs, recentUs);
+  writeAll(out, clockUs, ticked ? firstUs : Infinity, facts[own + Fact.IdFloor], 0, topRank, heardUs);
+  out.int(Number(quote[0] > -Infinity));
+  if (quote[0] > -Infinity) writeAll(out, ...quote);
+  for (let alerts = copyCount(page, out); alerts > 0; alerts--) copy(page, out, copyCount(page, out));
+  copySequences(page, out);
+
+  // No plan has this hash, so the windows are computed again from the trades.
+  writeAll(out, 0, facts[own + Fact.TradeFloor], -Infinity);
+  convertLog(page, out, clockUs);
+  convertLog(page, out, clockUs);
+}
+
+function copySequences(page: PageReader, out: PageWriter): void {
+  out.int(page.int());
+  for (let trackers = copyCount(page, out); trackers > 0; trackers--) {
+    copy(page, out, copyCount(page, out) + 3 * 8);
+    for (let lists = 2; lists > 0; lists--) {
+      const runs = copyCount(page, out);
+      copy(page, out, 4 * runs);
+      if (runs > 0) copy(page, out, 32 * copyCount(page, out));
+    }
+  }
+}
+
+/*
+ *   log    | present | dropped time | summary width | windows | each window | next id | height | root's id | root |
+ *   window | span | last | covered | cursor (16 bytes) | summary |
+ */
+function convertLog(page: PageReader, out: PageWriter, clockUs: number): void {
+  const present = page.byte();
+  out.byte(present);
+  if (present === 0) return;
+  writeAll(out, clockUs, Infinity, page.double());
+  const width = page.count();
+  const covered = Array.from({ length: page.count() }, () => {
+    const window = { spanUs: page.double(), last: page.int(), covered: page.byte() !== 0 };
+    page.skip(16 + 8 * width);
+    return window;
+  }).filter((window) => window.covered);
+  for (const value of [0, 0, covered.length]) out.int(value);
+  for (const { spanUs, last } of covered) {
+    out.double(spanUs);
+    out.int(last);
+    out.double(-Infinity);
+    out.bytes(new Uint8Array(3 * 4 + 8));
+  }
+
+  const [nextId, height, rootId] = [page.int(), page.int(), page.int()];
+  for (const value of [nextId, 0, height, rootId]) out.int(value);
+  out.double(-Infinity);
+  if (height > 0) convertBranch(page, out);
+  out.byte(Number(height === 0));
+  if (height === 0) convertLeaf(page, out);
+}
+
+/*   | children | summary width | for each child: id, time, ordinal, summary |   */
+function convertBranch(page: PageReader, out: PageWriter): void {
+  const children = copyCount(page, out);
+  const width = page.count();
+  out.int(0);
+  for (let child = 0; child < children; child++) {
+    copy(page, out, 4 + 8 + 4);
+    out.int(0);
+    page.skip(8 * width);
+  }
+}
+
+/*   | trades | for each: time, price, qty, and ordinal * 8 + tag as one double | has parties | parties |   */
+function convertLeaf(page: PageReader, out: PageWriter): void {
+  const trades = copyCount(page, out);
+  for (let trade = 0; trade < trades; trade++) {
+    copy(page, out, 3 * 8);
+    const tag = page.double();
+    out.int(Math.floor(tag / 8));
+    out.int(tag & 7);
+  }
+  const hasParties = page.byte();
+  out.byte(hasParties);
+  for (let left = hasParties === 0 ? 0 : trades; left > 0; left--) copy(page, out, copyCount(page, out));
+}

@@ -1,0 +1,244 @@
+import type { SeriesPlan, WindowPlan } from '../features/plan';
+import type { WindowCalls } from '../features/step-code';
+import type { Arena } from '../state/arena';
+import { arrivedBefore } from '../state/symbol-record';
+import {
+  Part,
+  SeriesCell,
+  SeriesWord,
+  SpareCell,
+  TreeWord,
+  WHOLE_SUMMARY,
+  WindowCell,
+  WindowWord,
+} from './layout';
+import { NodeCell, NodeWord } from './nodes';
+import type { Parties } from './parties';
+import type { SummaryTrees } from './summary-tree';
+import { PARTY_SHIFT, Trade, TRADE_CELLS, TradeWord } from './trade';
+import type { TreePages } from './tree-pages';
+
+/** Leaves that are read together when a cursor meets a spilled one. */
+const READ_AHEAD_LEAVES = 4;
+/** Folds are cached from every eighth trade of the cursor's leaf on, so most rebuilds add only a few trades. */
+const CACHE_STRIDE_CELLS = 8 * TRADE_CELLS;
+
+/**
+ * Moves the windows of a series over its tree, and builds their summaries from it. A cursor's leaf is always in
+ * memory. A method that returns false has wanted a leaf, and can be called again once that has arrived.
+ */
+export class Cursors implements WindowCalls {
+  readonly #arena: Arena;
+  readonly #parties: Parties;
+  readonly #trees: SummaryTrees;
+  readonly #pages: TreePages;
+  readonly #windows: readonly WindowPlan[];
+  /** Where each window's words start, from those of the series. */
+  readonly #wordOffsets: Int32Array;
+
+  constructor(arena: Arena, parties: Parties, trees: SummaryTrees, pages: TreePages, plan: SeriesPlan) {
+    this.#arena = arena;
+    this.#parties = parties;
+    this.#trees = trees;
+    this.#pages = pages;
+    this.#windows = plan.windows;
+    this.#wordOffsets = Int32Array.from(plan.windows, ({ at }) => 2 * at);
+  }
+
+  moveTo(window: number, leaf: number, trade: number): void {
+    const { words } = this.#arena;
+    words[2 * window + WindowWord.Leaf] = leaf;
+    words[2 * window + WindowWord.Cursor] = trade;
+    words[2 * window + WindowWord.CachedFrom] = 0;
+  }
+
+  /** However far the clock has jumped, a time window passes at most two leaves trade by trade. */
+  nextLeaf(series: number, index: number): boolean {
+    const { cells, words } = this.#arena;
+    const plan = this.#windows[index];
+    const window = series + plan.at;
+    const next = words[2 * words[2 * window + WindowWord.Leaf] + NodeWord.Next];
+    // Parties would have to be counted again after a jump, which pays only where little is left.
+    const landmark = plan.countsParties ? words[2 * series + TreeWord.Tail] : words[2 * next + NodeWord.Next];
+    const edgeUs = cells[series + SeriesCell.ClockUs] - plan.spanUs;
+    if (landmark !== 0 && landmark !== next && cells[landmark + NodeCell.KeyUs] < edgeUs) {
+      const target = this.#trees.leafOf(series, edgeUs - 0.5, 0);
+      if (cells[target + NodeCell.KeyUs] > cells[next + NodeCell.KeyUs]) return this.seek(series, plan);
+    }
+    if (!this.#pages.want(series, next)) return this.#pages.wantFrom(series, next, READ_AHEAD_LEAVES);
+    this.moveTo(window, next, words[2 * next + NodeWord.Start]);
+    return true;
+  }
+
+  /** Puts a window where the series' clock says, from wherever it is. It is built again by the next slide. */
+  seek(series: number, plan: WindowPlan): boolean {
+    const window = series + plan.at;
+    if (!(plan.last > 0 ? this.#retreat(series, plan) : this.#seekEdge(series, plan))) return false;
+    this.#arena.words[2 * window + WindowWord.Stale] = WHOLE_SUMMARY | (plan.countsParties ? Part.Parties : 0);
+    if (plan.countsParties) this.#parties.stopCounting(window);
+    return true;
+  }
+
+  rebuild(series: number, index: number): boolean {
+    const { words } = this.#arena;
+    const plan = this.#windows[index];
+    const window = series + plan.at;
+    const stale = words[2 * window + WindowWord.Stale];
+    if ((stale & Part.Parties) !== 0 && !this.#countParties(series, window)) return false;
+    if ((stale & Part.Sums) !== 0) this.#rebuildSums(series, plan);
+    if ((stale & Part.Folds) !== 0) this.#rebuildFolds(series, plan);
+    words[2 * window + WindowWord.Stale] = 0;
+    return true;
+  }
+
+  /** Follows the trades from the address `from` on in one leaf to the address `to` in another, or the same. */
+  moved(series: number, leaf: number, from: number, toLeaf: number, to: number): void {
+    const { words } = this.#arena;
+    const offsets = this.#wordOffsets;
+    for (let index = 0; index < offsets.length; index++) {
+      const window = 2 * series + offsets[index];
+      if (words[window + WindowWord.Leaf] !== leaf || words[window + WindowWord.Cursor] < from) continue;
+      words[window + WindowWord.Leaf] = toLeaf;
+      words[window + WindowWord.Cursor] += to - from;
+    }
+  }
+
+  /** Whether the window's cursor is at or before this trade. */
+  reaches(window: number, timeUs: number, ordinal: number): boolean {
+    const { cells, words } = this.#arena;
+    const cursor = words[2 * window + WindowWord.Cursor];
+    const firstUs = cells[cursor + Trade.Time];
+    return (
+      timeUs > firstUs || (timeUs === firstUs && !arrivedBefore(ordinal, words[2 * cursor + TradeWord.Ordinal]))
+    );
+  }
+
+  /** A late trade has become the last of its leaf. A window that starts with the next leaf may have to hold it. */
+  offerLast(series: number, leaf: number, trade: number): void {
+    const { words } = this.#arena;
+    const next = words[2 * leaf + NodeWord.Next];
+    for (const { at } of this.#windows) {
+      const cursor = words[2 * (series + at) + WindowWord.Cursor];
+      if (next !== 0 && cursor === words[2 * next + NodeWord.Start]) this.moveTo(series + at, leaf, trade);
+    }
+  }
+
+  /** Wants the leaves that the windows will come to next, so that one read serves many symbols. */
+  readAhead(series: number): void {
+    for (const { at } of this.#windows) {
+      this.#pages.wantFrom(series, this.#arena.words[2 * (series + at) + WindowWord.Leaf], 2);
+    }
+  }
+
+  /** Spills leaves while `tooFull` says so. Unless `all` is set, only those that no more than one window holds. */
+  spill(series: number, all: boolean, tooFull: () => boolean): void {
+    const { words } = this.#arena;
+    const cursors = new Set(this.#windows.map(({ at }) => words[2 * (series + at) + WindowWord.Leaf]));
+    const tail = words[2 * series + TreeWord.Tail];
+    let passed = 0;
+    let keep = 0;
+    let leaf = words[2 * series + TreeWord.First];
+    for (; leaf !== tail && tooFull(); leaf = words[2 * leaf + NodeWord.Next]) {
+      if (cursors.has(leaf)) {
+        if (passed++ > 0 && !all) return;
+        keep = all ? 2 : READ_AHEAD_LEAVES;
+      }
+      if (keep-- <= 0) this.#pages.spill(leaf);
+    }
+  }
+
+  #seekEdge(series: number, plan: WindowPlan): boolean {
+    const { cells, words } = this.#arena;
+    const edgeUs = cells[series + SeriesCell.ClockUs] - plan.spanUs;
+    // Times are whole, so this is the last leaf that starts before the edge.
+    const leaf = this.#trees.leafOf(series, edgeUs - 0.5, 0);
+    if (!this.#pages.want(series, leaf)) return false;
+    let trade = words[2 * leaf + NodeWord.Start];
+    while (cells[trade + Trade.Time] < edgeUs) trade += TRADE_CELLS;
+    this.moveTo(series + plan.at, leaf, trade);
+    return true;
+  }
+
+  /** Moves a last-N cursor back until it has enough trades, or all. Too many are left to the slide. */
+  #retreat(series: number, plan: WindowPlan): boolean {
+    const { words } = this.#arena;
+    const window = series + plan.at;
+    const wanted = plan.last + words[2 * series + SeriesWord.Held];
+    let leaf = words[2 * window + WindowWord.Leaf];
+    let trade = words[2 * window + WindowWord.Cursor];
+    let size = words[2 * window + WindowWord.Size];
+    while (size < wanted) {
+      if (trade > words[2 * leaf + NodeWord.Start]) {
+        trade -= TRADE_CELLS;
+        size++;
+        continue;
+      }
+      const previous = words[2 * leaf + NodeWord.Previous];
+      if (previous === 0) break;
+      if (!this.#pages.want(series, previous)) return false;
+      trade = words[2 * (leaf = previous) + NodeWord.End];
+    }
+    words[2 * window + WindowWord.Size] = size;
+    this.moveTo(window, leaf, trade);
+    return true;
+  }
+
+  #rebuildSums(series: number, plan: WindowPlan): void {
+    const { cells, words } = this.#arena;
+    const { sums } = plan.summarizers;
+    const window = series + plan.at;
+    const at = window + WindowCell.Summary;
+    const leaf = words[2 * window + WindowWord.Leaf];
+    const tail = words[2 * series + TreeWord.Tail];
+    sums.clear(cells, at);
+    sums.add(cells, words, at, words[2 * window + WindowWord.Cursor], words[2 * leaf + NodeWord.End]);
+    if (leaf === tail) return;
+    this.#trees.summariseAfter(series, leaf, Part.Sums, sums, at);
+    sums.add(cells, words, at, words[2 * tail + NodeWord.Start], words[2 * tail + NodeWord.End]);
+  }
+
+  /** The trades are grouped in the same way whether or not the cache is of use, so the bits are the same too. */
+  #rebuildFolds(series: number, plan: WindowPlan): void {
+    const { cells, words } = this.#arena;
+    const { folds } = plan.summarizers;
+    const window = series + plan.at;
+    const at = window + WindowCell.Summary;
+    const leaf = words[2 * window + WindowWord.Leaf];
+    const cursor = words[2 * window + WindowWord.Cursor];
+    const start = words[2 * leaf + NodeWord.Start];
+    const end = words[2 * leaf + NodeWord.End];
+    folds.clear(cells, at);
+    if (leaf === words[2 * series + TreeWord.Tail]) return folds.add(cells, words, at, cursor, end);
+
+    const from = Math.min(end, start + ((cursor - start + CACHE_STRIDE_CELLS - 1) & -CACHE_STRIDE_CELLS));
+    const cache = series + plan.spareAt + SpareCell.Cache;
+    const version = words[2 * series + TreeWord.Version];
+    if (words[2 * window + WindowWord.CachedFrom] !== from || words[2 * window + WindowWord.CachedVersion] !== version) {
+      folds.clear(cells, cache);
+      folds.add(cells, words, cache, from, end);
+      this.#trees.summariseAfter(series, leaf, Part.Folds, folds, cache);
+      words[2 * window + WindowWord.CachedFrom] = from;
+      words[2 * window + WindowWord.CachedVersion] = version;
+    }
+    folds.add(cells, words, at, cursor, from);
+    folds.merge(cells, at, cache);
+    folds.merge(cells, at, this.#trees.foldTail(series));
+  }
+
+  #countParties(series: number, window: number): boolean {
+    const { cells, words } = this.#arena;
+    const first = words[2 * window + WindowWord.Leaf];
+    if (!this.#pages.wantFrom(series, first, Infinity)) return false;
+    this.#parties.startCounting(window);
+    let distinct = 0;
+    for (let leaf = first; leaf !== 0; leaf = words[2 * leaf + NodeWord.Next]) {
+      let trade = words[leaf === first ? 2 * window + WindowWord.Cursor : 2 * leaf + NodeWord.Start];
+      for (; trade < words[2 * leaf + NodeWord.End]; trade += TRADE_CELLS) {
+        if (cells[trade + Trade.Qty] > 0)
+          distinct = this.#parties.count(window, words[2 * trade + TradeWord.Tag] >>> PARTY_SHIFT, 1);
+      }
+    }
+    cells[window + WindowCell.Parties] = distinct;
+    return true;
+  }
+}

@@ -1,0 +1,284 @@
+import type { CustomFold } from '../features/custom';
+import { MOST_HELD, type SeriesPlan, type WindowPlan } from '../features/plan';
+import { compileStep, type WindowStep } from '../features/step-code';
+import type { Run } from '../operators/run';
+import type { Arena } from '../state/arena';
+import type { Pager } from '../state/pager';
+import { Cursors } from './cursors';
+import { Part, SeriesCell, SeriesWord, SpareCell, TreeWord, WHOLE_SUMMARY, WindowCell, WindowWord } from './layout';
+import { NodeCell, NodeWord, tradesIn } from './nodes';
+import type { Parties } from './parties';
+import { SummaryTrees } from './summary-tree';
+import { CANCELLED, PARTY_SHIFT, SIDE_MASK, Trade, TRADE_CELLS, TradeWord, type Effect } from './trade';
+import { TreePages } from './tree-pages';
+
+/** What `place` returns in place of an address. */
+export const NOT_KEPT = 0;
+export const WAITING = -1;
+
+/**
+ * The trades, or the quotes, of every symbol, with their windows. `series` is the address of one symbol's record.
+ * After a slide, each window's summary describes exactly the trades from its cursor up to the clock.
+ *
+ * The clock can step back, but never past the symbol's settled time. So a series keeps what its windows would hold
+ * at that time. A method that has to wait for a leaf says so, and can be called again once that has arrived.
+ */
+export class Series {
+  readonly trees: SummaryTrees;
+  readonly pages: TreePages;
+  readonly cursors: Cursors;
+  readonly step: WindowStep;
+  readonly #arena: Arena;
+  readonly #parties: Parties;
+  readonly #leafTrades: number;
+  readonly #fillTrades: number;
+
+  constructor(
+    arena: Arena,
+    pager: Pager,
+    parties: Parties,
+    readonly plan: SeriesPlan,
+    customs: readonly CustomFold[],
+  ) {
+    this.trees = new SummaryTrees(arena, pager, parties, plan);
+    this.pages = new TreePages(arena, pager, parties, this.trees, plan);
+    this.cursors = new Cursors(arena, parties, this.trees, this.pages, plan);
+    this.step = compileStep(plan, { calls: this.cursors, parties, customs });
+    this.#arena = arena;
+    this.#parties = parties;
+    this.#leafTrades = pager.limits.leafTrades;
+    this.#fillTrades = pager.limits.leafFillTrades;
+  }
+
+  /** Starts with no trades. Those up to `droppedUs` came before the series was kept. */
+  start(series: number, clockUs: number, droppedUs: number): void {
+    if (this.plan.windows.length === 0) return;
+    this.trees.plant(series);
+    const { cells } = this.#arena;
+    cells[series + SeriesCell.ClockUs] = clockUs;
+    cells[series + SeriesCell.HeldUs] = Infinity;
+    cells[series + SeriesCell.DroppedUs] = droppedUs;
+    this.rewind(series, () => droppedUs);
+  }
+
+  /** Positions and builds every window afresh. All leaves are in memory. */
+  rewind(series: number, lostUs: (window: WindowPlan) => number): void {
+    const { cells, words } = this.#arena;
+    const tail = words[2 * series + TreeWord.Tail];
+    for (const window of this.plan.windows) {
+      this.cursors.moveTo(series + window.at, tail, words[2 * tail + NodeWord.End]);
+      this.cursors.seek(series, window);
+      cells[series + window.spareAt + SpareCell.LostUs] = lostUs(window);
+    }
+    this.step.slide(cells, words, series);
+    this.review(series);
+  }
+
+  /** Works out again the figures that follow from the rest of the record. */
+  review(series: number): void {
+    const { cells, words } = this.#arena;
+    const partial = this.plan.windows.some(({ spareAt }) => cells[series + spareAt + SpareCell.LostUs] > -Infinity);
+    words[2 * series + SeriesWord.Partial] = Number(partial);
+    this.#scheduleTrim(series);
+  }
+
+  /** For a clock that has stepped back, or has reached a held trade. False when it has to wait. */
+  realign(series: number, clockUs: number): boolean {
+    const { cells, words } = this.#arena;
+    let leaf = words[2 * series + TreeWord.Tail];
+    let trade = words[2 * leaf + NodeWord.End];
+    let held = 0;
+    let heldUs = Infinity;
+    for (let seen = 0; seen < MOST_HELD; seen++) {
+      if (trade === words[2 * leaf + NodeWord.Start]) {
+        if ((leaf = words[2 * leaf + NodeWord.Previous]) === 0) break;
+        if (!this.pages.want(series, leaf)) return false;
+        trade = words[2 * leaf + NodeWord.End];
+      }
+      trade -= TRADE_CELLS;
+      const qty = cells[trade + Trade.Qty];
+      const waits = cells[trade + Trade.Time] > clockUs;
+      if (waits) [held, heldUs] = [held + 1, cells[trade + Trade.Time]];
+      if (waits ? qty <= 0 : qty >= 0) continue;
+      cells[trade + Trade.Qty] = -qty;
+      this.trees.changed(series, leaf);
+    }
+    words[2 * series + SeriesWord.Held] = held;
+    cells[series + SeriesCell.ClockUs] = clockUs;
+    // Until every window has its place, this brings the caller back here.
+    cells[series + SeriesCell.HeldUs] = -Infinity;
+    if (!this.plan.windows.every((window) => this.cursors.seek(series, window))) return false;
+    cells[series + SeriesCell.HeldUs] = heldUs;
+    return true;
+  }
+
+  /** Opens a place for a step's trade anywhere in the tree, and returns its address. The caller fills it in. */
+  place(series: number, run: Run, step: number): number {
+    const timeUs = run.timeUs[step];
+    const ordinal = run.ordinal[step];
+    if (this.#isTooLate(series, run, step)) return NOT_KEPT;
+    let leaf = this.trees.leafOf(series, timeUs, ordinal);
+    if (!this.pages.want(series, leaf)) return WAITING;
+
+    let { cells, words } = this.#arena;
+    const start = words[2 * leaf + NodeWord.Start];
+    const end = words[2 * leaf + NodeWord.End];
+    const isFirst = leaf === words[2 * series + TreeWord.First];
+    let at = timeUs < cells[start + Trade.Time] ? start : end;
+    while (at > start && cells[at - TRADE_CELLS + Trade.Time] > timeUs) at -= TRADE_CELLS;
+    const appending = at === end && leaf === words[2 * series + TreeWord.Tail];
+    const trades = tradesIn(words, leaf);
+    if (isFirst && timeUs < cells[leaf + NodeCell.KeyUs]) cells[leaf + NodeCell.KeyUs] = timeUs;
+
+    if (trades >= (appending ? this.#fillTrades : this.#leafTrades)) {
+      // A tree that grows at either end leaves full leaves behind.
+      const cut = appending || (isFirst && at === start) ? at : start + TRADE_CELLS * (trades >> 1);
+      const right = appending
+        ? this.trees.split(series, leaf, cut, timeUs, ordinal)
+        : this.trees.split(series, leaf, cut, cells[cut + Trade.Time], words[2 * cut + TradeWord.Ordinal]);
+      const rightStart = this.#arena.words[2 * right + NodeWord.Start];
+      this.cursors.moved(series, leaf, cut, right, rightStart);
+      if (appending || at > cut) {
+        at += rightStart - cut;
+        leaf = right;
+      }
+    } else if (trades === words[2 * leaf + NodeWord.Capacity]) {
+      this.trees.nodes.makeRoom(leaf, trades + 1);
+      const newStart = this.#arena.words[2 * leaf + NodeWord.Start];
+      this.cursors.moved(series, leaf, start, leaf, newStart);
+      at += newStart - start;
+    }
+
+    ({ cells, words } = this.#arena);
+    const last = words[2 * leaf + NodeWord.End];
+    cells.copyWithin(at + TRADE_CELLS, at, last + 1);
+    words[2 * leaf + NodeWord.End] = last + TRADE_CELLS;
+    words[2 * series + TreeWord.Trades]++;
+    // A cursor that stood here now stands on the new trade. If that does not belong, the slide takes it out again.
+    this.cursors.moved(series, leaf, at + TRADE_CELLS, leaf, at + 2 * TRADE_CELLS);
+    if (at === last && !appending) this.cursors.offerLast(series, leaf, at);
+    this.trees.changed(series, leaf);
+    this.#scheduleTrim(series);
+    return at;
+  }
+
+  /** Amends a trade if the tree still has it. False when it has to wait. */
+  amend(series: number, effect: Effect): boolean {
+    const { cells, words } = this.#arena;
+    const { timeUs, ordinal } = effect;
+    const leaf = this.trees.leafOf(series, timeUs, ordinal);
+    if (!this.pages.want(series, leaf)) return false;
+    const trade = this.#find(leaf, timeUs, ordinal);
+    if (trade === 0) return true;
+    const tag = words[2 * trade + TradeWord.Tag];
+    if ((tag & CANCELLED) !== 0) return true;
+
+    const wasLive = cells[trade + Trade.Qty] > 0;
+    if (effect.cancel) {
+      words[2 * trade + TradeWord.Tag] = tag | CANCELLED;
+      cells[trade + Trade.Qty] = 0;
+    } else {
+      if (effect.side !== 0) words[2 * trade + TradeWord.Tag] = (tag & ~SIDE_MASK) | effect.side;
+      if (!Number.isNaN(effect.price)) {
+        cells[trade + Trade.Price] = effect.price;
+        cells[trade + Trade.Qty] = timeUs > cells[series + SeriesCell.ClockUs] ? -effect.qty : effect.qty;
+      }
+    }
+    this.trees.changed(series, leaf);
+
+    const change = Number(cells[trade + Trade.Qty] > 0) - Number(wasLive);
+    for (const { at, countsParties } of this.plan.windows) {
+      const window = series + at;
+      if (!this.cursors.reaches(window, timeUs, ordinal)) continue;
+      words[2 * window + WindowWord.Stale] |= WHOLE_SUMMARY;
+      if (!countsParties || change === 0) continue;
+      const distinct = this.#parties.count(window, tag >>> PARTY_SHIFT, change);
+      if (distinct < 0) words[2 * window + WindowWord.Stale] |= Part.Parties;
+      else cells[window + WindowCell.Parties] = distinct;
+    }
+    return true;
+  }
+
+  /** Whether the longest last-N window holds this trade, or undefined when it has to wait. */
+  isAmongLast(series: number, timeUs: number, ordinal: number): boolean | undefined {
+    const { longestLast } = this.plan;
+    if (longestLast === undefined || !this.cursors.reaches(series + longestLast.at, timeUs, ordinal)) return false;
+    const leaf = this.trees.leafOf(series, timeUs, ordinal);
+    return this.pages.want(series, leaf) ? this.#find(leaf, timeUs, ordinal) !== 0 : undefined;
+  }
+
+  /** Drops the leaves that no window can need again. Call after a slide. */
+  trim(series: number, settledUs: number): void {
+    const { cells, words } = this.#arena;
+    while (
+      settledUs > cells[series + SeriesCell.TrimUs] &&
+      words[2 * series + TreeWord.Trades] >= words[2 * series + SeriesWord.TrimTrades]
+    ) {
+      const first = words[2 * series + TreeWord.First];
+      if (this.plan.windows.some(({ at }) => words[2 * (series + at) + WindowWord.Leaf] === first)) return;
+      this.trees.dropFirst(series);
+      this.#noteDropped(series, cells[words[2 * series + TreeWord.First] + NodeCell.KeyUs]);
+      this.#scheduleTrim(series);
+    }
+  }
+
+  /** Whether the window starts after everything that it would hold and that was not kept. */
+  isCovered(series: number, window: WindowPlan): boolean {
+    const { cells, words } = this.#arena;
+    const lostUs = cells[series + window.spareAt + SpareCell.LostUs];
+    if (lostUs === -Infinity) return true;
+    if (window.last === 0) return cells[series + SeriesCell.ClockUs] - window.spanUs > lostUs;
+    const at = series + window.at;
+    const full = words[2 * at + WindowWord.Size] >= window.last + words[2 * series + SeriesWord.Held];
+    return full && cells[words[2 * at + WindowWord.Cursor] + Trade.Time] > lostUs;
+  }
+
+  /** Stops watching the windows that no step back of the clock can uncover any more. */
+  confirmCoverage(series: number, settledUs: number): void {
+    const { cells } = this.#arena;
+    for (const { last, spanUs, spareAt } of this.plan.windows) {
+      const startUs = last > 0 ? cells[series + SeriesCell.DroppedUs] : settledUs - spanUs;
+      const lostAt = series + spareAt + SpareCell.LostUs;
+      if (startUs > cells[lostAt]) cells[lostAt] = -Infinity;
+    }
+    this.review(series);
+  }
+
+  release(series: number): void {
+    for (const { at, countsParties } of this.plan.windows) if (countsParties) this.#parties.stopCounting(series + at);
+    this.trees.fell(series, false);
+  }
+
+  #isTooLate(series: number, run: Run, step: number): boolean {
+    const { cells, words } = this.#arena;
+    const timeUs = run.timeUs[step];
+    const tooLate =
+      timeUs < run.settledUs[step] - this.plan.keptUs &&
+      timeUs < cells[words[2 * series + TreeWord.First] + NodeCell.KeyUs] &&
+      words[2 * series + TreeWord.Trades] >= this.plan.keptTrades;
+    if (tooLate && timeUs > cells[series + SeriesCell.DroppedUs]) cells[series + SeriesCell.DroppedUs] = timeUs;
+    return tooLate;
+  }
+
+  #noteDropped(series: number, timeUs: number): void {
+    const { cells } = this.#arena;
+    cells[series + SeriesCell.DroppedUs] = Math.max(cells[series + SeriesCell.DroppedUs], timeUs);
+  }
+
+  #scheduleTrim(series: number): void {
+    const { cells, words } = this.#arena;
+    const first = words[2 * series + TreeWord.First];
+    const second = words[2 * first + NodeWord.Next];
+    cells[series + SeriesCell.TrimUs] = second === 0 ? Infinity : cells[second + NodeCell.KeyUs] + this.plan.keptUs;
+    words[2 * series + SeriesWord.TrimTrades] = this.plan.keptTrades + tradesIn(words, first);
+  }
+
+  /** The trade's address, or 0. */
+  #find(leaf: number, timeUs: number, ordinal: number): number {
+    const { cells, words } = this.#arena;
+    for (let trade = words[2 * leaf + NodeWord.Start]; cells[trade + Trade.Time] <= timeUs; trade += TRADE_CELLS) {
+      if (cells[trade + Trade.Time] === timeUs && words[2 * trade + TradeWord.Ordinal] === ordinal) return trade;
+    }
+    return 0;
+  }
+}

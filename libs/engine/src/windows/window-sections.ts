@@ -1,0 +1,129 @@
+import { encodeText, viewOf } from '../bytes';
+import type { Plan } from '../features/plan';
+import { hashBytes } from '../hash';
+import type { Clocks } from '../operators/clocks';
+import type { Arena } from '../state/arena';
+import type { PageReader } from '../state/page-reader';
+import type { PageWriter } from '../state/page-writer';
+import type { Pager } from '../state/pager';
+import { symbolAt, type SymbolOperator } from '../state/symbol-record';
+import type { Work } from '../work';
+import { TreeWord, WindowWord } from './layout';
+import { NodeCell } from './nodes';
+import type { Series } from './series';
+import { ArrivingSeries, writeSeries } from './series-pages';
+import { Trade } from './trade';
+
+/** In the section: ids of trades timed before this may have been dropped, as of the last snapshot. */
+const TRADE_FLOOR = 0;
+
+/**
+ * The life of the windows' section of a symbol, which is the last in its page.
+ *
+ *   | plan's hash (8 bytes) | trade floor | amendable time | trade series | quote series |
+ *
+ * A section that was written under another plan is migrated as it is read, in memory only. That is a pure function of
+ * the page and the plan, and it is saved only after a tick. So it makes no difference when a symbol is first read.
+ */
+export class WindowSections implements SymbolOperator {
+  readonly cells: number;
+  /** By symbol, the sections that have been migrated and not saved, as they were stored. */
+  readonly #unmigrated = new Map<number, Uint8Array>();
+  #arrivals: { series: ArrivingSeries; amendableUs: number }[] = [];
+  readonly #planHash: readonly number[];
+  readonly #arena: Arena;
+  readonly #pager: Pager;
+  readonly #clocks: Clocks;
+  readonly #series: readonly [trades: Series, quotes: Series];
+  readonly #offset: number;
+
+  constructor(arena: Arena, pager: Pager, clocks: Clocks, plan: Plan, series: [Series, Series], offset: number) {
+    const signature = encodeText(plan.signature);
+    this.#planHash = [2, 0x5bd1e995].map((seed) => hashBytes(seed, viewOf(signature), 0, signature.length));
+    this.cells = plan.cells;
+    this.#arena = arena;
+    this.#pager = pager;
+    this.#clocks = clocks;
+    this.#series = series;
+    this.#offset = offset;
+  }
+
+  /** No amendment finds a trade timed before this. */
+  storedTradeFloorUs(at: number): number {
+    return this.#arena.cells[at + this.#offset + TRADE_FLOOR];
+  }
+
+  /** For a symbol that has ticked: the time before which no trade can be amended any more, wherever the clock goes. */
+  tradeFloorUs(at: number): number {
+    const { cells, words } = this.#arena;
+    const [{ plan }] = this.#series;
+    const first = words[2 * (at + this.#offset + plan.at) + TreeWord.First];
+    const oldestUs = plan.longestLast ? cells[first + NodeCell.KeyUs] : Infinity;
+    return Math.max(this.storedTradeFloorUs(at), Math.min(this.#clocks.lastingFloorUs(at), oldestUs));
+  }
+
+  start(at: number): void {
+    this.#arena.cells[at + this.#offset + TRADE_FLOOR] = -Infinity;
+    for (const owner of this.#series) owner.start(this.#open(owner, at), -Infinity, -Infinity);
+  }
+
+  read(at: number, page: PageReader): void {
+    const stored = page.source.subarray(page.source.length - page.remaining);
+    const samePlan = this.#planHash.map((word) => page.int() === word).every(Boolean);
+    if (!samePlan) this.#unmigrated.set(at, stored);
+    const tradeFloorUs = (this.#arena.cells[at + this.#offset + TRADE_FLOOR] = page.double());
+    const amendableUs = Math.max(tradeFloorUs, page.double());
+    for (const owner of this.#series) {
+      const series = this.#open(owner, at);
+      if (page.byte() === 0) owner.start(series, this.#clocks.clockUs(at), this.#clocks.highestUs(at));
+      else this.#arrivals.push({ series: new ArrivingSeries(this.#arena, owner, series, page, samePlan), amendableUs });
+    }
+  }
+
+  *finishReading(): Work<void> {
+    const arrivals = this.#arrivals;
+    this.#arrivals = [];
+    for (const { series } of arrivals) series.wantLeaves();
+    yield* this.#pager.load();
+    for (const { series, amendableUs } of arrivals) series.complete(amendableUs);
+  }
+
+  write(at: number, out: PageWriter, ticked: boolean): void {
+    const stored = this.#unmigrated.get(at);
+    if (stored !== undefined && !ticked) return out.bytes(stored);
+    this.#unmigrated.delete(at);
+    for (const word of this.#planHash) out.int(word);
+    out.double((this.#arena.cells[at + this.#offset + TRADE_FLOOR] = this.tradeFloorUs(at)));
+    out.double(this.#amendableUs(at));
+    for (const owner of this.#series) writeSeries(this.#arena, owner, at + this.#offset + owner.plan.at, out);
+  }
+
+  release(at: number): void {
+    this.#unmigrated.delete(at);
+    for (const owner of this.#series) owner.release(at + this.#offset + owner.plan.at);
+  }
+
+  readonly spill = (at: number, all: boolean, tooFull: () => boolean): void => {
+    for (const { cursors, plan } of this.#series) {
+      if (plan.windows.length > 0) cursors.spill(at + this.#offset + plan.at, all, tooFull);
+    }
+  };
+
+  /** Trades from this time on have met every amendment so far. Older ones in the tree may have missed some. */
+  #amendableUs(at: number): number {
+    const { cells, words } = this.#arena;
+    const [{ plan }] = this.#series;
+    const floorUs = this.#clocks.lastingFloorUs(at);
+    if (plan.longestLast === undefined) return floorUs;
+    const window = at + this.#offset + plan.at + plan.longestLast.at;
+    const oldestUs = cells[words[2 * window + WindowWord.Cursor] + Trade.Time];
+    return oldestUs < floorUs ? oldestUs : floorUs;
+  }
+
+  /** Returns the address of the symbol's series. */
+  #open({ plan }: Series, at: number): number {
+    const series = at + this.#offset + plan.at;
+    this.#arena.words[2 * series + TreeWord.Symbol] = symbolAt(this.#arena, at);
+    return series;
+  }
+}
