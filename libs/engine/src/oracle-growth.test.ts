@@ -24,6 +24,7 @@ test.each([
       ids: 'random',
       stepUs: 1,
       jumps: 0,
+      outliers: 0,
       newestFirst: false,
       parties: 1e9,
       faults: 0,

@@ -15,6 +15,7 @@ const BUSY = {
   ids: 'random',
   stepUs: 1,
   jumps: 0,
+  outliers: 0,
   newestFirst: false,
   late: 0.3,
   lateUs: 500,
@@ -71,6 +72,7 @@ test.each([
   ['newest first', { newestFirst: true }],
   ['one instant', { stepUs: 0, late: 0 }],
   ['jumps that empty the window', { jumps: 0.002 }],
+  ['misdated ticks', { outliers: 0.003 }],
 ])('deep trees of full-size and tiny pages hold up under %s', (_, habits) => {
   const features = [{ windowUs: 2500 }, { windowUs: 40 }, { last: 1500 }].flatMap(everyFunction);
   const settings = { ...PLAIN_SETTINGS, horizonUs: 2500, features };

@@ -1,5 +1,6 @@
+import { Clock } from './clock';
 import type { Entry } from './entry';
-import type { OracleSettings, OracleTick, OracleVerdict } from './model';
+import type { OracleSettings, OracleTick, OracleVerdict, Rules } from './model';
 
 const FIRST_PRUNE_AT = 64;
 
@@ -23,32 +24,48 @@ function insertInOrder(entries: Entry[], entry: Entry): void {
   else entries.splice(low, 0, entry);
 }
 
+function countUpTo(entries: readonly Entry[], endUs: number): number {
+  return 1 + entries.findLastIndex(({ timeUs }) => timeUs <= endUs);
+}
+
+function lastUpTo(entries: readonly Entry[], count: number, endUs: number): Entry[] {
+  const end = countUpTo(entries, endUs);
+  return entries.slice(Math.max(0, end - count), end);
+}
+
+/** Both ends are included. */
+function between(entries: readonly Entry[], startUs: number, endUs: number): Entry[] {
+  return entries.slice(
+    1 + entries.findLastIndex(({ timeUs }) => timeUs < startUs),
+    countUpTo(entries, endUs),
+  );
+}
+
 /** One symbol's accepted ticks: by name for verdicts and amendments, and in order for features. */
 export class Ledger {
-  clockUs = -Infinity;
-  firstUs = NaN;
+  readonly clock: Clock;
   /** Amendments that waited for a trade and have not met one. */
   unmatched = 0;
-  trades: Entry[] = [];
-  quotes: Entry[] = [];
+  #trades: Entry[] = [];
+  #quotes: Entry[] = [];
   readonly #byName = new Map<string, Entry[]>();
   readonly #horizonUs: number;
   readonly #longestLast: number;
   #untilPrune = FIRST_PRUNE_AT;
 
   constructor(settings: OracleSettings) {
+    this.clock = new Clock(settings.horizonUs);
     this.#horizonUs = settings.horizonUs;
     this.#longestLast = Math.max(0, ...settings.features.map(({ last }) => last ?? 0));
   }
 
   judge(name: string | undefined, entry: Entry): OracleVerdict {
     const { kind, timeUs } = entry;
-    if (timeUs < this.clockUs - this.#horizonUs) return 'too_old';
+    if (timeUs < this.clock.floorUs) return 'too_old';
     const namesakes = name === undefined ? undefined : this.#byName.get(name);
     if (namesakes === undefined) return 'accepted';
 
-    const oldestUs = Math.max(this.clockUs, timeUs) - this.#horizonUs;
-    const remembered = namesakes.filter((other) => other.timeUs >= oldestUs);
+    const remembered = namesakes.filter((other) => this.#remembers(other, entry));
     const timeCounts = kind === 'CORRECT' || kind === 'RELEASE';
     const twins = remembered.filter(
       (other) => other.kind === kind && (!timeCounts || other.timeUs === timeUs),
@@ -59,36 +76,50 @@ export class Ledger {
     return twins.some((twin) => !twin.released) ? 'conflict' : 'accepted';
   }
 
-  accept(name: string | undefined, entry: Entry): void {
-    if (Number.isNaN(this.firstUs)) this.firstUs = entry.timeUs;
-    this.clockUs = Math.max(this.clockUs, entry.timeUs);
-    if (entry.kind === 'QUOTE') insertInOrder(this.quotes, entry);
-    if (entry.kind === 'TRADE' && entry.qty !== 0) insertInOrder(this.trades, entry);
+  accept(name: string | undefined, entry: Entry, rules: Rules): void {
+    // Amendments and trades meet under the floor and the windows from before this tick.
     if (name !== undefined) {
       const namesakes = this.#byName.get(name) ?? [];
-      this.#relate(entry, namesakes);
+      this.#relate(entry, namesakes, rules);
       this.#byName.set(name, namesakes.concat(entry));
     }
+    if (entry.kind === 'QUOTE') insertInOrder(this.#quotes, entry);
+    if (entry.kind === 'TRADE' && entry.qty !== 0) insertInOrder(this.#trades, entry);
+    this.clock.accept(entry.timeUs);
+    if (rules === '0.1.0') this.clock.settle();
     if (--this.#untilPrune === 0) this.#prune();
   }
 
   lastTrades(count: number): Entry[] {
-    return this.trades.slice(Math.max(0, this.trades.length - count));
+    return lastUpTo(this.#trades, count, this.clock.timeUs);
   }
 
-  #relate(entry: Entry, namesakes: readonly Entry[]): void {
+  latestQuote(): Entry | undefined {
+    return lastUpTo(this.#quotes, 1, this.clock.timeUs).at(0);
+  }
+
+  tradesFrom(startUs: number): Entry[] {
+    return between(this.#trades, startUs, this.clock.timeUs);
+  }
+
+  quotesFrom(startUs: number): Entry[] {
+    return between(this.#quotes, startUs, this.clock.timeUs);
+  }
+
+  #relate(entry: Entry, namesakes: readonly Entry[], rules: Rules): void {
     if (entry.kind === 'RELEASE') {
       for (const other of namesakes) if (other.timeUs <= entry.timeUs) other.released = true;
     } else if (entry.kind === 'TRADE') {
       for (const other of namesakes) {
-        if (!other.waiting || other.released || !this.#remembers(other)) continue;
+        if (!other.waiting || other.released || !this.#remembers(other, entry)) continue;
         amend(entry, other);
         this.unmatched--;
       }
     } else if (entry.kind !== 'QUOTE') {
       entry.released = isReleased(entry, namesakes);
       if (entry.released) return;
-      const trade = this.#amendable(namesakes);
+      const oldestUs = rules === '0.1.0' ? this.#rememberedFromUs(entry) : this.clock.floorUs;
+      const trade = this.#amendable(namesakes, oldestUs);
       if (trade) return amend(trade, entry);
       entry.waiting = true;
       this.unmatched++;
@@ -96,29 +127,41 @@ export class Ledger {
   }
 
   /** Every time window lies within the horizon, so only the last N can hold a trade that is forgotten. */
-  #amendable(namesakes: readonly Entry[]): Entry | undefined {
+  #amendable(namesakes: readonly Entry[], oldestUs: number): Entry | undefined {
     return namesakes
       .filter((other) => other.kind === 'TRADE' && !other.released)
-      .filter((trade) => this.#remembers(trade) || this.lastTrades(this.#longestLast).includes(trade))
+      .filter((trade) => trade.timeUs >= oldestUs || this.lastTrades(this.#longestLast).includes(trade))
       .sort((a, b) => a.timeUs - b.timeUs)
       .at(-1);
   }
 
-  #remembers(entry: Entry): boolean {
-    return entry.timeUs >= this.clockUs - this.#horizonUs;
+  #remembers(earlier: Entry, arrival: Entry): boolean {
+    return earlier.timeUs >= this.#rememberedFromUs(arrival);
   }
 
-  /** Saves memory only: no rule above relies on an entry being gone. */
+  #rememberedFromUs(arrival: Entry): number {
+    return Math.max(this.clock.floorUs, arrival.timeUs - this.#horizonUs);
+  }
+
+  /**
+   * Saves memory only: no rule above relies on an entry being gone. It keeps what the windows would hold
+   * if the clock stepped back as far as it can.
+   */
   #prune(): void {
-    const pinned = new Set([...this.lastTrades(this.#longestLast), ...this.quotes.slice(-1)]);
-    const matters = (entry: Entry): boolean => this.#remembers(entry) || pinned.has(entry);
-    this.trades = this.trades.filter(matters);
-    this.quotes = this.quotes.filter(matters);
+    const { floorUs, settledUs } = this.clock;
+    const pinned = new Set([
+      ...lastUpTo(this.#trades, this.#longestLast, settledUs),
+      ...lastUpTo(this.#quotes, 1, settledUs),
+    ]);
+    const matters = (entry: Entry): boolean => entry.timeUs >= floorUs || pinned.has(entry);
+    this.#trades = this.#trades.filter(matters);
+    this.#quotes = this.#quotes.filter(matters);
     for (const [name, entries] of this.#byName) {
       if (!entries.some(matters)) this.#byName.delete(name);
       else if (!entries.every(matters)) this.#byName.set(name, entries.filter(matters));
     }
-    this.#untilPrune = FIRST_PRUNE_AT + ((this.#byName.size + this.trades.length + this.quotes.length) >> 2);
+    this.#untilPrune =
+      FIRST_PRUNE_AT + ((this.#byName.size + this.#trades.length + this.#quotes.length) >> 2);
   }
 }
 

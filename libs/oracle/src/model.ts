@@ -66,6 +66,12 @@ export interface OracleSettings {
   readonly alerts: readonly OracleAlert[];
 }
 
+/**
+ * Version 0.1.0 held no tick. Its clock was the highest accepted time, a tick was too old one horizon before
+ * that, and an amendment moved the clock before it looked for its trade.
+ */
+export type Rules = '0.1.0' | 'current';
+
 export type OracleVerdict =
   'accepted' | 'duplicate' | 'skipped' | 'invalid' | 'future' | 'too_old' | 'conflict';
 

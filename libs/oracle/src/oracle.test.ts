@@ -11,8 +11,7 @@ const SETTINGS = {
 };
 
 /** Plays steps written like `TRADE@10x5`, all with one id, and gives each verdict with the volume after it. */
-function play(steps: string): string {
-  const oracle = new Oracle(SETTINGS);
+function play(steps: string, oracle = new Oracle(SETTINGS)): string {
   const results = steps.split(' ').map((step) => {
     const [kind, timeUs, qty = 0] = step.split(/[@x]/);
     const tick = { symbol: 'A', event_id: '1', kind, event_time_us: +timeUs, price: 1, qty: +qty };
@@ -30,10 +29,51 @@ test.each([
   ['an amendment waits while remembered', 'CANCEL@10 TRADE@110x1', '0 0'],
   ['and no longer', 'CANCEL@10 TRADE@111x1', '0 1'],
   ['the latest-timed correction wins', 'CORRECT@30x3 TRADE@10x1 CORRECT@20x2 CORRECT@40x0', '0 3 3 0'],
-  ['a reused id names the later trade', 'TRADE@10x1 TRADE@200x2 CANCEL@201 TRADE@10x1', '1 3 1 too_old'],
+  ['a reused id names the later trade', 'TRADE@10x1 TRADE@200x2 CANCEL@201 TRADE@10x1', '1 3 1 duplicate'],
+  ['a misdated cancel finds its trade', 'TRADE@10x1 CANCEL@900', '1 0'],
+  [
+    'four ticks make a copy too old',
+    'TRADE@10x1 CORRECT@111x2 CORRECT@112x3 CORRECT@113x4 TRADE@10x1 CORRECT@114x5 TRADE@10x1',
+    '1 2 3 4 duplicate 5 too_old',
+  ],
   ['a trade with no qty stays out', 'TRADE@10x0 CORRECT@20x5', '0 0'],
 ])('%s', (_, steps, expected) => {
   expect(play(steps)).toBe(expected);
+});
+
+test('what one tick made too old under 0.1.0 stays so, and after the upgrade one tick makes nothing too old', () => {
+  const oracle = new Oracle(SETTINGS, '0.1.0');
+  expect(play('TRADE@10x1 TRADE@500x2 TRADE@10x1', oracle)).toBe('1 3 too_old');
+  oracle.upgrade();
+  expect(play('TRADE@399x4 TRADE@900x4 TRADE@500x2', oracle)).toBe('too_old 7 duplicate');
+});
+
+test.each([
+  ['a tick from more than a horizon before holds it at once', 100, [1, 102, 1, 2, 102], [1, 102, 1, 2, 102]],
+  ['a tick from exactly a horizon before does not', 100, [101, 1], [101, 101]],
+  ['four ticks from more than a minute before hold it', 1000, [65, 1, 2, 3, 4], [65, 65, 65, 65, 4]],
+  ['one from exactly a minute before does not count', 1000, [64, 1, 2, 3, 4], [64, 64, 64, 64, 64]],
+  ['three are held together', 1000, [70, 71, 72, 1, 2, 3, 4, 71], [70, 71, 72, 72, 72, 72, 4, 71]],
+  ['four are not', 1000, [70, 71, 72, 73, 1, 2, 3, 4], [70, 71, 72, 73, 73, 73, 73, 73]],
+])('a tick that is ahead: %s', (_, horizon, seconds, clocks) => {
+  const oracle = new Oracle({ ...SETTINGS, horizonUs: horizon * 1e6 });
+  const push = (second: number) =>
+    oracle.push({ symbol: 'A', event_time_us: second * 1e6, price: 1, qty: 1 });
+  expect(seconds.map((second) => push(second).asOfUs / 1e6)).toEqual(clocks);
+});
+
+test('a reported gap is forgotten while the clock is a horizon past it, and returns after the clock has', () => {
+  const oracle = new Oracle(SETTINGS);
+  const push = (seq: number, event_time_us: number) =>
+    oracle.push({ symbol: 'A', event_time_us, seq, price: 1, qty: 1 }).events.map(({ type }) => type);
+  expect([push(1, 10), push(5, 10), push(6, 500), push(2, 450), push(3, 10), push(4, 10)]).toEqual([
+    [],
+    [],
+    ['gap'],
+    [],
+    [],
+    ['gap_filled'],
+  ]);
 });
 
 test('a skipped record fills a gap, and the sequence window reports one early', () => {

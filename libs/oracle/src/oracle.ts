@@ -10,6 +10,7 @@ import type {
   OracleTick,
   OracleVerdict,
   Outcome,
+  Rules,
 } from './model';
 import { Sequence } from './sequence';
 import { Snapshot } from './snapshot';
@@ -37,8 +38,11 @@ export class Oracle {
   readonly #settings: OracleSettings;
   readonly #features: ReadonlyMap<string, OracleFeature>;
   readonly #symbols = new Map<string, SymbolState>();
+  #rules: Rules;
 
-  constructor(settings: OracleSettings) {
+  /** To audit an upgrade, start under the rules of `0.1.0`, push what that version read, and call `upgrade`. */
+  constructor(settings: OracleSettings, rules: Rules = 'current') {
+    this.#rules = rules;
     this.#settings = settings;
     this.#features = new Map(settings.features.map((feature) => [feature.name, feature]));
   }
@@ -63,13 +67,21 @@ export class Oracle {
     const verdict = state.ledger.judge(name, entry);
     if (verdict !== 'accepted') return notAccepted(verdict);
 
-    state.ledger.accept(name, entry);
+    state.ledger.accept(name, entry, this.#rules);
     if (name === undefined) this.unidentified++;
     const events = this.#track(state, tick, verdict).concat(
-      ...[...state.sequences.values()].map((sequence) => sequence.reportDue(state.ledger.clockUs)),
+      ...[...state.sequences.values()].map((sequence) => sequence.reportDue()),
     );
     for (const alert of this.#settings.alerts) events.push(...this.#watch(state, alert, observed));
-    return { verdict, asOfUs: state.ledger.clockUs, events };
+    return { verdict, asOfUs: state.ledger.clock.timeUs, events };
+  }
+
+  /**
+   * Goes on under the current rules. Each symbol counts as if its four latest-timed and its four
+   * last-accepted ticks were all timed at its clock, so what was too old stays so.
+   */
+  upgrade(): void {
+    this.#rules = 'current';
   }
 
   /** Takes a record that the input settings skip. */
@@ -81,14 +93,14 @@ export class Oracle {
   /** A symbol's features in the order of the settings, at its clock or projected to a later time. */
   features(symbol: string, asOfUs?: number): Expected[] {
     const { ledger } = this.#stateOf(symbol);
-    const snapshot = new Snapshot(ledger, this.#features, asOfUs ?? ledger.clockUs);
+    const snapshot = new Snapshot(ledger, this.#features, asOfUs ?? ledger.clock.timeUs);
     return this.#settings.features.map(({ name }) => ({ name, ...snapshot.estimate(name) }));
   }
 
   /** Reports the gaps that are still open, as the end of a file does. */
   finish(): OracleEvent[] {
-    return [...this.#symbols.values()].flatMap(({ ledger, sequences }) =>
-      [...sequences.values()].flatMap((sequence) => sequence.reportAll(ledger.clockUs)),
+    return [...this.#symbols.values()].flatMap(({ sequences }) =>
+      [...sequences.values()].flatMap((sequence) => sequence.reportAll()),
     );
   }
 
@@ -107,16 +119,16 @@ export class Oracle {
     verdict: 'accepted' | 'skipped',
   ): OracleEvent[] {
     if (seq === undefined) return [];
-    const sequence = sequences.get(source) ?? new Sequence(symbol, source, this.#settings);
+    const sequence = sequences.get(source) ?? new Sequence(symbol, source, ledger.clock, this.#settings);
     sequences.set(source, sequence);
-    return sequence.see(seq, timeUs, verdict, ledger.clockUs);
+    return sequence.see(seq, timeUs, verdict);
   }
 
   #watch({ symbol, ledger, raised }: SymbolState, alert: OracleAlert, observed?: Observed): OracleEvent[] {
     const index = this.#settings.features.findIndex(({ name }) => name === alert.feature);
     const value = observed
       ? (observed(alert.feature, index) ?? NaN)
-      : (new Snapshot(ledger, this.#features, ledger.clockUs).estimate(alert.feature).value ?? NaN);
+      : (new Snapshot(ledger, this.#features, ledger.clock.timeUs).estimate(alert.feature).value ?? NaN);
     const wasRaised = raised.has(alert.name);
     const level = (wasRaised ? alert.clear : undefined) ?? alert.above ?? alert.below ?? NaN;
     const isBeyond = alert.above === undefined ? value < level : value > level;
@@ -129,7 +141,7 @@ export class Oracle {
       {
         type,
         symbol,
-        as_of_us: ledger.clockUs,
+        as_of_us: ledger.clock.timeUs,
         alert: alert.name,
         value: Number.isNaN(value) ? null : value,
       },

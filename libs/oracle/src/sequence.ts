@@ -1,9 +1,10 @@
+import type { Clock } from './clock';
 import type { OracleEvent, OracleSettings } from './model';
 
 interface Missing {
   readonly from: number;
   readonly to: number;
-  /** The symbol's clock when the numbers were skipped. */
+  /** The symbol's clock after the tick that skipped the numbers. */
   sinceUs: number;
 }
 
@@ -11,6 +12,7 @@ interface Missing {
 export class Sequence {
   readonly #symbol: string;
   readonly #source: string;
+  readonly #clock: Clock;
   readonly #settings: OracleSettings;
   #highest: number | undefined;
   /** Undefined until an accepted tick has been the highest. */
@@ -19,15 +21,17 @@ export class Sequence {
   #open: Missing[] = [];
   #reported: Missing[] = [];
 
-  constructor(symbol: string, source: string, settings: OracleSettings) {
+  constructor(symbol: string, source: string, clock: Clock, settings: OracleSettings) {
     this.#symbol = symbol;
     this.#source = source;
+    this.#clock = clock;
     this.#settings = settings;
   }
 
   /** A skipped record can fill or open a gap, but not reset. Its time may be NaN. */
-  see(seq: number, timeUs: number, verdict: 'accepted' | 'skipped', clockUs: number): OracleEvent[] {
-    if (timeUs < this.#resetUs) return [];
+  see(seq: number, timeUs: number, verdict: 'accepted' | 'skipped'): OracleEvent[] {
+    const clockUs = this.#clock.timeUs;
+    if (timeUs < this.#resetUs && this.#resetUs <= clockUs) return [];
     if (this.#highest === undefined || seq > this.#highest) {
       const from = (this.#highest ?? seq) + 1;
       if (seq > from) this.#open.push({ from, to: seq - 1, sinceUs: clockUs });
@@ -36,55 +40,58 @@ export class Sequence {
       return [];
     }
     if (takeOut(this.#open, seq)) return [];
-    this.#forget(clockUs);
-    if (takeOut(this.#reported, seq)) return [{ type: 'gap_filled', ...this.#origin(clockUs), seq }];
+    // A tick that steps the clock back does not bring back a forgotten gap for itself, only for those after it.
+    const highestClockUs = verdict === 'accepted' ? Math.max(clockUs, this.#clock.previousUs) : clockUs;
+    if (takeOut(this.#reported, seq, highestClockUs - this.#settings.horizonUs))
+      return [{ type: 'gap_filled', ...this.#origin(), seq }];
     if (seq === this.#highest || verdict === 'skipped' || this.#highestUs === undefined) return [];
     if (timeUs < this.#highestUs + this.#settings.graceUs) return [];
 
-    const gaps = this.reportAll(clockUs);
+    const gaps = this.reportAll();
     this.#reported = [];
     this.#highest = seq;
     this.#highestUs = this.#resetUs = timeUs;
-    return [...gaps, { type: 'sequence_reset', ...this.#origin(clockUs), seq }];
+    return [...gaps, { type: 'sequence_reset', ...this.#origin(), seq }];
   }
 
-  reportDue(clockUs: number): OracleEvent[] {
+  reportDue(): OracleEvent[] {
+    const clockUs = this.#clock.timeUs;
     const { graceUs, sequenceWindow } = this.#settings;
     // Numbers skipped before the symbol had a clock wait from its first tick.
     for (const gap of this.#open) if (gap.sinceUs === -Infinity) gap.sinceUs = clockUs;
     return this.#report(
-      clockUs,
       ({ to, sinceUs }) => clockUs > sinceUs + graceUs || (this.#highest ?? 0) - to >= sequenceWindow,
     );
   }
 
-  reportAll(clockUs: number): OracleEvent[] {
-    return this.#report(clockUs, () => true);
+  reportAll(): OracleEvent[] {
+    return this.#report(() => true);
   }
 
-  #report(clockUs: number, isDue: (gap: Missing) => boolean): OracleEvent[] {
+  #report(isDue: (gap: Missing) => boolean): OracleEvent[] {
     if (!this.#open.some(isDue)) return [];
     const due = this.#open.filter(isDue);
     this.#open = this.#open.filter((gap) => !isDue(gap));
     for (const gap of due) this.#reported.push(gap);
-    this.#forget(clockUs);
-    return due.map(({ from, to }) => ({ type: 'gap', ...this.#origin(clockUs), from_seq: from, to_seq: to }));
+    this.#prune();
+    return due.map(({ from, to }) => ({ type: 'gap', ...this.#origin(), from_seq: from, to_seq: to }));
   }
 
-  /** Gaps are reported oldest first, so the forgotten ones are at the front. */
-  #forget(clockUs: number): void {
-    const kept = this.#reported.findIndex(({ sinceUs }) => clockUs <= sinceUs + this.#settings.horizonUs);
+  /** Saves memory only: a gap from before the floor stays forgotten, however far the clock steps back. */
+  #prune(): void {
+    const kept = this.#reported.findIndex(({ sinceUs }) => sinceUs >= this.#clock.floorUs);
     this.#reported.splice(0, kept < 0 ? Infinity : kept);
   }
 
-  #origin(clockUs: number): { symbol: string; as_of_us: number; source: string } {
-    return { symbol: this.#symbol, as_of_us: Math.max(0, clockUs), source: this.#source };
+  #origin(): { symbol: string; as_of_us: number; source: string } {
+    return { symbol: this.#symbol, as_of_us: Math.max(0, this.#clock.timeUs), source: this.#source };
   }
 }
 
-function takeOut(gaps: Missing[], seq: number): boolean {
+/** Removes the number from its gap, unless that was skipped before `oldestUs`. */
+function takeOut(gaps: Missing[], seq: number, oldestUs = -Infinity): boolean {
   const at = gaps.findLastIndex(({ from, to }) => from <= seq && seq <= to);
-  if (at < 0) return false;
+  if (at < 0 || gaps[at].sinceUs < oldestUs) return false;
   const sides = [
     { ...gaps[at], to: seq - 1 },
     { ...gaps[at], from: seq + 1 },

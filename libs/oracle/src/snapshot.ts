@@ -1,10 +1,9 @@
 import { NULL, quotient } from './arithmetic';
-import type { Entry } from './entry';
 import { aggregateOf, averageSpread, OF_BOOK, OF_TRADES } from './functions';
 import type { Ledger } from './ledger';
 import type { Estimate, OracleFeature, OracleTrade } from './model';
 
-/** A symbol's features at one moment, each computed from scratch. */
+/** A symbol's features at one moment, each computed from scratch. No moment sees a tick timed after the clock. */
 export class Snapshot {
   readonly #ledger: Ledger;
   readonly #features: ReadonlyMap<string, OracleFeature>;
@@ -20,12 +19,14 @@ export class Snapshot {
   estimate(name: string): Estimate {
     const feature = this.#named(name);
     const { fn, aggregate } = feature;
-    const { quotes } = this.#ledger;
+    const ledger = this.#ledger;
     if (aggregate) return aggregateOf(aggregate, this.#tradesOf(feature));
     if (fn === 'ratio') return this.#ratio(feature);
-    if (fn === 'avg_spread') return averageSpread(this.#within(quotes, feature).map(({ book }) => book));
+    if (fn === 'avg_spread')
+      return averageSpread(ledger.quotesFrom(this.#startOf(feature)).map(({ book }) => book));
     if (fn in OF_TRADES) return OF_TRADES[fn](this.#tradesOf(feature));
-    return quotes.length === 0 ? NULL : OF_BOOK[fn](quotes[quotes.length - 1].book);
+    const quote = ledger.latestQuote();
+    return quote ? OF_BOOK[fn](quote.book) : NULL;
   }
 
   #named(name: string): OracleFeature {
@@ -36,7 +37,7 @@ export class Snapshot {
 
   #ratio({ of = '', to = '', scale }: OracleFeature): Estimate {
     const longestUs = Math.max(this.#named(of).windowUs ?? -Infinity, this.#named(to).windowUs ?? -Infinity);
-    if (this.#asOfUs - this.#ledger.firstUs < longestUs) return NULL;
+    if (this.#asOfUs - this.#ledger.clock.lowestUs < longestUs) return NULL;
     return quotient(this.estimate(of), this.estimate(to), scale);
   }
 
@@ -45,14 +46,16 @@ export class Snapshot {
     let trades = this.#tradesByExtent.get(extent);
     if (!trades) {
       const ledger = this.#ledger;
-      const entries = feature.last ? ledger.lastTrades(feature.last) : this.#within(ledger.trades, feature);
+      const entries = feature.last
+        ? ledger.lastTrades(feature.last)
+        : ledger.tradesFrom(this.#startOf(feature));
       trades = entries.map((entry) => entry.standing()).filter((trade) => trade !== undefined);
       this.#tradesByExtent.set(extent, trades);
     }
     return trades;
   }
 
-  #within(entries: readonly Entry[], { windowUs = 0 }: OracleFeature): Entry[] {
-    return entries.slice(1 + entries.findLastIndex(({ timeUs }) => timeUs < this.#asOfUs - windowUs));
+  #startOf({ windowUs = 0 }: OracleFeature): number {
+    return this.#asOfUs - windowUs;
   }
 }

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { CliProcess } from './cli-process';
+import { CliProcess, PROGRAM } from './cli-process';
 import { until } from './until';
 import { ValueDecoder, type Decoded } from './value-decoder';
 
@@ -31,6 +31,8 @@ export class App {
   readonly stateDir = join(this.dir, 'state');
   readonly topics: Readonly<Record<Role, string>>;
   readonly decoder: ValueDecoder;
+  /** The build that runs the commands from now on. */
+  program = PROGRAM;
   readonly #settings: Settings;
   readonly #processes: CliProcess[] = [];
   // Ctrl-C ends a tool through `process.exit`, where no `finally` runs.
@@ -69,7 +71,7 @@ export class App {
 
   start(args: readonly string[], changes: Settings = {}, onLine?: (line: string) => void): CliProcess {
     const config = this.write('yaml', JSON.stringify(overlay(this.#settings, changes)));
-    const started = new CliProcess([...args, '--config', config], onLine);
+    const started = new CliProcess([...args, '--config', config], onLine, this.program);
     this.#processes.push(started);
     return started;
   }

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { until } from './until';
 
-const PROGRAM = resolve(process.env.TICKSIEVE_DIST ?? 'dist', 'ticksieve.js');
+export const PROGRAM = resolve(process.env.TICKSIEVE_DIST ?? 'dist', 'ticksieve.js');
 const NODE = process.env.TICKSIEVE_NODE ?? process.execPath;
 
 const living = new Set<ChildProcessWithoutNullStreams>();
@@ -34,8 +34,8 @@ export class CliProcess {
   readonly #command: string;
 
   /** With `onLine`, standard output goes there and is not kept. */
-  constructor(args: readonly string[], onLine?: (line: string) => void) {
-    const child = (this.#child = spawn(NODE, [PROGRAM, ...args]));
+  constructor(args: readonly string[], onLine?: (line: string) => void, program = PROGRAM) {
+    const child = (this.#child = spawn(NODE, [program, ...args]));
     this.#command = args[0];
     living.add(child);
     if (onLine) createInterface(child.stdout).on('line', onLine);

@@ -13,6 +13,8 @@ export interface Trial {
   readonly sampleEvery?: number;
   /** Sees the disturbed rig after each batch. */
   readonly watch?: (rig: Rig) => void;
+  /** What version 0.1.0 read before the rows, and the pages that it left. */
+  readonly upgradeFrom?: { readonly rows: readonly Row[]; readonly pages: Pages };
 }
 
 interface Ending {
@@ -22,7 +24,7 @@ interface Ending {
 
 /** Holds an undisturbed engine to the oracle tick by tick, and a disturbed one to that, bit for bit. */
 export function audit(rows: readonly Row[], trial: Trial): string | undefined {
-  const calm = new Rig(trial.settings, { ...trial.build, budget: ROOMY, filter: 'bloom' });
+  const calm = openRig(trial, { ...trial.build, budget: ROOMY, filter: 'bloom' });
   const outputs = rows.map((row) => calm.feed([row]));
   const ending = endingOf(calm);
   return againstOracle(rows, outputs, ending, trial) ?? disturbed(rows, outputs, ending, trial);
@@ -32,9 +34,28 @@ export function againstLine(oracle: Oracle, line: Line): string | undefined {
   return compareFeatures(oracle.features(line.symbol, line.asOfUs), (_, index) => line.features![index]);
 }
 
+function openRig({ settings, upgradeFrom }: Trial, build: Build): Rig {
+  const rig = new Rig(settings, build);
+  if (upgradeFrom) {
+    rig.pages = new Map(upgradeFrom.pages);
+    rig.reopen();
+  }
+  return rig;
+}
+
+function openOracle({ settings, upgradeFrom }: Trial): Oracle {
+  const oracle = new Oracle(settings, '0.1.0');
+  for (const row of upgradeFrom?.rows ?? []) {
+    if (row.skipped) oracle.skip(row);
+    else oracle.push(row, NOW_US);
+  }
+  oracle.upgrade();
+  return oracle;
+}
+
 function againstOracle(rows: readonly Row[], outputs: Output[], ending: Ending, trial: Trial) {
-  const oracle = new Oracle(trial.settings);
-  let unidentified = 0;
+  const oracle = openOracle(trial);
+  let { unidentified } = oracle;
   for (const [at, row] of rows.entries()) {
     const [line] = outputs[at].lines;
     const expected = row.skipped
@@ -58,7 +79,7 @@ function againstOracle(rows: readonly Row[], outputs: Output[], ending: Ending, 
 
 function disturbed(rows: readonly Row[], outputs: Output[], ending: Ending, trial: Trial) {
   const dice = new Dice(trial.seed);
-  const rig = new Rig(trial.settings, trial.build);
+  const rig = openRig(trial, trial.build);
   const largestBatch = dice.pick([1, 8, 60, 1024]);
   const restarts = Math.min(0.3, (dice.pick([0, 2, 8]) * largestBatch) / rows.length);
   let [at, checkpointAt, storedAt] = [0, 0, 0];

@@ -11,7 +11,10 @@ import type { Dice } from './dice';
 
 const PRIME = 1_000_003;
 
-/** A polynomial hash of the trades. It is exact, and changes with any trade's order, time, side or qty. */
+/**
+ * A polynomial hash of the trades. It is exact, and changes with any trade's order, time, side or qty.
+ * The released fixtures hold its states, so its arithmetic must stay as it is.
+ */
 export const ORDER_HASH: Aggregate = {
   empty: [0, 1],
   add(state, { timeUs, side, qty, price }) {
@@ -44,11 +47,12 @@ export function everyFunction(extent: Extent): FeatureSpec[] {
   ];
 }
 
-export function nastySettings(dice: Dice): EngineSettings {
-  const horizonUs = dice.pick([30, 200, 200, 1000, 1000, Infinity]);
-  const longestUs = Math.min(horizonUs, 1000);
+/** Times are drawn in units of `unitUs`, like those of a stream with that habit. */
+export function nastySettings(dice: Dice, unitUs = 1): EngineSettings {
+  const horizonUs = unitUs * dice.pick([30, 200, 200, 1000, 1000, Infinity]);
+  const longestUs = Math.min(horizonUs, 1000 * unitUs);
   const extents: Extent[] = [
-    ...[1, 7, longestUs / 2, longestUs].map((windowUs) => ({ windowUs })),
+    ...[unitUs, 7 * unitUs, longestUs / 2, longestUs].map((windowUs) => ({ windowUs })),
     ...[1, 2, 9, 70].map((last) => ({ last })),
   ];
   // Few features as well as many, since the engine keeps only what the configured ones need.
@@ -80,7 +84,7 @@ export function nastySettings(dice: Dice): EngineSettings {
   return {
     ...PLAIN_SETTINGS,
     horizonUs,
-    graceUs: dice.pick([0, 5, 20, 300]),
+    graceUs: unitUs * dice.pick([0, 5, 20, 300]),
     sequenceWindow: dice.pick([1, 6, 4096, 4096]),
     features,
     alerts,

@@ -31,11 +31,16 @@ export function nastyHabits(dice: Dice) {
     faults: sometimes(0.02),
     extremes: sometimes(0.02, 0.4),
     parties: dice.pick([1, 4, 300]),
+    /** The share of ticks that begin a run of misdated ones. */
+    outliers: sometimes(0, 0.01, 0.08),
+    /** Steps, delays and jumps count in this unit. At a second, a minute lies within most horizons. */
+    unitUs: 1,
   };
 }
 
 export type Habits = ReturnType<typeof nastyHabits>;
 
+const MINUTE_US = 60_000_000;
 const SIDES = ['BUY', 'SELL', 'BUY', 'SELL', 'UNKNOWN'] as const;
 const ODD_PRICES = [0, -0, -37.63, 1e18, -1e18, 9.2e-7, 1e-30, 36743.6, 36743.6, 36743.600001];
 const ODD_QUANTITIES = [0, 0, 1e18, 1e9, 1e-8, 1e-30, 0.1];
@@ -55,7 +60,10 @@ export function nastyStream(dice: Dice, length: number, changes: Partial<Habits>
   const habits = { ...nastyHabits(dice), ...changes };
   const rows: Row[] = [];
   const seqs = new Map<string, number>();
-  let timeUs = habits.startUs + (habits.newestFirst ? length : 0);
+  const { unitUs } = habits;
+  let timeUs = habits.startUs + (habits.newestFirst ? length * unitUs : 0);
+  /** By symbol: the times of the misdated ticks that are yet to be sent, and of those that were. */
+  const outliers = new Map<string, { readonly unsentUs: number[]; readonly sentUs: number[] }>();
 
   const earlier = () =>
     rows[rows.length - 1 - dice.below(Math.min(rows.length, dice.pick([3, 30, 300, length])))];
@@ -64,9 +72,39 @@ export function nastyStream(dice: Dice, length: number, changes: Partial<Habits>
   const mostly = <T>(value: T) => (dice.chance(0.9) ? value : undefined);
 
   function nextTime(): number {
-    if (habits.newestFirst) return (timeUs -= dice.below(2));
-    timeUs += dice.chance(habits.jumps) ? dice.pick([30, 200, 1000, 5000]) : dice.below(habits.stepUs + 1);
-    return Math.max(0, timeUs - (dice.chance(habits.late) ? dice.below(habits.lateUs) : 0));
+    if (habits.newestFirst) return (timeUs -= unitUs * dice.below(2));
+    timeUs +=
+      unitUs * (dice.chance(habits.jumps) ? dice.pick([30, 200, 1000, 5000]) : dice.below(habits.stepUs + 1));
+    return Math.max(0, timeUs - (dice.chance(habits.late) ? unitUs * dice.below(habits.lateUs) : 0));
+  }
+
+  /** One to four times that lie about a horizon ahead, about a minute, or a day. */
+  function outlierRun(): number[] {
+    const leadUs = dice.pick([
+      30 * unitUs,
+      200 * unitUs,
+      1000 * unitUs,
+      MINUTE_US,
+      MINUTE_US,
+      1440 * MINUTE_US,
+    ]);
+    const jitterUs = () => dice.pick([0, 1, unitUs * dice.below(8 * habits.stepUs)]);
+    return Array.from({ length: dice.pick([1, 1, 1, 2, 3, 4]) }, () => timeUs + leadUs + jitterUs());
+  }
+
+  function nextOutlier(symbol: string): number | undefined {
+    if (habits.outliers === 0) return undefined;
+    const known = outliers.get(symbol);
+    const { unsentUs, sentUs } = known ?? { unsentUs: [], sentUs: [] };
+    outliers.set(symbol, { unsentUs, sentUs });
+    if (unsentUs.length === 0 && dice.chance(known ? habits.outliers : 0.3)) unsentUs.push(...outlierRun());
+    const outlierUs = unsentUs.shift();
+    const aheadUs = sentUs.filter((sent) => sent > timeUs);
+    if (outlierUs !== undefined) sentUs.push(outlierUs);
+    // Behind four outliers every tick may be too old, so the stream soon draws near to them.
+    else if (aheadUs.length > 0 && dice.chance(aheadUs.length >= 4 ? 0.3 : 0.02))
+      timeUs = Math.max(timeUs, Math.min(...aheadUs) - unitUs * dice.below(40));
+    return outlierUs;
   }
 
   function nextId(): string | undefined {
@@ -115,7 +153,15 @@ export function nastyStream(dice: Dice, length: number, changes: Partial<Habits>
             dedup_key: dice.chance(habits.keyed) ? `key ${dice.below(length)}` : undefined,
           };
     const seq = nextSeq(`${symbol} ${source}`);
-    return { symbol, source, event_id, dedup_key, seq, event_time_us: nextTime(), ...fields };
+    return {
+      symbol,
+      source,
+      event_id,
+      dedup_key,
+      seq,
+      event_time_us: nextOutlier(symbol) ?? nextTime(),
+      ...fields,
+    };
   }
 
   while (rows.length < length) {

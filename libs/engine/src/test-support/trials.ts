@@ -28,8 +28,9 @@ export function runTrial(
   habits?: Partial<Habits>,
 ): void {
   const dice = new Dice(seed);
-  const trial = { seed, settings: nastySettings(dice), build: TINY, ...given };
-  const rows = nastyStream(dice, length, habits);
+  const unitUs = given.settings ? 1 : dice.pick([1, 1e6]);
+  const trial = { seed, settings: nastySettings(dice, unitUs), build: TINY, ...given };
+  const rows = nastyStream(dice, length, { unitUs, ...habits });
   const features = trial.settings.features.map(({ name }) => name).join(' ');
   holdsFor(rows, (some) => audit(some, trial), { seed, ...trial.settings, features });
 }

@@ -139,7 +139,9 @@ class Auditor {
     const home = this.#world.homeOf(tick.symbol, settings.repartition ? 'murmur2' : settings.partitioner);
     if (home !== partition) return { verdict: tick.skip ? 'skipped' : 'misrouted' };
     // Where the record's stamp lies far ahead, the wall clock decides. Either answer is right, but it must stand.
-    const byClock = input.timestampMs * 1000 > tick.event_time_us + 5e6;
+    // A lagging symbol's ticks are minutes behind their stamps, and are never `future`.
+    const stampLeadUs = input.timestampMs * 1000 - tick.event_time_us;
+    const byClock = stampLeadUs > 5e6 && stampLeadUs < 10e6;
     if (byClock && this.#reasons.get(nameOf(input)) === 'future') return { verdict: 'future' };
     const outcome = reference.push(tick);
     if (!oracle) return outcome;

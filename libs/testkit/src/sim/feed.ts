@@ -5,6 +5,11 @@ import type { SimTick } from './sim-codec';
 import type { Instance, Sending, World } from './world';
 
 const SYMBOLS = ['AAA', 'BB', 'C', 'DDDD', 'EE.L', '000001', 'GÖ'];
+/** These are timed well behind the wall clock, so that a tick can be misdated without being `future`. */
+const LAGGING = ['BB', 'EE.L'];
+const LAG_MS = 600_000;
+/** How far ahead a misdated tick is: within the horizon, beyond it, and more than a minute. */
+const LEADS_MS = [800, 1_400, 1_400, 2_200, 61_000, 500_000];
 /** More misrouted records than this in a short input could rightly stop the run. */
 const MAX_STRAYS = 2;
 
@@ -13,6 +18,10 @@ export interface Promised {
   readonly partition: number;
   readonly offset: number;
   readonly answer: ClaimVerdict;
+}
+
+function timeOf(symbol: string, nowMs: number): number {
+  return (LAGGING.includes(symbol) ? nowMs - LAG_MS : nowMs) * 1000;
 }
 
 /** A feed with every kind of trouble in it. */
@@ -52,12 +61,21 @@ export class Feed {
     if (roll < 28 && earlier) {
       const kind = chance.pick(['CANCEL', 'CORRECT', 'RELEASE'] as const);
       const { symbol, event_id } = earlier;
-      return this.#publish({ symbol, event_id, kind, event_time_us: nowMs * 1000, price: 99.5, qty: 2 });
+      const leadMs = LAGGING.includes(symbol) && chance.odds(0.2) ? chance.pick(LEADS_MS) : 0;
+      return this.#publish({
+        symbol,
+        event_id,
+        kind,
+        event_time_us: timeOf(symbol, nowMs + leadMs),
+        price: 99.5,
+        qty: 2,
+      });
     }
     const tick = this.#fresh(nowMs);
     if (roll < 30) world.send('not a tick', { partition: world.homeOf(tick.symbol) });
     else if (roll < 32) this.#publish({ ...tick, skip: true });
     else if (roll < 35) this.#publish({ ...tick, schemaFromMs: nowMs + chance.int(0, 200) });
+    else if (roll < 39 && LAGGING.includes(tick.symbol)) this.#misdate(tick);
     else if (roll < 39)
       this.#publish({ ...tick, event_time_us: (nowMs + 180) * 1000 }, { timestampMs: nowMs + 9_000 });
     else if (roll < 43) this.#inTransaction(tick);
@@ -76,10 +94,19 @@ export class Feed {
       seq,
       event_id: `${chance.int(0, 99)}-${seq}`,
       // Within the grace of its neighbours, so that a late tick is never taken for a sequence reset.
-      event_time_us: nowMs * 1000 - chance.int(0, 20_000),
+      event_time_us: timeOf(symbol, nowMs) - chance.int(0, 20_000),
       price: 100 + chance.int(-500, 500) / 100,
       qty: chance.int(1, 90) / 10,
     };
+  }
+
+  /** Sends a run of one to four outliers. Only the first has a sequence number. */
+  #misdate(tick: SimTick): void {
+    const { chance } = this.#world;
+    const event_time_us = tick.event_time_us + 1000 * chance.pick(LEADS_MS);
+    this.#publish({ ...tick, event_time_us });
+    for (let more = chance.pick([0, 0, 0, 1, 2, 3]); more > 0; more--)
+      this.#publish({ ...tick, event_time_us, event_id: `${tick.event_id}+${more}`, seq: undefined });
   }
 
   #inTransaction(tick: SimTick): void {
