@@ -149,7 +149,7 @@ describe.each([
     change(rig, { horizonUs: Infinity });
     const copies = Array.from({ length: 301 }, (_, id) => trade(id, 10 * id));
     const verdicts = () => rig.feedAll(copies).map(({ verdict }) => verdict);
-    const expected = copies.map((_, id) => (id < 290 ? 'too_old' : 'duplicate'));
+    const expected = copies.map((_, id) => (id < 287 ? 'too_old' : 'duplicate'));
     expect(verdicts()).toEqual(expected);
     rig.feed([trade(999, 1e9)]);
     change(rig, {});
@@ -159,7 +159,7 @@ describe.each([
   test('a shorter horizon applies at once, and lengthening it again accepts no copy', () => {
     const rig = filled({ horizonUs: Infinity });
     change(rig, { horizonUs: 100 });
-    expect(rig.feed([trade(289, 2890), trade(290, 2900)]).lines).toMatchObject([
+    expect(rig.feed([trade(286, 2860), trade(287, 2870)]).lines).toMatchObject([
       { verdict: 'too_old' },
       { verdict: 'duplicate' },
     ]);
