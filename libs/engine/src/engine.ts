@@ -53,7 +53,13 @@ export class Engine {
   readonly #symbols: Symbols;
   readonly #collector: IdCollector;
 
-  private constructor({ settings, budget }: EngineOptions, pager: Pager, directory: Directory, ids: IdStore, root: Root) {
+  private constructor(
+    { settings, budget }: EngineOptions,
+    pager: Pager,
+    directory: Directory,
+    ids: IdStore,
+    root: Root,
+  ) {
     const arena = new Arena(budget.windowBytes);
     const snapshots = new Snapshots(arena, pager.limits);
     this.#settings = settings;
@@ -79,7 +85,8 @@ export class Engine {
     const directory = new Directory(pager, seed);
     const root = yield* loadRoot(pager);
     yield* directory.open(root.symbols);
-    if (directory.count !== root.symbols) throw damaged('root', 'the directory has another number of symbols');
+    if (directory.count !== root.symbols)
+      throw damaged('root', 'the directory has another number of symbols');
     if (root.replayFromPage !== Infinity && root.horizonUs !== settings.horizonUs)
       throw damaged('root', 'its journal was written under another horizon');
     const stored = root.symbols > 0;
@@ -96,7 +103,10 @@ export class Engine {
   /** True when a checkpoint is needed to keep memory in bounds. */
   get wantsCheckpoint(): boolean {
     const { checkpointing, limits } = this.#pager;
-    return !checkpointing && (this.dirtyBytes >= limits.checkpointBytes || this.#ids.needsCheckpoint || this.#isCramped);
+    return (
+      !checkpointing &&
+      (this.dirtyBytes >= limits.checkpointBytes || this.#ids.needsCheckpoint || this.#isCramped)
+    );
   }
 
   /** True while some symbol's state is not all in its snapshot, so that the next engine would replay the journal. */
@@ -181,7 +191,9 @@ export class Engine {
     return {
       symbol,
       as_of_us: clockUs,
-      features: Object.fromEntries(features.map(({ name }, at) => [name, Number.isNaN(values[at]) ? null : values[at]])),
+      features: Object.fromEntries(
+        features.map(({ name }, at) => [name, Number.isNaN(values[at]) ? null : values[at]]),
+      ),
       raised_alerts: alerts.raised(found.at),
       gaps: sequences.describe(found.at, clockUs),
     };
@@ -214,7 +226,10 @@ export class Engine {
   /** True when symbols hold on to memory only because they have no snapshot. */
   get #isCramped(): boolean {
     const { usedBytes, budgetBytes } = this.#arena;
-    return usedBytes > budgetBytes && this.#symbols.changedBytes + this.#pipeline.windows.changedBytes > budgetBytes / 16;
+    return (
+      usedBytes > budgetBytes &&
+      this.#symbols.changedBytes + this.#pipeline.windows.changedBytes > budgetBytes / 16
+    );
   }
 
   *#process(batch: TickBatch, results: Results, nowUs: number, latestArrivalUs: number): Work<void> {
@@ -236,7 +251,9 @@ export class Engine {
 
   #saveSymbols(out: PageWriter, hurried: boolean): void {
     const journalBytes = this.#ids.journal.unsavedBytes;
-    this.#snapshots.take(out, journalBytes, hurried, (at, ticked) => this.#symbols.saveSnapshot(at, out, ticked));
+    this.#snapshots.take(out, journalBytes, hurried, (at, ticked) =>
+      this.#symbols.saveSnapshot(at, out, ticked),
+    );
     if (journalBytes === 0 && out.bytesWritten === 0) return;
     this.#directory.save(out, hurried ? Infinity : 1);
     saveRoot(out, {

@@ -16,5 +16,10 @@ export type { Filter } from './ids/filter';
 export * from './engine';
 export { checkSettings } from './features/check-settings';
 export * from './ids/id-set';
-export { QUOTE_FUNCTIONS, TRADE_FUNCTIONS, type QuoteFunction, type TradeFunction } from './features/functions';
+export {
+  QUOTE_FUNCTIONS,
+  TRADE_FUNCTIONS,
+  type QuoteFunction,
+  type TradeFunction,
+} from './features/functions';
 export * from './limits';

@@ -19,7 +19,7 @@ const trade = (id: number, timeUs: number, more: Partial<Row> = {}): Row => ({
 const volume = (windowUs: number): FeatureSpec => ({ name: `volume_${windowUs}`, fn: 'volume', windowUs });
 
 function change(rig: Rig, changes: Partial<EngineSettings>): void {
-  rig.checkpoint();
+  rig.snapshotAll();
   rig.settings = { ...rig.settings, ...changes };
   rig.reopen();
 }
@@ -40,7 +40,7 @@ test('after features change, those kept are right, and those added are right or 
     const rows = nastyStream(
       dice,
       320,
-      dice.chance(0.5) ? { amendments: 0 } : { stepUs: 1, jumps: 0, lateUs: 60 },
+      dice.chance(0.5) ? { amendments: 0 } : { stepUs: 1, jumps: 0, lateUs: 60, outliers: 0 },
     );
     const build = dice.pick([TINY, TINY, FULL_SIZE]);
 

@@ -3,8 +3,8 @@ import { expect, test } from 'vitest';
 import { DEFAULT_SETTINGS, type EngineSettings } from './index';
 import { FULL_SIZE, Rig } from './test-support/rig';
 
-/** Pages of format version 1. Every later release has to open these bytes, so the file is never regenerated. */
-const GOLDEN = new URL('./fixtures/pages-v1.json', import.meta.url);
+/** Every later release has to open these bytes, so a released version's file is never written again. */
+const golden = (version) => new URL(`./fixtures/pages-v${version}.json`, import.meta.url);
 const START_US = 1_700_000_000_000_000;
 
 const settings: EngineSettings = {
@@ -43,19 +43,23 @@ const history = [
   { symbol: 'BBB', kind: 'QUOTE', seq: 1, event_time_us: START_US, bid: 1, bid_qty: 2, ask: 3, ask_qty: 4 },
 ];
 
-test('pages are written byte for byte as in format version 1', async () => {
+test('pages are written byte for byte as in format version 2', async () => {
   const rig = new Rig(settings, FULL_SIZE);
-  rig.feed(history);
+  // The second checkpoint leaves the last entries to be replayed.
+  rig.feed(history.slice(0, 78));
   rig.checkpoint();
+  rig.feed(history.slice(78));
+  rig.checkpoint();
+  expect(rig.engine.needsReplay).toBe(true);
   const pages = [...rig.pages].map(([key, { bytes }]) => [key, Buffer.from(bytes).toString('base64')]);
   await expect(`${JSON.stringify(Object.fromEntries(pages), null, 2)}\n`).toMatchFileSnapshot(
-    GOLDEN.pathname,
+    golden(2).pathname,
   );
 });
 
-test('pages of format version 1 open whole', () => {
+test.each([1, 2])('pages of format version %i open whole', (version) => {
   const rig = new Rig(settings, FULL_SIZE);
-  for (const [key, text] of Object.entries(JSON.parse(readFileSync(GOLDEN, 'utf8')))) {
+  for (const [key, text] of Object.entries(JSON.parse(readFileSync(golden(version), 'utf8')))) {
     rig.pages.set(key, { bytes: Buffer.from(text, 'base64'), derived: false });
   }
   rig.reopen();
@@ -82,6 +86,6 @@ test('pages of format version 1 open whole', () => {
 
 test('a page of a later format is refused by name', () => {
   const rig = new Rig(settings, FULL_SIZE);
-  rig.pages.set('root', { bytes: Uint8Array.of(2, 1), derived: false });
+  rig.pages.set('root', { bytes: Uint8Array.of(3, 1), derived: false });
   expect(() => rig.reopen()).toThrow(expect.objectContaining({ remedy: 'fatal', code: 'state_too_new' }));
 });

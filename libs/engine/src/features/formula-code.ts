@@ -56,7 +56,8 @@ export function compileFormulas(features: readonly FeatureSpec[], plan: Plan): F
   };
 }
 
-const READ_QUOTE = 'const bid = run.bid[step], bidQty = run.bidQty[step], ask = run.ask[step], askQty = run.askQty[step];';
+const READ_QUOTE =
+  'const bid = run.bid[step], bidQty = run.bidQty[step], ask = run.ask[step], askQty = run.askQty[step];';
 
 function readerOf({ at, layout }: SeriesPlan, window: WindowPlan): WindowReader {
   const summary = `section + ${at + window.at + WindowCell.Summary}`;

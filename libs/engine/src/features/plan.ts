@@ -63,7 +63,9 @@ export class Plan {
     this.quotes = this.#series('q', this.trades.at + this.trades.cells, features, ofQuotes);
     this.cells = this.quotes.at + this.quotes.cells;
     this.signature = windowed
-      .map((feature) => `${feature.fn}:${extentKey(feature)}:${'revision' in feature ? feature.revision : ''}`)
+      .map(
+        (feature) => `${feature.fn}:${extentKey(feature)}:${'revision' in feature ? feature.revision : ''}`,
+      )
       .join();
   }
 

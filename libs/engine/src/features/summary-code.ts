@@ -70,7 +70,10 @@ export class SummaryLayout {
   }
 
   fields<Field extends string>(lane: Fold<Field>, at: string): Record<Field, string> {
-    const texts = Object.keys(lane.empty).map((field, cell) => [field, `cells[${this.addressOf(lane, at, cell)}]`]);
+    const texts = Object.keys(lane.empty).map((field, cell) => [
+      field,
+      `cells[${this.addressOf(lane, at, cell)}]`,
+    ]);
     return Object.fromEntries(texts) as Record<Field, string>;
   }
 
@@ -130,7 +133,9 @@ export class SummaryLayout {
 
   #sumSource(sums: readonly Sum[]): string {
     const eachCell = (source: (lane: Sum, cell: number) => string): string =>
-      sums.flatMap((lane) => Array.from({ length: 2 * pairsOf(lane) }, (_, cell) => source(lane, cell))).join('\n');
+      sums
+        .flatMap((lane) => Array.from({ length: 2 * pairsOf(lane) }, (_, cell) => source(lane, cell)))
+        .join('\n');
     const merge = (lane: Sum, cell: number): string =>
       addToPair(this.addressOf(lane, 'at', cell & ~1), `cells[${this.addressOf(lane, 'laterAt', cell)}]`);
     return `return {

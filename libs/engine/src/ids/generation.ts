@@ -98,7 +98,11 @@ export class Generation {
   lacks(first: number, second: number): boolean {
     const { slots } = this;
     const table = this.table as Int32Array;
-    for (let slot = scale(first, slots); table[2 * slot + 1] !== 0; slot = slot + 1 === slots ? 0 : slot + 1) {
+    for (
+      let slot = scale(first, slots);
+      table[2 * slot + 1] !== 0;
+      slot = slot + 1 === slots ? 0 : slot + 1
+    ) {
       if (table[2 * slot] === second) return false;
     }
     return true;

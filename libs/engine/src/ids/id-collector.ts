@@ -47,14 +47,16 @@ export class IdCollector {
       const end = journal.firstPage + this.#runPages;
       if (end > Math.min(keptPage, journal.headPage - 1)) break;
       const sample =
-        journal.firstPage + scale(finish(journal.headPage + journal.firstPage + run), journal.headPage - journal.firstPage);
+        journal.firstPage +
+        scale(finish(journal.headPage + journal.firstPage + run), journal.headPage - journal.firstPage);
       journal.page(sample);
       const [newest] = yield* journal.borrow(end - 1, end);
       journal.garbageShare +=
         SAMPLE_WEIGHT * (1 - this.#liveShare(journal.page(sample) as JournalPage) - journal.garbageShare);
       const worthwhile = this.#liveShare(newest) <= NEGLIGIBLE_LIVE_SHARE + journal.garbageShare / 2;
       if (!worthwhile && journal.garbageShare < MOST_GARBAGE) break;
-      for (const page of yield* journal.borrow(journal.firstPage, end)) journal.dropFirst(page, this.#rescue(page));
+      for (const page of yield* journal.borrow(journal.firstPage, end))
+        journal.dropFirst(page, this.#rescue(page));
       journal.returnBorrowed();
     }
     journal.returnBorrowed();

@@ -173,7 +173,8 @@ export class IdStore {
       recentIdBytes: journal.residentBytes,
       indexBytes: index.tableBytes,
       filterBytes: index.filterBytes,
-      filterFill: filters.reduce((sum, { fill, bytes }) => sum + fill * bytes, 0) / Math.max(1, index.filterBytes),
+      filterFill:
+        filters.reduce((sum, { fill, bytes }) => sum + fill * bytes, 0) / Math.max(1, index.filterBytes),
       filtersOverBudget: index.filtersOverBudget,
       filterAbsentProbes: lookup.absentProbes,
       filterFalsePositives: lookup.falsePositives,

@@ -72,7 +72,8 @@ export class Keys {
       if (length > 0) {
         const end = id.at[row] + length;
         at = copyPadded(text, end - length, length, view, at);
-        const high = digitsBefore(text, end - 8, length - 8) * 2 ** 16 + digitsBefore(text, end - 4, length - 4);
+        const high =
+          digitsBefore(text, end - 8, length - 8) * 2 ** 16 + digitsBefore(text, end - 4, length - 4);
         rank[row] = high * 2 ** 16 + digitsBefore(text, end, length);
         identified[row] = 1;
       } else if (pending && !Number.isNaN(batch.seq[row])) {

@@ -179,7 +179,9 @@ export class Journal {
   }
 
   #want(number: number): undefined {
-    this.#pager.want(journalKey(number), PageType.Journal, (page) => this.#borrowed.set(number, readPage(page)));
+    this.#pager.want(journalKey(number), PageType.Journal, (page) =>
+      this.#borrowed.set(number, readPage(page)),
+    );
   }
 
   #evictOldest(): void {

@@ -99,7 +99,8 @@ export class JournalReplay {
     for (let at = FIRST_ENTRY_AT; at < end; at += entryBytes(view, at)) {
       if ((entryHead(view, at) & EntryFlag.Carried) !== 0) continue;
       const symbol = view.getInt32(at + Entry.Key + Key.Symbol, true);
-      if (symbol < 0 || symbol >= this.#directory.count) throw damaged(journalKey(number), 'it names no symbol');
+      if (symbol < 0 || symbol >= this.#directory.count)
+        throw damaged(journalKey(number), 'it names no symbol');
       symbols.want(symbol);
     }
   }
@@ -156,7 +157,8 @@ export class JournalReplay {
     if ((shape & BY_SEQUENCE) === 0)
       batch.setBytes(batch.eventId, row, page, sourceAt + padded(sourceBytes(shape)), idBytes(shape));
     const partyAt = readNumbers(page, at, this.#numbers);
-    for (let index = 0; index < this.#columns.length; index++) this.#columns[index][row] = this.#numbers[index];
+    for (let index = 0; index < this.#columns.length; index++)
+      this.#columns[index][row] = this.#numbers[index];
     if (partyAt < at + entryBytes(page, at) && (head & EntryFlag.Fingerprinted) === 0)
       batch.setBytes(batch.party, row, page, partyAt + 4, page.getInt32(partyAt, true));
     return row;

@@ -30,7 +30,12 @@ export class Alerts implements SymbolOperator {
   readonly #directory: Directory;
   readonly #snapshots: Snapshots;
 
-  constructor(arena: Arena, directory: Directory, snapshots: Snapshots, { alerts, features }: EngineSettings) {
+  constructor(
+    arena: Arena,
+    directory: Directory,
+    snapshots: Snapshots,
+    { alerts, features }: EngineSettings,
+  ) {
     this.#arena = arena;
     this.#directory = directory;
     this.#snapshots = snapshots;

@@ -66,7 +66,13 @@ export class Amendments {
     for (const entry of waiting) history.addTo(effect, entry);
     this.unmatched -= waiting.length;
     // The mark has to last as long as the amendments, which may outlive the trade.
-    this.#ids.appendNote(row, ordinal, EntryKind.Settled | EntryFlag.Indexed, history.timeUs(waiting[waiting.length - 1]), NaN);
+    this.#ids.appendNote(
+      row,
+      ordinal,
+      EntryKind.Settled | EntryFlag.Indexed,
+      history.timeUs(waiting[waiting.length - 1]),
+      NaN,
+    );
     this.#record(row, ordinal, effect);
     return effect;
   }

@@ -77,7 +77,14 @@ export class Deduplicator implements SymbolOperator {
   }
 
   /** Fills a run from the rows from `from` on. Returns the row at which it ended. */
-  judge(batch: TickBatch, addresses: Int32Array, from: number, to: number, run: Run, results: Results): number {
+  judge(
+    batch: TickBatch,
+    addresses: Int32Array,
+    from: number,
+    to: number,
+    run: Run,
+    results: Results,
+  ): number {
     const { lookup, keys, journal } = this.#ids;
     const { verdict, kind, timeUs } = batch;
     const { identified } = keys;
@@ -124,7 +131,9 @@ export class Deduplicator implements SymbolOperator {
     }));
     return entries
       .filter(({ kind, timeUs }) => kind !== EntryKind.Settled && timeUs >= this.#clocks.floorUs(at))
-      .filter(({ kind, timeUs }) => (kind !== Kind.Trade && kind !== Kind.Cancel) || timeUs > history.releasedUs)
+      .filter(
+        ({ kind, timeUs }) => (kind !== Kind.Trade && kind !== Kind.Cancel) || timeUs > history.releasedUs,
+      )
       .sort((one, other) => one.timeUs - other.timeUs || one.kind - other.kind)
       .map(({ kind, timeUs }) => ({ kind: KIND_NAMES[kind], event_time_us: timeUs }));
   }
@@ -155,7 +164,13 @@ export class Deduplicator implements SymbolOperator {
 
   #accept(batch: TickBatch, row: number, at: number, ordinal: number, flags: number, run: Run): void {
     const identified = this.#ids.keys.identified[row] === 1;
-    this.#ids.append(row, batch, row, batch.kind[row] | flags | (identified ? EntryFlag.Indexed : 0), ordinal);
+    this.#ids.append(
+      row,
+      batch,
+      row,
+      batch.kind[row] | flags | (identified ? EntryFlag.Indexed : 0),
+      ordinal,
+    );
     if (identified) this.#raiseRank(at, row);
     batch.verdict[row] = Verdict.Accepted;
     const step = run.add(row, at, ordinal, true);
@@ -181,7 +196,12 @@ export class Deduplicator implements SymbolOperator {
     }
     if (this.#clocks.isTooOld(at, batch.timeUs, row)) {
       const { horizonUs } = this.#rules;
-      const detail = tooOldDetail(batch.timeUs[row], this.#clocks.floorUs(at), this.#clocks.settledUs(at), horizonUs);
+      const detail = tooOldDetail(
+        batch.timeUs[row],
+        this.#clocks.floorUs(at),
+        this.#clocks.settledUs(at),
+        horizonUs,
+      );
       batch.reject(row, Verdict.TooOld, detail);
       return true;
     }

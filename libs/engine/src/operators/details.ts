@@ -3,7 +3,9 @@ import { KIND_NAMES, type TickBatch } from '../tick/batch';
 const LAST_DATE_US = 8.64e18;
 
 function spell(timeUs: number): string {
-  return timeUs >= 0 && timeUs <= LAST_DATE_US ? new Date(timeUs / 1000).toISOString() : `${timeUs} microseconds`;
+  return timeUs >= 0 && timeUs <= LAST_DATE_US
+    ? new Date(timeUs / 1000).toISOString()
+    : `${timeUs} microseconds`;
 }
 
 export function futureDetail(timeUs: number, arrivalUs: number, maxFutureUs: number): string {

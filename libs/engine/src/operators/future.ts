@@ -8,7 +8,11 @@ export function rejectFuture(batch: TickBatch, results: Results, nowUs: number, 
   for (let row = 0; row < count; row++) {
     const byRecord = timeUs[row] > arrivalUs[row] + maxFutureUs;
     if (!(byRecord || timeUs[row] > nowUs + maxFutureUs) || batch.verdict[row] !== Verdict.Pending) continue;
-    batch.reject(row, Verdict.Future, futureDetail(timeUs[row], Math.min(nowUs, arrivalUs[row]), maxFutureUs));
+    batch.reject(
+      row,
+      Verdict.Future,
+      futureDetail(timeUs[row], Math.min(nowUs, arrivalUs[row]), maxFutureUs),
+    );
     results.usedWallClock ||= !byRecord;
   }
 }

@@ -52,7 +52,9 @@ export class Gaps {
 
   /** Call once the lists have been read. */
   checkOrder(): void {
-    this.#disordered = this.#allOpen().some((gap, at, all) => at > 0 && gap[Gap.Since] < all[at - 1][Gap.Since]);
+    this.#disordered = this.#allOpen().some(
+      (gap, at, all) => at > 0 && gap[Gap.Since] < all[at - 1][Gap.Since],
+    );
   }
 
   skip(from: number, to: number, moment: Moment): void {
@@ -95,12 +97,23 @@ export class Gaps {
 
   #isDue(gap: readonly number[], { clockUs }: Moment, highest: number, skippedByUs: number): boolean {
     const { graceUs, sequenceWindow } = this.#settings;
-    return clockUs > gap[Gap.Since] + graceUs || highest - gap[Gap.To] >= sequenceWindow || gap[Gap.Wall] <= skippedByUs;
+    return (
+      clockUs > gap[Gap.Since] + graceUs ||
+      highest - gap[Gap.To] >= sequenceWindow ||
+      gap[Gap.Wall] <= skippedByUs
+    );
   }
 
   #reportOne(gap: readonly number[], { events, asOfUs }: Moment): void {
     const { symbol, source } = this;
-    events.push({ type: 'gap', symbol, as_of_us: asOfUs, source, from_seq: gap[Gap.From], to_seq: gap[Gap.To] });
+    events.push({
+      type: 'gap',
+      symbol,
+      as_of_us: asOfUs,
+      source,
+      from_seq: gap[Gap.From],
+      to_seq: gap[Gap.To],
+    });
     this.reported.add(gap[Gap.From], gap[Gap.To], gap[Gap.Since], 0);
   }
 

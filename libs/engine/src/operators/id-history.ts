@@ -83,7 +83,8 @@ export class IdHistory {
     let amendments = 0;
     for (let entry = 0; entry < this.count; entry++) {
       const kind = this.kind(entry);
-      if (kind >= Kind.Cancel && kind <= Kind.Release && this.timeUs(entry) >= this.rememberedUs) amendments++;
+      if (kind >= Kind.Cancel && kind <= Kind.Release && this.timeUs(entry) >= this.rememberedUs)
+        amendments++;
     }
     return amendments;
   }
@@ -119,7 +120,8 @@ export class IdHistory {
       const applied =
         (this.#head(entry) & EntryFlag.Waiting) === 0
           ? arrivedBefore(correction.ordinal, this.ordinal(entry))
-          : this.timeUs(entry) >= correction.timeUs - this.#horizonUs && this.#waitedFor(entry, correction.ordinal);
+          : this.timeUs(entry) >= correction.timeUs - this.#horizonUs &&
+            this.#waitedFor(entry, correction.ordinal);
       if (!applied) continue;
       correction.price = NaN;
       if (entrySide(this.#head(entry)) !== 0) correction.side = 0;

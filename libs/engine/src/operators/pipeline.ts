@@ -65,7 +65,16 @@ export class Pipeline {
     this.retention = new Retention(arena, directory, clocks, sections);
     this.format = {
       cells: windowsAt + sections.cells,
-      operators: [clocks, this.deduplicator, this.punctuator, quotes, alerts, sequences, sections, this.retention],
+      operators: [
+        clocks,
+        this.deduplicator,
+        this.punctuator,
+        quotes,
+        alerts,
+        sequences,
+        sections,
+        this.retention,
+      ],
       spill: sections.spill,
     };
     this.clocks = clocks;

@@ -7,7 +7,7 @@ import type { PageWriter } from '../state/page-writer';
 import type { Snapshots } from '../state/snapshots';
 import { Section, symbolAt, type SymbolOperator } from '../state/symbol-record';
 import type { Symbols } from '../state/symbols';
-import { BATCH_ROWS, Verdict, type TickBatch } from '../tick/batch';
+import { Verdict, type TickBatch } from '../tick/batch';
 import type { Work } from '../work';
 import type { Run } from './run';
 import type { Sequences } from './sequences';
@@ -15,6 +15,8 @@ import type { SymbolView } from './symbol-view';
 
 /** A sweep looks at every symbol's due time, so sweeps keep this far apart. */
 const LEAST_PAUSE_US = 50_000;
+/** They are all in memory together, whatever the budget. */
+const SYMBOLS_AT_ONCE = 1024;
 /** In the symbol's section: the wall time of its last accepted tick. */
 const HEARD_US = Section.Punctuator;
 
@@ -72,9 +74,20 @@ export class Punctuator implements SymbolOperator {
   }
 
   /** Each refresh is a row of the batch. True where there is more to do at once. */
-  *sweep(symbols: Symbols, batch: TickBatch, results: Results, nowUs: number, everyUs: number): Work<boolean> {
+  *sweep(
+    symbols: Symbols,
+    batch: TickBatch,
+    results: Results,
+    nowUs: number,
+    everyUs: number,
+  ): Work<boolean> {
     const refreshing = everyUs < Infinity && this.#shown.length > 0;
-    for (const at of yield* this.#take(symbols, batch.capacity, Fact.Due, (dueUs) => dueUs <= nowUs)) {
+    for (const at of yield* this.#take(
+      symbols,
+      Math.min(batch.capacity, SYMBOLS_AT_ONCE),
+      Fact.Due,
+      (dueUs) => dueUs <= nowUs,
+    )) {
       this.#reportGaps(at, results, nowUs - this.#graceUs);
       const refreshUs = refreshing ? yield* this.#refresh(at, batch, results, nowUs, everyUs) : Infinity;
       const dueUs = Math.min(refreshUs, this.#sequences.oldestOpenWallUs(at) + this.#graceUs);
@@ -91,7 +104,7 @@ export class Punctuator implements SymbolOperator {
 
   /** Reports every open gap, as at the end of a file. True where there is more to do. */
   *finish(symbols: Symbols, results: Results): Work<boolean> {
-    for (const at of yield* this.#take(symbols, BATCH_ROWS, Fact.OpenGaps, (open) => open === 1)) {
+    for (const at of yield* this.#take(symbols, SYMBOLS_AT_ONCE, Fact.OpenGaps, (open) => open === 1)) {
       this.#reportGaps(at, results, Number.MAX_VALUE);
     }
     return this.#next > 0;
@@ -151,7 +164,8 @@ export class Punctuator implements SymbolOperator {
     const outAt = batch.count * results.featureCount;
     yield* this.#view.features(at, shownUs, this.#shown, 0);
     const changeUs = nowUs + (yield* this.#view.features(at, asOfUs, results.features, outAt)) - asOfUs;
-    if (this.#shown.every((value, index) => Object.is(value, results.features[outAt + index]))) return changeUs;
+    if (this.#shown.every((value, index) => Object.is(value, results.features[outAt + index])))
+      return changeUs;
 
     const row = batch.addRow();
     this.#directory.writeName(symbol, batch, row);

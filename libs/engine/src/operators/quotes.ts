@@ -28,7 +28,8 @@ export class Quotes implements SymbolOperator {
     const { kind } = batch;
     const { count, rows, accepted } = run;
     for (let step = 0; step < count; step++) {
-      if (kind[rows[step]] === Kind.Quote && accepted[step] === 1) this.#keep(batch, rows[step], run.symbols[step]);
+      if (kind[rows[step]] === Kind.Quote && accepted[step] === 1)
+        this.#keep(batch, rows[step], run.symbols[step]);
       if (this.#isRead) this.show(run, step);
     }
   }
@@ -41,7 +42,8 @@ export class Quotes implements SymbolOperator {
       run.bid[step] = run.bidQty[step] = run.ask[step] = run.askQty[step] = NaN;
       return;
     }
-    for (let left = MOST_HELD; left > 0 && cells[quote + Quote.Time] > run.clockUs[step]; left--) quote += QUOTE_CELLS;
+    for (let left = MOST_HELD; left > 0 && cells[quote + Quote.Time] > run.clockUs[step]; left--)
+      quote += QUOTE_CELLS;
     run.bid[step] = cells[quote + Quote.Bid];
     run.bidQty[step] = cells[quote + Quote.BidQty];
     run.ask[step] = cells[quote + Quote.Ask];

@@ -82,7 +82,8 @@ export class Sequences implements SymbolOperator {
           this.#find(at, textView, source.at[row], source.length[row]) ||
           this.#add(at, textView, source.at[row], source.length[row]);
         const { cells } = arena;
-        const isNext = number === cells[tracker + Tracker.Highest] + 1 && number < cells[tracker + Tracker.DueAtSeq];
+        const isNext =
+          number === cells[tracker + Tracker.Highest] + 1 && number < cells[tracker + Tracker.DueAtSeq];
         if (isNext && accepted[step] === 1 && timeUs[step] >= cells[tracker + Tracker.ResetUs]) {
           cells[tracker + Tracker.Highest] = number;
           cells[tracker + Tracker.HighestUs] = timeUs[step];
@@ -276,7 +277,11 @@ export class Sequences implements SymbolOperator {
     const symbol = symbolAt(arena, at);
     const length = arena.words[2 * tracker + TrackerWord.SourceBytes];
     const source = decodeText(arena.bytes, 8 * (tracker + Tracker.Source), length);
-    const paging = { pager: this.#pager, symbol, newRunId: () => arena.words[2 * at + SectionWord.NextRunId]++ };
+    const paging = {
+      pager: this.#pager,
+      symbol,
+      newRunId: () => arena.words[2 * at + SectionWord.NextRunId]++,
+    };
     const gaps = new Gaps(this.#directory.nameOf(symbol), source, paging, this.#settings);
     this.#gaps.set(tracker, gaps);
     return gaps;

@@ -41,7 +41,14 @@ export class Windows {
   readonly #draft: number;
   readonly #todo = new Uint8Array(RUN_STEPS);
 
-  constructor(arena: Arena, pager: Pager, snapshots: Snapshots, clocks: Clocks, settings: EngineSettings, offset: number) {
+  constructor(
+    arena: Arena,
+    pager: Pager,
+    snapshots: Snapshots,
+    clocks: Clocks,
+    settings: EngineSettings,
+    offset: number,
+  ) {
     const plan = new Plan(settings);
     this.#arena = arena;
     this.#pager = pager;
@@ -66,7 +73,8 @@ export class Windows {
     this.#listWork(batch, run);
     for (let step = 0; (step = this.#applyFrom(batch, run, step, results)) < run.count;) {
       for (let later = step; later < run.count; later++) {
-        for (const series of this.#series) series.cursors.readAhead(this.#recordOf(series, run.symbols[later]));
+        for (const series of this.#series)
+          series.cursors.readAhead(this.#recordOf(series, run.symbols[later]));
       }
       yield* this.#pager.load();
     }
@@ -123,7 +131,13 @@ export class Windows {
       if (hasQuotes && !this.#advance(quotes, Todo.AddQuote, batch, run, step)) return step;
       if (results === undefined) continue;
       results.asOfUs[rows[step]] = run.clockUs[step];
-      this.#evaluate(symbols[step] + this.#offset, run, step, results.features, rows[step] * results.featureCount);
+      this.#evaluate(
+        symbols[step] + this.#offset,
+        run,
+        step,
+        results.features,
+        rows[step] * results.featureCount,
+      );
     }
     return count;
   }
@@ -143,7 +157,8 @@ export class Windows {
       const tail = words[2 * series + TreeWord.Tail];
       const timeUs = run.timeUs[step];
       let trade = words[2 * tail + NodeWord.End];
-      let isLast = trade < words[2 * tail + NodeWord.Fill] && timeUs >= cells[trade - TRADE_CELLS + Trade.Time];
+      let isLast =
+        trade < words[2 * tail + NodeWord.Fill] && timeUs >= cells[trade - TRADE_CELLS + Trade.Time];
       if (isLast) {
         cells[(words[2 * tail + NodeWord.End] = trade + TRADE_CELLS)] = NaN;
         words[2 * series + TreeWord.Trades]++;
@@ -169,7 +184,8 @@ export class Windows {
 
     if (!owner.step.slide(cells, words, series)) return false;
     const trimmable = words[2 * series + TreeWord.Trades] >= words[2 * series + SeriesWord.TrimTrades];
-    if (trimmable && run.settledUs[step] > cells[series + SeriesCell.TrimUs]) owner.trim(series, run.settledUs[step]);
+    if (trimmable && run.settledUs[step] > cells[series + SeriesCell.TrimUs])
+      owner.trim(series, run.settledUs[step]);
     if (words[2 * series + SeriesWord.Partial] === 1) owner.confirmCoverage(series, run.settledUs[step]);
     return true;
   }

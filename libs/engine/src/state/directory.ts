@@ -125,7 +125,10 @@ export class Directory {
   /** Pages arrive in the order in which they were wanted. */
   #wantPage(number: number): void {
     this.#pager.want(keyOf(number), PageType.Directory, (page) => {
-      page.expect(this.count === number * this.#pager.limits.symbolsPerPage, 'the page before it is not full');
+      page.expect(
+        this.count === number * this.#pager.limits.symbolsPerPage,
+        'the page before it is not full',
+      );
       while (page.remaining > 0) {
         const length = page.count(MAX_SYMBOL_BYTES);
         const at = this.#append(page.view, page.skip(length), length) * FACTS;

@@ -99,7 +99,8 @@ export class Snapshots {
   }
 
   #replayBytes(): number {
-    for (const at of this.#changed.keys()) return this.#journalBytes - this.#arena.cells[at + CHANGED_AT_CELL];
+    for (const at of this.#changed.keys())
+      return this.#journalBytes - this.#arena.cells[at + CHANGED_AT_CELL];
     return 0;
   }
 

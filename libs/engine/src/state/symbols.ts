@@ -57,7 +57,7 @@ export class Symbols {
 
   /** Roughly the memory of the records that cannot leave it before their next snapshot. */
   get changedBytes(): number {
-    return 8 * this.#format.cells * this.#snapshots.changedCount;
+    return 8 * this.#format.cells * (this.#snapshots.changedCount + this.#snapshots.requiredCount);
   }
 
   /** Finds or creates each row's symbol, and wants those that are not in memory. */
@@ -89,7 +89,8 @@ export class Symbols {
     if (!this.#arriving) return;
     this.#arriving = false;
     yield* this.#pager.load();
-    for (const operator of this.#format.operators) if (operator.finishReading) yield* operator.finishReading();
+    for (const operator of this.#format.operators)
+      if (operator.finishReading) yield* operator.finishReading();
   }
 
   /** Frees stored state, from the least missed to the most: silent symbols, the depths of long windows, the rest. */

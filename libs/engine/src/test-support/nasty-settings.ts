@@ -6,7 +6,7 @@ import {
   type EngineSettings,
   type Extent,
   type FeatureSpec,
-} from '../settings';
+} from '../index';
 import type { Dice } from './dice';
 
 const PRIME = 1_000_003;

@@ -120,8 +120,8 @@ export class Rig {
     return this.#checkpoint !== undefined;
   }
 
-  beginCheckpoint(): void {
-    this.#checkpoint = this.engine.checkpoint();
+  beginCheckpoint(thorough = false): void {
+    this.#checkpoint = this.engine.checkpoint(thorough);
   }
 
   /** The bytes are copied only now, so any that the engine changed meanwhile are caught. */
@@ -138,6 +138,15 @@ export class Rig {
   checkpoint(): void {
     this.beginCheckpoint();
     this.storeCheckpoint();
+  }
+
+  /** Checkpoints until the next engine has nothing to replay, and so may have other settings. */
+  snapshotAll(): void {
+    this.drive(this.engine.recover());
+    do {
+      this.beginCheckpoint(true);
+      this.storeCheckpoint();
+    } while (this.engine.needsReplay);
   }
 
   get storedBytes(): number {

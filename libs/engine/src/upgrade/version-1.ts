@@ -1,4 +1,11 @@
-import { EntryFlag, EntryKind, LEAST_ENTRY_BYTES, SIDE_SHIFT, SIZE_SHIFT, WIDTHS_SHIFT } from '../journal/entry';
+import {
+  EntryFlag,
+  EntryKind,
+  LEAST_ENTRY_BYTES,
+  SIDE_SHIFT,
+  SIZE_SHIFT,
+  WIDTHS_SHIFT,
+} from '../journal/entry';
 import { Fact, FACTS, type Directory } from '../state/directory';
 import { PageType } from '../state/format';
 import { PageReader } from '../state/page-reader';
@@ -96,12 +103,28 @@ function convertIds(page: PageReader, out: PageWriter): void {
   out.double(0);
   while (page.remaining > 0) {
     const bytes = page.byte() | (page.byte() << 8);
-    const [kind, flags, timeUs, fingerprint, ordinal] = [page.byte(), page.byte(), page.double(), page.int(), page.int()];
-    page.expect(bytes > LEAST_ENTRY_BYTES && bytes < 2048 && kind <= EntryKind.Settled, 'an entry makes no sense');
+    const [kind, flags, timeUs, fingerprint, ordinal] = [
+      page.byte(),
+      page.byte(),
+      page.double(),
+      page.int(),
+      page.int(),
+    ];
+    page.expect(
+      bytes > LEAST_ENTRY_BYTES && bytes < 2048 && kind <= EntryKind.Settled,
+      'an entry makes no sense',
+    );
     const marks = EntryFlag.Indexed | EntryFlag.Carried | EntryFlag.Fingerprinted;
     const waiting = (flags & OLD_WAITING_FLAG) !== 0 ? EntryFlag.Waiting : 0;
     const widths = kind === Kind.Correct ? CORRECTION_WIDTHS : 0;
-    out.int(kind | ((flags & 3) << SIDE_SHIFT) | marks | waiting | ((bytes >> 2) << SIZE_SHIFT) | (widths << WIDTHS_SHIFT));
+    out.int(
+      kind |
+        ((flags & 3) << SIDE_SHIFT) |
+        marks |
+        waiting |
+        ((bytes >> 2) << SIZE_SHIFT) |
+        (widths << WIDTHS_SHIFT),
+    );
     out.int(ordinal);
     out.double(timeUs);
     copy(page, out, bytes - 20);

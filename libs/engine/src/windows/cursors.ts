@@ -74,7 +74,8 @@ export class Cursors implements WindowCalls {
   seek(series: number, plan: WindowPlan): boolean {
     const window = series + plan.at;
     if (!(plan.last > 0 ? this.#retreat(series, plan) : this.#seekEdge(series, plan))) return false;
-    this.#arena.words[2 * window + WindowWord.Stale] = WHOLE_SUMMARY | (plan.countsParties ? Part.Parties : 0);
+    this.#arena.words[2 * window + WindowWord.Stale] =
+      WHOLE_SUMMARY | (plan.countsParties ? Part.Parties : 0);
     if (plan.countsParties) this.#parties.stopCounting(window);
     return true;
   }
@@ -109,7 +110,8 @@ export class Cursors implements WindowCalls {
     const cursor = words[2 * window + WindowWord.Cursor];
     const firstUs = cells[cursor + Trade.Time];
     return (
-      timeUs > firstUs || (timeUs === firstUs && !arrivedBefore(ordinal, words[2 * cursor + TradeWord.Ordinal]))
+      timeUs > firstUs ||
+      (timeUs === firstUs && !arrivedBefore(ordinal, words[2 * cursor + TradeWord.Ordinal]))
     );
   }
 
@@ -213,7 +215,10 @@ export class Cursors implements WindowCalls {
     const from = Math.min(end, start + ((cursor - start + CACHE_STRIDE_CELLS - 1) & -CACHE_STRIDE_CELLS));
     const cache = series + plan.spareAt + SpareCell.Cache;
     const version = words[2 * series + TreeWord.Version];
-    if (words[2 * window + WindowWord.CachedFrom] !== from || words[2 * window + WindowWord.CachedVersion] !== version) {
+    if (
+      words[2 * window + WindowWord.CachedFrom] !== from ||
+      words[2 * window + WindowWord.CachedVersion] !== version
+    ) {
       folds.clear(cells, cache);
       folds.add(cells, words, cache, from, end);
       this.#trees.summariseAfter(series, leaf, Part.Folds, folds, cache);

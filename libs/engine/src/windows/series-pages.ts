@@ -32,7 +32,8 @@ export function writeSeries(arena: Arena, owner: Series, series: number, out: Pa
   if (windows.length === 0) owner.trees.fell(series, true);
   out.byte(Number(windows.length > 0));
   if (windows.length === 0) return;
-  for (const cell of [SeriesCell.ClockUs, SeriesCell.HeldUs, SeriesCell.DroppedUs]) out.double(cells[series + cell]);
+  for (const cell of [SeriesCell.ClockUs, SeriesCell.HeldUs, SeriesCell.DroppedUs])
+    out.double(cells[series + cell]);
   for (const value of [words[2 * series + SeriesWord.Held], layout.cells, windows.length]) out.int(value);
   for (const { at, spareAt, spanUs, last } of windows) {
     const window = series + at;

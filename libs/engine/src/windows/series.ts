@@ -5,7 +5,16 @@ import type { Run } from '../operators/run';
 import type { Arena } from '../state/arena';
 import type { Pager } from '../state/pager';
 import { Cursors } from './cursors';
-import { Part, SeriesCell, SeriesWord, SpareCell, TreeWord, WHOLE_SUMMARY, WindowCell, WindowWord } from './layout';
+import {
+  Part,
+  SeriesCell,
+  SeriesWord,
+  SpareCell,
+  TreeWord,
+  WHOLE_SUMMARY,
+  WindowCell,
+  WindowWord,
+} from './layout';
 import { NodeCell, NodeWord, tradesIn } from './nodes';
 import type { Parties } from './parties';
 import { SummaryTrees } from './summary-tree';
@@ -77,7 +86,9 @@ export class Series {
   /** Works out again the figures that follow from the rest of the record. */
   review(series: number): void {
     const { cells, words } = this.#arena;
-    const partial = this.plan.windows.some(({ spareAt }) => cells[series + spareAt + SpareCell.LostUs] > -Infinity);
+    const partial = this.plan.windows.some(
+      ({ spareAt }) => cells[series + spareAt + SpareCell.LostUs] > -Infinity,
+    );
     words[2 * series + SeriesWord.Partial] = Number(partial);
     this.#scheduleTrim(series);
   }
@@ -202,7 +213,8 @@ export class Series {
   /** Whether the longest last-N window holds this trade, or undefined when it has to wait. */
   isAmongLast(series: number, timeUs: number, ordinal: number): boolean | undefined {
     const { longestLast } = this.plan;
-    if (longestLast === undefined || !this.cursors.reaches(series + longestLast.at, timeUs, ordinal)) return false;
+    if (longestLast === undefined || !this.cursors.reaches(series + longestLast.at, timeUs, ordinal))
+      return false;
     const leaf = this.trees.leafOf(series, timeUs, ordinal);
     return this.pages.want(series, leaf) ? this.#find(leaf, timeUs, ordinal) !== 0 : undefined;
   }
@@ -245,7 +257,8 @@ export class Series {
   }
 
   release(series: number): void {
-    for (const { at, countsParties } of this.plan.windows) if (countsParties) this.#parties.stopCounting(series + at);
+    for (const { at, countsParties } of this.plan.windows)
+      if (countsParties) this.#parties.stopCounting(series + at);
     this.trees.fell(series, false);
   }
 
@@ -256,7 +269,8 @@ export class Series {
       timeUs < run.settledUs[step] - this.plan.keptUs &&
       timeUs < cells[words[2 * series + TreeWord.First] + NodeCell.KeyUs] &&
       words[2 * series + TreeWord.Trades] >= this.plan.keptTrades;
-    if (tooLate && timeUs > cells[series + SeriesCell.DroppedUs]) cells[series + SeriesCell.DroppedUs] = timeUs;
+    if (tooLate && timeUs > cells[series + SeriesCell.DroppedUs])
+      cells[series + SeriesCell.DroppedUs] = timeUs;
     return tooLate;
   }
 
@@ -269,15 +283,21 @@ export class Series {
     const { cells, words } = this.#arena;
     const first = words[2 * series + TreeWord.First];
     const second = words[2 * first + NodeWord.Next];
-    cells[series + SeriesCell.TrimUs] = second === 0 ? Infinity : cells[second + NodeCell.KeyUs] + this.plan.keptUs;
+    cells[series + SeriesCell.TrimUs] =
+      second === 0 ? Infinity : cells[second + NodeCell.KeyUs] + this.plan.keptUs;
     words[2 * series + SeriesWord.TrimTrades] = this.plan.keptTrades + tradesIn(words, first);
   }
 
   /** The trade's address, or 0. */
   #find(leaf: number, timeUs: number, ordinal: number): number {
     const { cells, words } = this.#arena;
-    for (let trade = words[2 * leaf + NodeWord.Start]; cells[trade + Trade.Time] <= timeUs; trade += TRADE_CELLS) {
-      if (cells[trade + Trade.Time] === timeUs && words[2 * trade + TradeWord.Ordinal] === ordinal) return trade;
+    for (
+      let trade = words[2 * leaf + NodeWord.Start];
+      cells[trade + Trade.Time] <= timeUs;
+      trade += TRADE_CELLS
+    ) {
+      if (cells[trade + Trade.Time] === timeUs && words[2 * trade + TradeWord.Ordinal] === ordinal)
+        return trade;
     }
     return 0;
   }

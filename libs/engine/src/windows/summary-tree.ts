@@ -147,7 +147,11 @@ export class SummaryTrees {
     const { cells, words } = this.#arena;
     const tail = words[2 * tree + TreeWord.Tail];
     for (let node = leaf; words[2 * node + NodeWord.Parent] !== 0; node = words[2 * node + NodeWord.Parent]) {
-      for (let after = nextSibling(words, node); after !== 0 && after !== tail; after = nextSibling(words, after)) {
+      for (
+        let after = nextSibling(words, node);
+        after !== 0 && after !== tail;
+        after = nextSibling(words, after)
+      ) {
         if ((words[2 * after + NodeWord.Flags] & part) !== 0) this.settle(tree, after, part);
         summarizer.merge(cells, at, after + NodeCell.Summary);
       }
@@ -245,7 +249,8 @@ export class SummaryTrees {
     if (isLast) words[2 * parent + NodeWord.LastChild] = right;
     const children = ++words[2 * parent + NodeWord.Children];
     // A tree that grows at its end leaves full branches behind.
-    if (children > this.#pager.limits.branchChildren) this.#splitBranch(tree, parent, isLast ? 1 : children >> 1);
+    if (children > this.#pager.limits.branchChildren)
+      this.#splitBranch(tree, parent, isLast ? 1 : children >> 1);
   }
 
   #splitBranch(tree: number, left: number, moved: number): void {

@@ -91,7 +91,9 @@ export class TreePages {
   /** True if the leaf is in memory. Otherwise it is now wanted. */
   want(tree: number, leaf: number): boolean {
     if (!isSpilled(this.#arena.words, leaf)) return true;
-    this.#pager.want(this.#trees.keyOf(tree, leaf), PageType.Leaf, (page) => this.#readLeaf(leaf, page, false));
+    this.#pager.want(this.#trees.keyOf(tree, leaf), PageType.Leaf, (page) =>
+      this.#readLeaf(leaf, page, false),
+    );
     return false;
   }
 
@@ -212,7 +214,8 @@ export class TreePages {
     const hasParties = page.byte() !== 0;
     for (let trade = start; trade < end; trade += TRADE_CELLS) {
       const tag = words[2 * trade + TradeWord.Tag];
-      const sound = tag >>> PARTY_SHIFT === 0 && (tag & SIDE_MASK) !== SIDE_MASK && cells[trade + Trade.Time] >= 0;
+      const sound =
+        tag >>> PARTY_SHIFT === 0 && (tag & SIDE_MASK) !== SIDE_MASK && cells[trade + Trade.Time] >= 0;
       page.expect(sound, 'a trade makes no sense');
       if (hasParties) words[2 * trade + TradeWord.Tag] |= this.#parties.acquire(page.text()) << PARTY_SHIFT;
     }

@@ -37,7 +37,14 @@ export class WindowSections implements SymbolOperator {
   readonly #series: readonly [trades: Series, quotes: Series];
   readonly #offset: number;
 
-  constructor(arena: Arena, pager: Pager, clocks: Clocks, plan: Plan, series: [Series, Series], offset: number) {
+  constructor(
+    arena: Arena,
+    pager: Pager,
+    clocks: Clocks,
+    plan: Plan,
+    series: [Series, Series],
+    offset: number,
+  ) {
     const signature = encodeText(plan.signature);
     this.#planHash = [2, 0x5bd1e995].map((seed) => hashBytes(seed, viewOf(signature), 0, signature.length));
     this.cells = plan.cells;
@@ -76,7 +83,11 @@ export class WindowSections implements SymbolOperator {
     for (const owner of this.#series) {
       const series = this.#open(owner, at);
       if (page.byte() === 0) owner.start(series, this.#clocks.clockUs(at), this.#clocks.highestUs(at));
-      else this.#arrivals.push({ series: new ArrivingSeries(this.#arena, owner, series, page, samePlan), amendableUs });
+      else
+        this.#arrivals.push({
+          series: new ArrivingSeries(this.#arena, owner, series, page, samePlan),
+          amendableUs,
+        });
     }
   }
 

@@ -2,7 +2,6 @@ import { decodeText, type SieveEvent } from '@ticksieve/engine';
 import { compareFeatures, Oracle } from '@ticksieve/oracle';
 import { repartitionTopicName, type RuntimeSettings } from '@ticksieve/runtime';
 import { compareEvents, compareLists, compareRecords } from './comparisons';
-import { symbolsSavedUnder } from './checkpoints';
 import { TOPICS } from './editions';
 import type { Promised } from './feed';
 import type { StoredRecord } from './partition-log';
@@ -103,7 +102,7 @@ class Auditor {
     const clean: string[] = [];
     const features: SimFeatures[] = [];
     let next = 0;
-    for (const { edition, offset, writes } of commits) {
+    for (const { edition, offset } of commits) {
       reference.configure(editions[edition].engine);
       for (; next < records.length && records[next].offset < offset; next++) {
         const { input } = records[next];
@@ -114,7 +113,6 @@ class Auditor {
         clean.push(`${outcome.features.symbol} ${input.text} ${headersOf(input)}`);
         features.push(outcome.features);
       }
-      for (const symbol of symbolsSavedUnder(editions[edition], partition, writes)) reference.read(symbol);
     }
     reference.finish();
     const written = broker.partitionsOf(TOPICS.clean)[partition].committed();

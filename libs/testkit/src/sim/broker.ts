@@ -51,7 +51,7 @@ export class Broker {
   readonly coordinator: Coordinator;
   readonly offsets = new Map<string, GroupOffset>();
   /** Every offset that was committed, in order, with all the records of its transaction. */
-  readonly commits: (GroupOffset & { readonly edition: number; readonly writes: readonly Write[] })[] = [];
+  readonly commits: (GroupOffset & { readonly edition: number })[] = [];
   readonly #timeline: Timeline;
   readonly #chance: Chance;
   readonly #sessions = new Map<string, Session>();
@@ -191,8 +191,7 @@ export class Broker {
     transaction.committed = commit;
     transaction.cancelTimeout();
     const offsets = commit ? transaction.offsets : [];
-    const { writes } = transaction;
-    this.commits.push(...offsets.map((offset) => ({ ...offset, edition: session.edition, writes })));
+    this.commits.push(...offsets.map((offset) => ({ ...offset, edition: session.edition })));
     const markers = [...transaction.partitions].map((log) => (): void => log.mark(transaction));
     markers.push(() => {
       for (const offset of offsets) {

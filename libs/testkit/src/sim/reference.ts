@@ -9,8 +9,6 @@ export class Reference {
   readonly events: SieveEvent[] = [];
   readonly #pages = new Map<string, Uint8Array | undefined>();
   readonly #batch = new TickBatch(1);
-  /** In the order in which an engine numbers them. */
-  readonly #symbols: string[] = [];
   readonly #limits: Limits;
   #settings: EngineSettings;
   #engine: Engine;
@@ -25,7 +23,11 @@ export class Reference {
 
   configure(settings: EngineSettings): void {
     if (settings === this.#settings) return;
-    for (const { key, bytes } of this.#engine.checkpoint().changes) this.#pages.set(key, bytes?.slice());
+    do {
+      const checkpoint = this.#engine.checkpoint(true);
+      for (const { key, bytes } of checkpoint.changes) this.#pages.set(key, bytes?.slice());
+      checkpoint.stored();
+    } while (this.#engine.needsReplay);
     this.#settings = settings;
     this.#engine = this.#open();
     this.#results = new Results(settings.features.length, 1);
@@ -37,14 +39,8 @@ export class Reference {
     addMapped(batch, tick);
     this.#run(this.#engine.rerun(batch, results, 0));
     this.events.push(...results.events);
-    if (this.#engine.stats().symbols > this.#symbols.length) this.#symbols.push(tick.symbol);
     const verdict = VERDICT_NAMES[batch.verdict[0]];
     return { verdict, features: verdict === 'accepted' ? featuresAt(batch, results, 0, 'tick') : undefined };
-  }
-
-  /** Reads a symbol, as a look-up or a sweep does, which brings it under the present settings. */
-  read(symbol: number): void {
-    this.#run(this.#engine.describeSymbol(this.#symbols[symbol]));
   }
 
   finish(): void {
