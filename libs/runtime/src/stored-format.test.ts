@@ -60,6 +60,7 @@ test('a checkpoint in the state topic', () => {
   expect(reviveSettings(manifest.rules, { features: [] })).toEqual({
     ...JSON.parse(ENGINE),
     horizonUs: Infinity,
+    holdsOutliers: false,
   });
 });
 
