@@ -6,12 +6,10 @@ import type { Worker, WorkerPlan } from './worker';
 
 // In the bundle this code lies in chunks/, and the thread's entry point beside the program.
 const THREAD_MAIN = new URL('../worker.js', import.meta.url);
-/** A tick makes no object, so a larger young generation would only add to the resident set. */
-const YOUNG_HEAP_MB = 12;
 
 /** Loads a thread at once, and returns the function that starts a worker on it. */
 export function prepareThread(source: ConfigSource): (plan: WorkerPlan) => Promise<Worker> {
-  const thread = new Thread(THREAD_MAIN, { resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MB } });
+  const thread = new Thread(THREAD_MAIN);
   const remote = createBirpc<ThreadApi>({}, linkOver(thread));
   thread.on('error', (error) => remote.$close(error));
   thread.on('exit', (status) => remote.$close(new Error(`a worker thread ended with status ${status}`)));
