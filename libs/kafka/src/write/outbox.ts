@@ -20,6 +20,8 @@ const REQUEST_BYTES = 1 << 20;
  * a request, and leaves while it is still in the processor's cache.
  */
 const SEND_FROM_BYTES = 128 << 10;
+/** Beyond this, an LZ4 frame declares blocks of 4 MB, which its writer and every reader then allocate. */
+const MOST_COMPRESSED_BYTES = 256 << 10;
 
 export interface OutboxPorts {
   readonly cluster: Cluster;
@@ -142,7 +144,9 @@ export class Outbox {
 
   #addQueue(topic: string, partition: number, mostBatchBytes: number | undefined): PartitionQueue {
     const onBatch = (draft: DraftBatch): void => this.#enqueue(queue, draft);
-    const queue = new PartitionQueue(topic, partition, this.#ports.cluster.policy, onBatch, mostBatchBytes);
+    const { cluster, codec } = this.#ports;
+    const limit = codec ? Math.min(mostBatchBytes ?? Infinity, MOST_COMPRESSED_BYTES) : mostBatchBytes;
+    const queue = new PartitionQueue(topic, partition, cluster.policy, onBatch, limit);
     this.#queues.set(queue.key, queue);
     return queue;
   }
