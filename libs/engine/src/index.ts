@@ -23,3 +23,4 @@ export {
   type TradeFunction,
 } from './features/functions';
 export * from './limits';
+export { isLogPage } from './state/format';

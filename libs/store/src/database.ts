@@ -1,6 +1,7 @@
 import type { StoredPage } from '@ticksieve/engine';
 import type { PageStore } from '@ticksieve/runtime';
 import RocksDB from 'rocksdb-native';
+import { allEnded } from './all-ended';
 
 export type Changes = Parameters<PageStore['write']>[0];
 
@@ -21,8 +22,8 @@ const OPTIONS = {
   blockCache: false,
   tableCacheIndexAndFilterBlocks: false,
   tableBlockSize: 2048,
-  // Above `MemtableBudget`, which decides when to flush.
-  writeBufferSize: 64 * MB,
+  // Above `MemtableBudget`, which decides when to flush. RocksDB reserves this much disk for its log.
+  writeBufferSize: 4 * MB,
   maxBackgroundJobs: 2,
   bytesPerSync: 0,
   maxFileOpeningThreads: 1,
@@ -51,16 +52,18 @@ export class Database {
 
   /** A long list is read in parts, on several of Node's I/O threads at once. */
   async read(keys: readonly string[]): Promise<StoredPage[]> {
+    if (keys.length <= LEAST_KEYS_A_PART) return this.readTogether(keys);
     const size = Math.max(LEAST_KEYS_A_PART, Math.ceil(keys.length / MOST_PARTS));
     const parts = Array.from({ length: Math.ceil(keys.length / size) }, (_, part) =>
-      this.#readPart(keys.slice(part * size, (part + 1) * size)),
+      this.readTogether(keys.slice(part * size, (part + 1) * size)),
     );
     // The database must stay open until every part has ended.
-    await Promise.allSettled(parts);
-    return (await Promise.all(parts)).flat();
+    return (await allEnded(parts)).flat();
   }
 
-  async #readPart(keys: readonly string[]): Promise<StoredPage[]> {
+  /** One trip to an I/O thread, which suits small values. */
+  async readTogether(keys: readonly string[]): Promise<StoredPage[]> {
+    if (keys.length === 0) return [];
     const batch = this.#db.read({ capacity: keys.length });
     try {
       const [pages] = await Promise.all([Promise.all(keys.map((key) => batch.get(key))), batch.flush()]);

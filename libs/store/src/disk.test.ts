@@ -89,19 +89,26 @@ test('SIGKILL frees the slot and leaves whole writes, with none that was acknowl
   }
 });
 
-test('a disk that takes no more is fatal, and what was written before stays', async () => {
-  const child = spawn('bash', ['-c', 'ulimit -f 6000; exec "$@"', '-', process.execPath, WRITER, dir]);
-  const exited = once(child, 'exit');
-  const lines: string[] = [];
-  for await (const line of createInterface(child.stdout)) lines.push(line);
-  await exited;
-  expect(lines.pop()).toBe('fatal disk_full');
-  expect(await storedRound()).toBe(Number(lines.pop()));
-});
+// The lower limit stops a segment first, and the higher one RocksDB's log.
+test.each([1000, 2500])(
+  'a disk that takes only %i KB a file is fatal, and what was written before stays',
+  async (kb) => {
+    const child = spawn('bash', ['-c', `ulimit -f ${kb}; exec "$@"`, '-', process.execPath, WRITER, dir]);
+    const exited = once(child, 'exit');
+    const lines: string[] = [];
+    for await (const line of createInterface(child.stdout)) lines.push(line);
+    await exited;
+    expect(lines.pop()).toBe('fatal disk_full');
+    expect(await storedRound()).toBe(Number(lines.pop()));
+  },
+);
 
 test.each([
   ['.blob', 'flip', 'damaged'],
   ['.blob', 'remove', 'damaged'],
+  ['.segment', 'flip', 'damaged'],
+  ['.segment', 'truncate', 'empty'],
+  ['.segment', 'remove', 'empty'],
   ['.sst', 'flip', 'damaged'],
   ['.sst', 'truncate', 'empty'],
   ['MANIFEST', 'flip', 'empty'],
@@ -117,7 +124,7 @@ test.each([
     await disk.close();
     for (const file of filesIn(join(dir, '0', 'p.rocksdb')).filter((name) => name.includes(kind))) {
       const bytes = readFileSync(file);
-      bytes[bytes.length >> 3] ^= 0x10;
+      bytes[bytes.length >> 1] ^= 0x10;
       if (harm === 'remove') rmSync(file);
       else writeFileSync(file, harm === 'flip' ? bytes : bytes.subarray(0, 5));
     }

@@ -1,5 +1,5 @@
 /** Written bytes in all stores of a disk, beyond which the fullest is flushed. */
-const FLUSH_ABOVE_BYTES = 6 << 20;
+const FLUSH_ABOVE_BYTES = 3 << 20;
 /** Writes wait while more than this is in memory. It also bounds the log that is replayed after a kill. */
 const WAIT_ABOVE_BYTES = 12 << 20;
 /** Each occupies one of Node's four I/O threads, which reads need too. */

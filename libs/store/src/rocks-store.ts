@@ -1,13 +1,13 @@
 import { mkdir, rename, rm } from 'node:fs/promises';
 import { assert, type StoredPage } from '@ticksieve/engine';
 import type { PageStore } from '@ticksieve/runtime';
-import { type Changes, Database } from './database';
+import type { Changes } from './database';
 import { storeFailure, unusableDirectory } from './failures';
 import type { Flushable, MemtableBudget } from './memtable-budget';
+import { SegmentedDatabase } from './segmented-database';
 
 /** Dead pages that a store may keep on disk beyond the size of its live ones. */
 const SLACK_BYTES = 64 << 20;
-const ENTRY_OVERHEAD_BYTES = 48;
 
 export const DISCARDED = '.discarded';
 
@@ -20,10 +20,10 @@ export async function discard(dir: string): Promise<void> {
   await rm(dir + DISCARDED, everything);
 }
 
-async function openEmpty(dir: string): Promise<Database> {
+async function openEmpty(dir: string): Promise<SegmentedDatabase> {
   try {
     await discard(dir);
-    return await Database.open(dir);
+    return await SegmentedDatabase.open(dir);
   } catch (error) {
     throw unusableDirectory(dir, error);
   }
@@ -36,7 +36,7 @@ export class RocksStore implements PageStore, Flushable {
   readonly #onClosed: () => Promise<void> | void;
   /** The binding must not be closed under any of these. */
   readonly #running = new Set<Promise<unknown>>();
-  #database: Database | undefined;
+  #database: SegmentedDatabase | undefined;
   #reclaiming = false;
   #lifecycle: Promise<void> = Promise.resolve();
 
@@ -48,7 +48,7 @@ export class RocksStore implements PageStore, Flushable {
 
   open(): Promise<void> {
     return this.#change(async () => {
-      this.#database = await Database.open(this.#dir).catch((error: unknown) => {
+      this.#database = await SegmentedDatabase.open(this.#dir).catch((error: unknown) => {
         const failure = storeFailure(this.#dir, error);
         if (failure.remedy !== 'rebuild') throw failure;
         return openEmpty(this.#dir);
@@ -62,8 +62,9 @@ export class RocksStore implements PageStore, Flushable {
 
   async write(changes: Changes): Promise<void> {
     if (changes.length === 0) return;
-    const size = changes.reduce((total, { bytes }) => total + (bytes?.length ?? 0) + ENTRY_OVERHEAD_BYTES, 0);
-    await this.#use((database) => this.#budget.write(this, size, () => database.write(changes)));
+    await this.#use((database) =>
+      database.write(changes, (bytes, write) => this.#budget.write(this, bytes, write)),
+    );
   }
 
   /** RocksDB remembers a failure here, and gives it to the next write. */
@@ -100,7 +101,7 @@ export class RocksStore implements PageStore, Flushable {
     return (this.#lifecycle = this.#lifecycle.then(step, step));
   }
 
-  async #use<T>(work: (database: Database) => Promise<T>): Promise<T> {
+  async #use<T>(work: (database: SegmentedDatabase) => Promise<T>): Promise<T> {
     assert(this.#database, 'a store is used only while it is open');
     const running = work(this.#database);
     this.#running.add(running);

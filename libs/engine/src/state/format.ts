@@ -18,3 +18,11 @@ export const PageType = {
 export function damaged(key: string, fault: string): SieveError {
   return new SieveError('rebuild', 'state_damaged', `State page ${key} is damaged: ${fault}.`);
 }
+
+const LOG_PAGE_KEY = /^(?:i[0-9a-z]{7}|[xf][0-9a-z]{7}\.[0-9a-z]{4})$/;
+
+/**
+ * True for the pages of the journal and of its sealed index tables and filters. They are written once and
+ * deleted roughly in the same order, and keys that share a first letter rise, so a store can append them to files.
+ */
+export const isLogPage = (key: string): boolean => LOG_PAGE_KEY.test(key);

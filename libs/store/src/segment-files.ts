@@ -1,0 +1,108 @@
+import { closeSync, constants, openSync, read, readSync, writev } from 'node:fs';
+import { readdir, rm, stat, truncate } from 'node:fs/promises';
+import { promisify } from 'node:util';
+import { crc32c } from '@node-rs/crc32';
+import { allEnded } from './all-ended';
+import type { Pointer } from './pointer';
+
+const SUFFIX = '.segment';
+/** A read of this many pages is made on the calling thread, since a trip to an I/O thread takes longer. */
+const MOST_BLOCKING_PAGES = 4;
+
+const readAt = promisify(read);
+const writeAt = promisify(writev);
+
+/** Neighbouring pages of one segment. */
+interface Run {
+  readonly segment: number;
+  readonly offset: number;
+  length: number;
+  readonly pointers: Pointer[];
+}
+
+function runsOf(pointers: readonly Pointer[]): Run[] {
+  const runs: Run[] = [];
+  let run: Run | undefined;
+  for (const pointer of [...pointers].sort((a, b) => a.segment - b.segment || a.offset - b.offset)) {
+    const { segment, offset } = pointer;
+    if (run?.segment !== segment || run.offset + run.length !== offset)
+      runs.push((run = { segment, offset, length: 0, pointers: [] }));
+    run.length += pointer.length;
+    run.pointers.push(pointer);
+  }
+  return runs;
+}
+
+/**
+ * Numbered files that hold nothing but pages, end to end. They are never synced: Kafka has every page, and a
+ * checksum finds what a power cut lost. A file is open only during a call, so an idle store holds no descriptor.
+ */
+export class SegmentFiles {
+  readonly #dir: string;
+
+  constructor(dir: string) {
+    this.#dir = dir;
+  }
+
+  /** Removes the files and bytes that a kill left without pointers. Fails if any that should exist are missing. */
+  async trimTo(segments: ReadonlyMap<number, { readonly bytes: number }>): Promise<void> {
+    for (const name of await readdir(this.#dir)) {
+      if (name.endsWith(SUFFIX) && !segments.has(parseInt(name, 10))) await rm(`${this.#dir}/${name}`);
+    }
+    for (const [segment, { bytes }] of segments) {
+      const { size } = await stat(this.#pathOf(segment));
+      if (size < bytes) throw new Error(`segment ${segment} is cut short`);
+      if (size > bytes) await truncate(this.#pathOf(segment), bytes);
+    }
+  }
+
+  async append(segment: number, offset: number, pages: Uint8Array[]): Promise<void> {
+    if (pages.length === 0) return;
+    const end = pages.reduce((at, page) => at + page.length, offset);
+    const fd = openSync(this.#pathOf(segment), constants.O_WRONLY | constants.O_CREAT);
+    try {
+      let at = offset + (await writeAt(fd, pages, offset)).bytesWritten;
+      // A disk that fills up takes a part without complaint. It gives the error when asked to take the rest.
+      while (at < end)
+        at += (await writeAt(fd, [Buffer.concat(pages).subarray(at - offset)], at)).bytesWritten;
+    } finally {
+      closeSync(fd);
+    }
+  }
+
+  /** Each run of neighbours takes one read and one buffer. */
+  async read(pointers: readonly Pointer[]): Promise<Map<Pointer, Uint8Array>> {
+    const pages = new Map<Pointer, Uint8Array>();
+    const fds = new Map<number, number>();
+    const readRun = async ({ segment, offset, length, pointers: inRun }: Run): Promise<void> => {
+      const fd = fds.get(segment) ?? openSync(this.#pathOf(segment), 'r');
+      fds.set(segment, fd);
+      const bytes = Buffer.allocUnsafeSlow(length);
+      const bytesRead =
+        pointers.length <= MOST_BLOCKING_PAGES
+          ? readSync(fd, bytes, 0, length, offset)
+          : (await readAt(fd, bytes, 0, length, offset)).bytesRead;
+      if (bytesRead < length) throw new Error(`segment ${segment} is cut short`);
+      for (const pointer of inRun) {
+        const page = bytes.subarray(pointer.offset - offset, pointer.offset - offset + pointer.length);
+        if (crc32c(page) !== pointer.checksum)
+          throw new Error(`a page in segment ${segment} fails its checksum`);
+        pages.set(pointer, page);
+      }
+    };
+    try {
+      await allEnded(runsOf(pointers).map(readRun));
+      return pages;
+    } finally {
+      for (const fd of fds.values()) closeSync(fd);
+    }
+  }
+
+  remove(segment: number): Promise<void> {
+    return rm(this.#pathOf(segment), { force: true });
+  }
+
+  #pathOf(segment: number): string {
+    return `${this.#dir}/${segment}${SUFFIX}`;
+  }
+}

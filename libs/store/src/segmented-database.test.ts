@@ -1,0 +1,138 @@
+import {
+  appendFileSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterEach, beforeEach, expect, test } from 'vitest';
+import { Database } from './database';
+import { MemtableBudget } from './memtable-budget';
+import { RocksStore } from './rocks-store';
+import { TABLE_KEY } from './segmented-database';
+import { journalKey, pageOf } from './test-support/pages';
+
+const [TABLE_PAGE, FILTER_PAGE] = ['x0000000.0000', 'f0000000.0000'];
+const DAMAGED = { remedy: 'rebuild', code: 'store_damaged' };
+let dir: string;
+let store: RocksStore;
+
+beforeEach(async () => {
+  dir = mkdtempSync(join(tmpdir(), 'ticksieve-segments-test-'));
+  store = new RocksStore(dir, new MemtableBudget(), () => undefined);
+  await store.open();
+});
+afterEach(async () => {
+  await store.close();
+  rmSync(dir, { recursive: true, force: true });
+});
+
+const range = (from: number, count: number) => Array.from({ length: count }, (_, at) => from + at);
+const puts = (numbers: number[]) =>
+  numbers.map((number) => ({ key: journalKey(number), bytes: pageOf(number) }));
+const deletes = (keys: string[]) => keys.map((key) => ({ key, bytes: undefined }));
+const segments = () => readdirSync(dir).filter((name) => name.endsWith('.segment'));
+const segmentBytes = () => segments().reduce((sum, name) => sum + statSync(join(dir, name)).size, 0);
+const hex = (pages: (Uint8Array | undefined)[]) =>
+  pages.map((page) => page && Buffer.from(page).toString('hex'));
+
+/** Works on the store's RocksDB directly, and opens the store again afterwards. */
+async function inRocksDb<T>(work: (database: Database) => Promise<T>) {
+  await store.close();
+  const database = await Database.open(dir);
+  const result = await work(database);
+  await database.close();
+  await store.open();
+  return result;
+}
+
+test('pointers and the segment table have their golden bytes', async () => {
+  await store.write([
+    { key: TABLE_PAGE, bytes: Buffer.alloc(4) },
+    { key: journalKey(1), bytes: Buffer.from('123456789') },
+  ]);
+  await store.write(deletes([TABLE_PAGE]));
+  expect(hex(await inRocksDb((database) => database.read([journalKey(1), TABLE_KEY])))).toEqual([
+    'ff01' + '00000000' + '04000000' + '09000000' + '839206e3',
+    '010000000100000001000000' + '000000000d00000009000000' + '78303030303030302e30303030206930303030303031',
+  ]);
+});
+
+test('a pointer of an unknown version is damage', async () => {
+  const bytes = Buffer.alloc(18).fill(0xff, 0, 2);
+  await inRocksDb((database) => database.write([{ key: journalKey(1), bytes }]));
+  await expect(store.read([journalKey(1)])).rejects.toMatchObject(DAMAGED);
+});
+
+test('a store from before segments is read, overwritten and emptied', async () => {
+  const old = [
+    { key: journalKey(0), bytes: Buffer.alloc(18, 1) },
+    { key: journalKey(1), bytes: Buffer.alloc(16_384, 1) },
+    { key: TABLE_PAGE, bytes: Buffer.alloc(4096, 'ff01', 'hex') },
+    { key: FILTER_PAGE, bytes: Buffer.alloc(16, 'ff01', 'hex') },
+    { key: 'index', bytes: Buffer.alloc(18, 'ff01', 'hex') },
+  ];
+  const keys = old.map(({ key }) => key);
+  await inRocksDb((database) => database.write(old));
+  expect(hex(await store.read(keys))).toEqual(hex(old.map(({ bytes }) => bytes)));
+  await store.write(puts([1, 2]));
+  expect(hex(await store.read(keys.slice(0, 2)))).toEqual(hex([old[0].bytes, pageOf(1)]));
+  await store.write(deletes([...keys, journalKey(2)]));
+  expect([await store.read(keys), segments()]).toEqual([keys.map(() => undefined), []]);
+});
+
+test('any mix of overwrites, deletes and restarts reads like a map, and leaves no segment behind', async () => {
+  let seed = 1;
+  const below = (limit: number) => (seed = (seed * 48_271) % 0x7fffffff) % limit;
+  const keys = [...range(0, 40).map(journalKey), TABLE_PAGE, FILTER_PAGE, 'ids'];
+  const expected = new Map<string, Uint8Array | undefined>();
+  for (let step = 1; step <= 120; step++) {
+    const changes = range(0, 1 + below(20)).map(() => ({
+      key: keys[below(keys.length)],
+      bytes: below(4) === 0 ? undefined : Buffer.alloc([0, 18, 4096, 16_384][below(4)], below(256)),
+    }));
+    // A read that overlaps a write must still find its segments.
+    await Promise.all([store.write(changes.slice(0, 5)), store.read(keys), store.write(changes.slice(5))]);
+    for (const { key, bytes } of changes) expected.set(key, bytes);
+    if (step % 30 === 0) await store.open();
+    const asked = range(0, 1 + below(30)).map(() => keys[below(keys.length)]);
+    expect(hex(await store.read(asked))).toEqual(hex(asked.map((key) => expected.get(key))));
+  }
+  await store.write(deletes(keys));
+  expect(segments()).toEqual([]);
+});
+
+test('a moving window of pages keeps little more than itself on disk', async () => {
+  await store.write(puts(range(0, 2000)));
+  for (let first = 0; first < 8000; first += 100) {
+    await store.write([...deletes(range(first, 100).map(journalKey)), ...puts(range(first + 2000, 100))]);
+    expect(segmentBytes()).toBeLessThan((first < 2000 ? 2 : 1.25) * 2000 * 4096);
+  }
+  const pages = await store.read(range(8000, 2000).map(journalKey));
+  expect(pages.filter((page, at) => !pageOf(8000 + at).equals(page!))).toEqual([]);
+});
+
+test('bytes and files without pointers are removed on opening', async () => {
+  await store.write(puts([0]));
+  appendFileSync(join(dir, '0.segment'), 'torn');
+  writeFileSync(join(dir, '1.segment'), 'torn');
+  await store.open();
+  expect([segments(), segmentBytes()]).toEqual([['0.segment'], 4096]);
+  await store.write(puts([1]));
+  expect(hex(await store.read([0, 1].map(journalKey)))).toEqual(hex([0, 1].map(pageOf)));
+});
+
+test.each([
+  ['cut short', (file: string) => truncateSync(file, 5000)],
+  ['removed', (file: string) => rmSync(file)],
+  ['zeroed', (file: string) => writeFileSync(file, Buffer.alloc(10 * 4096))],
+])('a segment that is %s under an open store is damage', async (_, harm) => {
+  await store.write(puts(range(0, 10)));
+  harm(join(dir, '0.segment'));
+  await expect(store.read([journalKey(1)])).rejects.toMatchObject(DAMAGED);
+  await expect(store.read(range(0, 10).map(journalKey))).rejects.toMatchObject(DAMAGED);
+});

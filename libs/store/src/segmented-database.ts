@@ -1,0 +1,134 @@
+import { crc32c } from '@node-rs/crc32';
+import { isLogPage, type StoredPage } from '@ticksieve/engine';
+import { allEnded } from './all-ended';
+import { type Changes, Database } from './database';
+import { decodePointer, encodePointer } from './pointer';
+import { SegmentFiles } from './segment-files';
+import { SegmentTable } from './segment-table';
+
+/** No page has this key. */
+export const TABLE_KEY = '\0segments';
+const ENTRY_OVERHEAD_BYTES = 48;
+
+/** Runs a write to RocksDB once there is memory for this many bytes. */
+type Admit = (bytes: number, write: () => Promise<void>) => Promise<void>;
+
+/**
+ * Keeps log pages in segment files, and their pointers and all other pages in RocksDB. A write appends first,
+ * then stores one batch, then removes the segments that died. So a kill leaves at worst bytes without pointers.
+ */
+export class SegmentedDatabase {
+  readonly #database: Database;
+  readonly #files: SegmentFiles;
+  readonly #reads = new Set<Promise<unknown>>();
+  /** Each write changes a copy, so that one that fails leaves this as it is stored. */
+  #storedTable: StoredPage;
+  #lastWrite: Promise<unknown> = Promise.resolve();
+
+  private constructor(database: Database, files: SegmentFiles, storedTable: StoredPage) {
+    this.#database = database;
+    this.#files = files;
+    this.#storedTable = storedTable;
+  }
+
+  static async open(dir: string): Promise<SegmentedDatabase> {
+    const database = await Database.open(dir);
+    try {
+      const [storedTable] = await database.read([TABLE_KEY]);
+      const files = new SegmentFiles(dir);
+      await files.trimTo(new SegmentTable(storedTable).segments);
+      return new SegmentedDatabase(database, files, storedTable);
+    } catch (error) {
+      await Promise.allSettled([database.close()]);
+      throw error;
+    }
+  }
+
+  async read(keys: readonly string[]): Promise<StoredPage[]> {
+    const reading = this.#read(keys);
+    this.#reads.add(reading);
+    try {
+      return await reading;
+    } finally {
+      this.#reads.delete(reading);
+    }
+  }
+
+  write(changes: Changes, admit: Admit): Promise<void> {
+    const write = (): Promise<void> => this.#write(changes, admit);
+    return (this.#lastWrite = this.#lastWrite.then(write, write));
+  }
+
+  flush(): Promise<void> {
+    return this.#database.flush();
+  }
+
+  reclaim(slackBytes: number): Promise<void> {
+    return this.#database.reclaim(slackBytes);
+  }
+
+  close(): Promise<void> {
+    return this.#database.close();
+  }
+
+  async #read(keys: readonly string[]): Promise<StoredPage[]> {
+    const values = await (keys.every(isLogPage)
+      ? this.#database.readTogether(keys)
+      : this.#database.read(keys));
+    const pointers = values.map((value, at) => (isLogPage(keys[at]) ? decodePointer(value) : undefined));
+    const pages = await this.#files.read(pointers.filter((pointer) => pointer !== undefined));
+    return pointers.map((pointer, at) => (pointer ? pages.get(pointer) : values[at]));
+  }
+
+  async #write(changes: Changes, admit: Admit): Promise<void> {
+    const batch: Changes[number][] = [];
+    // A key may come twice in one write, and only its last change counts.
+    const logPages = new Map<string, StoredPage>();
+    for (const change of changes) {
+      if (isLogPage(change.key)) logPages.set(change.key, change.bytes);
+      else batch.push(change);
+    }
+    if (logPages.size === 0) return this.#store(batch, admit);
+
+    const table = new SegmentTable(this.#storedTable);
+    const replacedKeys = [...logPages.keys()].filter((key) => table.mayHavePointer(key));
+    const { segment, offset: start } = table.end();
+    const appended: Uint8Array[] = [];
+    let offset = start;
+    for (const [key, page] of logPages) {
+      // Segments are counted in bytes, so an empty page could not keep one alive. It stays in RocksDB.
+      if (page === undefined || page.length === 0) {
+        batch.push({ key, bytes: page });
+        continue;
+      }
+      const pointer = { segment, offset, length: page.length, checksum: crc32c(page) };
+      table.add(key, pointer);
+      batch.push({ key, bytes: encodePointer(pointer) });
+      appended.push(page);
+      offset += page.length;
+    }
+    const [replaced] = await allEnded([
+      this.#database.readTogether(replacedKeys),
+      this.#files.append(segment, start, appended),
+    ]);
+
+    const deadSegments: number[] = [];
+    for (const pointer of replaced.map(decodePointer)) {
+      if (pointer && table.release(pointer)) deadSegments.push(pointer.segment);
+    }
+    const storedTable = table.encode();
+    batch.push({ key: TABLE_KEY, bytes: storedTable });
+    await this.#store(batch, admit);
+    this.#storedTable = storedTable;
+
+    if (deadSegments.length === 0) return;
+    // A read that began before the batch may hold a pointer into one of them.
+    await Promise.allSettled(this.#reads);
+    await allEnded(deadSegments.map((dead) => this.#files.remove(dead)));
+  }
+
+  #store(batch: Changes, admit: Admit): Promise<void> {
+    const size = batch.reduce((total, { bytes }) => total + (bytes?.length ?? 0) + ENTRY_OVERHEAD_BYTES, 0);
+    return admit(size, () => this.#database.write(batch));
+  }
+}
