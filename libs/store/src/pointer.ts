@@ -1,6 +1,6 @@
 import type { StoredPage } from '@ticksieve/engine';
 
-/*   | 0xff | version | segment | offset | length | CRC-32C of the page |   Numbers are 4 bytes, little-endian. */
+/*   | 0xff | version | segment | offset | length | CRC-32 of the page |   Numbers are 4 bytes, little-endian. */
 const TAG = 0xff;
 const VERSION = 1;
 const POINTER_BYTES = 18;

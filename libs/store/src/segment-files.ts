@@ -1,13 +1,17 @@
 import { closeSync, constants, openSync, read, readSync, writev } from 'node:fs';
 import { readdir, rm, stat, truncate } from 'node:fs/promises';
 import { promisify } from 'node:util';
-import { crc32c } from '@node-rs/crc32';
+import { crc32 } from '@node-rs/crc32';
 import { allEnded } from './all-ended';
 import type { Pointer } from './pointer';
 
 const SUFFIX = '.segment';
-/** A read of this many pages is made on the calling thread, since a trip to an I/O thread takes longer. */
-const MOST_BLOCKING_PAGES = 4;
+/**
+ * A short run that the kernel has cached is read in less time than a trip to an I/O thread takes. So a call reads
+ * such runs itself until this time is spent, which on a slow disk is after the first.
+ */
+const BLOCKING_MS = 0.5;
+const MOST_BLOCKING_BYTES = 64 << 10;
 
 const readAt = promisify(read);
 const writeAt = promisify(writev);
@@ -74,18 +78,19 @@ export class SegmentFiles {
   async read(pointers: readonly Pointer[]): Promise<Map<Pointer, Uint8Array>> {
     const pages = new Map<Pointer, Uint8Array>();
     const fds = new Map<number, number>();
+    const blockUntilMs = performance.now() + BLOCKING_MS;
     const readRun = async ({ segment, offset, length, pointers: inRun }: Run): Promise<void> => {
       const fd = fds.get(segment) ?? openSync(this.#pathOf(segment), 'r');
       fds.set(segment, fd);
       const bytes = Buffer.allocUnsafeSlow(length);
       const bytesRead =
-        pointers.length <= MOST_BLOCKING_PAGES
+        length <= MOST_BLOCKING_BYTES && performance.now() < blockUntilMs
           ? readSync(fd, bytes, 0, length, offset)
           : (await readAt(fd, bytes, 0, length, offset)).bytesRead;
       if (bytesRead < length) throw new Error(`segment ${segment} is cut short`);
       for (const pointer of inRun) {
         const page = bytes.subarray(pointer.offset - offset, pointer.offset - offset + pointer.length);
-        if (crc32c(page) !== pointer.checksum)
+        if (crc32(page) !== pointer.checksum)
           throw new Error(`a page in segment ${segment} fails its checksum`);
         pages.set(pointer, page);
       }

@@ -57,7 +57,7 @@ test('pointers and the segment table have their golden bytes', async () => {
   ]);
   await store.write(deletes([TABLE_PAGE]));
   expect(hex(await inRocksDb((database) => database.read([journalKey(1), TABLE_KEY])))).toEqual([
-    'ff01' + '00000000' + '04000000' + '09000000' + '839206e3',
+    'ff01' + '00000000' + '04000000' + '09000000' + '2639f4cb',
     '010000000100000001000000' + '000000000d00000009000000' + '78303030303030302e30303030206930303030303031',
   ]);
 });

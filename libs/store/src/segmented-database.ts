@@ -1,4 +1,4 @@
-import { crc32c } from '@node-rs/crc32';
+import { crc32 } from '@node-rs/crc32';
 import { isLogPage, type StoredPage } from '@ticksieve/engine';
 import { allEnded } from './all-ended';
 import { type Changes, Database } from './database';
@@ -101,7 +101,7 @@ export class SegmentedDatabase {
         batch.push({ key, bytes: page });
         continue;
       }
-      const pointer = { segment, offset, length: page.length, checksum: crc32c(page) };
+      const pointer = { segment, offset, length: page.length, checksum: crc32(page) };
       table.add(key, pointer);
       batch.push({ key, bytes: encodePointer(pointer) });
       appended.push(page);
