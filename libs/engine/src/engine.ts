@@ -236,6 +236,7 @@ export class Engine {
     assert(batch.count <= BATCH_ROWS, 'a batch has at most BATCH_ROWS rows');
     const symbols = this.#symbols;
     yield* this.recover();
+    this.#snapshots.batchCame(batch.count / batch.capacity);
     results.clear();
     validateTicks(batch);
     rejectFuture(batch, results, latestArrivalUs, this.#settings.maxFutureUs);

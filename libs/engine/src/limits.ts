@@ -20,8 +20,6 @@ export interface Limits {
   readonly symbolsPerPage: number;
   /** Dirty bytes at which the engine asks for a checkpoint, whatever its budget. */
   readonly checkpointBytes: number;
-  /** A checkpoint with this many bytes of journal is taken for part of a backlog, and takes fewer snapshots. */
-  readonly backlogBytes: number;
   /** The journal that a recovery may have to replay: as a rule, and after a crash in a backlog. */
   readonly replayBytes: number;
   readonly backlogReplayBytes: number;
@@ -50,7 +48,6 @@ export const DEFAULT_LIMITS: Limits = {
   gapsPerPage: 64,
   symbolsPerPage: 64,
   checkpointBytes: 8 << 20,
-  backlogBytes: 2 << 20,
   replayBytes: 8 << 20,
   backlogReplayBytes: 128 << 20,
   snapshotBytes: 3 << 20,
@@ -74,7 +71,6 @@ export const TINY_LIMITS: Limits = {
   gapsPerPage: 2,
   symbolsPerPage: 2,
   checkpointBytes: 16_384,
-  backlogBytes: 2048,
   replayBytes: 4096,
   backlogReplayBytes: 16_384,
   snapshotBytes: 8192,

@@ -1,5 +1,5 @@
 import { scale } from '../hash';
-import { siftEach, type Filter } from './filter';
+import type { Filter } from './filter';
 
 const BLOCK_WORDS = 16;
 const BLOCK_BITS = 32 * BLOCK_WORDS;
@@ -65,26 +65,8 @@ export class BloomFilter implements Filter {
     return found !== 0;
   }
 
-  /** A first pass tests three sectors with no branch, so that the cache misses of many rows overlap. */
-  sift(first: Int32Array, second: Int32Array, rows: Int32Array, count: number, into: Int32Array): number {
-    const { words } = this;
-    const blocks = this.#blocks;
-    if (blocks === 0) return siftEach(this, first, second, rows, count, into);
-    let left = 0;
-    for (let index = 0; index < count; index++) {
-      const row = rows[index];
-      const block = BLOCK_WORDS * scale(first[row], blocks);
-      const one = Math.imul(second[row], STEP);
-      const two = Math.imul(one, STEP);
-      const three = Math.imul(two, STEP);
-      into[left] = row;
-      left +=
-        (words[block + (one >>> 31)] >> (one >>> 26)) &
-        (words[block + 2 + (two >>> 31)] >> (two >>> 26)) &
-        (words[block + 4 + (three >>> 31)] >> (three >>> 26)) &
-        1;
-    }
-    return siftEach(this, first, second, into, left, into);
+  touch(first: number): number {
+    return this.#blocks === 0 ? 0 : this.words[BLOCK_WORDS * scale(first, this.#blocks)];
   }
 
   remove(): void {

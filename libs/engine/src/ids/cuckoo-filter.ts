@@ -1,5 +1,5 @@
 import { finish, mix, scale } from '../hash';
-import { siftEach, type Filter } from './filter';
+import type { Filter } from './filter';
 
 const BUCKET_SLOTS = 4;
 const TARGET_LOAD = 0.95;
@@ -76,8 +76,8 @@ export class CuckooFilter implements Filter {
     return this.#copies(bucket, print) > 0;
   }
 
-  sift(first: Int32Array, second: Int32Array, rows: Int32Array, count: number, into: Int32Array): number {
-    return siftEach(this, first, second, rows, count, into);
+  touch(first: number): number {
+    return this.words.length === 0 ? 0 : this.#read(BUCKET_SLOTS * scale(first, this.words[Header.Buckets]));
   }
 
   remove(first: number, second: number): void {

@@ -10,29 +10,15 @@ export interface Filter {
   readonly sound: boolean;
   add(first: number, second: number): void;
   mayHold(first: number, second: number): boolean;
-  /** Lists in `into` those of the first `count` of `rows` whose hashes it may hold. Returns how many there are. */
-  sift(first: Int32Array, second: Int32Array, rows: Int32Array, count: number, into: Int32Array): number;
+  /**
+   * Loads a word of the id's place, to bring that into the processor's cache. In a loop of such loads the
+   * misses overlap, which they do not where each is followed by a branch.
+   */
+  touch(first: number): number;
   /** Forgets one earlier `add` of this id, if this kind of filter can. */
   remove(first: number, second: number): void;
   /** Gives up memory, at the price of more false positives. In the end it holds none and always says "maybe". */
   shrink(): void;
   /** The filter's state, which its constructor accepts. Not a copy. */
   readonly words: Int32Array;
-}
-
-/** Does a filter's `sift` by asking about one row after another. `into` may be `rows` itself. */
-export function siftEach(
-  filter: Filter,
-  first: Int32Array,
-  second: Int32Array,
-  rows: Int32Array,
-  count: number,
-  into: Int32Array,
-): number {
-  let held = 0;
-  for (let index = 0; index < count; index++) {
-    const row = rows[index];
-    if (filter.mayHold(first[row], second[row])) into[held++] = row;
-  }
-  return held;
 }

@@ -17,7 +17,7 @@ export const OFFSET_BITS = 12;
 const MOST_JOURNAL_PAGES = 2 ** (31 - OFFSET_BITS) - 16_384;
 const FULL_LOAD = 0.7;
 /** Ids reach the filter this many at a time, in one loop whose cache misses overlap. */
-const UNFILTERED_IDS = 512;
+const UNFILTERED_IDS = 256;
 const FILTER_PAGE_WORDS = 65_536;
 
 const FILTERS = { bloom: BloomFilter, cuckoo: CuckooFilter };
@@ -41,6 +41,7 @@ export class Generation {
   /** Pairs of hashes that are in the table and not yet in the filter. */
   #unfiltered = new Int32Array(0);
   #unfilteredWords = 0;
+  #touched = 0;
   readonly #pager: Pager;
   readonly #pageBytes: number;
   #savedPages = 0;
@@ -196,6 +197,7 @@ export class Generation {
   #flushFilter(): void {
     const { filter } = this;
     const hashes = this.#unfiltered;
+    for (let at = 0; at < this.#unfilteredWords; at += 2) this.#touched ^= filter.touch(hashes[at]);
     for (let at = 0; at < this.#unfilteredWords; at += 2) filter.add(hashes[at], hashes[at + 1]);
     this.#unfilteredWords = 0;
   }

@@ -12,8 +12,11 @@ const ROOT_KEY = 'index';
 const TABLE_SHARE = 0.25;
 const MOST_TABLE_BYTES = 256 << 20;
 /** Slots of a new table for each id in the journal: few generations while it grows, small ones once ids expire. */
-const GROWING_SLOTS_PER_ID = 4;
-const STEADY_SLOTS_PER_ID = 0.5;
+const GROWING_SLOTS_PER_ID = 8;
+const STEADY_SLOTS_PER_ID = 1.5;
+/** Each generation costs every later id a filter probe, so the small ones are skipped. */
+const YOUNG_SLOTS_PER_ID = 64;
+const MOST_YOUNG_SLOTS = 1 << 20;
 
 /** The generations that index the journal, oldest first. All of it can be derived from the journal again. */
 export class IdIndex {
@@ -133,7 +136,9 @@ export class IdIndex {
   #start(firstPage: number): void {
     const { indexPageSlots, leastIndexPages } = this.#pager.limits;
     const expiring = this.#journal.firstPage > this.#journalStartAtSeal;
-    const wanted = this.#journal.ids * (expiring ? STEADY_SLOTS_PER_ID : GROWING_SLOTS_PER_ID);
+    const { ids } = this.#journal;
+    const grown = Math.max(ids * GROWING_SLOTS_PER_ID, Math.min(ids * YOUNG_SLOTS_PER_ID, MOST_YOUNG_SLOTS));
+    const wanted = expiring ? ids * STEADY_SLOTS_PER_ID : grown;
     const slots = Math.min(wanted, Math.min(TABLE_SHARE * this.budgetBytes, MOST_TABLE_BYTES) / SLOT_BYTES);
     const pages = Math.max(leastIndexPages, Math.floor(slots / indexPageSlots));
     this.active = Generation.start(this.#pager, firstPage, pages, this.#kind);

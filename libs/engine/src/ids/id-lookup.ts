@@ -9,8 +9,7 @@ import { OFFSET_BITS, type Generation } from './generation';
 import type { IdIndex } from './id-index';
 import type { Keys } from './keys';
 
-/** The rows for which a filter said "maybe". It is used between two reads only, so all engines share it. */
-const maybes = new Int32Array(BATCH_ROWS);
+const PROBES_AT_ONCE = 256;
 
 /**
  * Finds every entry with a row's key. `prepare` asks the older generations' filters about a run of rows, and loads
@@ -26,8 +25,9 @@ export class IdLookup {
   readonly doubtful = new Int32Array(BATCH_ROWS);
   absentProbes = 0;
   falsePositives = 0;
-  /** Lookups that had to read the store. */
-  coldReads = 0;
+  /** Lookups that had to read a page of a table, and of the journal. */
+  tableReads = 0;
+  journalReads = 0;
 
   /** For each row, a chain through `#nextHit` and `#hitGeneration` of the filters that said "maybe". 0 ends it. */
   readonly #firstHit = new Int32Array(BATCH_ROWS);
@@ -96,17 +96,29 @@ export class IdLookup {
   #askFilters(from: number, to: number, doubts: number): void {
     const { first, second } = this.#keys;
     const { sealed } = this.#index;
+    const { doubtful } = this;
     this.#firstHit.fill(0, from, to);
     this.#hits = 0;
     for (let age = 0; age < sealed.length; age++) {
-      const count = sealed[age].filter.sift(first, second, this.doubtful, doubts, maybes);
-      for (let index = 0; index < count; index++) {
-        const hit = ++this.#hits;
-        this.#nextHit[hit] = this.#firstHit[maybes[index]];
-        this.#hitGeneration[hit] = age;
-        this.#firstHit[maybes[index]] = hit;
+      const { filter } = sealed[age];
+      for (let start = 0; start < doubts; start += PROBES_AT_ONCE) {
+        const end = Math.min(doubts, start + PROBES_AT_ONCE);
+        let touched = this.#touched;
+        for (let doubt = start; doubt < end; doubt++) touched ^= filter.touch(first[doubtful[doubt]]);
+        this.#touched = touched;
+        for (let doubt = start; doubt < end; doubt++) {
+          const row = doubtful[doubt];
+          if (filter.mayHold(first[row], second[row])) this.#addHit(row, age);
+        }
       }
     }
+  }
+
+  #addHit(row: number, age: number): void {
+    const hit = ++this.#hits;
+    this.#nextHit[hit] = this.#firstHit[row];
+    this.#hitGeneration[hit] = age;
+    this.#firstHit[row] = hit;
   }
 
   /** Walks as far as memory allows, so that missing pages become wanted. Returns the hits that were true. */
@@ -137,7 +149,10 @@ export class IdLookup {
     let slot = scale(this.#keys.first[row], slots);
     for (let left = slots; left > 0; left--) {
       const words = table ?? generation.borrow(slot);
-      if (words === undefined) return this.#noteColdRead();
+      if (words === undefined) {
+        this.#lacksPage = true;
+        return void this.tableReads++;
+      }
       const at = table === undefined ? (2 * slot) % words.length : 2 * slot;
       if (words[at + 1] === 0) return;
       if (words[at] === second) this.#compare(generation, words[at + 1], row);
@@ -149,7 +164,10 @@ export class IdLookup {
     const number = generation.firstPage + (place >>> OFFSET_BITS);
     if (number < this.#journal.firstPage) return;
     const page = this.#journal.page(number);
-    if (page === undefined) return this.#noteColdRead();
+    if (page === undefined) {
+      this.#lacksPage = true;
+      return void this.journalReads++;
+    }
     const { view, starts } = this.#keys;
     const bytes = starts[row + 1] - starts[row];
     const at = (place & ((1 << OFFSET_BITS) - 1)) << 2;
@@ -159,10 +177,5 @@ export class IdLookup {
     this.pages[this.count] = page.view;
     this.offsets[this.count] = at;
     this.generations[this.count++] = generation;
-  }
-
-  #noteColdRead(): void {
-    this.#lacksPage = true;
-    this.coldReads++;
   }
 }

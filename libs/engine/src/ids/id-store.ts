@@ -188,9 +188,10 @@ export class IdStore {
 
   #fitBudget(): void {
     const { journal, index, lookup } = this;
-    const cacheBytes = FIRST_CACHE_SHARE * index.budgetBytes + CACHE_BYTES_PER_COLD_READ * lookup.coldReads;
-    index.fitBudget(cacheBytes);
-    journal.shrinkTo(Math.min(cacheBytes, index.budgetBytes - index.tableBytes - index.filterBytes));
+    const firstBytes = FIRST_CACHE_SHARE * index.budgetBytes;
+    index.fitBudget(firstBytes + CACHE_BYTES_PER_COLD_READ * lookup.tableReads);
+    const leftBytes = index.budgetBytes - index.tableBytes - index.filterBytes;
+    journal.shrinkTo(Math.min(firstBytes + CACHE_BYTES_PER_COLD_READ * lookup.journalReads, leftBytes));
   }
 
   #rotateIfFull(): void {

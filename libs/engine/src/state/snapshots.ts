@@ -5,7 +5,8 @@ import { CHANGED_AT_CELL, HeaderWord, SymbolFlag } from './symbol-record';
 
 /** Snapshot bytes that each byte of journal pays for: as a rule, and while a backlog is being drained. */
 const USUAL_SHARE = 0.5;
-const BACKLOG_SHARE = 0.05;
+const BACKLOG_SHARE = 0.02;
+const BACKLOG_FILLED = 0.25;
 
 /**
  * Decides when each symbol's state is saved. A symbol is its last snapshot plus its later journal entries, so a
@@ -21,6 +22,7 @@ export class Snapshots {
   #journalBytes = 0;
   /** What may still be spent. It is negative after a large snapshot. */
   #creditBytes = 0;
+  #meanFilled = 0;
   readonly #arena: Arena;
   readonly #limits: Limits;
 
@@ -46,6 +48,11 @@ export class Snapshots {
   /** True when a recovery would have to replay more than it should. */
   get overdue(): boolean {
     return this.#replayBytes() > this.#limits.replayBytes;
+  }
+
+  /** Under a backlog, batches come well filled. `filled` is a batch's rows as a share of its capacity. */
+  batchCame(filled: number): void {
+    this.#meanFilled += (filled - this.#meanFilled) / 4;
   }
 
   /** Says where the journal stands, before the entries that `countEntry` is then told of. */
@@ -78,7 +85,7 @@ export class Snapshots {
     save: (at: number, ticked: boolean) => void,
   ): void {
     const limits = this.#limits;
-    const backlog = journalBytes >= limits.backlogBytes;
+    const backlog = this.#meanFilled >= BACKLOG_FILLED && journalBytes > 0;
     const mostReplayBytes = backlog ? limits.backlogReplayBytes : limits.replayBytes;
     const startBytes = out.bytesWritten;
     const creditBytes = this.#creditBytes + journalBytes * (backlog ? BACKLOG_SHARE : USUAL_SHARE);

@@ -7,7 +7,7 @@ import { type FetchedPartition, fetchRequest } from '../protocol/fetch';
 import { partitionKey } from '../protocol/request';
 import { Reader } from './reader';
 
-const MAX_RESPONSE_BYTES = 2 << 20;
+const MAX_RESPONSE_BYTES = 4 << 20;
 const LONG_POLL_MS = 500;
 const SHORT_POLL_MS = 10;
 

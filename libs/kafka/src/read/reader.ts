@@ -8,7 +8,7 @@ import type { FetchedPartition } from '../protocol/fetch';
 import { Signal } from '../signal';
 
 /** Asked of the broker for one partition, unless its batches are larger. */
-const FETCH_BYTES = 512 << 10;
+const FETCH_BYTES = 1 << 20;
 
 interface Chunk {
   readonly buffer: Buffer;
