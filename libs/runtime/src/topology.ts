@@ -13,9 +13,8 @@ const STATE_CONFIGS = {
   'cleanup.policy': 'compact',
   'max.message.bytes': String(8 << 20),
   // The open segment is never compacted, so these bound what a restore reads beyond the live state.
-  'segment.bytes': String(32 << 20),
+  'segment.bytes': String(128 << 20),
   'segment.ms': String(3_600_000),
-  'min.cleanable.dirty.ratio': '0.33',
 };
 
 export interface Topic extends TopicInfo {
