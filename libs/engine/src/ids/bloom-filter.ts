@@ -7,7 +7,7 @@ const BLOCK_BITS = 32 * BLOCK_WORDS;
 const BLOCK_MULTIPLE = 8;
 const SECTORS = 8;
 const STEP = 0x2c9277b5;
-const FILL_SAMPLE_WORDS = 1024;
+const FILL_SAMPLE_WORDS = 256;
 
 /**
  * A blocked Bloom filter. An id sets one bit in each of the eight 64-bit sectors of one 64-byte block,

@@ -1,5 +1,5 @@
 import { assert } from '../errors';
-import { scale } from '../hash';
+import { finish, scale } from '../hash';
 import { damaged } from '../state/format';
 import type { PageReader } from '../state/page-reader';
 import type { PageWriter } from '../state/page-writer';
@@ -16,16 +16,17 @@ export const SLOT_BYTES = 8;
 export const OFFSET_BITS = 12;
 const MOST_JOURNAL_PAGES = 2 ** (31 - OFFSET_BITS) - 16_384;
 const FULL_LOAD = 0.7;
-/** Ids reach the filter this many at a time, in one loop whose cache misses overlap. */
-const UNFILTERED_IDS = 256;
 const FILTER_PAGE_WORDS = 65_536;
 
 const FILTERS = { bloom: BloomFilter, cuckoo: CuckooFilter };
 
 /**
- * The index of one stretch of the journal: a hash table with linear probing, and a filter in front of it.
- * It never grows. When full it is sealed, its table is saved as pages and can leave memory, and it is dropped
- * whole once the journal has dropped its stretch.
+ * The index of one stretch of the journal: a hash table with linear probing. It never grows. When full it is sealed
+ * and gets a filter, its table is saved as pages and can leave memory, and it is dropped whole once the journal has
+ * dropped its stretch.
+ *
+ * The filter is built in one pass over the sealed table, which misses no cache. A slot has only an id's second hash,
+ * so in place of the first, the filter goes by the page of the table at which the id's probe starts.
  */
 export class Generation {
   /** The page after its stretch, once sealed. */
@@ -38,10 +39,13 @@ export class Generation {
   completeEpoch = Infinity;
   readonly slots: number;
   readonly #borrowed = new Map<number, Int32Array>();
-  /** Pairs of hashes that are in the table and not yet in the filter. */
-  #unfiltered = new Int32Array(0);
-  #unfilteredWords = 0;
-  #touched = 0;
+  /** While the filter is being built: the slots that are left, the next one, and the first page of its cluster. */
+  #unfilteredSlots = 0;
+  #nextSlot = 0;
+  #clusterPage = 0;
+  /** The free slot at which `lacks` last ended. */
+  #freeSlot = 0;
+  readonly #pageShare: number;
   readonly #pager: Pager;
   readonly #pageBytes: number;
   #savedPages = 0;
@@ -55,15 +59,13 @@ export class Generation {
     this.#pager = pager;
     this.#pageBytes = pager.limits.indexPageSlots * SLOT_BYTES;
     this.slots = pages * pager.limits.indexPageSlots;
+    this.#pageShare = 1 / pages;
     this.filter = new BloomFilter(new Int32Array(0));
   }
 
-  static start(pager: Pager, firstPage: number, pages: number, kind: FilterKind): Generation {
+  static start(pager: Pager, firstPage: number, pages: number): Generation {
     const generation = new Generation(pager, firstPage, pages);
     generation.table = new Int32Array(2 * generation.slots);
-    generation.#unfiltered = new Int32Array(2 * UNFILTERED_IDS);
-    const ids = FULL_LOAD * generation.slots + Math.min(generation.rowsAtOnce, 1024);
-    generation.filter = FILTERS[kind].sizedFor(ids, pager.limits.filterBitsPerId);
     return generation;
   }
 
@@ -95,44 +97,76 @@ export class Generation {
     return this.entries >= FULL_LOAD * this.slots || headPage - this.firstPage >= MOST_JOURNAL_PAGES;
   }
 
+  /** False until a sealed generation's filter holds all of its ids. Its table stays in memory until then. */
+  get isFiltered(): boolean {
+    return this.endPage < Infinity && this.#unfilteredSlots === 0;
+  }
+
+  /** What the filter takes for an id's first hash. */
+  filterHash(first: number, second: number): number {
+    return this.#filterHash(scale(first, this.pages), second);
+  }
+
   /** True where no slot on the id's way through the table has its second hash. */
   lacks(first: number, second: number): boolean {
     const { slots } = this;
     const table = this.table as Int32Array;
-    for (
-      let slot = scale(first, slots);
-      table[2 * slot + 1] !== 0;
-      slot = slot + 1 === slots ? 0 : slot + 1
-    ) {
+    let slot = scale(first, slots);
+    for (; table[2 * slot + 1] !== 0; slot = slot + 1 === slots ? 0 : slot + 1) {
       if (table[2 * slot] === second) return false;
     }
+    this.#freeSlot = slot;
     return true;
   }
 
-  insert(first: number, second: number, page: number, at: number): void {
+  /** `lacked` says that the last call was to `lacks`, with this id, and that it returned true. */
+  insert(first: number, second: number, page: number, at: number, lacked: boolean): void {
     const { slots } = this;
     const table = this.table as Int32Array;
     assert(++this.entries < slots, 'an index table has a free slot');
-    let slot = scale(first, slots);
+    let slot = lacked ? this.#freeSlot : scale(first, slots);
     while (table[2 * slot + 1] !== 0) slot = slot + 1 === slots ? 0 : slot + 1;
     table[2 * slot] = second;
     table[2 * slot + 1] = ((page - this.firstPage) << OFFSET_BITS) | (at >> 2);
-
-    const words = this.#unfilteredWords;
-    this.#unfiltered[words] = first;
-    this.#unfiltered[words + 1] = second;
-    if ((this.#unfilteredWords = words + 2) === 2 * UNFILTERED_IDS) this.#flushFilter();
   }
 
   forget(first: number, second: number): void {
-    this.#flushFilter();
-    this.filter.remove(first, second);
+    if (this.isFiltered) this.filter.remove(this.filterHash(first, second), second);
   }
 
-  seal(endPage: number): void {
-    this.#flushFilter();
-    this.#unfiltered = new Int32Array(0);
+  seal(endPage: number, kind: FilterKind): void {
+    const table = this.table as Int32Array;
     this.endPage = endPage;
+    this.filter = FILTERS[kind].sizedFor(Math.max(1, this.entries), this.#pager.limits.filterBitsPerId);
+    this.#unfilteredSlots = this.slots;
+    while (table[2 * this.#nextSlot + 1] !== 0) this.#nextSlot++;
+  }
+
+  /** Adds up to this many more slots to the filter. An id's probe started somewhere in its cluster of used slots. */
+  buildFilter(mostSlots: number): void {
+    const { filter, slots, pages } = this;
+    const { indexPageSlots } = this.#pager.limits;
+    const table = this.table as Int32Array;
+    const count = Math.min(mostSlots, this.#unfilteredSlots);
+    // Slots and pages are counted on past the end of the table, since a cluster may wrap around it.
+    let next = this.#nextSlot;
+    let page = Math.floor(next / indexPageSlots);
+    let clusterPage = this.#clusterPage;
+    for (const end = next + count; next < end; next++) {
+      if (next === (page + 1) * indexPageSlots) page++;
+      const slot = next < slots ? next : next - slots;
+      if (table[2 * slot + 1] === 0) {
+        clusterPage = page;
+        continue;
+      }
+      const second = table[2 * slot];
+      for (let start = clusterPage; start <= page; start++) {
+        filter.add(this.#filterHash(start < pages ? start : start - pages, second), second);
+      }
+    }
+    this.#unfilteredSlots -= count;
+    this.#nextSlot = next;
+    this.#clusterPage = clusterPage;
   }
 
   /** The stored page that holds the slot, if it is in memory. Otherwise it is now wanted. */
@@ -174,6 +208,7 @@ export class Generation {
       out.put(this.#key('x', this.#savedPages), table.subarray(at, at + this.#pageBytes), true);
     }
     if (end < this.pages) return;
+    this.buildFilter(Infinity);
     // A removal could change a cuckoo filter while the checkpoint is being stored.
     const words = this.filter instanceof CuckooFilter ? this.filter.words.slice() : this.filter.words;
     this.#eachFilterPage(words, (key, bytes) => out.put(key, bytes, true));
@@ -194,12 +229,8 @@ export class Generation {
       this.#pager.delete(this.#key('f', page), true);
   }
 
-  #flushFilter(): void {
-    const { filter } = this;
-    const hashes = this.#unfiltered;
-    for (let at = 0; at < this.#unfilteredWords; at += 2) this.#touched ^= filter.touch(hashes[at]);
-    for (let at = 0; at < this.#unfilteredWords; at += 2) filter.add(hashes[at], hashes[at + 1]);
-    this.#unfilteredWords = 0;
+  #filterHash(page: number, second: number): number {
+    return ((page * 2 ** 32 + (finish(second) >>> 0)) * this.#pageShare) | 0;
   }
 
   #eachFilterPage(words: Int32Array, visit: (key: string, bytes: Uint8Array) => void): void {

@@ -17,6 +17,7 @@ const STEADY_SLOTS_PER_ID = 1.5;
 /** Each generation costs every later id a filter probe, so the small ones are skipped. */
 const YOUNG_SLOTS_PER_ID = 64;
 const MOST_YOUNG_SLOTS = 1 << 20;
+const FILTERED_SLOTS_AT_ONCE = 1 << 16;
 
 /** The generations that index the journal, oldest first. All of it can be derived from the journal again. */
 export class IdIndex {
@@ -45,7 +46,7 @@ export class IdIndex {
   }
 
   get filterBytes(): number {
-    return this.sealed.reduce((sum, { filter }) => sum + filter.bytes, this.active.filter.bytes);
+    return this.sealed.reduce((sum, { filter }) => sum + filter.bytes, 0);
   }
 
   get filtersOverBudget(): boolean {
@@ -72,10 +73,15 @@ export class IdIndex {
   }
 
   seal(endPage: number): void {
-    this.active.seal(endPage);
+    this.active.seal(endPage, this.#kind);
     this.sealed.push(this.active);
     this.#start(endPage);
     this.#journalStartAtSeal = this.#journal.firstPage;
+  }
+
+  /** Does a little of the work that sealing has left. */
+  buildFilters(): void {
+    this.sealed.find(({ isFiltered }) => !isFiltered)?.buildFilter(FILTERED_SLOTS_AT_ONCE);
   }
 
   dropExpired(): void {
@@ -141,7 +147,7 @@ export class IdIndex {
     const wanted = expiring ? ids * STEADY_SLOTS_PER_ID : grown;
     const slots = Math.min(wanted, Math.min(TABLE_SHARE * this.budgetBytes, MOST_TABLE_BYTES) / SLOT_BYTES);
     const pages = Math.max(leastIndexPages, Math.floor(slots / indexPageSlots));
-    this.active = Generation.start(this.#pager, firstPage, pages, this.#kind);
+    this.active = Generation.start(this.#pager, firstPage, pages);
   }
 
   /** Shrinks the filters that spend the most bits on an id, until all of them fit beside the active table. */

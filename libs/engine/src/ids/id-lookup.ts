@@ -10,6 +10,7 @@ import type { IdIndex } from './id-index';
 import type { Keys } from './keys';
 
 const PROBES_AT_ONCE = 256;
+const filterHashes = new Int32Array(PROBES_AT_ONCE);
 
 /**
  * Finds every entry with a row's key. `prepare` asks the older generations' filters about a run of rows, and loads
@@ -23,10 +24,13 @@ export class IdLookup {
   readonly generations: Generation[] = [];
   /** The rows that `prepare` asks the filters about. Callers leave out those that are known to be new. */
   readonly doubtful = new Int32Array(BATCH_ROWS);
+  /** The row that `isAbsent` has just found absent, or -1. */
+  absentRow = -1;
   absentProbes = 0;
   falsePositives = 0;
-  /** Lookups that had to read a page of a table, and of the journal. */
-  tableReads = 0;
+  /** Every "maybe", each of which needed a table. */
+  hits = 0;
+  /** Lookups that had to read a page of the journal. */
   journalReads = 0;
 
   /** For each row, a chain through `#nextHit` and `#hitGeneration` of the filters that said "maybe". 0 ends it. */
@@ -59,6 +63,7 @@ export class IdLookup {
     let confirmed = this.#visitHits(from, to);
     for (; this.#pager.waiting; confirmed = this.#visitHits(from, to)) yield* this.#pager.load();
     this.absentProbes += doubts * this.#index.sealed.length - confirmed;
+    this.hits += this.#hits;
     this.falsePositives += this.#hits - confirmed;
     return to;
   }
@@ -76,7 +81,9 @@ export class IdLookup {
   /** True where the hashes alone show that no entry has the row's key. */
   isAbsent(row: number): boolean {
     const { first, second } = this.#keys;
-    return this.#firstHit[row] === 0 && this.#index.active.lacks(first[row], second[row]);
+    const absent = this.#firstHit[row] === 0 && this.#index.active.lacks(first[row], second[row]);
+    this.absentRow = absent ? row : -1;
+    return absent;
   }
 
   /** False when it needs pages. It then also wants those of the rows up to `to`, so that one read serves many. */
@@ -94,23 +101,40 @@ export class IdLookup {
   }
 
   #askFilters(from: number, to: number, doubts: number): void {
-    const { first, second } = this.#keys;
     const { sealed } = this.#index;
-    const { doubtful } = this;
     this.#firstHit.fill(0, from, to);
     this.#hits = 0;
     for (let age = 0; age < sealed.length; age++) {
-      const { filter } = sealed[age];
-      for (let start = 0; start < doubts; start += PROBES_AT_ONCE) {
-        const end = Math.min(doubts, start + PROBES_AT_ONCE);
-        let touched = this.#touched;
-        for (let doubt = start; doubt < end; doubt++) touched ^= filter.touch(first[doubtful[doubt]]);
-        this.#touched = touched;
-        for (let doubt = start; doubt < end; doubt++) {
-          const row = doubtful[doubt];
-          if (filter.mayHold(first[row], second[row])) this.#addHit(row, age);
-        }
-      }
+      if (!sealed[age].isFiltered) this.#askTable(age, doubts);
+      else
+        for (let at = 0; at < doubts; at += PROBES_AT_ONCE)
+          this.#askFilter(age, at, Math.min(doubts, at + PROBES_AT_ONCE));
+    }
+  }
+
+  #askFilter(age: number, from: number, to: number): void {
+    const generation = this.#index.sealed[age];
+    const { filter } = generation;
+    const { first, second } = this.#keys;
+    const { doubtful } = this;
+    let touched = this.#touched;
+    for (let doubt = from; doubt < to; doubt++) {
+      const row = doubtful[doubt];
+      touched ^= filter.touch((filterHashes[doubt - from] = generation.filterHash(first[row], second[row])));
+    }
+    this.#touched = touched;
+    for (let doubt = from; doubt < to; doubt++) {
+      if (filter.mayHold(filterHashes[doubt - from], second[doubtful[doubt]]))
+        this.#addHit(doubtful[doubt], age);
+    }
+  }
+
+  #askTable(age: number, doubts: number): void {
+    const generation = this.#index.sealed[age];
+    const { first, second } = this.#keys;
+    for (let doubt = 0; doubt < doubts; doubt++) {
+      const row = this.doubtful[doubt];
+      if (!generation.lacks(first[row], second[row])) this.#addHit(row, age);
     }
   }
 
@@ -151,7 +175,7 @@ export class IdLookup {
       const words = table ?? generation.borrow(slot);
       if (words === undefined) {
         this.#lacksPage = true;
-        return void this.tableReads++;
+        return;
       }
       const at = table === undefined ? (2 * slot) % words.length : 2 * slot;
       if (words[at + 1] === 0) return;

@@ -8,7 +8,7 @@ import {
   mostEntryBytes,
   writeEntry,
 } from '../journal/entry';
-import { FIRST_ENTRY_AT, Journal, type JournalPage } from '../journal/journal';
+import { FIRST_ENTRY_AT, Journal, JOURNAL_PAGE_BYTES, type JournalPage } from '../journal/journal';
 import type { IdStats } from '../reports';
 import type { FilterKind } from '../settings';
 import type { PageWriter } from '../state/page-writer';
@@ -22,7 +22,7 @@ import { Keys } from './keys';
 const WARM_PAGES_AT_ONCE = 128;
 /** Stored pages and tables are cached in this share of the budget, and in more only as lookups show a need. */
 const FIRST_CACHE_SHARE = 1 / 8;
-const CACHE_BYTES_PER_COLD_READ = 65_536;
+const CACHE_BYTES_PER_HIT = 65_536;
 
 const NO_VALUES = { price: NaN, qty: NaN, side: 0 };
 const note = new TickBatch(1);
@@ -99,6 +99,7 @@ export class IdStore {
     journal.returnBorrowed();
     for (const generation of index.sealed) generation.returnBorrowed();
     this.#rotateIfFull();
+    index.buildFilters();
     this.#fitBudget();
     return index.active.rowsAtOnce;
   }
@@ -121,7 +122,9 @@ export class IdStore {
     page.end = writeEntry(view, at, keyBytes, head, values, row);
     if ((head & EntryFlag.Indexed) === 0) return;
     journal.ids++;
-    this.index.active.insert(keys.first[keyRow], keys.second[keyRow], journal.headPage, at);
+    const lacked = this.lookup.absentRow === keyRow;
+    this.lookup.absentRow = -1;
+    this.index.active.insert(keys.first[keyRow], keys.second[keyRow], journal.headPage, at, lacked);
   }
 
   /** Appends an entry with a row's key that is no tick. */
@@ -166,7 +169,7 @@ export class IdStore {
 
   stats(): IdStats {
     const { journal, index, lookup } = this;
-    const filters = [...index.sealed, index.active].map(({ filter }) => filter);
+    const filters = index.sealed.map(({ filter }) => filter);
     return {
       ids: journal.ids,
       storedIdBytes: journal.keptBytes,
@@ -189,9 +192,9 @@ export class IdStore {
   #fitBudget(): void {
     const { journal, index, lookup } = this;
     const firstBytes = FIRST_CACHE_SHARE * index.budgetBytes;
-    index.fitBudget(firstBytes + CACHE_BYTES_PER_COLD_READ * lookup.tableReads);
+    index.fitBudget(firstBytes + CACHE_BYTES_PER_HIT * lookup.hits);
     const leftBytes = index.budgetBytes - index.tableBytes - index.filterBytes;
-    journal.shrinkTo(Math.min(firstBytes + CACHE_BYTES_PER_COLD_READ * lookup.journalReads, leftBytes));
+    journal.shrinkTo(Math.min(firstBytes + JOURNAL_PAGE_BYTES * lookup.journalReads, leftBytes));
   }
 
   #rotateIfFull(): void {
@@ -210,6 +213,6 @@ export class IdStore {
   #indexEntry(number: number, page: DataView, at: number): void {
     const keys = this.#journalKeys;
     keys.hash(page, at + Entry.Key, at + Entry.Key + entryKeyBytes(page, at), 0);
-    this.index.active.insert(keys.first[0], keys.second[0], number, at);
+    this.index.active.insert(keys.first[0], keys.second[0], number, at, false);
   }
 }

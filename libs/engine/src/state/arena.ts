@@ -3,6 +3,7 @@ const FIRST_CELLS = 1 << 13;
 const MOST_COPIED_CELLS = 1 << 19;
 /** Runs start on multiples of this, so that no trade straddles two cache lines. */
 const ALIGNMENT = 4;
+const LINE_CELLS = 8;
 
 /** An address that holds NaN and belongs to nobody. The address 0 stands for "none". */
 export const EMPTY_RUN = ALIGNMENT;
@@ -19,6 +20,7 @@ export class Arena {
   bytes = new Uint8Array(this.cells.buffer);
   view = new DataView(this.cells.buffer);
   usedBytes = 0;
+  #touched = 0;
   #end = 2 * ALIGNMENT;
   /** By size, the first of a list of free runs. Each holds the address of the next. */
   readonly #free = new Map<number, number>();
@@ -43,6 +45,14 @@ export class Arena {
     const at = this.allocate(cells);
     this.cells.fill(0, at, at + cells);
     return at;
+  }
+
+  /** Brings a run into the processor's cache. Its lines then arrive together, and not one by one as they are read. */
+  prefetch(from: number, to: number): void {
+    const { words } = this;
+    let touched = this.#touched;
+    for (let at = from; at < to; at += LINE_CELLS) touched ^= words[2 * at];
+    this.#touched = touched;
   }
 
   release(at: number, cells: number): void {

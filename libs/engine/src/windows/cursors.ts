@@ -67,6 +67,7 @@ export class Cursors implements WindowCalls {
     }
     if (!this.#pages.want(series, next)) return this.#pages.wantFrom(series, next, READ_AHEAD_LEAVES);
     this.moveTo(window, next, words[2 * next + NodeWord.Start]);
+    this.#arena.prefetch(words[2 * next + NodeWord.Start], words[2 * next + NodeWord.End]);
     return true;
   }
 
