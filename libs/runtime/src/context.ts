@@ -66,7 +66,14 @@ export class Context {
       // Longer than a session, so that a dead member has expired before a rebalance goes on without it.
       rebalanceTimeoutMs: 2 * tuning.sessionTimeoutMs,
     });
-    this.membership = new Membership(scope, group, member, probe, tuning.heartbeatMs);
+    this.membership = new Membership(
+      scope,
+      group,
+      member,
+      probe,
+      tuning.heartbeatMs,
+      settings.startingTogether ?? 1,
+    );
     this.lanes = new Lanes(scope, {
       host,
       probe,

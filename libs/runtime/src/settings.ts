@@ -38,6 +38,8 @@ export interface RuntimeSettings {
   readonly httpAddress?: string;
   /** Stop once the group has committed the input that existed at the start. */
   readonly untilCaughtUp?: boolean;
+  /** How many instances start together with this one, itself included. The first assignment waits a moment for them. */
+  readonly startingTogether?: number;
   readonly tuning?: Partial<Tuning>;
 }
 

@@ -81,41 +81,19 @@ export class SegmentedDatabase {
   }
 
   async #write(changes: Changes, admit: Admit): Promise<void> {
-    const batch: Changes[number][] = [];
-    // A key may come twice in one write, and only its last change counts.
-    const logPages = new Map<string, StoredPage>();
-    for (const change of changes) {
-      if (isLogPage(change.key)) logPages.set(change.key, change.bytes);
-      else batch.push(change);
-    }
+    const { batch, logPages } = separate(changes);
     if (logPages.size === 0) return this.#store(batch, admit);
 
     const table = new SegmentTable(this.#storedTable);
     const replacedKeys = [...logPages.keys()].filter((key) => table.mayHavePointer(key));
-    const { segment, offset: start } = table.end();
-    const appended: Uint8Array[] = [];
-    let offset = start;
-    for (const [key, page] of logPages) {
-      // Segments are counted in bytes, so an empty page could not keep one alive. It stays in RocksDB.
-      if (page === undefined || page.length === 0) {
-        batch.push({ key, bytes: page });
-        continue;
-      }
-      const pointer = { segment, offset, length: page.length, checksum: crc32(page) };
-      table.add(key, pointer);
-      batch.push({ key, bytes: encodePointer(pointer) });
-      appended.push(page);
-      offset += page.length;
-    }
+    const { segment, offset } = table.end();
+    const appended = point(logPages, table, segment, offset, batch);
     const [replaced] = await allEnded([
       this.#database.readTogether(replacedKeys),
-      this.#files.append(segment, start, appended),
+      this.#files.append(segment, offset, appended),
     ]);
 
-    const deadSegments: number[] = [];
-    for (const pointer of replaced.map(decodePointer)) {
-      if (pointer && table.release(pointer)) deadSegments.push(pointer.segment);
-    }
+    const deadSegments = releaseAll(replaced, table);
     const storedTable = table.encode();
     batch.push({ key: TABLE_KEY, bytes: storedTable });
     await this.#store(batch, admit);
@@ -131,4 +109,48 @@ export class SegmentedDatabase {
     const size = batch.reduce((total, { bytes }) => total + (bytes?.length ?? 0) + ENTRY_OVERHEAD_BYTES, 0);
     return admit(size, () => this.#database.write(batch));
   }
+}
+
+// The loops over pages are functions of their own. Within `#write` they would have V8 compile all of it, many times.
+
+function separate(changes: Changes): { batch: Changes[number][]; logPages: Map<string, StoredPage> } {
+  // A key may come twice in one write, and only its last change counts.
+  const parts = { batch: [] as Changes[number][], logPages: new Map<string, StoredPage>() };
+  for (const change of changes) {
+    if (isLogPage(change.key)) parts.logPages.set(change.key, change.bytes);
+    else parts.batch.push(change);
+  }
+  return parts;
+}
+
+/** Adds the pages' pointers to the table and the batch. Returns the pages to append at `start`. */
+function point(
+  logPages: ReadonlyMap<string, StoredPage>,
+  table: SegmentTable,
+  segment: number,
+  start: number,
+  batch: Changes[number][],
+): Uint8Array[] {
+  const appended: Uint8Array[] = [];
+  let offset = start;
+  logPages.forEach((page, key) => {
+    // Segments are counted in bytes, so an empty page could not keep one alive. It stays in RocksDB.
+    if (page === undefined || page.length === 0) return void batch.push({ key, bytes: page });
+    const pointer = { segment, offset, length: page.length, checksum: crc32(page) };
+    table.add(key, pointer);
+    batch.push({ key, bytes: encodePointer(pointer) });
+    appended.push(page);
+    offset += page.length;
+  });
+  return appended;
+}
+
+/** Returns the segments that died. */
+function releaseAll(storedPointers: readonly StoredPage[], table: SegmentTable): number[] {
+  const deadSegments: number[] = [];
+  for (const stored of storedPointers) {
+    const pointer = decodePointer(stored);
+    if (pointer && table.release(pointer)) deadSegments.push(pointer.segment);
+  }
+  return deadSegments;
 }

@@ -40,6 +40,7 @@ function workerSettings(config: Config, { index, httpAddress, untilCaughtUp }: W
     ...settings,
     httpAddress,
     untilCaughtUp,
+    startingTogether: config.workers,
     // No configured id holds a "~", so this cannot be another instance's.
     instanceId: index > 0 && config.instanceId ? `${config.instanceId}~${index}` : config.instanceId,
     dedupMemoryBytes: Math.floor(settings.dedupMemoryBytes / config.workers),

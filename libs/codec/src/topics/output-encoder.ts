@@ -1,5 +1,5 @@
 import { viewOf, type SieveEvent } from '@ticksieve/engine';
-import { NO_HEADERS, type OutputEncoder, type RecordWriter } from '@ticksieve/runtime';
+import { NO_HEADERS, writeKeyed, type OutputEncoder, type RecordWriter } from '@ticksieve/runtime';
 import { FRAME_BYTES } from '../avro/avro-input';
 import { mostFeaturesBytes, writeFeatures, writeFrame } from '../avro/avro-output';
 import { ownType } from '../avro/own-types';
@@ -30,7 +30,7 @@ export async function createOutputEncoder(options: OutputEncoderOptions): Promis
   return {
     features: values.features,
     event(out, event) {
-      writeRecord(out, Buffer.from(event.symbol), values.event(event));
+      writeKeyed(out, event.symbol, values.event(event));
     },
     rejected: await createRejectedEncoder(options),
   };

@@ -7,7 +7,8 @@ import { type FetchedPartition, fetchRequest } from '../protocol/fetch';
 import { partitionKey } from '../protocol/request';
 import { Reader } from './reader';
 
-const MAX_RESPONSE_BYTES = 4 << 20;
+/** It leaves room for the response's own fields within a pooled buffer of 4 MB. */
+const MAX_RESPONSE_BYTES = (4 << 20) - (64 << 10);
 const LONG_POLL_MS = 500;
 const SHORT_POLL_MS = 10;
 

@@ -9,6 +9,9 @@ import type { Duties, Profile, Report, Roster } from './roster';
 /** Alone in the group, only a newcomer waits on a heartbeat. */
 const LONE_SLOWDOWN = 4;
 const CONFIRMED_FOR_MS = 1_000;
+/** How long a leader that has just started waits for those that start with it, and how often it looks. */
+const GATHER_FOR_MS = 2_000;
+const GATHER_POLL_MS = 25;
 const LEAVE_TIMEOUT_MS = 2_000;
 
 /** The instance, as the group sees it. */
@@ -36,6 +39,8 @@ export class Membership {
   readonly #probe: Probe;
   readonly #heartbeatMs: number;
   readonly #signal: Signal;
+  readonly #startingTogether: number;
+  readonly #gatherUntilMs: number;
   #joined: Generation | undefined;
   #assigned: Generation | undefined;
   #mustJoin = true;
@@ -43,12 +48,21 @@ export class Membership {
   #confirmedAtMs = -Infinity;
   #news = new Deferred();
 
-  constructor(scope: Scope, group: Group, member: Member, probe: Probe, heartbeatMs: number) {
+  constructor(
+    scope: Scope,
+    group: Group,
+    member: Member,
+    probe: Probe,
+    heartbeatMs: number,
+    startingTogether: number,
+  ) {
     this.#scope = scope;
     this.#group = group;
     this.#member = member;
     this.#probe = probe;
     this.#heartbeatMs = heartbeatMs;
+    this.#startingTogether = startingTogether;
+    this.#gatherUntilMs = scope.host.nowMs() + GATHER_FOR_MS;
     this.#signal = new Signal(scope.host);
     scope.onEnd(this.#signal.raise);
   }
@@ -144,6 +158,10 @@ export class Membership {
     if (joined === 'evicted') return false;
     const { group, memberId, instanceId } = joined;
     this.#joined = { group, generation: joined.generation, memberId, instanceId };
+    if (this.#awaitsOthers(joined)) {
+      await this.#scope.sleep(GATHER_POLL_MS);
+      return false;
+    }
 
     const sentAtMs = host.nowMs();
     const answer = await this.#scope.race(this.#group.sync(this.#joined, this.#lead(joined)));
@@ -161,6 +179,12 @@ export class Membership {
     this.#assigned = this.#joined;
     this.#announce(sentAtMs);
     return true;
+  }
+
+  /** Otherwise the first to join would restore every partition, only to hand most of them over. */
+  #awaitsOthers({ members = [] }: Joined): boolean {
+    const incomplete = members.length > 0 && members.length < this.#startingTogether;
+    return incomplete && this.roster.length === 0 && this.#scope.host.nowMs() < this.#gatherUntilMs;
   }
 
   /** False where a generation has passed without this member, in which anyone may have had its partitions. */

@@ -52,3 +52,19 @@ export interface RecordWriter {
 
 /** The encoding of no headers. Its length is 1. */
 export const NO_HEADERS: DataView = viewOf(new Uint8Array(1));
+
+let keyBytes = new Uint8Array(0);
+let keyView = viewOf(keyBytes);
+const keyEncoder = new TextEncoder();
+/** UTF-8 takes at most this many bytes for one UTF-16 unit. */
+const MOST_BYTES_A_UNIT = 3;
+
+/** Writes a record without headers under a key of text, and allocates no buffer for it. */
+export function writeKeyed(out: RecordWriter, key: string, value: Uint8Array | undefined): void {
+  if (key.length * MOST_BYTES_A_UNIT > keyBytes.length)
+    keyView = viewOf((keyBytes = new Uint8Array(key.length * MOST_BYTES_A_UNIT)));
+  const { written } = keyEncoder.encodeInto(key, keyBytes);
+  const at = out.begin(keyView, 0, written, value?.length ?? 0, 1);
+  if (value) out.bytes.set(value, at);
+  out.end(value?.length ?? -1, NO_HEADERS, 0);
+}

@@ -1,5 +1,5 @@
-import { decodeText, encodeText, viewOf } from '@ticksieve/engine';
-import { NO_HEADERS, type RecordColumns, type RecordWriter } from '../ports/records';
+import { decodeText } from '@ticksieve/engine';
+import { writeKeyed, type RecordColumns, type RecordWriter } from '../ports/records';
 import type { Binding } from './binding';
 import type { Lineage } from './lineage';
 import type { Rules } from './rules';
@@ -24,11 +24,11 @@ export interface Manifest {
 }
 
 export function writePage(out: RecordWriter, key: string, bytes: Uint8Array | undefined): void {
-  write(out, PAGE_PREFIX + key, bytes);
+  writeKeyed(out, PAGE_PREFIX + key, bytes);
 }
 
 export function writeManifest(out: RecordWriter, manifest: Manifest): void {
-  write(out, MANIFEST_KEY, seal(manifest));
+  writeKeyed(out, MANIFEST_KEY, seal(manifest));
 }
 
 /** Undefined for a record that is not a page. */
@@ -52,11 +52,4 @@ export function valueAt(records: RecordColumns, row: number): Uint8Array | undef
 
 function keyAt(records: RecordColumns, row: number): string {
   return decodeText(records.bytes, records.keyAt[row], Math.max(records.keyLength[row], 0));
-}
-
-function write(out: RecordWriter, key: string, value: Uint8Array | undefined): void {
-  const keyBytes = encodeText(key);
-  const at = out.begin(viewOf(keyBytes), 0, keyBytes.length, value?.length ?? 0, NO_HEADERS.byteLength);
-  if (value) out.bytes.set(value, at);
-  out.end(value?.length ?? -1, NO_HEADERS, 0);
 }
