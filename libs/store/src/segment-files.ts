@@ -12,6 +12,8 @@ const SUFFIX = '.segment';
  */
 const BLOCKING_MS = 0.5;
 const MOST_BLOCKING_BYTES = 64 << 10;
+/** Linux caches a longer write in huge pages, which a virtual machine must often get back from its host first. */
+const MOST_WRITE_BYTES = 256 << 10;
 
 const readAt = promisify(read);
 const writeAt = promisify(writev);
@@ -35,6 +37,22 @@ function runsOf(pointers: readonly Pointer[]): Run[] {
     run.pointers.push(pointer);
   }
   return runs;
+}
+
+/** `left` has the next page last, here and below. */
+function nextPiece(left: readonly Uint8Array[]): Uint8Array[] {
+  const piece: Uint8Array[] = [];
+  for (let index = left.length - 1, room = MOST_WRITE_BYTES; index >= 0 && room > 0; index--) {
+    const page = left[index];
+    piece.push(page.length > room ? page.subarray(0, room) : page);
+    room -= page.length;
+  }
+  return piece;
+}
+
+function dropWritten(left: Uint8Array[], bytes: number): void {
+  while (left.length > 0 && bytes >= left[left.length - 1].length) bytes -= left.pop()?.length ?? 0;
+  if (bytes > 0) left[left.length - 1] = left[left.length - 1].subarray(bytes);
 }
 
 /**
@@ -62,13 +80,15 @@ export class SegmentFiles {
 
   async append(segment: number, offset: number, pages: Uint8Array[]): Promise<void> {
     if (pages.length === 0) return;
-    const end = pages.reduce((at, page) => at + page.length, offset);
     const fd = openSync(this.#pathOf(segment), constants.O_WRONLY | constants.O_CREAT);
     try {
-      let at = offset + (await writeAt(fd, pages, offset)).bytesWritten;
       // A disk that fills up takes a part without complaint. It gives the error when asked to take the rest.
-      while (at < end)
-        at += (await writeAt(fd, [Buffer.concat(pages).subarray(at - offset)], at)).bytesWritten;
+      const left = pages.toReversed();
+      for (let at = offset; left.length > 0;) {
+        const { bytesWritten } = await writeAt(fd, nextPiece(left), at);
+        dropWritten(left, bytesWritten);
+        at += bytesWritten;
+      }
     } finally {
       closeSync(fd);
     }

@@ -7,8 +7,8 @@ import { type FetchedPartition, fetchRequest } from '../protocol/fetch';
 import { partitionKey } from '../protocol/request';
 import { Reader } from './reader';
 
-/** It leaves room for the response's own fields within a pooled buffer of 4 MB. */
-const MAX_RESPONSE_BYTES = (4 << 20) - (64 << 10);
+/** It leaves room for the response's own fields within a pooled buffer of 2 MB. */
+const MAX_RESPONSE_BYTES = (2 << 20) - (8 << 10);
 const LONG_POLL_MS = 500;
 const SHORT_POLL_MS = 10;
 

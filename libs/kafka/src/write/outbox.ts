@@ -16,8 +16,8 @@ const MAX_REQUESTS_IN_FLIGHT = 4;
 /** A request stops growing here, since the broker holds each whole on its heap. */
 const REQUEST_BYTES = 1 << 20;
 /**
- * A batch of this size is sent as soon as its writer pauses. So what one step wrote to several topics shares
- * a request, and leaves while it is still in the processor's cache.
+ * A batch of this size is sent once a step has passed it by. So a partition's turns in a row fill whole batches,
+ * and those that wait for their next turn hold little.
  */
 const SEND_FROM_BYTES = 128 << 10;
 /** Beyond this, an LZ4 frame declares blocks of 4 MB, which its writer and every reader then allocate. */
@@ -49,7 +49,9 @@ export class Outbox {
   /** Those with batches. Whoever was served last is last. */
   readonly #waiting = new Set<PartitionQueue>();
   /** Those whose writers were handed out since batches were last sent. */
-  readonly #written = new Set<PartitionQueue>();
+  #written = new Set<PartitionQueue>();
+  /** Those of the step before. */
+  #writtenBefore = new Set<PartitionQueue>();
   readonly #requestsInFlight = new Map<string, number>();
   #identity: ProducerIdentity;
   #round = 0;
@@ -126,8 +128,7 @@ export class Outbox {
     if (this.#planned) return;
     this.#planned = true;
     queueMicrotask(() => {
-      for (const { writer } of this.#written) if (writer.openBytes >= SEND_FROM_BYTES) writer.seal();
-      this.#written.clear();
+      this.#sealFinished();
       this.#planned = false;
       try {
         while (this.#sendSome());
@@ -135,6 +136,14 @@ export class Outbox {
         this.end(error);
       }
     });
+  }
+
+  #sealFinished(): void {
+    if (this.#written.size === 0) return;
+    for (const queue of this.#writtenBefore)
+      if (!this.#written.has(queue) && queue.writer.openBytes >= SEND_FROM_BYTES) queue.writer.seal();
+    [this.#writtenBefore, this.#written] = [this.#written, this.#writtenBefore];
+    this.#written.clear();
   }
 
   async #until(reached: () => boolean): Promise<void> {
