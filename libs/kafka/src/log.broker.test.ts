@@ -173,7 +173,8 @@ test('a reader that is not polled stops fetching, and holds up no other', async 
   while (!waiting.poll(columns)) await waiting.ready();
   expect(valuesOf(rowsOf(columns))).toEqual(['news']);
   while (stalled.poll(columns));
-  expect(stalled.position).toSatisfy((position) => position > 0 && position < 1100);
+  // Two fetches of 1 MB, out of the 8 MB that wait.
+  expect(stalled.position).toSatisfy((position) => position > 0 && position < 2200);
   stalled.close();
   waiting.close();
 });
