@@ -18,7 +18,19 @@ const MOST_JOURNAL_PAGES = 2 ** (31 - OFFSET_BITS) - 16_384;
 const FULL_LOAD = 0.7;
 const FILTER_PAGE_WORDS = 65_536;
 
+/** A larger table would take too long to clear. */
+const MOST_REUSED_BYTES = 8 << 20;
 const FILTERS = { bloom: BloomFilter, cuckoo: CuckooFilter };
+
+/** Shared by all engines of a thread, whose tables mostly have one size. */
+let spareTable: Int32Array | undefined;
+
+/** Memory that is read before it is first written costs two page faults, hence the clearing of a new table too. */
+function emptyTable(words: number): Int32Array {
+  const table = spareTable?.length === words ? spareTable : new Int32Array(words);
+  if (table === spareTable) spareTable = undefined;
+  return table.byteLength <= MOST_REUSED_BYTES ? table.fill(0) : table;
+}
 
 /**
  * The index of one stretch of the journal: a hash table with linear probing. It never grows. When full it is sealed
@@ -65,7 +77,7 @@ export class Generation {
 
   static start(pager: Pager, firstPage: number, pages: number): Generation {
     const generation = new Generation(pager, firstPage, pages);
-    generation.table = new Int32Array(2 * generation.slots);
+    generation.table = emptyTable(2 * generation.slots);
     return generation;
   }
 
@@ -184,6 +196,12 @@ export class Generation {
 
   returnBorrowed(): void {
     if (this.#borrowed.size > 0) this.#borrowed.clear();
+  }
+
+  /** Call only once the table is stored, or is needed no more. */
+  releaseTable(): void {
+    if (this.table !== undefined && this.table.byteLength <= MOST_REUSED_BYTES) spareTable = this.table;
+    this.table = undefined;
   }
 
   shrinkFilter(): void {

@@ -79,6 +79,14 @@ export class IdIndex {
     this.#journalStartAtSeal = this.#journal.firstPage;
   }
 
+  /** Gives up an active generation of the least size for a larger one, empty. False where it is to be sealed instead. */
+  outgrow(): boolean {
+    const { firstPage, pages } = this.active;
+    if (pages > this.#pager.limits.leastIndexPages || this.#nextPages() < 2 * pages) return false;
+    this.#start(firstPage);
+    return true;
+  }
+
   /** Does a little of the work that sealing has left. */
   buildFilters(): void {
     this.sealed.find(({ isFiltered }) => !isFiltered)?.buildFilter(FILTERED_SLOTS_AT_ONCE);
@@ -102,7 +110,7 @@ export class IdIndex {
     for (const generation of this.sealed) {
       if (excess <= 0 || generation.completeEpoch > this.#pager.storedEpoch) return;
       excess -= generation.tableBytes;
-      generation.table = undefined;
+      generation.releaseTable();
     }
   }
 
@@ -140,14 +148,17 @@ export class IdIndex {
   }
 
   #start(firstPage: number): void {
+    this.active = Generation.start(this.#pager, firstPage, this.#nextPages());
+  }
+
+  #nextPages(): number {
     const { indexPageSlots, leastIndexPages } = this.#pager.limits;
     const expiring = this.#journal.firstPage > this.#journalStartAtSeal;
     const { ids } = this.#journal;
     const grown = Math.max(ids * GROWING_SLOTS_PER_ID, Math.min(ids * YOUNG_SLOTS_PER_ID, MOST_YOUNG_SLOTS));
     const wanted = expiring ? ids * STEADY_SLOTS_PER_ID : grown;
     const slots = Math.min(wanted, Math.min(TABLE_SHARE * this.budgetBytes, MOST_TABLE_BYTES) / SLOT_BYTES);
-    const pages = Math.max(leastIndexPages, Math.floor(slots / indexPageSlots));
-    this.active = Generation.start(this.#pager, firstPage, pages);
+    return Math.max(leastIndexPages, Math.floor(slots / indexPageSlots));
   }
 
   /** Shrinks the filters that spend the most bits on an id, until all of them fit beside the active table. */

@@ -47,7 +47,7 @@ export class IdSet {
     const { keys, lookup } = this.#ids;
     keys.fill(batch, ONE_SYMBOL, ONE_SYMBOL);
     for (let from = 0; from < batch.count;) {
-      const most = Math.min(batch.count, from + this.#ids.makeRoom());
+      const most = Math.min(batch.count, from + (yield* this.#ids.makeRoom()));
       for (let row = from; row < most; row++) lookup.doubtful[row - from] = row;
       const to = yield* lookup.prepare(from, most, most - from);
       while ((from = this.#addRows(batch, from, to)) < to) yield* this.#pager.load();

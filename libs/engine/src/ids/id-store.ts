@@ -94,8 +94,13 @@ export class IdStore {
   }
 
   /** Rotates the index and fits the budget, between runs of rows. Returns how many rows may follow. */
-  makeRoom(): number {
+  *makeRoom(): Work<number> {
     const { journal, index } = this;
+    if (index.active.isFull(journal.headPage) && index.outgrow()) {
+      journal.turnPage();
+      this.#coldPage = Math.max(index.active.firstPage, journal.firstPage);
+      yield* this.warm(false);
+    }
     journal.returnBorrowed();
     for (const generation of index.sealed) generation.returnBorrowed();
     this.#rotateIfFull();

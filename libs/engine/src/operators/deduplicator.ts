@@ -72,7 +72,7 @@ export class Deduplicator implements SymbolOperator {
 
   /** Asks the filters about rows from `from` on, whose keys are made. Returns the row up to which they can be judged. */
   *prepare(addresses: Int32Array, from: number, count: number): Work<number> {
-    const to = Math.min(count, from + this.#ids.makeRoom());
+    const to = Math.min(count, from + (yield* this.#ids.makeRoom()));
     return yield* this.#ids.lookup.prepare(from, to, this.#listDoubtful(addresses, from, to));
   }
 

@@ -77,7 +77,8 @@ export class Run {
     this.count = 0;
     if (this.effects.size > 0) this.effects.clear();
     if (events.length === 0) return;
-    const order = steps.map((_, index) => index).sort((one, other) => steps[one] - steps[other]);
+    const inOrder = steps.every((step, index) => index === 0 || step >= steps[index - 1]);
+    const order = inOrder ? steps.keys() : [...steps.keys()].sort((one, other) => steps[one] - steps[other]);
     for (const index of order) into?.push(events[index]);
     events.length = steps.length = 0;
   }

@@ -19,7 +19,8 @@ export class Pager {
   pagesRead = 0;
   readonly #upgrade: Upgrade | undefined;
   readonly #wanted = new Map<string, (page: StoredPage) => void>();
-  #deleted: { key: string; derived: boolean }[] = [];
+  /** For each key to delete, whether its page is derived. */
+  readonly #deleted = new Map<string, boolean>();
   /** By symbol, the pages that only its last snapshot still refers to. */
   readonly #outdated = new Map<number, string[]>();
 
@@ -35,7 +36,7 @@ export class Pager {
   }
 
   get deletions(): number {
-    return this.#deleted.length;
+    return this.#deleted.size;
   }
 
   get checkpointing(): boolean {
@@ -70,7 +71,7 @@ export class Pager {
   }
 
   delete(key: string, derived = false): void {
-    this.#deleted.push({ key, derived });
+    this.#deleted.set(key, derived);
   }
 
   /** Deletes a page with the symbol's next snapshot. Until then, a recovery would still need it. */
@@ -91,9 +92,10 @@ export class Pager {
     const epoch = ++this.epoch;
     const out = new PageWriter();
     save(out);
-    const written = new Set(this.#deleted.length > 0 ? out.changes.map(({ key }) => key) : []);
-    for (const { key, derived } of this.#deleted) if (!written.has(key)) out.put(key, undefined, derived);
-    this.#deleted = [];
+    const deleted = this.#deleted;
+    if (deleted.size > 0) for (const { key } of out.changes) deleted.delete(key);
+    for (const [key, derived] of deleted) out.put(key, undefined, derived);
+    deleted.clear();
     return {
       changes: out.changes,
       stored: () => {
