@@ -195,7 +195,7 @@ export class Engine {
         features.map(({ name }, at) => [name, Number.isNaN(values[at]) ? null : values[at]]),
       ),
       raised_alerts: alerts.raised(found.at),
-      gaps: sequences.describe(found.at, clockUs),
+      gaps: sequences.describe(view.of(found.at), 0),
     };
   }
 
@@ -246,8 +246,7 @@ export class Engine {
     this.#ids.keys.fill(batch, symbols.rowSymbols, symbols.rowAddresses);
     this.#ids.journal.wallUs = nowUs;
     yield* this.#pipeline.process(batch, symbols.rowAddresses, results, nowUs);
-    if (this.#settings.horizonUs < Infinity && this.#collector.due)
-      yield* this.#collector.collect(this.#snapshots.replayFromPage);
+    if (this.#collector.due) yield* this.#collector.collect(this.#snapshots.replayFromPage);
   }
 
   #saveSymbols(out: PageWriter, hurried: boolean): void {

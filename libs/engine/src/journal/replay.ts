@@ -44,6 +44,7 @@ export interface ReplayedPage {
   readonly addresses: Int32Array;
   /** By row. */
   readonly effects: ReadonlyMap<number, Effect>;
+  /** The page on which the first of these rows' entries lies, which may be the one before. */
   readonly number: number;
   /** The journal's bytes from this page to its head, roughly. */
   readonly bytesBehind: number;
@@ -81,13 +82,14 @@ export class JournalReplay {
       pages.forEach((page, index) => this.#wantSymbols(page, number + index, symbols));
       yield* symbols.load();
       for (const page of pages) {
+        const firstPage = this.#effect === undefined ? number : number - 1;
         this.#read(page);
         yield* apply({
           batch: this.#batch,
           symbols: this.#symbols,
           addresses: this.#addresses,
           effects: this.#effects,
-          number,
+          number: firstPage,
           bytesBehind: (journal.headPage - number++) * meanPageBytes,
           wallUs: page.view.getFloat64(WALL_TIME_AT, true),
         });

@@ -103,6 +103,7 @@ export class Clocks implements SymbolOperator {
     if (clockUs > this.#newestUs[0] || beforeUs === this.#newestUs[0]) this.#newestUs[0] = clockUs;
     run.clockUs[step] = clockUs;
     run.settledUs[step] = settledUs;
+    run.floorUs[step] = cells[at + FLOOR];
     run.peakUs[step] = clockUs > beforeUs ? clockUs : beforeUs;
     run.ageUs[step] = clockUs - cells[at + FIRST];
   }
@@ -113,6 +114,7 @@ export class Clocks implements SymbolOperator {
     const at = run.symbols[step];
     run.clockUs[step] = run.peakUs[step] = cells[at + CLOCK];
     run.settledUs[step] = cells[at + SETTLED];
+    run.floorUs[step] = cells[at + FLOOR];
     run.ageUs[step] = cells[at + CLOCK] - cells[at + FIRST];
   }
 

@@ -20,9 +20,10 @@ export class Run {
   /** What the step does to a trade, by step. */
   readonly effects = new Map<number, Effect>();
 
-  /** From the clock, as things stand after the step. See `Clocks` for the settled time. */
+  /** From the clock, as things stand after the step. See `Clocks` for the settled time and the floor. */
   readonly clockUs: Float64Array;
   readonly settledUs: Float64Array;
+  readonly floorUs: Float64Array;
   /** The later of the clock before the step and after it. */
   readonly peakUs: Float64Array;
   /** How far the clock is past the lowest value that it has had. */
@@ -47,6 +48,7 @@ export class Run {
     this.timeUs = doubles();
     this.clockUs = doubles();
     this.settledUs = doubles();
+    this.floorUs = doubles();
     this.peakUs = doubles();
     this.ageUs = doubles();
     this.bid = doubles();

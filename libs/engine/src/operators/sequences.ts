@@ -112,9 +112,9 @@ export class Sequences implements SymbolOperator {
     return Math.min(...this.#gapsOf(at).map(({ open }) => open.front?.[Gap.Wall] ?? Infinity));
   }
 
-  describe(at: number, clockUs: number): SymbolReport['gaps'] {
-    const forgottenUs = clockUs - this.#settings.horizonUs;
-    return this.#gapsOf(at)
+  describe(run: Run, step: number): SymbolReport['gaps'] {
+    const { forgottenUs } = this.#momentOf(run, step);
+    return this.#gapsOf(run.symbols[step])
       .flatMap(({ source, reported, open }) =>
         [
           ...reported.newest(LISTED_GAPS).filter((gap) => gap[Gap.Since] >= forgottenUs),
@@ -207,8 +207,8 @@ export class Sequences implements SymbolOperator {
   #momentOf(run: Run, step: number): Moment {
     const moment = this.#moment;
     moment.clockUs = run.clockUs[step];
-    moment.forgottenUs = run.peakUs[step] - this.#settings.horizonUs;
-    moment.floorUs = run.settledUs[step] - this.#settings.horizonUs;
+    moment.floorUs = run.floorUs[step];
+    moment.forgottenUs = Math.max(moment.floorUs, run.peakUs[step] - this.#settings.horizonUs);
     moment.events = run.events;
     return moment;
   }

@@ -17,6 +17,8 @@ const BACKLOG_FILLED = 0.25;
 export class Snapshots {
   /** The journal page of each changed symbol's first entry after its snapshot, oldest first. */
   readonly #changed = new Map<number, number>();
+  /** The first of them, or 0. Finding it in the map means passing all that were deleted. */
+  #oldest = 0;
   readonly #required = new Set<number>();
   #journalPage = 0;
   #journalBytes = 0;
@@ -41,13 +43,12 @@ export class Snapshots {
 
   /** The page from which a recovery has to replay the journal, or Infinity. */
   get replayFromPage(): number {
-    for (const page of this.#changed.values()) return page;
-    return Infinity;
+    return this.#changed.get(this.#oldest) ?? Infinity;
   }
 
   /** True when a recovery would have to replay more than it should. */
   get overdue(): boolean {
-    return this.#replayBytes() > this.#limits.replayBytes;
+    return this.#oldest !== 0 && this.#bytesBehind(this.#oldest) > this.#limits.replayBytes;
   }
 
   /** Under a backlog, batches come well filled. `filled` is a batch's rows as a share of its capacity. */
@@ -97,24 +98,24 @@ export class Snapshots {
     this.#required.forEach(saveOne);
     this.#required.clear();
     for (const at of this.#changed.keys()) {
-      const pressing = hurried || this.#replayBytes() > mostReplayBytes;
+      const pressing = hurried || this.#bytesBehind(at) > mostReplayBytes;
       if (out.bytesWritten - startBytes >= (pressing ? limits.snapshotBytes : creditBytes)) break;
       saveOne(at);
     }
+    [this.#oldest = 0] = this.#changed.keys();
     const leftBytes = creditBytes - (out.bytesWritten - startBytes);
     this.#creditBytes = Math.max(-limits.snapshotBytes, Math.min(leftBytes, 0));
   }
 
-  #replayBytes(): number {
-    for (const at of this.#changed.keys())
-      return this.#journalBytes - this.#arena.cells[at + CHANGED_AT_CELL];
-    return 0;
+  #bytesBehind(at: number): number {
+    return this.#journalBytes - this.#arena.cells[at + CHANGED_AT_CELL];
   }
 
   #enqueue(at: number): void {
     const { cells, words } = this.#arena;
     words[2 * at + HeaderWord.Flags] |= SymbolFlag.Changed;
     cells[at + CHANGED_AT_CELL] = this.#journalBytes;
+    this.#oldest ||= at;
     this.#changed.set(at, this.#journalPage);
   }
 }
