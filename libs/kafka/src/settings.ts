@@ -31,7 +31,7 @@ export interface LogSettings {
   readonly sasl?: SaslSettings;
   /** Of the batches written. Every codec can be read. */
   readonly compression?: Compression;
-  /** For created topics. The default is the broker's. */
+  /** For created topics. The default is 3 with two in sync, or the broker's where it refuses that. */
   readonly replicationFactor?: number;
   /** How long one request may go unanswered before its connection is replaced. Default 30 s. */
   readonly requestTimeoutMs?: number;

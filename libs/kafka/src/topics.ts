@@ -1,3 +1,4 @@
+import { SieveError } from '@ticksieve/engine';
 import type { PartitionBounds, TopicInfo } from '@ticksieve/runtime';
 import { brokerError, check, Code } from './errors';
 import type { Cluster } from './network/cluster';
@@ -6,6 +7,8 @@ import { retry } from './network/retry';
 import { libraryRequest } from './protocol/library';
 
 const BROKER_DEFAULT = -1;
+const SAFE_REPLICAS = 3;
+const SAFE_IN_SYNC = { 'min.insync.replicas': '2' };
 const TOPIC_RESOURCE = 2;
 const LATEST = -1;
 const EARLIEST = -2;
@@ -16,9 +19,9 @@ const READ_COMMITTED = 1;
 export class Topics {
   readonly #cluster: Cluster;
   readonly #lane: Lane;
-  readonly #replicationFactor: number;
+  readonly #replicationFactor: number | undefined;
 
-  constructor(cluster: Cluster, replicationFactor: number = BROKER_DEFAULT) {
+  constructor(cluster: Cluster, replicationFactor?: number) {
     this.#cluster = cluster;
     this.#lane = cluster.openLane();
     this.#replicationFactor = replicationFactor;
@@ -31,7 +34,7 @@ export class Topics {
 
   async create(topic: string, partitions: number, configs: Readonly<Record<string, string>>): Promise<void> {
     // Asking first spares a user whose topics exist the right to create them.
-    if (!(await this.describe(topic))) await this.#requestCreation(topic, partitions, configs);
+    if (!(await this.describe(topic))) await this.#createReplicated(topic, partitions, configs);
     // The controller answers before the brokers have heard of the topic.
     await retry({ retryForMs: this.#cluster.policy.retryForMs }, async () => {
       const metadata = await this.#cluster.refresh(topic);
@@ -71,14 +74,31 @@ export class Topics {
     return found < 0 ? stableEnd : found;
   }
 
+  /** Only the controller knows what it can give: metadata leaves out a broker that is down, and shows no policy. */
+  async #createReplicated(
+    topic: string,
+    partitions: number,
+    configs: Readonly<Record<string, string>>,
+  ): Promise<void> {
+    const replicas = this.#replicationFactor;
+    if (replicas !== undefined) return this.#requestCreation(topic, partitions, replicas, configs);
+    try {
+      await this.#requestCreation(topic, partitions, SAFE_REPLICAS, { ...SAFE_IN_SYNC, ...configs });
+    } catch (error) {
+      if (!(error instanceof SieveError) || error.remedy !== 'fatal') throw error;
+      await this.#requestCreation(topic, partitions, BROKER_DEFAULT, configs);
+    }
+  }
+
   async #requestCreation(
     topic: string,
     numPartitions: number,
+    replicationFactor: number,
     configs: Readonly<Record<string, string>>,
   ): Promise<void> {
     const { requestTimeoutMs } = this.#cluster.channelSettings;
     const configEntries = Object.entries(configs).map(([name, value]) => ({ name, value }));
-    const topics = [{ topic, numPartitions, replicationFactor: this.#replicationFactor, configEntries }];
+    const topics = [{ topic, numPartitions, replicationFactor, configEntries }];
     const fields = { topics, validateOnly: false, timeout: requestTimeoutMs >> 1 };
     const request = await libraryRequest('CreateTopics', fields, requestTimeoutMs);
     await retry(this.#cluster.policy, async () => {
