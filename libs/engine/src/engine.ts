@@ -166,11 +166,15 @@ export class Engine {
     return yield* this.#pipeline.punctuator.finish(this.#symbols, results);
   }
 
-  /** A `thorough` checkpoint takes as many snapshots as one may. It needs `recover` to have run. */
-  checkpoint(thorough = false): Checkpoint {
+  /**
+   * A `thorough` checkpoint takes as many snapshots as one may. It needs `recover` to have run. Snapshots that
+   * can wait stop at `mostSnapshotBytes`.
+   */
+  checkpoint(thorough = false, mostSnapshotBytes = Infinity): Checkpoint {
     assert(!thorough || this.#replayFromPage === Infinity, 'an engine recovers before a thorough checkpoint');
     return this.#pager.checkpoint((out) => {
-      if (this.#replayFromPage === Infinity) this.#saveSymbols(out, thorough || this.#isCramped);
+      if (this.#replayFromPage === Infinity)
+        this.#saveSymbols(out, thorough || this.#isCramped, mostSnapshotBytes);
       this.#ids.save(out);
     });
   }
@@ -249,9 +253,9 @@ export class Engine {
     if (this.#collector.due) yield* this.#collector.collect(this.#snapshots.replayFromPage);
   }
 
-  #saveSymbols(out: PageWriter, hurried: boolean): void {
+  #saveSymbols(out: PageWriter, hurried: boolean, mostBytes: number): void {
     const journalBytes = this.#ids.journal.unsavedBytes;
-    this.#snapshots.take(out, journalBytes, hurried, (at, ticked) =>
+    this.#snapshots.take(out, journalBytes, hurried, mostBytes, (at, ticked) =>
       this.#symbols.saveSnapshot(at, out, ticked),
     );
     if (journalBytes === 0 && out.bytesWritten === 0) return;

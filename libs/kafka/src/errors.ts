@@ -7,7 +7,9 @@ export const Code = {
   OffsetOutOfRange: 1,
   UnknownTopic: 3,
   LeaderNotAvailable: 5,
+  BatchTooLarge: 10,
   CoordinatorLoading: 14,
+  BatchLargerThanSegment: 18,
   IllegalGeneration: 22,
   UnknownMember: 25,
   RebalanceInProgress: 27,
@@ -100,6 +102,15 @@ export function brokerError(brokerCode: number, action: string, detail?: string 
 
 export function check(brokerCode: number, action: string, detail?: string | null): void {
   if (brokerCode !== Code.None) throw brokerError(brokerCode, action, detail);
+}
+
+export function throttledError(timeoutMs: number): SieveError {
+  return new SieveError(
+    'retry',
+    'produce_throttled',
+    `Kafka's produce quota throttled a transaction beyond its time-out of ${timeoutMs / 1000} s. Nothing is lost: ` +
+      "the work is done again in smaller transactions. Raise this client's producer_byte_rate, or set output.compression.",
+  );
 }
 
 export function closedError(what: string): SieveError {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createHook } from 'node:async_hooks';
-import { type Log, RecordColumns } from '@ticksieve/runtime';
+import { randomBytes } from 'node:crypto';
+import { encodeHeaders, type Log, RecordColumns, type RecordWriter } from '@ticksieve/runtime';
 import { freePort, readAll, sharedServices, uniqueName, withAdmin } from '@ticksieve/testkit';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { COMPRESSIONS, openLog } from './index';
@@ -65,6 +66,43 @@ test.each(COMPRESSIONS)(
     await writing.close();
     expect(valuesOf(await readAll(brokers, topic))).toEqual(values);
     expect(valuesOf(await readRows(log, topic, 0, 1234))).toEqual(values.slice(1234));
+  },
+);
+
+test.each(['none', 'lz4', 'zstd'] as const)(
+  'a batch that is too large for its topic is split, with %s, and every record stays as it was',
+  async (compression) => {
+    const writing = await openLog({ brokers, compression });
+    const [roomy, tight] = await Promise.all([
+      newTopic(log),
+      newTopic(log, 1, { 'max.message.bytes': '5000' }),
+    ]);
+    const [publisher, producer] = await Promise.all([
+      writing.openPublisher(),
+      writing.openProducer(uniqueName('id'), 60_000),
+    ]);
+    const nowMs = Date.now();
+    const values = numbered(3000).map((number) => number + randomBytes(40).toString('hex'));
+    const fill = (writer: RecordWriter) => {
+      for (const [index, value] of values.entries()) {
+        writer.timestampMs = nowMs - (index % 700);
+        const headers = index % 3 ? undefined : encodeHeaders({ index: String(index) });
+        put(writer, index % 5 ? `k${index}` : null, index % 7 ? value : null, headers);
+      }
+    };
+    for (const topic of [roomy, tight]) fill(publisher.writer(topic, 0));
+    await publisher.flush();
+    fill(producer.writer(tight, 0));
+    await producer.commit([], unasked);
+    expect([publisher.pendingBytes, producer.pendingBytes]).toEqual([0, 0]);
+    const read = async (topic: string) => (await readRows(log, topic)).map((row) => ({ ...row, offset: 0 }));
+    const expected = await read(roomy);
+    expect(expected).toHaveLength(3000);
+    expect(await read(tight)).toEqual([...expected, ...expected]);
+
+    put(publisher.writer(tight, 0), 'k', randomBytes(6000));
+    await expect(publisher.flush()).rejects.toMatchObject({ remedy: 'fatal', code: 'record_too_large' });
+    await writing.close();
   },
 );
 

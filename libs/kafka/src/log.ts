@@ -13,6 +13,7 @@ import { COMPRESSIONS, type LogSettings } from './settings';
 import { Topics } from './topics';
 import { TransactionalProducer } from './write/producer';
 import { IdempotentPublisher } from './write/publisher';
+import { Quota } from './write/quota';
 import { TransactionCalls } from './write/transaction-calls';
 
 /** A wrong address is likelier than an outage at the start, so it is reported soon. */
@@ -63,7 +64,8 @@ export async function openLog(settings: LogSettings): Promise<Log> {
   const topics = new Topics(cluster, settings.replicationFactor);
   const fetcher = new Fetcher(cluster);
   const coordination = cluster.openLane();
-  const writing = { cluster, codec, lane: cluster.openLane() };
+  const quota = new Quota(settings.onThrottle);
+  const writing = { cluster, codec, quota, lane: cluster.openLane() };
   return {
     describeTopic: (topic) => topics.describe(topic),
     createTopic: (topic, partitions, configs) => topics.create(topic, partitions, configs),
@@ -72,7 +74,11 @@ export async function openLog(settings: LogSettings): Promise<Log> {
     offsetAt: (topic, partition, timestampMs) => topics.offsetAt(topic, partition, timestampMs),
     read: (topic, partition, offset) => fetcher.read(topic, partition, offset),
     openProducer: (id, timeoutMs) =>
-      TransactionalProducer.open(writing, new TransactionCalls(cluster, coordination, id, timeoutMs), id),
+      TransactionalProducer.open(
+        writing,
+        new TransactionCalls(cluster, coordination, id, quota.timeoutMs(timeoutMs)),
+        id,
+      ),
     openPublisher: () => IdempotentPublisher.open(writing),
     committedOffset: (group, topic, partition) =>
       fetchOffset(new Coordinator(cluster, coordination, 'group', group), group, topic, partition),

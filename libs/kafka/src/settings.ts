@@ -39,4 +39,6 @@ export interface LogSettings {
   readonly retryForMs?: number;
   /** Told of each passing failure that is about to be retried. */
   readonly onRetry?: (error: Error) => void;
+  /** Told that a produce quota is holding writes back, at most once a minute. */
+  readonly onThrottle?: (broker: string, throttleMs: number) => void;
 }

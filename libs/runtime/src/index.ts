@@ -14,4 +14,12 @@ export { startRuntime } from './instance';
 export { passOn } from './task/outputs';
 export { preload } from './admin/preload';
 export { resetApp, type ResetOptions } from './admin/reset';
-export { prepareTopics, repartitionTopicName, stateTopicName } from './topology';
+export { writeWithin } from './task/rejections';
+export {
+  KEEP_EVERY_RECORD,
+  prepareTopics,
+  recordBytesOf,
+  repartitionTopicName,
+  sizeWarnings,
+  stateTopicName,
+} from './topology';

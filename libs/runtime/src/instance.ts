@@ -9,7 +9,7 @@ import { Overview } from './overview';
 import { preflight } from './preflight';
 import { Recent } from './recent';
 import type { RuntimePorts, RuntimeSettings } from './settings';
-import { recheckTopics } from './topology';
+import { recheckTopics, sizeWarnings } from './topology';
 
 /** Joins the group and processes, until `stop` or a failure that a person has to mend. */
 export function startRuntime(settings: RuntimeSettings, ports: RuntimePorts): Runtime {
@@ -62,6 +62,7 @@ class Instance extends Overview implements Runtime {
     checkSettings(settings.engine);
     const role = { instanceId: this.instanceId, exclusive: false };
     const setup = await prepare(scope, { settings, ports, recent: this.recent }, role);
+    for (const warning of sizeWarnings(setup.topology)) ports.probe.log('warn', warning, {});
     await scope.race(preflight(setup));
     const crew = new Crew(scope, setup, await persist(scope, ports, () => ports.encoder()));
     await crew.context.stores.discover();
@@ -73,7 +74,7 @@ class Instance extends Overview implements Runtime {
     for (;;) {
       await this.#scope.sleep(tuning.topicCheckMs);
       const partitions = await this.#scope.retry(
-        () => recheckTopics(log, topology),
+        () => recheckTopics(log, this.#settings, topology),
         (error) => probe.log('warn', 'The topics cannot be checked', errorFields(error)),
       );
       crew.inputGrew(partitions);

@@ -22,6 +22,14 @@ export function topicUnfit(topic: string, fault: string, fix: string): SieveErro
   return refusal('topic_unfit', `The topic ${topic} ${fault}. ${fix}`);
 }
 
+export function outputDeleted(topic: string): SieveError {
+  return refusal(
+    'output_deleted',
+    `The output topic ${topic} was deleted or re-created, and the records in it are gone. Start again to go on ` +
+      'from the last commit: a missing topic is created, and what was committed is not written again.',
+  );
+}
+
 export function partitionCountChanged(
   topic: string,
   was: number,

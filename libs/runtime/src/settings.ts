@@ -25,6 +25,8 @@ export interface RuntimeSettings {
   readonly partitioner: Partitioner;
   readonly repartition: boolean;
   readonly emit: 'all' | 'latest';
+  /** The most that the features' names and values add to a features record. */
+  readonly featureBytes?: number;
   readonly commitEveryMs: number;
   /** Infinity turns idle refreshes off. */
   readonly idleEveryMs: number;
@@ -61,7 +63,7 @@ export interface Tuning {
   readonly lanePerPartition: boolean;
   /** After a failure, how long a partition commits alone before it shares a producer again. */
   readonly quarantineMs: number;
-  /** How often the input topic is checked for a new id or partition count. */
+  /** How often the topics are checked again. */
   readonly topicCheckMs: number;
   /** How long a stop waits for the last commit. */
   readonly stopTimeoutMs: number;

@@ -1,5 +1,5 @@
 import type { Log, TopicInfo } from './ports/log';
-import { inputMissing, partitionCountChanged, topicRecreated, topicUnfit } from './refusals';
+import { inputMissing, outputDeleted, partitionCountChanged, topicRecreated, topicUnfit } from './refusals';
 import type { RuntimeSettings } from './settings';
 
 const DEFAULT_MESSAGE_BYTES = 1_048_588;
@@ -8,6 +8,14 @@ const DEFAULT_TOMBSTONE_MS = 86_400_000;
 const FRAMING_BYTES = 96;
 /** The engine's largest page, with room for its key. */
 const STATE_RECORD_BYTES = (4 << 20) + 1024;
+/** Room for a symbol, an id, a trace header and the fixed fields of any output record. */
+const OUTPUT_RECORD_BYTES = 2048 - FRAMING_BYTES;
+
+const OUTPUTS = ['clean', 'features', 'events', 'rejected'] as const;
+type Output = (typeof OUTPUTS)[number];
+
+/** Stated, since a broker's default policy may be to compact. */
+export const KEEP_EVERY_RECORD = { 'cleanup.policy': 'delete' };
 
 const STATE_CONFIGS = {
   'cleanup.policy': 'compact',
@@ -19,8 +27,8 @@ const STATE_CONFIGS = {
 
 export interface Topic extends TopicInfo {
   readonly name: string;
-  /** The most that a record's key, value and headers may hold together. */
-  readonly recordBytes: number;
+  /** The most that a record's key, value and headers may hold together. `recheckTopics` keeps it current. */
+  recordBytes: number;
   readonly configs: Readonly<Record<string, string>>;
 }
 
@@ -43,6 +51,10 @@ export function repartitionTopicName(app: string): string {
   return `${app}.repartition`;
 }
 
+export function recordBytesOf(configs: Topic['configs']): number {
+  return Number(configs['max.message.bytes'] ?? DEFAULT_MESSAGE_BYTES) - FRAMING_BYTES;
+}
+
 /** How long compaction keeps a tombstone in the state topic. */
 export function tombstoneMs({ state }: Topology): number {
   return Number(state.configs['delete.retention.ms'] ?? DEFAULT_TOMBSTONE_MS);
@@ -53,44 +65,96 @@ export async function prepareTopics(log: Log, settings: RuntimeSettings): Promis
   const { app, topics } = settings;
   const input = await describe(log, topics.input);
   if (!input) throw inputMissing(topics.input);
-  if (input.configs['cleanup.policy']?.includes('compact')) {
-    throw topicUnfit(input.name, 'is compacted, which drops ticks', 'Set its cleanup.policy to delete.');
-  }
+  checkUncompacted(input);
   // A rejected record wraps its input, and a clean one may gain a key.
-  const roomy = {
-    'max.message.bytes': String(Math.min(2 * (input.recordBytes + FRAMING_BYTES), 2 ** 31 - 1)),
-  };
+  const roomyBytes = 2 * (Math.max(input.recordBytes, neededBytes('features', settings)) + FRAMING_BYTES);
+  const roomy = { ...KEEP_EVERY_RECORD, 'max.message.bytes': String(Math.min(roomyBytes, 2 ** 31 - 1)) };
   const source = settings.repartition
     ? await ensure(log, repartitionTopicName(app), input.partitions, {
         ...roomy,
-        'cleanup.policy': 'delete',
         ...('retention.ms' in input.configs && { 'retention.ms': input.configs['retention.ms'] }),
       })
     : input;
   const [state, clean, features, events, rejected] = await Promise.all([
     ensure(log, stateTopicName(app), source.partitions, STATE_CONFIGS),
-    ...[topics.clean, topics.features, topics.events, topics.rejected].map((name) =>
-      ensure(log, name, source.partitions, roomy),
-    ),
+    ...OUTPUTS.map((output) => ensure(log, topics[output], source.partitions, roomy)),
   ]);
-  checkState(state, source);
+  const topology = { input, source, state, clean, features, events, rejected };
+  checkFit(topology, settings);
   checkKeyed(clean, source);
   checkKeyed(features, source);
-  return { input, source, state, clean, features, events, rejected };
+  return topology;
 }
 
-/** Throws if the topics are no longer those of the start. Returns the input's present partition count. */
-export async function recheckTopics(log: Log, { input, source, state }: Topology): Promise<number> {
-  let inputPartitions = input.partitions;
-  for (const topic of new Set([input, source, state])) {
-    const now = await log.describeTopic(topic.name);
-    if (now?.id !== topic.id) throw topicRecreated(topic.name);
+/**
+ * Throws if the topics are no longer those of the start, or no longer fit. Notes their present size limits, and
+ * returns the input's present partition count.
+ */
+export async function recheckTopics(
+  log: Log,
+  settings: RuntimeSettings,
+  topology: Topology,
+): Promise<number> {
+  const { input, source, state } = topology;
+  const present = new Map<Topic, Topic>();
+  for (const topic of new Set<Topic>(Object.values(topology))) {
+    const now = await describe(log, topic.name);
+    if (now?.id !== topic.id)
+      throw [input, source, state].includes(topic) ? topicRecreated(topic.name) : outputDeleted(topic.name);
     if (topic === source && now.partitions > source.partitions) {
       throw partitionCountChanged(source.name, source.partitions, now.partitions, state.name);
     }
-    if (topic === input) inputPartitions = now.partitions;
+    present.set(topic, now);
   }
-  return inputPartitions;
+  const roles = Object.entries(topology).map(([role, topic]) => [role, present.get(topic)]);
+  const now = Object.fromEntries(roles) as Topology;
+  checkFit(now, settings);
+  for (const [topic, { recordBytes }] of present) topic.recordBytes = recordBytes;
+  return now.input.partitions;
+}
+
+/** Differs whenever a topic's limit does. */
+export function sizeLimits(topology: Topology): string {
+  return Object.values(topology)
+    .map(({ recordBytes }: Topic) => recordBytes)
+    .join();
+}
+
+/** Limits that `run` accepts, although they can cost a tick its place in the clean topic. */
+export function sizeWarnings({ input, source, clean }: Topology): string[] {
+  return [source, clean]
+    .filter(({ recordBytes }) => recordBytes < input.recordBytes)
+    .map(
+      ({ name, recordBytes }) =>
+        `The topic ${name} has a lower max.message.bytes than ${input.name}, so a tick of more than ${recordBytes} bytes is rejected.`,
+    );
+}
+
+/** The rules that hold at the start and ever after. */
+function checkFit(topology: Topology, settings: RuntimeSettings): void {
+  const { input, source, state, clean, events, rejected } = topology;
+  // A features record holds its symbol's whole state, so that topic may be compacted.
+  [input, source, clean, events, rejected].forEach(checkUncompacted);
+  checkState(state, source);
+  for (const output of OUTPUTS) {
+    const needed = neededBytes(output, settings);
+    if (topology[output].recordBytes >= needed) continue;
+    const fix = `Set its max.message.bytes to at least ${needed + FRAMING_BYTES}.`;
+    throw topicUnfit(topology[output].name, `cannot take the largest ${output} records`, fix);
+  }
+}
+
+function neededBytes(output: Output, { featureBytes = 0 }: RuntimeSettings): number {
+  return OUTPUT_RECORD_BYTES + (output === 'features' ? featureBytes : 0);
+}
+
+function checkUncompacted({ name, configs }: Topic): void {
+  if (!configs['cleanup.policy']?.includes('compact')) return;
+  throw topicUnfit(
+    name,
+    'is compacted, which drops all but the last record of each key',
+    'Set its cleanup.policy to delete.',
+  );
 }
 
 function checkState(state: Topic, source: Topic): void {
@@ -120,8 +184,7 @@ async function describe(log: Log, name: string): Promise<Topic | undefined> {
   const info = await log.describeTopic(name);
   if (!info) return undefined;
   const configs = await log.topicConfigs(name);
-  const recordBytes = Number(configs['max.message.bytes'] ?? DEFAULT_MESSAGE_BYTES) - FRAMING_BYTES;
-  return { id: info.id, partitions: info.partitions, name, recordBytes, configs };
+  return { id: info.id, partitions: info.partitions, name, recordBytes: recordBytesOf(configs), configs };
 }
 
 async function ensure(

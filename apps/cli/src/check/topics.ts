@@ -1,4 +1,4 @@
-import { prepareTopics, type Log } from '@ticksieve/runtime';
+import { prepareTopics, sizeWarnings, type Log } from '@ticksieve/runtime';
 import type { Config } from '../config';
 import { runtimeSettings } from '../run/wiring';
 import type { Finding } from './finding';
@@ -15,8 +15,9 @@ export async function checkTopics(log: Log, config: Config): Promise<Finding[]> 
     topicConfigs: async (topic) => planned.get(topic)?.configs ?? log.topicConfigs(topic),
   };
   const topology = await prepareTopics(rehearsal as Log, runtimeSettings(config));
-  return [...new Set(Object.values(topology))].map(({ name, partitions }) => ({
+  const topics = [...new Set(Object.values(topology))].map(({ name, partitions }): Finding => ({
     level: 'ok',
     text: `topic ${name} ${planned.has(name) ? 'will be created' : 'exists'} (partitions: ${partitions})`,
   }));
+  return [...topics, ...sizeWarnings(topology).map((text): Finding => ({ level: 'note', text }))];
 }

@@ -5,6 +5,11 @@ import type { Config } from '../config';
 import { registryOf, withLog } from '../topics/connect';
 import { NODE_HOST } from './node-host';
 
+/** A union's branch and a double. */
+const AVRO_FEATURE_BYTES = 9;
+/** The longest number, and the punctuation around it and its name. */
+const JSON_FEATURE_BYTES = 29;
+
 export function runtimeSettings(config: Config): RuntimeSettings {
   const { partitioner, repartition, ...mapping } = config.input;
   return {
@@ -17,6 +22,7 @@ export function runtimeSettings(config: Config): RuntimeSettings {
     partitioner,
     repartition,
     emit: config.emit,
+    featureBytes: featureBytes(config),
     commitEveryMs: config.commitEveryMs,
     idleEveryMs: config.idleEveryUs / 1000,
     dedupMemoryBytes: config.budget.dedupBytes,
@@ -27,6 +33,12 @@ export function runtimeSettings(config: Config): RuntimeSettings {
   };
 }
 
+function featureBytes({ engine: { features }, output }: Config): number {
+  return output.format === 'avro'
+    ? features.length * AVRO_FEATURE_BYTES
+    : features.reduce((sum, { name }) => sum + name.length + JSON_FEATURE_BYTES, 0);
+}
+
 /** Opens Kafka and the first free slot of the state directory, and closes both afterwards. */
 export function withPorts<T>(
   config: Config,
@@ -35,7 +47,12 @@ export function withPorts<T>(
 ): Promise<T> {
   const onRetry = ({ message }: Error): void =>
     probe.log('warn', 'retrying a Kafka request', { error: message });
-  return withLog({ ...config.kafka, onRetry }, async (log) => {
+  const onThrottle = (broker: string, throttleMs: number): void =>
+    probe.log('warn', "Kafka's produce quota is throttling the output, so transactions are kept small", {
+      broker,
+      throttleMs,
+    });
+  return withLog({ ...config.kafka, onRetry, onThrottle }, async (log) => {
     const disk = await openDisk(config.stateDir);
     try {
       return await use({ host: NODE_HOST, log, disk, probe, ...codecPorts(config, probe) });

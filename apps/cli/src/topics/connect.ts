@@ -1,7 +1,7 @@
 import { Registry } from '@ticksieve/codec';
 import { SieveError } from '@ticksieve/engine';
 import { openLog, type LogSettings } from '@ticksieve/kafka';
-import type { Log, TopicInfo } from '@ticksieve/runtime';
+import { KEEP_EVERY_RECORD, type Log, type TopicInfo } from '@ticksieve/runtime';
 import type { Config } from '../config';
 
 export async function withLog<T>(settings: LogSettings, use: (log: Log) => Promise<T>): Promise<T> {
@@ -28,7 +28,7 @@ export async function requireTopic(log: Log, topic: string, remedy: string): Pro
 export async function ensureTopic(log: Log, topic: string, partitions: number): Promise<TopicInfo> {
   const info = await log.describeTopic(topic);
   if (info) return info;
-  await log.createTopic(topic, partitions, {});
+  await log.createTopic(topic, partitions, KEEP_EVERY_RECORD);
   process.stderr.write(
     `Created the topic ${topic} with ${partitions} partition${partitions > 1 ? 's' : ''}.\n`,
   );

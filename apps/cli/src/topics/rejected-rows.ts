@@ -1,6 +1,13 @@
 import { createRejectedEncoder } from '@ticksieve/codec';
 import { Verdict, viewOf } from '@ticksieve/engine';
-import { RecordColumns, type Log, type OutputEncoder, type RecordWriter } from '@ticksieve/runtime';
+import {
+  recordBytesOf,
+  RecordColumns,
+  writeWithin,
+  type Log,
+  type OutputEncoder,
+  type RecordWriter,
+} from '@ticksieve/runtime';
 import type { Config } from '../config';
 import type { FileBatch } from '../files/read-ticks';
 import { ensureTopic, registryOf } from './connect';
@@ -9,39 +16,46 @@ import type { TickSender } from './tick-sender';
 /** Stands where a rejection's partition would, and says that its origin is a file and a line. */
 const FROM_A_FILE = -1;
 
+interface Output {
+  readonly encoder: Pick<OutputEncoder, 'rejected'>;
+  readonly writer: RecordWriter;
+  readonly recordBytes: number;
+}
+
 /** Keeps the rows that are no ticks in the rejected topic, where `run` would have put them. */
 export class RejectedRows {
-  readonly #open: () => Promise<[OutputEncoder['rejected'], RecordWriter]>;
+  readonly #open: () => Promise<Output>;
   readonly #record = new RecordColumns(1);
-  #output: [OutputEncoder['rejected'], RecordWriter] | undefined;
+  #output: Output | undefined;
 
   /** Touches neither the topic nor the registry until there is a row to keep. */
   constructor(log: Log, config: Config, { publisher, partitions }: TickSender) {
     const { topics, output } = config;
     this.#open = async () => {
       await ensureTopic(log, topics.rejected, partitions);
-      const encode = await createRejectedEncoder({
+      const recordBytes = recordBytesOf(await log.topicConfigs(topics.rejected));
+      const rejected = await createRejectedEncoder({
         format: output.format,
         topics,
         registry: registryOf(config),
       });
-      return [encode, publisher.writer(topics.rejected, 0)];
+      return {
+        encoder: { rejected },
+        writer: publisher.writer(topics.rejected, 0, recordBytes),
+        recordBytes,
+      };
     };
   }
 
   async keep({ batch, origin }: FileBatch): Promise<void> {
     for (const [row, detail] of [...batch.details].sort(([a], [b]) => a - b)) {
       if (batch.verdict[row] !== Verdict.Invalid) continue;
-      const [encode, writer] = (this.#output ??= await this.#open());
+      const { encoder, writer, recordBytes } = (this.#output ??= await this.#open());
       const { file, line, record } = origin(row);
       this.#hold(record, line);
       writer.timestampMs = Date.now();
-      encode(writer, this.#record, 0, {
-        reason: 'invalid',
-        detail,
-        topic: file,
-        partition: FROM_A_FILE,
-      });
+      const rejection = { reason: 'invalid', detail, topic: file, partition: FROM_A_FILE };
+      writeWithin(writer, encoder, this.#record, 0, rejection, recordBytes);
     }
   }
 

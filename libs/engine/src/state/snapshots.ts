@@ -83,6 +83,7 @@ export class Snapshots {
     out: PageWriter,
     journalBytes: number,
     hurried: boolean,
+    mostBytes: number,
     save: (at: number, ticked: boolean) => void,
   ): void {
     const limits = this.#limits;
@@ -99,7 +100,8 @@ export class Snapshots {
     this.#required.clear();
     for (const at of this.#changed.keys()) {
       const pressing = hurried || this.#bytesBehind(at) > mostReplayBytes;
-      if (out.bytesWritten - startBytes >= (pressing ? limits.snapshotBytes : creditBytes)) break;
+      if (out.bytesWritten - startBytes >= Math.min(pressing ? limits.snapshotBytes : creditBytes, mostBytes))
+        break;
       saveOne(at);
     }
     [this.#oldest = 0] = this.#changed.keys();

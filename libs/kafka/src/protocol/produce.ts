@@ -9,7 +9,14 @@ export interface OutgoingBatch {
   readonly bytes: Uint8Array;
 }
 
-function readErrorCodes(payload: Buffer): Map<string, number> {
+export interface ProduceResponse {
+  /** By `partitionKey`. */
+  readonly codes: ReadonlyMap<string, number>;
+  /** For how long the broker will now ignore the connection. */
+  readonly throttleMs: number;
+}
+
+function readResponse(payload: Buffer): ProduceResponse {
   const from = new Decoder(payload);
   const codes = new Map<string, number>();
   from.readArray(() => {
@@ -19,15 +26,15 @@ function readErrorCodes(payload: Buffer): Map<string, number> {
       from.forward(24); // base offset, append time, log start
     });
   });
-  return codes;
+  return { codes, throttleMs: from.readInt32() };
 }
 
-/** At most one batch for each partition, written from where it lies. Gives error codes by `partitionKey`. */
+/** At most one batch for each partition, written from where it lies. */
 export function produceRequest(
   transactionalId: string | null,
   batches: readonly OutgoingBatch[],
   timeoutMs: number,
-): Request<Map<string, number>> {
+): Request<ProduceResponse> {
   const topics = byTopic(batches);
   const to = new Encoder().writeString(transactionalId).writeInt16(ALL_REPLICAS).writeInt32(timeoutMs);
   to.writeInt32(topics.size);
@@ -41,5 +48,5 @@ export function produceRequest(
       taken = written.length;
     }
   }
-  return { api: 'Produce', version: 7, body, decode: readErrorCodes };
+  return { api: 'Produce', version: 7, body, decode: readResponse };
 }

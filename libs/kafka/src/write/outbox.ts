@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import type { SieveError } from '@ticksieve/engine';
 import type { RecordWriter } from '@ticksieve/runtime';
 import type { DraftBatch } from '../batch/batch-writer';
 import type { Codec } from '../batch/compression';
@@ -11,6 +12,7 @@ import { partitionKey } from '../protocol/request';
 import type { ProducerIdentity } from '../protocol/transactions';
 import { Signal } from '../signal';
 import { PartitionQueue, type QueuedBatch } from './partition-queue';
+import type { Quota } from './quota';
 
 const MAX_REQUESTS_IN_FLIGHT = 4;
 /** A request stops growing here, since the broker holds each whole on its heap. */
@@ -27,10 +29,20 @@ export interface OutboxPorts {
   readonly cluster: Cluster;
   readonly lane: Lane;
   readonly codec: Codec | undefined;
+  readonly quota: Quota;
 }
 
-/** Says whether a batch of this round may go to this partition now. Call `Outbox.sendSoon` when that changes. */
-export type Gate = (queue: PartitionQueue, round: number) => boolean;
+/** What a transaction has to say about sending. Call `Outbox.sendSoon` when an answer changes. */
+export interface Gate {
+  /** Whether this round's turn has come. */
+  isOpen(round: number): boolean;
+  /** Told that the quota holds a batch back until then at least. It may throw, which ends the outbox. */
+  held(untilMs: number): void;
+  /** Whether a batch may go to this partition now. */
+  admits(queue: PartitionQueue): boolean;
+}
+
+const ALWAYS_OPEN: Gate = { isOpen: () => true, held: () => undefined, admits: () => true };
 
 interface Attempt extends OutgoingBatch {
   readonly queue: PartitionQueue;
@@ -58,7 +70,7 @@ export class Outbox {
   #queuedBytes = 0;
   #planned = false;
 
-  constructor(ports: OutboxPorts, identity: ProducerIdentity, gate: Gate) {
+  constructor(ports: OutboxPorts, identity: ProducerIdentity, gate = ALWAYS_OPEN) {
     this.#ports = ports;
     this.#identity = identity;
     this.#gate = gate;
@@ -124,7 +136,7 @@ export class Outbox {
     this.#progress.notify();
   }
 
-  sendSoon(): void {
+  readonly sendSoon = (): void => {
     if (this.#planned) return;
     this.#planned = true;
     queueMicrotask(() => {
@@ -136,7 +148,7 @@ export class Outbox {
         this.end(error);
       }
     });
-  }
+  };
 
   #sealFinished(): void {
     if (this.#written.size === 0) return;
@@ -174,7 +186,7 @@ export class Outbox {
     for (const queue of [...this.#waiting]) {
       const { topic, partition, next: batch } = queue;
       const address = batch && this.#route(queue);
-      if (!batch || !address || !this.#gate(queue, batch.round) || !queue.canSendTo(address)) continue;
+      if (!batch || !address || !this.#mayGo(queue, batch, address)) continue;
       const request = requests.get(address) ?? { attempts: [], bytes: 0 };
       if (request.bytes >= REQUEST_BYTES || this.#requestsInFlight.get(address) === MAX_REQUESTS_IN_FLIGHT)
         continue;
@@ -189,6 +201,17 @@ export class Outbox {
     return requests.size > 0;
   }
 
+  /** The quota comes before admission, so that no transaction begins only to wait out a throttle. */
+  #mayGo(queue: PartitionQueue, { round }: QueuedBatch, address: string): boolean {
+    const { quota } = this.#ports;
+    if (!this.#gate.isOpen(round)) return false;
+    const heldUntilMs = quota.heldUntilMs(address);
+    if (heldUntilMs === undefined) return this.#gate.admits(queue) && queue.canSendTo(address);
+    this.#gate.held(heldUntilMs);
+    quota.wait(this.sendSoon);
+    return false;
+  }
+
   #route(queue: PartitionQueue): string | undefined {
     const leader = this.#ports.cluster.knownLeader(queue.topic, queue.partition);
     if (leader) return leader.address;
@@ -201,7 +224,7 @@ export class Outbox {
   }
 
   async #produce(address: string, attempts: readonly Attempt[]): Promise<void> {
-    const { lane, cluster } = this.#ports;
+    const { lane, cluster, quota, codec } = this.#ports;
     const count = (change: number): unknown =>
       this.#requestsInFlight.set(address, (this.#requestsInFlight.get(address) ?? 0) + change);
     // The broker's own wait for replicas is the shorter, so that its answer comes before the connection is given up.
@@ -211,14 +234,32 @@ export class Outbox {
       cluster.channelSettings.requestTimeoutMs >> 1,
     );
     count(1);
+    quota.sent(address);
     const outcome = await lane.send(address, request, this.ended).catch((error: Error) => error);
     count(-1);
+    const bytes = attempts.reduce((sum, { batch }) => sum + batch.draft.length, 0);
+    quota.settled(address, bytes, outcome instanceof Error ? 0 : outcome.throttleMs);
     for (const attempt of attempts) {
       if (this.ended.aborted) return;
-      this.#settle(attempt, outcome instanceof Error ? outcome : failureOf(attempt, outcome));
+      if (outcome instanceof Error) this.#settle(attempt, outcome);
+      else this.#answered(attempt, outcome.codes.get(attempt.queue.key) ?? Code.NotAttempted);
+      // Splitting seals the open batch, which counts its own bytes meanwhile.
+      const grownBytes = this.ended.aborted ? 0 : attempt.queue.splitIfRefused(codec);
+      this.#queuedBytes += grownBytes;
     }
     this.#progress.notify();
     this.sendSoon();
+  }
+
+  /** A topic's limit may be unknown or just lowered, and a broker that compresses by itself can enlarge a batch. */
+  #answered(attempt: Attempt, code: number): void {
+    const { queue, batch } = attempt;
+    if (code !== Code.BatchTooLarge && code !== Code.BatchLargerThanSegment)
+      return this.#settle(attempt, failureOf(attempt, code));
+    if (batch.draft.count === 1) return this.end(recordTooLarge(attempt, code));
+    // A batch ahead of this one may be in the log unacknowledged, and must be repeated as it is.
+    if (batch === queue.batches[0]) queue.refuseOldest();
+    queue.reject();
   }
 
   #settle({ queue, batch }: Attempt, failure: Error | undefined): void {
@@ -247,8 +288,11 @@ export class Outbox {
   }
 }
 
-function failureOf({ queue, pipelined }: Attempt, codes: ReadonlyMap<string, number>): Error | undefined {
-  const code = codes.get(queue.key) ?? Code.NotAttempted;
+function recordTooLarge({ topic, partition, bytes }: Attempt, code: number): SieveError {
+  return brokerError(code, `write a record of ${bytes.length} bytes to ${topic} partition ${partition}`);
+}
+
+function failureOf({ queue, pipelined }: Attempt, code: number): Error | undefined {
   if (code === Code.None || code === Code.DuplicateSequence) return undefined;
   const error = brokerError(code, `write to ${queue.topic} partition ${queue.partition}`);
   return pipelined && code === Code.OutOfOrderSequence ? new PassingError(error.message, code) : error;

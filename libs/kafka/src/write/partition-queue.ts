@@ -1,6 +1,8 @@
 import { finishBatch, sequenceAfter } from '../batch/batch-header';
+import { splitBatch } from '../batch/batch-split';
 import { BatchWriter, type DraftBatch } from '../batch/batch-writer';
 import type { Codec } from '../batch/compression';
+import { At } from '../batch/layout';
 import { release } from '../buffer-pool';
 import { Backoff, type RetryPolicy } from '../network/retry';
 import { partitionKey } from '../protocol/request';
@@ -37,6 +39,8 @@ export class PartitionQueue {
   #failed = false;
   #address = '';
   #acknowledgedAtMs = -Infinity;
+  /** Set from the refusal of a batch as too large until it is split. */
+  #splitToBytes: number | undefined;
 
   constructor(
     readonly topic: string,
@@ -96,6 +100,33 @@ export class PartitionQueue {
     this.#acknowledgedAtMs = -Infinity;
     this.#landed();
     return first;
+  }
+
+  /** The broker has refused the oldest batch as too large. Call `splitIfRefused` once nothing is under way. */
+  refuseOldest(): void {
+    this.#splitToBytes = this.batches[0].draft.length >> 1;
+  }
+
+  /**
+   * Halves the size of this partition's batches, the queued ones included. Each record keeps its sequence, so
+   * a stray copy of an old batch cannot double it. Returns by how much the pending bytes have grown.
+   */
+  splitIfRefused(codec: Codec | undefined): number {
+    const mostBytes = this.#splitToBytes;
+    if (mostBytes === undefined || this.#inFlight > 0) return 0;
+    this.#splitToBytes = undefined;
+    this.writer.shrink(mostBytes);
+    this.sequence = this.batches[0].bytes?.readInt32BE(At.BaseSequence) ?? this.sequence;
+    let grownBytes = 0;
+    for (const { draft, bytes, round } of this.batches.splice(0)) {
+      for (const piece of splitBatch(draft, bytes, codec, mostBytes)) {
+        this.batches.push({ draft: piece, round });
+        grownBytes += piece.length;
+      }
+      grownBytes -= draft.length;
+      release(draft.buffer);
+    }
+    return grownBytes;
   }
 
   /** For a new epoch, when nothing is under way. */

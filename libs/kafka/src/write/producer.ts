@@ -1,10 +1,11 @@
-import { assert } from '@ticksieve/engine';
+import { assert, SieveError } from '@ticksieve/engine';
 import type { Generation, GroupOffset, Producer, RecordWriter } from '@ticksieve/runtime';
-import { closedError } from '../errors';
+import { closedError, throttledError } from '../errors';
 import { unlessAborted } from '../network/retry';
 import { NEW_PRODUCER, type ProducerIdentity } from '../protocol/transactions';
 import { Outbox, type OutboxPorts } from './outbox';
 import type { PartitionQueue } from './partition-queue';
+import type { Quota } from './quota';
 import type { TransactionCalls } from './transaction-calls';
 
 /** The caller checked its membership before fencing, and that check must not grow old. */
@@ -20,6 +21,7 @@ type AskGeneration = (refused?: Generation) => Promise<Generation>;
 export class TransactionalProducer implements Producer {
   readonly #calls: TransactionCalls;
   readonly #outbox: Outbox;
+  readonly #quota: Quota;
   /** The partitions that the coordinator has accepted into the open transaction. */
   readonly #added = new Set<PartitionQueue>();
   #adding: Promise<void> | undefined;
@@ -27,10 +29,19 @@ export class TransactionalProducer implements Producer {
   #round = 0;
   #stage: 'none' | 'open' | 'ending' = 'none';
   #committing = false;
+  /** When the coordinator may abort the open transaction. */
+  #deadlineMs = Infinity;
 
   private constructor(ports: OutboxPorts, calls: TransactionCalls, identity: ProducerIdentity) {
     this.#calls = calls;
-    this.#outbox = new Outbox(ports, identity, (queue, round) => this.#admits(queue, round));
+    this.#quota = ports.quota;
+    this.#outbox = new Outbox(ports, identity, {
+      isOpen: (round) => round === this.#round,
+      held: (untilMs) => this.#checkDeadline(untilMs),
+      admits: (queue) => this.#admits(queue),
+    });
+    this.#quota.producers++;
+    this.#outbox.ended.addEventListener('abort', () => this.#quota.producers--);
   }
 
   static async open(
@@ -48,12 +59,16 @@ export class TransactionalProducer implements Producer {
     return this.#outbox.pendingBytes;
   }
 
+  get transactionBytes(): number {
+    return this.#quota.transactionBytes;
+  }
+
   writer(topic: string, partition: number, mostBatchBytes?: number): RecordWriter {
     return this.#outbox.writer(topic, partition, mostBatchBytes);
   }
 
   drain(bytes: number): Promise<void> {
-    return this.#outbox.drain(bytes);
+    return this.#outbox.drain(bytes).catch(this.#explain);
   }
 
   async commit(offsets: readonly GroupOffset[], generation: AskGeneration): Promise<void> {
@@ -63,7 +78,7 @@ export class TransactionalProducer implements Producer {
       await unlessAborted(this.#commit(offsets, generation), this.#outbox.ended);
     } catch (error) {
       this.#outbox.end(error);
-      throw error;
+      this.#explain(error);
     } finally {
       this.#committing = false;
     }
@@ -83,7 +98,9 @@ export class TransactionalProducer implements Producer {
   async #commit(offsets: readonly GroupOffset[], generation: AskGeneration): Promise<void> {
     const outbox = this.#outbox;
     const delivered = outbox.delivered(outbox.endRound());
-    await Promise.all([delivered, this.#addPartitions().then(() => this.#sendOffsets(offsets, generation))]);
+    // Under a quota, the transaction begins only when a broker will take its first batch.
+    const begun = this.#quota.applies ? delivered : this.#addPartitions();
+    await Promise.all([delivered, begun.then(() => this.#sendOffsets(offsets, generation))]);
     // A partition with records is added before they are delivered, so no addition is under way here.
     if (this.#stage === 'open') {
       this.#stage = 'ending';
@@ -93,13 +110,32 @@ export class TransactionalProducer implements Producer {
         outbox.changeEpoch(await this.#calls.nextEpoch(outbox.identity, outbox.ended));
     }
     this.#stage = 'none';
+    this.#deadlineMs = Infinity;
     this.#added.clear();
     this.#round++;
     outbox.sendSoon();
   }
 
-  #admits(queue: PartitionQueue, round: number): boolean {
-    if (round !== this.#round) return false;
+  #begin(): void {
+    if (this.#stage === 'none') this.#deadlineMs = performance.now() + this.#calls.timeoutMs;
+    this.#stage = 'open';
+  }
+
+  /** Gives up a transaction that the quota keeps open past its time-out, so that no more of the quota is spent on it. */
+  #checkDeadline(untilMs: number): void {
+    if (untilMs < this.#deadlineMs) return;
+    this.#quota.outlasted(this.#calls.timeoutMs);
+    throw throttledError(this.#calls.timeoutMs);
+  }
+
+  /** Kafka gives one answer to a producer that has timed out and to one that was replaced. */
+  readonly #explain = (error: unknown): never => {
+    if (error instanceof SieveError && error.remedy === 'fenced' && this.#quota.applies)
+      this.#checkDeadline(performance.now());
+    throw error;
+  };
+
+  #admits(queue: PartitionQueue): boolean {
     if (this.#added.has(queue)) return true;
     void this.#addPartitions();
     return false;
@@ -111,7 +147,7 @@ export class TransactionalProducer implements Producer {
     if (this.#adding) return this.#adding;
     const missing = outbox.partitionsOf(this.#round).filter((queue) => !this.#added.has(queue));
     if (missing.length === 0 || outbox.ended.aborted) return Promise.resolve();
-    this.#stage = 'open';
+    this.#begin();
     return (this.#adding = this.#calls.addPartitions(outbox.identity, missing, outbox.ended).then(
       () => {
         for (const queue of missing) this.#added.add(queue);
@@ -127,7 +163,7 @@ export class TransactionalProducer implements Producer {
     if (offsets.length === 0 || ended.aborted) return;
     let member = await generation();
     ended.throwIfAborted();
-    this.#stage = 'open';
+    this.#begin();
     await this.#calls.addGroup(identity, member.group, ended);
     while (!(await this.#calls.sendOffsets(identity, member, offsets, ended)))
       member = await generation(member);

@@ -21,7 +21,7 @@ export class IdempotentPublisher implements Publisher {
     return retry(ports.cluster.policy, async () => {
       const { errorCode, identity } = await ports.cluster.ask(request);
       check(errorCode, 'start a producer');
-      return new IdempotentPublisher(new Outbox(ports, identity, () => true));
+      return new IdempotentPublisher(new Outbox(ports, identity));
     });
   }
 
@@ -29,8 +29,8 @@ export class IdempotentPublisher implements Publisher {
     return this.#outbox.pendingBytes;
   }
 
-  writer(topic: string, partition: number): RecordWriter {
-    return this.#outbox.writer(topic, partition);
+  writer(topic: string, partition: number, mostBatchBytes?: number): RecordWriter {
+    return this.#outbox.writer(topic, partition, mostBatchBytes);
   }
 
   drain(bytes: number): Promise<void> {

@@ -20,10 +20,10 @@ const STALE_MEMBER: readonly number[] = [
 
 /** The requests of one transactional id, each retried until it has an answer. None is sent after its signal aborts. */
 export class TransactionCalls {
+  readonly timeoutMs: number;
   readonly #cluster: Cluster;
   readonly #lane: Lane;
   readonly #id: string;
-  readonly #timeoutMs: number;
   readonly #coordinator: Coordinator;
   readonly #groups = new Map<string, Coordinator>();
   #unanswered = 0;
@@ -32,7 +32,7 @@ export class TransactionCalls {
     this.#cluster = cluster;
     this.#lane = lane;
     this.#id = transactionalId;
-    this.#timeoutMs = transactionTimeoutMs;
+    this.timeoutMs = transactionTimeoutMs;
     this.#coordinator = new Coordinator(cluster, lane, 'transactional id', transactionalId);
   }
 
@@ -49,7 +49,7 @@ export class TransactionCalls {
   ): Promise<ProducerIdentity> {
     return this.#coordinator.call(
       async (send) => {
-        const { errorCode, identity } = await send(initProducerIdRequest(present, this.#timeoutMs));
+        const { errorCode, identity } = await send(initProducerIdRequest(present, this.timeoutMs));
         check(errorCode, `start the producer ${this.#id}`);
         this.#unanswered = 0;
         return identity;

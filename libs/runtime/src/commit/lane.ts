@@ -45,7 +45,16 @@ export class Lane {
 
   /** True when processing should wait for the brokers. */
   get full(): boolean {
-    return this.producer.pendingBytes > this.#options.pendingBytes;
+    return this.producer.pendingBytes > this.#mostPendingBytes;
+  }
+
+  /** Each partition's part of a transaction. Infinity unless a quota is throttling writes. */
+  get shareBytes(): number {
+    return this.producer.transactionBytes / this.#seats.size;
+  }
+
+  get #mostPendingBytes(): number {
+    return Math.min(this.#options.pendingBytes, this.producer.transactionBytes);
   }
 
   add(seat: Seat): void {
@@ -76,7 +85,7 @@ export class Lane {
 
   /** Holds a partition back until the brokers have caught up. */
   async drain(seat: Seat): Promise<void> {
-    await seat.scope.race(this.producer.drain(this.#options.pendingBytes / 2));
+    await seat.scope.race(this.producer.drain(this.#mostPendingBytes / 2));
     if (!this.full) return;
     // What is left waits for a commit, and may be other partitions' output.
     seat.enter();

@@ -75,11 +75,17 @@ export interface Generation {
 export interface Producer {
   /**
    * The same writer each time. Large batches are sent as they are made. Only a batch of one record is ever
-   * larger than the `mostBatchBytes` of the first call.
+   * larger than the `mostBatchBytes` of the first call. A batch that the broker finds too large is split, and
+   * a single record that it does gives `fatal` `record_too_large`.
    */
   writer(topic: string, partition: number, mostBatchBytes?: number): RecordWriter;
   /** Bytes written and not acknowledged yet. */
   readonly pendingBytes: number;
+  /**
+   * How much a transaction should hold to end well within its time-out. Infinity unless a quota is throttling
+   * writes. One that the quota keeps open for too long gives `retry` `produce_throttled`.
+   */
+  readonly transactionBytes: number;
   /** Resolves once `pendingBytes` is at most this, or once no more can be sent without a `commit`. */
   drain(bytes: number): Promise<void>;
   /**

@@ -83,11 +83,12 @@ export class Keeper {
     const { budget, host, tuning } = this.#context;
     const engine = this.#engine;
     if (budget !== this.#budget) engine.setBudget((this.#budget = budget));
+    const fullBytes = Math.min(tuning.checkpointBytes, this.#seat.lane.producer.transactionBytes);
     if (this.#storing) {
-      if (!engine.wantsCheckpoint && engine.dirtyBytes < DIRTY_BACKLOG * tuning.checkpointBytes) return;
+      if (!engine.wantsCheckpoint && engine.dirtyBytes < DIRTY_BACKLOG * fullBytes) return;
       await this.stored();
     }
-    const full = engine.wantsCheckpoint || engine.dirtyBytes >= tuning.checkpointBytes;
+    const full = engine.wantsCheckpoint || engine.dirtyBytes >= fullBytes;
     if (full || (timely && host.nowMs() >= this.dueAtMs && this.changed(offset))) this.checkpoint(offset);
   }
 
@@ -97,7 +98,7 @@ export class Keeper {
     const { host, probe, topology, tuning } = this.#context;
     const out = this.#seat.writer(topology.state);
     const span = probe.span('checkpoint', this.#seat.place);
-    const checkpoint = this.#engine.checkpoint(thorough);
+    const checkpoint = this.#engine.checkpoint(thorough, this.#seat.lane.producer.transactionBytes);
     const { seed, lineage } = this.#manifest;
     this.#manifest = {
       lineage: extend(lineage, this.#stint),

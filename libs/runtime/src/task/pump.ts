@@ -4,6 +4,8 @@ import { RecordColumns } from '../ports/records';
 import type { Stint } from './stint';
 
 const BATCHES_IN_A_ROW = 8;
+/** A generous guess at what a tick adds to a transaction besides its own bytes and its features' values. */
+const TICK_OVERHEAD_BYTES = 256;
 
 /** What a partition does with its input. The calls never overlap. */
 export interface Stage {
@@ -22,8 +24,10 @@ export class Pump {
   readonly reader: PartitionReader;
   readonly #stint: Stint;
   readonly #stage: Stage;
-  readonly #records: RecordColumns;
   readonly #shareFromMs: number;
+  #records: RecordColumns;
+  /** The size of a recent input record. */
+  #inputBytes = 1024;
   #listening = false;
   /** How many batches running have been full, as they are under a backlog. */
   #fullBatches = 0;
@@ -54,7 +58,10 @@ export class Pump {
     await context.turns.take(this.#fullBatches % BATCHES_IN_A_ROW !== 0);
     scope.check();
     if (seat.lane.name !== SHARED_LANE) await this.#shareIfHealthy();
+    this.#fitBatch();
     if (this.reader.poll(this.#records)) {
+      if (this.#records.count > 0)
+        this.#inputBytes = this.#records.valueLength[0] + this.#records.headersLength[0];
       seat.busy = true;
       this.#fullBatches = this.#records.count === this.#records.capacity ? this.#fullBatches + 1 : 0;
       await this.#stage.process(this.#records, this.reader.position);
@@ -64,6 +71,15 @@ export class Pump {
       await this.#rest();
     }
     if (seat.lane.full) await seat.lane.drain(seat);
+  }
+
+  /** A batch's output is never parted, so under a quota a whole batch could outlast its transaction. */
+  #fitBatch(): void {
+    const { context, seat } = this.#stint;
+    const tickBytes = this.#inputBytes + TICK_OVERHEAD_BYTES + (context.settings.featureBytes ?? 0);
+    const fitting = 2 ** Math.floor(Math.log2(Math.max(seat.lane.shareBytes / tickBytes, 1)));
+    const rows = Math.min(fitting, context.tuning.batchRows);
+    if (rows !== this.#records.capacity) this.#records = new RecordColumns(rows);
   }
 
   async #rest(): Promise<void> {

@@ -64,7 +64,7 @@ export function writeRejections(
 /** A record that would outgrow the rejected topic is cut short, and says so. Its origin leads to the whole. */
 export function writeWithin(
   out: RecordWriter,
-  encoder: OutputEncoder,
+  encoder: Pick<OutputEncoder, 'rejected'>,
   records: RecordColumns,
   row: number,
   rejection: Rejection,
@@ -78,7 +78,8 @@ export function writeWithin(
     const scale = new Scale();
     encoder.rejected(scale, records, row, rejection);
     if (scale.weight > limitBytes) {
-      const detail = `${rejection.detail} (too large to keep whole: its headers are left out and its value is cut short)`;
+      const kept = rejection.detail.slice(0, Math.max(rejection.detail.length + Math.min(room, 0), 0));
+      const detail = `${kept} (too large to keep whole: its headers are left out and its value is cut short)`;
       encoder.rejected(out, headOf(records, row, Math.max(room, 0)), 0, { ...rejection, detail });
       return;
     }

@@ -64,8 +64,8 @@ export class Stint {
   /** Says why a reader's offset is out of range. Any other error comes back as it is. */
   async explain(error: unknown, reader: PartitionReader): Promise<unknown> {
     if (!hasCode(error, 'offset_out_of_range')) return error;
-    const { log, topology } = this.context;
-    await this.scope.race(recheckTopics(log, topology));
+    const { log, settings, topology } = this.context;
+    await this.scope.race(recheckTopics(log, settings, topology));
     const { start, end } = await this.scope.race(log.bounds(this.place.topic, this.place.partition));
     return inputLost(this.place, reader.position, start, end);
   }

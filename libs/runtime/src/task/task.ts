@@ -2,10 +2,12 @@ import { assert, SieveError } from '@ticksieve/engine';
 import { SHARED_LANE } from '../commit/lanes';
 import { Seat } from '../commit/seat';
 import type { Context } from '../context';
-import { errorFields, hasRemedy, type Scope } from '../flow/scope';
+import { errorFields, hasCode, hasRemedy, type Scope } from '../flow/scope';
+import { ignore } from '../flow/signal';
 import type { PartitionStatus } from '../inspection';
 import type { Place } from '../ports/probe';
 import { stateLost } from '../refusals';
+import { recheckTopics, sizeLimits } from '../topology';
 import { Pump, type Stage } from './pump';
 import { laneOf, Stint } from './stint';
 
@@ -87,10 +89,13 @@ export class Task<S extends Stage = Stage> {
   async #live(): Promise<void> {
     try {
       for (;;) {
+        const limits = sizeLimits(this.#context.topology);
         try {
           return await this.#serve();
         } catch (error) {
-          await this.#survive(error);
+          await this.#survive(
+            hasCode(error, 'record_too_large') ? await this.#explainSize(error, limits) : error,
+          );
         }
       }
     } catch (error) {
@@ -133,6 +138,15 @@ export class Task<S extends Stage = Stage> {
     }
   }
 
+  /** Where a topic's limit has been lowered since `limits`, the next stint keeps to the new one. */
+  async #explainSize(error: unknown, limits: string): Promise<unknown> {
+    const { log, settings, topology } = this.#context;
+    await this.#scope.retry(() => recheckTopics(log, settings, topology), ignore);
+    // In the shared lane, the record may be that of a partition whose stint is older.
+    if (sizeLimits(topology) === limits && this.#stint?.seat.lane.name !== SHARED_LANE) return error;
+    return new SieveError('retry', 'record_too_large', errorFields(error).error, { cause: error });
+  }
+
   /** Returns when it is time for the next stint, or throws if there is to be none. */
   async #survive(error: unknown): Promise<void> {
     const { lanes, membership, probe, topology } = this.#context;
@@ -152,7 +166,8 @@ export class Task<S extends Stage = Stage> {
     probe.log('warn', 'A partition is recovering', { ...this.place, ...errorFields(error) });
     this.#trouble = error.message;
     // Nobody knows whose fault a lane's failure was, so each of its partitions goes on by itself.
-    this.#alone ||= this.#stint?.seat.lane.failed ?? true;
+    // A quota is no partition's fault, and more transactions would only queue for it.
+    if (error.code !== 'produce_throttled') this.#alone ||= this.#stint?.seat.lane.failed ?? true;
     lanes.sharedIfOpen();
     await this.#scope.backOff(this.#failures++);
   }

@@ -49,6 +49,7 @@ export class SimWriter implements RecordWriter {
 /** The producer port over the simulated broker. Records go out ahead of the commit, as they do on Kafka. */
 export class SimProducer implements Producer {
   pendingBytes = 0;
+  readonly transactionBytes = Infinity;
   readonly #process: Process;
   readonly #broker: Broker;
   readonly #session: Session;
