@@ -14,6 +14,7 @@ tests:
           values: 0+10x40,
         }
       - { series: 'ticksieve_events_total{job="ticksieve",type="gap"}', values: 0+10x40 }
+      - { series: 'ticksieve_unidentified_total{job="ticksieve"}', values: 0+600x40 }
       - { series: 'ticksieve_failures_total{job="ticksieve",operation="commit"}', values: 0x35 2x5 }
       - { series: 'ticksieve_commit_seconds_bucket{job="ticksieve",le="1"}', values: 0+60x40 }
       - { series: 'ticksieve_commit_seconds_bucket{job="ticksieve",le="+Inf"}', values: 0+60x40 }
@@ -36,6 +37,7 @@ tests:
           values: 0+100x40,
         }
       - { series: 'ticksieve_events_total{job="ticksieve",type="gap"}', values: 0+100x40 }
+      - { series: 'ticksieve_unidentified_total{job="ticksieve"}', values: 0x28 200+200x11 }
       - { series: 'ticksieve_failures_total{job="ticksieve",operation="commit"}', values: 0+1x40 }
       - { series: 'ticksieve_commit_seconds_bucket{job="ticksieve",le="1"}', values: 0+30x40 }
       - { series: 'ticksieve_commit_seconds_bucket{job="ticksieve",le="5"}', values: 0+60x40 }
@@ -52,6 +54,7 @@ tests:
           - { labels: '{alertname="TicksieveFallingBehind"}', value: 1 }
           - { labels: '{alertname="TicksieveFeedSilent"}', value: 1 }
           - { labels: '{alertname="TicksieveRejections"}', value: 1 }
+          - { labels: '{alertname="TicksieveUnidentified"}', value: 1 }
           - { labels: '{alertname="TicksieveGaps"}', value: 1 }
           - { labels: '{alertname="TicksieveCommitsFailing"}', value: 1 }
           - { labels: '{alertname="TicksieveSlowCommits"}', value: 1 }

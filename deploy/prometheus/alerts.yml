@@ -53,6 +53,19 @@ groups:
           summary: '{{ $value | humanizePercentage }} of ticks are rejected as {{ $labels.reason }}.'
           runbook: docs/runbook.md#ticksieverejections
 
+      # Some feeds always have ticks with no id, so the share is compared with what it has been.
+      - alert: TicksieveUnidentified
+        expr: >-
+          sum by (job) (rate(ticksieve_unidentified_total[5m]))
+          / sum by (job) (rate(ticksieve_ticks_total{verdict="accepted"}[5m]))
+          > 0.05 + sum by (job) (rate(ticksieve_unidentified_total[1d] offset 15m))
+          / sum by (job) (rate(ticksieve_ticks_total{verdict="accepted"}[1d] offset 15m))
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: 'The share of ticks that cannot be checked for duplicates has risen to {{ $value | humanizePercentage }}.'
+          runbook: docs/runbook.md#ticksieveunidentified
+
       - alert: TicksieveGaps
         expr: >-
           sum by (job) (rate(ticksieve_events_total{type="gap"}[5m]))

@@ -1,3 +1,4 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { DEFAULT_SETTINGS } from '@ticksieve/engine';
 import { describe, expect, it } from 'vitest';
 import { workspace } from '../test-support/cli';
@@ -185,6 +186,32 @@ describe("a user's own feature", () => {
   it('is found beside the configuration, with a revision that follows its source', async () => {
     const [one, same, other] = [await load(aggregate(1)), await load(aggregate(1)), await load(aggregate(2))];
     expect([one.last, one.aggregate.value(), other.aggregate.value()]).toEqual([5, 1, 2]);
+    expect(same.revision).toBe(one.revision);
+    expect(other.revision).not.toBe(one.revision);
+  });
+
+  it.each([
+    ['an import', "export { default } from './impl.mjs';", 'impl.mjs', aggregate],
+    ['a late import', "export default (await import('./impl.mjs')).default;", 'impl.mjs', aggregate],
+    [
+      'what a package requires',
+      "export { default } from 'pack';",
+      'node_modules/pack/value.json',
+      (value: number) => `${value}`,
+    ],
+  ])('has a revision that follows %s', async (_, wrapper, path, content) => {
+    const feature = async (value: number) => {
+      const { path: pathOf } = workspace(files(wrapper));
+      mkdirSync(pathOf('node_modules/pack'), { recursive: true });
+      writeFileSync(
+        pathOf('node_modules/pack/index.js'),
+        "module.exports = { empty: [0], add() {}, merge() {}, value: () => require('./value.json') };",
+      );
+      writeFileSync(pathOf(path), content(value));
+      return (await loadConfig(pathOf('c.yaml'))).engine.features[0] as any;
+    };
+    const [one, same, other] = [await feature(1), await feature(1), await feature(2)];
+    expect([one.aggregate.value(), other.aggregate.value()]).toEqual([1, 2]);
     expect(same.revision).toBe(one.revision);
     expect(other.revision).not.toBe(one.revision);
   });

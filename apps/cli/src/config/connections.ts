@@ -12,6 +12,7 @@ export interface RegistryConnection {
   readonly username?: string;
   readonly password?: string;
   readonly token?: string;
+  readonly schemaWaitMs: number;
 }
 
 export interface HttpSettings {
@@ -44,9 +45,10 @@ export class Connections {
   }
 
   registry(): RegistryConnection {
-    const { url, username, password, token } = this.#file.registry;
+    const { url, username, password, token, schemaWait } = this.#file.registry;
     return {
       url,
+      schemaWaitMs: schemaWait / 1000,
       username: username && this.#secret('registry.username', username),
       password: password && this.#secret('registry.password', password),
       token: token && this.#secret('registry.token', token),

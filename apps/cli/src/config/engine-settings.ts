@@ -5,12 +5,11 @@ import {
   type EngineSettings,
   type FeatureSpec,
 } from '@ticksieve/engine';
-import { createHash } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { configError } from './document';
 import type { FeatureEntry } from './feature-schema';
+import { revisionOf } from './revision';
 import type { ConfigFile } from './schema';
 
 export async function engineSettings(file: ConfigFile, directory: string): Promise<EngineSettings> {
@@ -39,23 +38,20 @@ async function featureSpec(
     ...(entry.fn === 'ratio' && { scale: 1 }),
     ...entry,
     ...(window !== undefined && { windowUs: window }),
-    ...(module !== undefined && (await loadAggregate(entry.name, resolve(directory, module)))),
+    ...(module !== undefined && (await loadAggregate(entry.name, resolve(directory, module), directory))),
   } as FeatureSpec;
 }
 
 async function loadAggregate(
   feature: string,
   path: string,
+  directory: string,
 ): Promise<{ aggregate: Aggregate; revision: string }> {
   try {
-    const revision = createHash('sha256')
-      .update(await readFile(path))
-      .digest('hex')
-      .slice(0, 16);
     const { default: aggregate } = (await import(pathToFileURL(path).href)) as {
       default?: Partial<Aggregate>;
     };
-    if (isAggregate(aggregate)) return { aggregate, revision };
+    if (isAggregate(aggregate)) return { aggregate, revision: await revisionOf(path, directory) };
     throw new Error(
       'its default export must have `empty`, a list of numbers, and the functions `add`, `merge` and `value`',
     );

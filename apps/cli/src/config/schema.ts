@@ -65,6 +65,9 @@ const registry = z
     username: secret.optional(),
     password: secret.optional(),
     token: secret.optional().describe('A bearer token, in place of username and password.'),
+    schemaWait: duration('0s', '1d')
+      .prefault('1m')
+      .describe('How long a partition waits for a schema that the registry does not have.'),
   })
   .refine(
     (it) => (it.username === undefined) === (it.password === undefined),

@@ -69,8 +69,10 @@ function codecPorts(config: Config, probe: Probe): Pick<RuntimePorts, 'decoder' 
   const warn = (detail: string): void => probe.log('warn', 'the input may be mapped wrongly', { detail });
   const decoders = new Map<string, TickDecoder>();
   return {
-    decoder(mapping) {
+    decoder(mapping, asFirstRelease) {
       const { format, ...input } = JSON.parse(mapping) as Config['input'];
+      if (asFirstRelease)
+        return createTickDecoder({ format, input, topic: topics.input, registry, asFirstRelease });
       const decoder =
         decoders.get(mapping) ??
         createTickDecoder({ format, input, topic: topics.input, cleanTopic: topics.clean, registry, warn });

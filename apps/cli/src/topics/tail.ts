@@ -24,7 +24,8 @@ export async function tail(
     from === 'earliest' || from === 'latest' ? from : parseMomentMs('--from', from, 'earliest, latest');
   const config = await loadConfig(options.config);
   const topic = config.topics[output];
-  const print = printerOf(createValuePrinter(registryOf(config)), options.symbol);
+  const origin = output === 'clean' ? config.topics.input : topic;
+  const print = printerOf(createValuePrinter(registryOf(config), origin), options.symbol);
   await withLog(config.kafka, async (log) => {
     const { partitions } = await requireTopic(
       log,
@@ -69,13 +70,14 @@ async function copy(reader: PartitionReader, end: number, print: Print): Promise
 
 function printerOf(printer: ReturnType<typeof createValuePrinter>, symbol: string | undefined): Print {
   const wanted = symbol === undefined ? undefined : Buffer.from(symbol);
-  return async ({ count, bytes, keyAt, keyLength, valueAt, valueLength }) => {
+  return async (records) => {
+    const { count, bytes, keyAt, keyLength } = records;
     const field = (at: number, length: number): Uint8Array | null =>
       length < 0 ? null : bytes.subarray(at, at + length);
     let lines = '';
     for (let row = 0; row < count; row++) {
       if (wanted?.equals(field(keyAt[row], keyLength[row]) ?? new Uint8Array()) === false) continue;
-      lines += `${await printer.print(field(valueAt[row], valueLength[row]))}\n`;
+      lines += `${await printer.print(records, row)}\n`;
     }
     await writeOutput(lines);
   };

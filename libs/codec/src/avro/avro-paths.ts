@@ -21,17 +21,20 @@ export function below(wanted: readonly Wanted[], name: string): Wanted[] {
     .map(({ slot, names }) => ({ slot, names: names.slice(1) }));
 }
 
+export function branchesOf(node: AvroNode): readonly AvroNode[] {
+  return node.type === 'union' ? node.branches : [node];
+}
+
 /** Every type that the value at a path may have. None means that the schema has no such path. */
 export function typesAt(root: AvroNode, path: string): AvroNode[] {
-  const branches = (node: AvroNode): readonly AvroNode[] => (node.type === 'union' ? node.branches : [node]);
-  let nodes = branches(root);
+  let nodes = branchesOf(root);
   for (const name of path.split('.')) {
     const inner = nodes.flatMap((node) => {
       if (node.type === 'record')
         return node.fields.filter((field) => field.name === name).map((field) => field.node);
       return node.type === 'map' || (node.type === 'array' && /^\d+$/.test(name)) ? [node.item] : [];
     });
-    nodes = [...new Set(inner.flatMap(branches))];
+    nodes = [...new Set(inner.flatMap(branchesOf))];
   }
   return [...nodes];
 }

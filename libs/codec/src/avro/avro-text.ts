@@ -1,11 +1,11 @@
 import { decodeText, viewOf } from '@ticksieve/engine';
 import { Cells } from '../mapping/cells';
-import { AvroInput, DAMAGED, FRAME_BYTES, MAX_DEPTH } from './avro-input';
+import { AvroInput, DAMAGED, MAX_DEPTH } from './avro-input';
 import { isEmpty, type AvroNode } from './schema-tree';
 
 const MAX_VALUES = 1 << 22;
 
-/** Renders a framed Avro value as plain JSON, with every digit of its longs and decimals. Throws `DAMAGED`. */
+/** Renders an Avro value, without its prefix, as plain JSON, with every digit of its longs and decimals. Throws `DAMAGED`. */
 export function avroToJson(root: AvroNode, value: Uint8Array): string {
   return new AvroPrinter(value).print(root);
 }
@@ -13,7 +13,7 @@ export function avroToJson(root: AvroNode, value: Uint8Array): string {
 class AvroPrinter {
   readonly #input = new AvroInput();
   readonly #cells = new Cells(0);
-  #at = FRAME_BYTES;
+  #at = 0;
   #values = 0;
 
   constructor(value: Uint8Array) {

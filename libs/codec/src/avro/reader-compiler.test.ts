@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createTickDecoder, createValuePrinter, type InputSettings } from '../index';
 import { anyLongs, frame, MemoryRegistry, recordSchema } from '../test-support/memory-registry';
-import { decodeAll } from '../test-support/records';
+import { recordsOf, decodeAll } from '../test-support/records';
 
 const MICROS = { type: 'long', logicalType: 'timestamp-micros' };
 const long = fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n);
@@ -112,7 +112,7 @@ test('any record schema gives the values that avsc wrote, straight or through ce
         side: 'UNKNOWN',
       }));
       expect(await decode(values.map(write))).toEqual(expected);
-      const printed = await createValuePrinter(registry).print(write(values[0]));
+      const printed = await createValuePrinter(registry).print(recordsOf([write(values[0])]), 0);
       expect(JSON.parse(printed).symbol).toBe(values[0].symbol);
       expect(printed).toContain(`"id":${values[0].data.id},`);
     }),
@@ -143,7 +143,7 @@ test('damaged bytes get a verdict, and those that pass are read as avsc reads th
         const printer = createValuePrinter(registry);
         for (const [index, row] of rows.entries()) {
           outcomes[row.verdict === 'invalid' ? 'rejected' : 'passed']++;
-          const printed = JSON.parse(await printer.print(frame(1, bodies[index])));
+          const printed = JSON.parse(await printer.print(recordsOf([frame(1, bodies[index])]), 0));
           // avsc would loop over a damaged count of items that take no bytes.
           if (row.verdict === 'invalid' || 'undecoded_base64' in printed) continue;
           const { symbol, data } = type.fromBuffer(bodies[index]);

@@ -4,7 +4,7 @@ import { Cell } from '../mapping/cells';
 import type { FieldReader } from '../mapping/field-reader';
 import type { RowMapper } from '../mapping/row-mapper';
 import { Literal } from '../text/text-buffer';
-import { AvroInput, DAMAGED, FRAME_BYTES, MAX_DEPTH } from './avro-input';
+import { AvroInput, DAMAGED, MAX_DEPTH } from './avro-input';
 import { below, typesAt, wantedAtRoot, type Wanted } from './avro-paths';
 import { isEmpty, type AvroNode, type AvroRecord } from './schema-tree';
 
@@ -34,8 +34,8 @@ const READ_SIZE =
  *
  * No text from the schema or the settings gets into the code: only numbers, and indexes of constants.
  */
-export function compileReader(root: AvroNode, mapper: RowMapper): CompiledReader {
-  return new ReaderCompiler(root, mapper).compile();
+export function compileReader(root: AvroNode, mapper: RowMapper, prefixBytes: number): CompiledReader {
+  return new ReaderCompiler(root, mapper).compile(prefixBytes);
 }
 
 class ReaderCompiler {
@@ -59,7 +59,7 @@ class ReaderCompiler {
     });
   }
 
-  compile(): CompiledReader {
+  compile(prefixBytes: number): CompiledReader {
     const { plan, layout, cells } = this.#mapper;
     const body = this.#value(this.#root, wantedAtRoot(plan.paths));
     const usesCells = layout.some((column, slot) => column !== undefined && !this.#direct.has(slot));
@@ -80,7 +80,7 @@ class ReaderCompiler {
         let row = from;
         try {
           for (; row < to; row++) {
-            let at = valueAt[row] + ${FRAME_BYTES}, n = 0;
+            let at = valueAt[row] + ${prefixBytes}, n = 0;
             const end = (input.end = valueAt[row] + valueLength[row]);
             ${usesCells ? 'cells.clear();' : ''}
             ${body}

@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import type {
   SchemaRegistryAPIClient,
   SchemaRegistryAPIClientArgs,
 } from '@kafkajs/confluent-schema-registry/dist/api';
 import { SieveError } from '@ticksieve/engine';
 import { registryApi } from '../libraries';
+import { isGuid, type SchemaId } from './schema-id';
 
 export interface RegistrySettings {
   readonly url: string;
@@ -13,6 +15,8 @@ export interface RegistrySettings {
   /** For bearer authentication. */
   readonly token?: string;
   readonly timeoutMs?: number;
+  /** How long to wait for a schema that the registry says it does not have. */
+  readonly schemaWaitMs?: number;
 }
 
 export interface SchemaReference {
@@ -23,13 +27,20 @@ export interface SchemaReference {
 
 export interface StoredSchema {
   readonly schema: string;
+  readonly id?: number;
+  /** A subject that has it, or just that subject's context. Absent, it means the default context. */
+  readonly subject?: string;
   /** Absent for Avro. */
   readonly schemaType?: string;
   readonly references?: readonly SchemaReference[];
 }
 
 const DEFAULT_TIMEOUT_MS = 10_000;
+const DEFAULT_SCHEMA_WAIT_MS = 60_000;
 const MAX_REFERENCES = 100;
+const MAX_VERSIONS = 100;
+/** As in `:.staging:trades-value`. Each context has its own ids and subjects. */
+const CONTEXT = /^:\.[^:]*:/;
 const RACE_TRIES = 5;
 const RACE_PAUSE_MS = 100;
 /**
@@ -45,11 +56,13 @@ const NOT_IN_REGISTRY = /^(?!Error, status).*\b(schema|subject|version|artifact|
 export class Registry {
   /** Without credentials, so that it can be logged. */
   readonly url: string;
+  readonly schemaWaitMs: number;
   readonly #options: SchemaRegistryAPIClientArgs;
   readonly #timeoutMs: number;
   #client: SchemaRegistryAPIClient | undefined;
 
-  constructor({ url, username, password, token, timeoutMs = DEFAULT_TIMEOUT_MS }: RegistrySettings) {
+  constructor(settings: RegistrySettings) {
+    const { url, username, password, token, timeoutMs = DEFAULT_TIMEOUT_MS } = settings;
     const address = URL.canParse(url) ? new URL(url) : undefined;
     if (address === undefined || !/^https?:$/.test(address.protocol)) {
       throw new SieveError(
@@ -66,6 +79,7 @@ export class Registry {
     const authorization = token === undefined ? user && `Basic ${basic}` : `Bearer ${token}`;
     const extras = { timeout: timeoutMs, headers: authorization === '' ? undefined : { authorization } };
     this.#timeoutMs = timeoutMs;
+    this.schemaWaitMs = settings.schemaWaitMs ?? DEFAULT_SCHEMA_WAIT_MS;
     this.#options = {
       host: this.url,
       clientId: 'ticksieve',
@@ -73,24 +87,58 @@ export class Registry {
     };
   }
 
-  /** Undefined where the registry does not know the id. */
-  schema(id: number): Promise<StoredSchema | undefined> {
-    return this.#schemaFrom(`schema ${id}`, (api) => api.Schema.find({ id }));
+  /** Undefined where the registry does not know the id. The subject tells it which context the id is of. */
+  async schema(id: SchemaId, subject?: string): Promise<StoredSchema | undefined> {
+    if (isGuid(id)) return this.#schemaByGuid(id);
+    const what = `schema ${id}`;
+    const path = `/schemas/ids/${id}`;
+    if (subject === undefined) return this.#schemaFrom(what, get(path));
+    const ofSubject = (): Promise<StoredSchema | undefined> =>
+      unlessDenied(this.#schemaFrom(what, get(path, { subject })));
+    let found = await ofSubject();
+    if (found?.subject !== undefined) return found;
+    // Some registries find an id only under a subject that has it. The same id may also be another schema in
+    // the default context, so one miss under the subject is not believed.
+    const inDefault = await this.#schemaFrom(what, get(path));
+    found ??= inDefault && ((await ofSubject()) ?? inDefault);
+    if (found === undefined || isDeepStrictEqual(found, inDefault)) return found;
+    const uses = await this.#ask<{ subject: string }[]>(
+      what,
+      get(`${path}/versions`, { subject, deleted: true }),
+    );
+    return { ...found, subject: uses?.[0]?.subject };
+  }
+
+  /** The subject's newest versions, oldest first. None where this user may not read the subject. */
+  async versions(subject: string): Promise<StoredSchema[]> {
+    const path = `/subjects/${encodeURIComponent(subject)}/versions`;
+    const numbers = await unlessDenied(
+      this.#ask<number[]>(`subject ${subject}`, get(path, { deleted: true })),
+    );
+    const versions: StoredSchema[] = [];
+    for (const version of Array.isArray(numbers) ? numbers.slice(-MAX_VERSIONS) : []) {
+      const stored = await this.#version(subject, version);
+      if (stored !== undefined) versions.push(stored);
+    }
+    return versions;
   }
 
   latest(subject: string): Promise<StoredSchema | undefined> {
     return this.#schemaFrom(`subject ${subject}`, (api) => api.Subject.latestVersion({ subject }));
   }
 
-  /** The schemas that this one refers to, each after those that it needs. */
-  async referencesOf(stored: StoredSchema, seen = new Set<string>()): Promise<string[]> {
+  /** The schemas that this one refers to, each after those that it needs. Undefined where one is missing. */
+  async referencesOf(stored: StoredSchema, seen = new Set<string>()): Promise<string[] | undefined> {
     const texts: string[] = [];
-    for (const { subject, version } of stored.references ?? []) {
-      const name = `version ${version} of ${subject}`;
+    for (const reference of stored.references ?? []) {
+      const subject = inContextOf(stored, reference.subject);
+      const name = `${reference.version} ${subject}`;
       if (seen.has(name) || seen.size >= MAX_REFERENCES) continue;
       seen.add(name);
-      const inner = await this.#schemaFrom(name, (api) => api.Subject.version({ subject, version }));
-      if (inner !== undefined) texts.push(...(await this.referencesOf(inner, seen)), inner.schema);
+      const inner = await this.#version(subject, reference.version);
+      const needed = inner && (await this.referencesOf({ ...inner, subject }, seen));
+      if (inner === undefined || needed === undefined) return undefined;
+      texts.push(...needed, inner.schema);
     }
     return texts;
   }
@@ -112,6 +160,26 @@ export class Registry {
       api.Subject.compatible({ subject, body: { schema } }),
     );
     return answer?.is_compatible ?? true;
+  }
+
+  /** A version that is soft-deleted still describes the records that were written with it. */
+  #version(subject: string, version: number): Promise<StoredSchema | undefined> {
+    const path = `/subjects/${encodeURIComponent(subject)}/versions/${Number(version)}`;
+    return this.#schemaFrom(`version ${version} of ${subject}`, get(path, { deleted: true }));
+  }
+
+  async #schemaByGuid(guid: SchemaId): Promise<StoredSchema | undefined> {
+    const what = `schema ${guid}`;
+    const path = `/schemas/guids/${guid}`;
+    const found = await this.#schemaFrom(what, get(path)).catch(async (error: Error) => {
+      if ((error.cause as { status?: number } | undefined)?.status !== 404) throw error;
+      // A registry that has no GUIDs gives the same 404 as a proxy. Unlike a proxy, it answers about an id.
+      await this.schema(1);
+      return undefined;
+    });
+    if (!found?.references?.length || found.subject !== undefined) return found;
+    const context = (await this.#ask<{ context: string }[]>(what, get(`${path}/ids`)))?.[0]?.context;
+    return context === undefined || context === '.' ? found : { ...found, subject: `:${context}:` };
   }
 
   async #schemaFrom(what: string, send: Send): Promise<StoredSchema | undefined> {
@@ -151,19 +219,37 @@ export class Registry {
         );
       }
       // The client reports a network failure or a time-out as status 400.
-      throw this.#outage(what, reason.replace(/^Error, status 400: /, ''));
+      throw this.#outage(what, reason.replace(/^Error, status 400: /, ''), status);
     } finally {
       clearTimeout(timer);
     }
   }
 
-  #outage(what: string, reason: string): SieveError {
+  #outage(what: string, reason: string, status?: number): SieveError {
     const message = `The schema registry at ${this.url} did not answer about ${what}: ${reason}. Check registry.url, and that the registry is up.`;
-    return new SieveError('retry', 'registry_unavailable', message);
+    return new SieveError('retry', 'registry_unavailable', message, { cause: { status } });
   }
 }
 
 type Send = (api: SchemaRegistryAPIClient) => Promise<{ data(): unknown }>;
+
+/** The client has no method for most paths, but lets a request replace its own. */
+function get(path: string, query: object = {}): Send {
+  return (api) => api.Subject.all({ ...query, path });
+}
+
+/** For what only adds to an answer, so that a user with no right to the subject can still read by id. */
+export function unlessDenied<T>(answer: Promise<T>): Promise<T | undefined> {
+  return answer.catch((error: unknown) => {
+    if (error instanceof SieveError && error.code === 'registry_denied') return undefined;
+    throw error;
+  });
+}
+
+/** A subject that names no context is in that of the schema. */
+export function inContextOf(stored: StoredSchema, subject: string): string {
+  return CONTEXT.test(subject) ? subject : (CONTEXT.exec(stored.subject ?? '')?.[0] ?? '') + subject;
+}
 
 type Registered = { readonly id?: unknown } | undefined;
 

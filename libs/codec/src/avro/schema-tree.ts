@@ -1,5 +1,6 @@
 import type { Schema, Type, types } from 'avsc';
 import { avsc } from '../libraries';
+import { unescapeNames, withEscapedNames } from './schema-names';
 
 export const MAX_SCHEMA_BYTES = 1 << 20;
 
@@ -8,10 +9,16 @@ interface Annotation {
   readonly scale?: unknown;
 }
 
+export interface AvroField {
+  readonly name: string;
+  readonly aliases: readonly string[];
+  readonly node: AvroNode;
+}
+
 export interface AvroRecord {
   readonly type: 'record';
   readonly name: string;
-  readonly fields: { readonly name: string; readonly node: AvroNode }[];
+  readonly fields: AvroField[];
   /** True when a value takes no bytes, so that a list may claim any number of them. */
   empty: boolean;
 }
@@ -57,10 +64,20 @@ export function parseSchema(schema: string, references: readonly string[] = []):
       return type;
     },
   };
-  // Defaults play no part in reading, and avsc refuses some that other writers accept.
+  try {
+    const parsed = texts.map((text) => avsc().Type.forSchema(withEscapedNames(JSON.parse(text)), options));
+    return toNode(parsed[references.length], annotations, new Map());
+  } catch (error) {
+    throw new Error(unescapeNames((error as Error).message), { cause: error });
+  }
+}
+
+/** Throws for a schema that release 0.1.0 could not read, since it gave avsc the names as they are. */
+export function checkAsFirstRelease(schema: string, references: readonly string[]): void {
+  const options = { registry: {}, wrapUnions: true };
   const withoutDefaults = (key: string, value: unknown): unknown => (key === 'default' ? undefined : value);
-  const parsed = texts.map((text) => avsc().Type.forSchema(JSON.parse(text, withoutDefaults), options));
-  return toNode(parsed[references.length], annotations, new Map());
+  for (const text of [...references, schema])
+    avsc().Type.forSchema(JSON.parse(text, withoutDefaults), options);
 }
 
 function toNode(
@@ -88,7 +105,7 @@ function toNode(
         scale: logicalType === 'decimal' ? checkedScale(scale) : undefined,
       };
     case 'enum':
-      return { type: 'enum', symbols: (type as types.EnumType).symbols };
+      return { type: 'enum', symbols: (type as types.EnumType).symbols.map(unescapeNames) };
     case 'array':
       return { type: 'array', item: convert((type as types.ArrayType).itemsType) };
     case 'map':
@@ -98,10 +115,19 @@ function toNode(
   }
   const known = records.get(type);
   if (known !== undefined) return known;
-  const record: AvroRecord = { type: 'record', name: type.name ?? '', fields: [], empty: false };
+  const record: AvroRecord = {
+    type: 'record',
+    name: unescapeNames(type.name ?? ''),
+    fields: [],
+    empty: false,
+  };
   records.set(type, record);
   for (const field of (type as types.RecordType).fields)
-    record.fields.push({ name: field.name, node: convert(field.type) });
+    record.fields.push({
+      name: unescapeNames(field.name),
+      aliases: field.aliases.map(unescapeNames),
+      node: convert(field.type),
+    });
   record.empty = record.fields.every(({ node }) => isEmpty(node));
   return record;
 }

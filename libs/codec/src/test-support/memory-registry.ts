@@ -7,13 +7,23 @@ export class MemoryRegistry extends Registry {
   readonly subjects: Record<string, number[]> = {};
   failure: Error | undefined;
 
-  constructor() {
-    super({ url: 'http://127.0.0.1' });
+  constructor(schemaWaitMs = 0) {
+    super({ url: 'http://127.0.0.1', schemaWaitMs });
   }
 
-  override async schema(id: number): Promise<StoredSchema | undefined> {
+  override async schema(id: number | string): Promise<StoredSchema | undefined> {
     if (this.failure) throw this.failure;
-    return this.schemas[id - 1] === undefined ? undefined : { schema: this.schemas[id - 1] };
+    const schema = this.schemas[Number(id) - 1];
+    return schema === undefined ? undefined : { schema };
+  }
+
+  /** Every schema counts as a version of every subject. */
+  override async versions() {
+    return this.schemas.map((schema, at) => ({ schema, id: at + 1 }));
+  }
+
+  override async latest() {
+    return (await this.versions()).at(-1);
   }
 
   override async register(subject: string, schema: string) {

@@ -1,9 +1,11 @@
 import { assert, SieveError } from '@ticksieve/engine';
 import type { RecordColumns } from '@ticksieve/runtime';
-import { schemaIdOf } from '../avro/avro-input';
-import { subjectOf, type Registry, type StoredSchema } from '../avro/registry';
-import { parseSchema } from '../avro/schema-tree';
+import { inContextOf, subjectOf, unlessDenied, type Registry, type StoredSchema } from '../avro/registry';
+import { isGuid, SchemaIdReader, type SchemaId } from '../avro/schema-id';
+import { checkAsFirstRelease, parseSchema } from '../avro/schema-tree';
 import { missingColumns } from '../mapping/missing-columns';
+import { fitSchema, type Fit } from './schema-fit';
+import { SchemaWaits } from './schema-waits';
 import {
   AvroReader,
   type Plans,
@@ -19,9 +21,24 @@ interface Entry {
   staleAtMs: number;
 }
 
+export interface AvroReadersOptions {
+  /** The input topic, also where the records come from its repartition topic. */
+  readonly topic: string;
+  /** The topic whose subject gets the input's schemas. */
+  readonly cleanTopic?: string;
+  readonly warn?: (message: string) => void;
+  /**
+   * Reads as release 0.1.0 did, so that input which it committed gets the same verdicts again: with no header,
+   * context or alias, with avsc's rules for names, and whether or not a schema has the id.
+   */
+  readonly asFirstRelease?: boolean;
+}
+
 const MAX_SCHEMAS = 4096;
 const UNKNOWN_FOR_MS = 5000;
 const LOOKUPS_AT_ONCE = 8;
+/** Registries count their ids up, so one this far beyond the subject's latest is junk. */
+const MAX_ID_LEAD = 1_000_000;
 
 const NOT_AVRO: Unreadable = { detail: 'the record is not Avro in the Confluent wire format' };
 const LOOKS_LIKE_JSON: Unreadable = {
@@ -31,22 +48,29 @@ const LOOKS_LIKE_JSON: Unreadable = {
 
 /** A compiled reader for each schema on the input topic. Each one that gives ticks is registered for the clean topic. */
 export class AvroReaders implements ValueReaders {
-  readonly #entries = new Map<number, Entry>();
-  readonly #loading = new Map<number, Promise<Entry>>();
+  readonly #entries = new Map<SchemaId, Entry>();
+  readonly #loading = new Map<SchemaId, Promise<Entry | undefined>>();
+  readonly #ids: SchemaIdReader;
+  readonly #waits: SchemaWaits;
+  /** By the first row of each run of the prepared records. */
+  #runEnds = new Int32Array(0);
 
   constructor(
     readonly plans: Plans,
     readonly registry: Registry,
-    readonly cleanTopic: string | undefined,
-    readonly warn: (message: string) => void,
-  ) {}
+    readonly options: AvroReadersOptions,
+  ) {
+    this.#ids = new SchemaIdReader(!options.asFirstRelease);
+    this.#waits = new SchemaWaits(registry.schemaWaitMs);
+  }
 
   prepare(records: RecordColumns): Promise<void> | undefined {
-    const { count, view, valueAt, valueLength } = records;
     if (this.#entries.size > MAX_SCHEMAS) this.#entries.clear();
-    let missing: Set<number> | undefined;
-    for (let row = 0; row < count; row = this.runEnd(records, row)) {
-      const id = schemaIdOf(view, valueAt[row], valueLength[row]);
+    if (records.count > this.#runEnds.length) this.#runEnds = new Int32Array(records.capacity);
+    let missing: Set<SchemaId> | undefined;
+    for (let row = 0; row < records.count; row = this.#runEnds[row]) {
+      this.#runEnds[row] = this.#ids.runEnd(records, row);
+      const id = this.#ids.idOf(records, row);
       if (id === undefined) continue;
       const staleAtMs = this.#entries.get(id)?.staleAtMs ?? 0;
       if (staleAtMs !== Infinity && staleAtMs <= Date.now()) (missing ??= new Set()).add(id);
@@ -54,28 +78,20 @@ export class AvroReaders implements ValueReaders {
     return missing && this.#loadAll([...missing]);
   }
 
-  readerFor(
-    { bytes, view, valueAt, valueLength }: RecordColumns,
-    row: number,
-    marked: boolean,
-  ): ValueReader | Unreadable {
-    const id = schemaIdOf(view, valueAt[row], valueLength[row]);
-    if (id === undefined) return bytes[valueAt[row]] === 0x7b ? LOOKS_LIKE_JSON : NOT_AVRO;
+  readerFor(records: RecordColumns, row: number, marked: boolean): ValueReader | Unreadable {
+    const id = this.#ids.idOf(records, row);
+    if (id === undefined) return records.bytes[records.valueAt[row]] === 0x7b ? LOOKS_LIKE_JSON : NOT_AVRO;
     const entry = this.#entries.get(id);
     assert(entry, 'schemas are prepared before their records are read');
     return marked ? entry.marked : entry.feed;
   }
 
-  runEnd({ count, view, valueAt, valueLength }: RecordColumns, first: number): number {
-    const id = schemaIdOf(view, valueAt[first], valueLength[first]);
-    let row = first + 1;
-    if (id !== undefined)
-      while (row < count && schemaIdOf(view, valueAt[row], valueLength[row]) === id) row++;
-    return row;
+  runEnd(_records: RecordColumns, first: number): number {
+    return this.#runEnds[first];
   }
 
-  async #loadAll(ids: readonly number[]): Promise<void> {
-    const entries: Entry[] = [];
+  async #loadAll(ids: readonly SchemaId[]): Promise<void> {
+    const entries: (Entry | undefined)[] = [];
     for (let first = 0; first < ids.length; first += LOOKUPS_AT_ONCE) {
       entries.push(
         ...(await Promise.all(ids.slice(first, first + LOOKUPS_AT_ONCE).map((id) => this.#loadOnce(id)))),
@@ -83,40 +99,74 @@ export class AvroReaders implements ValueReaders {
     }
     // Stamped together, so that none has gone stale by the time that the last is here.
     entries.forEach((entry, index) => {
+      if (entry === undefined) return;
       if (entry.staleAtMs !== Infinity) entry.staleAtMs = Date.now() + UNKNOWN_FOR_MS;
       this.#entries.set(ids[index], entry);
     });
+    if (!entries.includes(undefined)) return;
+    const { url, schemaWaitMs } = this.registry;
+    throw new SieveError(
+      'retry',
+      'schema_awaited',
+      `The schema registry at ${url} does not have schema ${ids[entries.indexOf(undefined)]}, or one that it refers to. Its records are rejected if that lasts for registry.schemaWait, ${schemaWaitMs / 1000}s.`,
+    );
   }
 
-  #loadOnce(id: number): Promise<Entry> {
-    const loading = this.#loading.get(id) ?? this.#load(id).finally(() => this.#loading.delete(id));
+  #loadOnce(id: SchemaId): Promise<Entry | undefined> {
+    const loading =
+      this.#loading.get(id) ??
+      this.#load(id)
+        .catch((error: unknown) => {
+          this.#waits.cancel(id);
+          throw error;
+        })
+        .finally(() => this.#loading.delete(id));
     this.#loading.set(id, loading);
     return loading;
   }
 
-  async #load(id: number): Promise<Entry> {
-    const stored = id < 0 ? undefined : await this.registry.schema(id);
-    if (stored === undefined) {
-      const advice = `Check that registry.url is where the producer registered schema ${id}.`;
-      const unknown = { detail: "the registry does not know the record's schema", advice, provisional: true };
-      return { feed: unknown, marked: unknown, staleAtMs: 0 };
+  /** Undefined while the schema is awaited. */
+  async #load(id: SchemaId): Promise<Entry | undefined> {
+    const { registry } = this;
+    const subject = subjectOf(this.options.topic);
+    let stored = await registry.schema(id, this.options.asFirstRelease ? undefined : subject);
+    if (stored === undefined && !isGuid(id)) {
+      const latest = await unlessDenied(registry.latest(subject));
+      if (latest?.id === Number(id)) stored = latest;
+      else if (Number(id) > (latest?.id ?? Infinity) + MAX_ID_LEAD) return unknownSchema(id);
     }
-    const entry = this.#compile(id, stored, await this.registry.referencesOf(stored));
+    const references = stored && (await registry.referencesOf(stored));
+    if (stored === undefined || references === undefined)
+      return this.#waits.keepsWaiting(id, Date.now()) ? undefined : unknownSchema(id);
+    this.#waits.cancel(id);
+    const entry = await this.#compile(id, stored, references);
     if (givesTicks(entry.feed) || givesTicks(entry.marked)) await this.#registerForClean(id, stored);
     return entry;
   }
 
-  #compile(id: number, { schema, schemaType = 'AVRO' }: StoredSchema, references: readonly string[]): Entry {
+  async #compile(id: SchemaId, stored: StoredSchema, references: readonly string[]): Promise<Entry> {
+    const { schema, schemaType = 'AVRO' } = stored;
+    const { topic, asFirstRelease } = this.options;
+    const { feed, marked } = this.plans;
     try {
       if (schemaType !== 'AVRO') throw new Error(`its type is ${schemaType}`);
-      const root = parseSchema(schema, references);
-      const { feed, marked } = this.plans;
+      const written = parseSchema(schema, references);
+      if (asFirstRelease) checkAsFirstRelease(schema, references);
+      const { root, lack }: Fit = asFirstRelease
+        ? { root: written }
+        : await fitSchema(this.registry, topic, stored, written, feed);
+      const halt = (): Error => {
+        // The next try asks the registry again, which may have a version with the alias by then.
+        this.#entries.delete(id);
+        return new SieveError('retry', 'schema_lacks_id', `Schema ${id} of the topic ${topic} ${lack}`);
+      };
       return {
-        feed: new AvroReader(id, root, feed),
-        marked: new AvroReader(id, root, marked),
+        feed: new AvroReader(id, root, feed, lack === undefined ? undefined : halt),
+        marked: new AvroReader(id, written, marked),
         staleAtMs: Infinity,
       };
     } catch (error) {
+      if (error instanceof SieveError) throw error;
       const detail = `schema ${id} cannot be read as Avro: ${(error as Error).message.slice(0, 300)}`;
       const unusable = {
         detail,
@@ -126,18 +176,32 @@ export class AvroReaders implements ValueReaders {
     }
   }
 
-  /** A refusal stops nothing: clean records keep their schema ids, by which any reader can decode them. */
-  async #registerForClean(id: number, { schema, references }: StoredSchema): Promise<void> {
-    if (this.cleanTopic === undefined) return;
+  /**
+   * Registers in the schema's own context, where it keeps the id that clean records name. A refusal stops
+   * nothing, since any reader can decode them by that id.
+   */
+  async #registerForClean(id: SchemaId, stored: StoredSchema): Promise<void> {
+    const { cleanTopic, warn } = this.options;
+    if (cleanTopic === undefined) return;
     try {
-      await this.registry.register(subjectOf(this.cleanTopic), schema, references);
+      await this.registry.register(
+        inContextOf(stored, subjectOf(cleanTopic)),
+        stored.schema,
+        stored.references,
+      );
     } catch (error) {
       if (!(error instanceof SieveError) || error.remedy === 'retry') throw error;
-      this.warn(
+      warn?.(
         `Schema ${id} is not listed for the clean topic, whose records still name it by its id. ${error.message}`,
       );
     }
   }
+}
+
+function unknownSchema(id: SchemaId): Entry {
+  const advice = `Check that registry.url is where the producer registered schema ${id}, and those that it refers to.`;
+  const unknown = { detail: "the registry does not know the record's schema", advice, provisional: true };
+  return { feed: unknown, marked: unknown, staleAtMs: 0 };
 }
 
 function givesTicks(reader: ValueReader | Unreadable): boolean {
@@ -157,11 +221,14 @@ export async function checkSchema(
   if (stored === undefined) return undefined;
   const references = await registry.referencesOf(stored);
   try {
-    const root = parseSchema(stored.schema, references);
+    const written = parseSchema(stored.schema, references);
     // `publish` registers this schema, and its records are not mapped.
-    if (root.type === 'record' && root.name === 'ticksieve.Tick') return undefined;
-    return missingColumns(new AvroReader(0, root, feed).mapper).join(' ') || undefined;
+    if (written.type === 'record' && written.name === 'ticksieve.Tick') return undefined;
+    const { root, lack } = await fitSchema(registry, topic, stored, written, feed);
+    const missing = missingColumns(new AvroReader(0, root, feed).mapper).join(' ');
+    return missing || (lack && `The latest schema of ${subjectOf(topic)} ${lack}`);
   } catch (error) {
+    if (error instanceof SieveError) throw error;
     return `The latest schema of ${subjectOf(topic)} cannot be read as Avro: ${(error as Error).message}`;
   }
 }

@@ -61,10 +61,10 @@ test('the outputs have the bytes of format version 1', async () => {
 
 test.each(['avro', 'json'] as const)('%s is printed as the same JSON', async (format) => {
   const printer = createValuePrinter(registry);
-  expect(await Promise.all((await oneOfEach(format)).map((value) => printer.print(value)))).toEqual(
-    JSON_VERSION_1,
-  );
-  expect(await printer.print(Buffer.from('junk'))).toBe('{"undecoded_base64":"anVuaw=="}');
+  expect(
+    await Promise.all((await oneOfEach(format)).map((value) => printer.print(recordsOf([value]), 0))),
+  ).toEqual(JSON_VERSION_1);
+  expect(await printer.print(recordsOf(['junk']), 0)).toBe('{"undecoded_base64":"anVuaw=="}');
 });
 
 test('features are the bytes that avsc writes', async () => {

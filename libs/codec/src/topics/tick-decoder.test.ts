@@ -165,10 +165,10 @@ describe('schemas', () => {
   test('that are unknown give a verdict that may change, and an outage gives none', async () => {
     const { registry, decoder } = setUp();
     const batch = new TickBatch();
-    expect(await decoder.decode(recordsOf([frame(99, Buffer.alloc(1))]), batch)).toBe(false);
-    expect(rowsOf(batch)[0].detail).toMatch(/schema 99/);
-
     const good = [registry.writer(recordSchema(FIELDS))(TRADE)];
+    expect(await decoder.decode(recordsOf([frame(99_000_000, Buffer.alloc(1))]), batch)).toBe(false);
+    expect(rowsOf(batch)[0].detail).toMatch(/schema 99000000/);
+
     registry.failure = new SieveError('retry', 'registry_unavailable', 'down');
     await expect(decodeAll(decoder, good)).rejects.toMatchObject({ remedy: 'retry' });
     registry.failure = undefined;

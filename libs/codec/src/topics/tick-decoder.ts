@@ -1,4 +1,4 @@
-import type { TickBatch } from '@ticksieve/engine';
+import { Verdict, type TickBatch } from '@ticksieve/engine';
 import type { RecordColumns, TickDecoder } from '@ticksieve/runtime';
 import { requireRegistry, type Registry } from '../avro/registry';
 import type { InputSettings, TopicFormat } from '../input-settings';
@@ -7,19 +7,14 @@ import { MappingWatch } from '../mapping/mapping-watch';
 import { makePlan } from '../mapping/plan';
 import { rejectRow, type RowMapper } from '../mapping/row-mapper';
 import { rejectBrokenText } from '../mapping/utf8';
-import { AvroReaders, checkSchema } from './avro-readers';
+import { AvroReaders, checkSchema, type AvroReadersOptions } from './avro-readers';
 import { keyNeedsColumns, MarkerReader } from './marker';
 import { jsonReaders, type Plans, type ValueReaders } from './value-readers';
 
-export interface TickDecoderOptions {
+export interface TickDecoderOptions extends AvroReadersOptions {
   readonly format: TopicFormat;
   readonly input: InputSettings;
-  /** The input topic, also where the records come from its repartition topic. */
-  readonly topic: string;
-  /** The topic whose subject gets the input's schemas. */
-  readonly cleanTopic?: string;
   readonly registry?: Registry;
-  readonly warn?: (message: string) => void;
 }
 
 const NO_VALUE: Fault = { detail: 'the record has no value' };
@@ -29,12 +24,10 @@ const NO_VALUE: Fault = { detail: 'the record has no value' };
  * Until there is one, `decode` throws `usage` `input_mapping` when the settings evidently do not fit.
  */
 export function createTickDecoder(options: TickDecoderOptions): TickDecoder {
-  const { format, input, topic, cleanTopic, registry, warn = () => undefined } = options;
+  const { format, input, topic, registry } = options;
   const plans = plansFor(input);
   const readers =
-    format === 'json'
-      ? jsonReaders(plans)
-      : new AvroReaders(plans, requireRegistry(registry), cleanTopic, warn);
+    format === 'json' ? jsonReaders(plans) : new AvroReaders(plans, requireRegistry(registry), options);
   return new TopicDecoder(topic, readers, new MarkerReader(topic, keyNeedsColumns(input)));
 }
 
@@ -58,6 +51,7 @@ class TopicDecoder implements TickDecoder {
   readonly #marker: MarkerReader;
   readonly #watch = new MappingWatch(false);
   #settled = true;
+  #halt: (() => Error) | undefined;
 
   constructor(topic: string, readers: ValueReaders, marker: MarkerReader) {
     this.#origin = `The topic ${topic}`;
@@ -70,6 +64,7 @@ class TopicDecoder implements TickDecoder {
     if (preparing !== undefined) return preparing.then(() => this.decode(records, batch));
     batch.clear();
     this.#settled = true;
+    this.#halt = undefined;
     this.#marker.scan(records);
     batch.count = records.count;
     const shift = copyValues(records, batch);
@@ -84,6 +79,11 @@ class TopicDecoder implements TickDecoder {
     applyTimestamps(records, batch);
     rejectBrokenText(batch);
     this.#watch.judge(this.#origin, false);
+    return this.#outcome();
+  }
+
+  #outcome(): boolean {
+    if (this.#halt !== undefined) throw this.#halt();
     return this.#settled;
   }
 
@@ -104,6 +104,7 @@ class TopicDecoder implements TickDecoder {
     const onRow = complete ? undefined : (row: number): void => this.#map(records, batch, row, mapper);
     for (let row = from; (row = reader.read(records, batch, shift, row, to, onRow)) < to; row++)
       this.#refuse(batch, row, reader.damage);
+    if (reader.halt !== undefined && holdsTick(batch, from, to)) this.#halt = reader.halt;
     return to;
   }
 
@@ -121,6 +122,13 @@ class TopicDecoder implements TickDecoder {
     rejectRow(batch, row, fault);
     if (!this.#watch.satisfied) this.#watch.observe(batch, row, fault, undefined);
   }
+}
+
+/** False where the rows are all skipped or bound to be rejected. */
+function holdsTick({ verdict, symbol, timeUs }: TickBatch, from: number, to: number): boolean {
+  for (let row = from; row < to; row++)
+    if (verdict[row] === Verdict.Pending && symbol.length[row] > 0 && !Number.isNaN(timeUs[row])) return true;
+  return false;
 }
 
 /** Copies all the values into the batch's text at once. Returns how far their positions have moved. */

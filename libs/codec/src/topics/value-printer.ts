@@ -1,9 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import { decodeText, viewOf } from '@ticksieve/engine';
-import { FRAME_BYTES, schemaIdOf } from '../avro/avro-input';
+import type { RecordColumns } from '@ticksieve/runtime';
 import { avroToJson } from '../avro/avro-text';
 import { ownType } from '../avro/own-types';
-import { requireRegistry, type Registry } from '../avro/registry';
+import { requireRegistry, subjectOf, type Registry } from '../avro/registry';
+import { prefixBytesOf, SchemaIdReader, type SchemaId } from '../avro/schema-id';
 import { parseSchema } from '../avro/schema-tree';
 import { JsonScanner } from '../json/json-scanner';
 import { Cells } from '../mapping/cells';
@@ -11,7 +12,7 @@ import { rejectedJson } from './rejected-record';
 
 export interface ValuePrinter {
   /** One line of JSON, without its line end. A value that cannot be decoded is shown in base64. */
-  print(value: Uint8Array | null): Promise<string>;
+  print(records: RecordColumns, row: number): Promise<string>;
 }
 
 type Print = (value: Uint8Array) => string;
@@ -21,15 +22,21 @@ const MAX_SCHEMAS = 4096;
 const undecoded: Print = (value) =>
   JSON.stringify({ undecoded_base64: Buffer.from(value).toString('base64') });
 
-/** Prints events and rejections the same whether they were written as Avro or as JSON. */
-export function createValuePrinter(registry?: Registry): ValuePrinter {
-  const printers = new Map<number, Print>();
+/**
+ * Prints events and rejections the same whether they were written as Avro or as JSON. `topic` is the one that
+ * the values were first written to.
+ */
+export function createValuePrinter(registry?: Registry, topic?: string): ValuePrinter {
+  const printers = new Map<SchemaId, Print>();
+  const ids = new SchemaIdReader();
   const scanner = new JsonScanner([], new Cells(0));
   return {
-    async print(value) {
-      if (value === null) return 'null';
+    async print(records, row) {
+      const { bytes, valueAt, valueLength } = records;
+      if (valueLength[row] < 0) return 'null';
+      const value = bytes.subarray(valueAt[row], valueAt[row] + valueLength[row]);
       const view = viewOf(value);
-      const id = schemaIdOf(view, 0, value.length);
+      const id = ids.idOf(records, row);
       if (id === undefined) {
         const isJson = isUtf8(value) && scanner.scan(value, view, 0, value.length) === undefined;
         // In JSON a raw line end can only be white space.
@@ -39,10 +46,11 @@ export function createValuePrinter(registry?: Registry): ValuePrinter {
               .trim()
           : undecoded(value);
       }
-      const print = printers.get(id) ?? (await avroPrinter(requireRegistry(registry), id));
+      const print = printers.get(id) ?? (await avroPrinter(requireRegistry(registry), id, topic));
+      if (print === undefined) return undecoded(value);
       if (printers.size < MAX_SCHEMAS) printers.set(id, print);
       try {
-        return print(value);
+        return print(value.subarray(prefixBytesOf(id)));
       } catch {
         return undecoded(value);
       }
@@ -50,9 +58,10 @@ export function createValuePrinter(registry?: Registry): ValuePrinter {
   };
 }
 
-async function avroPrinter(registry: Registry, id: number): Promise<Print> {
-  const stored = id < 0 ? undefined : await registry.schema(id);
-  if (stored === undefined) return undecoded;
+/** Undefined where there is no such schema, or it cannot be read. */
+async function avroPrinter(registry: Registry, id: SchemaId, topic?: string): Promise<Print | undefined> {
+  const stored = await registry.schema(id, topic && subjectOf(topic));
+  if (stored === undefined) return undefined;
   const references = await registry.referencesOf(stored);
   try {
     const root = parseSchema(stored.schema, references);
@@ -61,9 +70,9 @@ async function avroPrinter(registry: Registry, id: number): Promise<Print> {
       return (value) => avroToJson(root, value);
     const type = ownType(stored.schema);
     const toJson = name === 'ticksieve.Event' ? eventJson : rejectedJson;
-    return (value) => toJson(type.fromBuffer(Buffer.from(value.subarray(FRAME_BYTES))));
+    return (value) => toJson(type.fromBuffer(Buffer.from(value)));
   } catch {
-    return undecoded;
+    return undefined;
   }
 }
 

@@ -2,6 +2,7 @@ import type { RecordColumns } from '@ticksieve/runtime';
 import { schemaIdOf } from '../avro/avro-input';
 import { layoutOf } from '../avro/avro-paths';
 import { compileReader, type CompiledReader } from '../avro/reader-compiler';
+import { prefixBytesOf, type SchemaId } from '../avro/schema-id';
 import type { AvroNode } from '../avro/schema-tree';
 import { JsonScanner } from '../json/json-scanner';
 import { Cells } from '../mapping/cells';
@@ -15,6 +16,8 @@ export interface ValueReader {
   readonly read: CompiledReader;
   /** Why the latest `read` stopped early. */
   readonly damage: Fault;
+  /** Set where no tick of these records may be judged. Gives the error that pauses their partition. */
+  readonly halt?: () => Error;
 }
 
 /** The readers of one format. */
@@ -22,7 +25,7 @@ export interface ValueReaders {
   /** Gets what these records need. Undefined where it is all at hand. */
   prepare(records: RecordColumns): Promise<void> | undefined;
   readerFor(records: RecordColumns, row: number, marked: boolean): ValueReader | Unreadable;
-  /** Where the records that are framed like the one at `row` end. They all have values. */
+  /** Where the records that are framed like the one at `row` end. They all have values. Call `prepare` first. */
   runEnd(records: RecordColumns, row: number): number;
 }
 
@@ -47,9 +50,14 @@ export class AvroReader implements ValueReader {
   readonly read: CompiledReader;
   readonly damage: Fault;
 
-  constructor(id: number, root: AvroNode, plan: Plan) {
+  constructor(
+    id: SchemaId,
+    root: AvroNode,
+    plan: Plan,
+    readonly halt?: () => Error,
+  ) {
     this.mapper = new RowMapper(plan, layoutOf(root, plan.paths), new Cells(plan.paths.length));
-    this.read = compileReader(root, this.mapper);
+    this.read = compileReader(root, this.mapper, prefixBytesOf(id));
     this.damage = {
       detail: `the record does not fit its Avro schema, id ${id}: it is cut short, damaged or nested too deeply`,
     };

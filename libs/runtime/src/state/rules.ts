@@ -26,13 +26,19 @@ export function rulesOf(settings: RuntimeSettings, topology: Topology): Rules {
   };
 }
 
+/** True for the rules that release 0.1.0 stored. */
+export function isFirstRelease(rules: Rules): boolean {
+  return !('holdsOutliers' in JSON.parse(rules.engine));
+}
+
 export function sameRules(a: Rules, b: Rules): boolean {
   return (Object.keys(a) as (keyof Rules)[]).every((key) => a[key] === b[key]);
 }
 
 /**
  * The settings that stored rules stand for. Code is not stored: a custom feature takes the present
- * aggregate of the same revision, else of the same name, and is null if it has been removed.
+ * aggregate of the same revision, else of the same name, and is null if it has been removed. Where several
+ * have its revision, it takes its own. Summaries are computed again when the revision is another.
  */
 export function reviveSettings(rules: Rules, present: EngineSettings): EngineSettings {
   // JSON writes Infinity as null, and the settings hold no other null.
@@ -40,8 +46,11 @@ export function reviveSettings(rules: Rules, present: EngineSettings): EngineSet
   const custom = present.features.filter((feature) => feature.fn === 'custom');
   const revive = (feature: FeatureSpec): FeatureSpec => {
     if (feature.fn !== 'custom') return feature;
-    const { aggregate, revision } = custom.find((other) => other.revision === feature.revision) ??
-      custom.find((other) => other.name === feature.name) ?? { aggregate: ABSENT, revision: 'absent' };
+    const named = custom.find((other) => other.name === feature.name);
+    const { aggregate, revision } = [named, ...custom].find(
+      (other) => other?.revision === feature.revision,
+    ) ??
+      named ?? { aggregate: ABSENT, revision: 'absent' };
     return { ...feature, aggregate, revision };
   };
   // Release 0.1.0 stored no such rule, and held no tick.

@@ -3,7 +3,7 @@ import { hasRemedy } from '../flow/scope';
 import { partitionOf, type Partitioner } from '../partitioners';
 import type { TickDecoder } from '../ports/codec';
 import type { RecordColumns } from '../ports/records';
-import type { Rules } from '../state/rules';
+import { isFirstRelease, type Rules } from '../state/rules';
 import { unwrap } from './envelope';
 import type { Stint } from './stint';
 
@@ -29,7 +29,11 @@ export class Intake {
   }
 
   static async open(stint: Stint, rules: Rules): Promise<Intake> {
-    return new Intake(stint, rules, await stint.patiently(() => stint.context.ports.decoder(rules.mapping)));
+    return new Intake(
+      stint,
+      rules,
+      await stint.patiently(() => stint.context.ports.decoder(rules.mapping, isFirstRelease(rules))),
+    );
   }
 
   /** Waits out a registry outage. False when a verdict rests on an answer that may change. */
