@@ -184,17 +184,18 @@ export class Engine {
     this.#arena.budgetBytes = windowBytes;
   }
 
+  /** Its values and alerts are those of its last features record, from a tick or a refresh. */
   *describeSymbol(symbol: string): Work<SymbolReport | undefined> {
     const found = yield* this.#lookUp(symbol);
     if (found === undefined) return undefined;
-    const { clocks, view, alerts, sequences } = this.#pipeline;
+    const { punctuator, view, alerts, sequences } = this.#pipeline;
     const { features } = this.#settings;
-    const clockUs = clocks.clockUs(found.at);
+    const asOfUs = punctuator.shownUs(found.at);
     const values = new Float64Array(features.length);
-    yield* view.features(found.at, clockUs, values, 0);
+    yield* view.features(found.at, asOfUs, values, 0);
     return {
       symbol,
-      as_of_us: clockUs,
+      as_of_us: asOfUs,
       features: Object.fromEntries(
         features.map(({ name }, at) => [name, Number.isNaN(values[at]) ? null : values[at]]),
       ),

@@ -3,7 +3,12 @@ import { BATCH_ROWS } from './tick/batch';
 export type SieveEvent = { readonly symbol: string; readonly as_of_us: number } & (
   | { readonly type: 'gap'; readonly source: string; readonly from_seq: number; readonly to_seq: number }
   | { readonly type: 'gap_filled' | 'sequence_reset'; readonly source: string; readonly seq: number }
-  | { readonly type: 'alert_raised' | 'alert_cleared'; readonly alert: string; readonly value: number | null }
+  | {
+      readonly type: 'alert_raised' | 'alert_cleared';
+      readonly alert: string;
+      readonly value: number | null;
+      readonly cause: 'tick' | 'idle';
+    }
 );
 
 /** What the engine made of a batch, by the batch's rows. Only accepted rows are filled in. Reused. */

@@ -144,6 +144,40 @@ describe.each([
     expect(lines.at(-1)!.features).toEqual([11, 201]);
   });
 
+  test('a longer window clears no alert before it is covered, and raises those that more trades could not undo', () => {
+    const features = (windowUs: number): FeatureSpec[] => [
+      { name: 'volume', fn: 'volume', windowUs },
+      { name: 'vwap', fn: 'vwap', windowUs },
+    ];
+    const alerts = [
+      { name: 'limit', feature: 'volume', above: 5 },
+      { name: 'dear', feature: 'vwap', above: 5 },
+    ];
+    const rig = filled({ horizonUs: 100, features: features(100), alerts });
+    const added = [
+      { name: 'higher', feature: 'volume', above: 60 },
+      { name: 'thin', feature: 'volume', below: 150 },
+      { name: 'dearer', feature: 'vwap', above: 8 },
+    ];
+    change(rig, { horizonUs: 2000, features: features(2000), alerts: [...alerts, ...added] });
+    const steps = Array.from({ length: 200 }, (_, at) => rig.feed([trade(301 + at, 3010 + 10 * at)]));
+    const events = steps.flatMap(({ lines, events }) =>
+      events.map((event) => [event.type, 'alert' in event && event.alert, lines[0].features![0]]),
+    );
+    expect(events).toEqual([
+      ['alert_raised', 'higher', NaN],
+      ['alert_raised', 'dearer', 201],
+    ]);
+  });
+
+  test('a look-up under a deploy that is rolled back changes nothing that is stored', () => {
+    const [looked, left] = [0, 1].map(() => filled({ features: [volume(500)] }));
+    for (const rig of [looked, left]) change(rig, { features: [volume(100)] });
+    expect(looked.drive(looked.engine.describeSymbol('A'))!.features).toEqual({ volume_100: 11 });
+    for (const rig of [looked, left]) rig.snapshotAll();
+    expect(looked.pages).toEqual(left.pages);
+  });
+
   test('a longer horizon does not claim the ids that were dropped', () => {
     const rig = filled({ horizonUs: 100 });
     change(rig, { horizonUs: Infinity });

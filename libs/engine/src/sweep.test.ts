@@ -1,4 +1,4 @@
-import { Oracle } from '@ticksieve/oracle';
+import { compareEvents, Oracle } from '@ticksieve/oracle';
 import { expect, test } from 'vitest';
 import type { EngineSettings } from './index';
 import { againstLine } from './test-support/audit';
@@ -35,13 +35,13 @@ function idle(rig: Rig, seconds: number, everyUs = SECOND_US) {
   return sweeps.filter(({ lines, events }) => lines.length + events.length > 0);
 }
 
-test('refreshes show what the oracle projects, and change no later result', () => {
-  let refreshes = 0;
+test('refreshes show and alert what the oracle projects, as look-ups do, and change no later record', () => {
+  let [refreshes, idleAlerts] = [0, 0];
   for (const seed of seeds(50, 0)) {
     const dice = new Dice(seed);
     const settings = nastySettings(dice);
     const build = dice.pick([TINY, TINY, FULL_SIZE]);
-    // A gap that the wall clock reports early is the one thing that a sweep may change.
+    // The wall clock may report a gap early.
     const rows = nastyStream(dice, 150, { noSeq: 1, faults: 0, skips: 0 });
 
     const check = (some: readonly Row[]) => {
@@ -50,12 +50,25 @@ test('refreshes show what the oracle projects, and change no later result', () =
       const oracle = new Oracle(settings);
       let nowUs = NOW_US;
       for (const [at, row] of some.entries()) {
-        oracle.push(row);
-        expect(rig.feed([row], nowUs), `row ${at}`).toEqual(calm.feed([row]));
+        const fed = rig.feed([row], nowUs);
+        expect(fed.lines, `row ${at}`).toEqual(calm.feed([row]).lines);
+        const expected = oracle.push(row, Infinity, (_, index) => fed.lines[0].features![index]);
+        expect(compareEvents(expected.events, fed.events), `row ${at}`).toBeUndefined();
         if (rig.engine.wantsCheckpoint) rig.checkpoint();
         while (moves.chance(0.3)) {
           const { lines, events } = rig.sweep((nowUs += moves.pick([1, 10, 100, 600])), 10);
-          expect(events).toEqual([]);
+          const alerts = lines.flatMap(({ symbol, asOfUs, features }) =>
+            oracle.refresh(symbol, asOfUs!, (_, index) => features![index]),
+          );
+          expect(compareEvents(alerts, events)).toBeUndefined();
+          idleAlerts += events.length;
+          for (const { symbol, asOfUs, features } of lines) {
+            const shown = rig.drive(rig.engine.describeSymbol(symbol))!;
+            expect([shown.as_of_us, Object.values(shown.features).map((value) => value ?? NaN)]).toEqual([
+              asOfUs,
+              features,
+            ]);
+          }
           expect(new Set(lines.map(({ symbol }) => symbol)).size).toBe(lines.length);
           refreshes += lines.length;
           const fault = lines.map((line) => againstLine(oracle, line)).find(Boolean);
@@ -67,22 +80,44 @@ test('refreshes show what the oracle projects, and change no later result', () =
     holdsFor(rows, check, { seed, features: settings.features.map(({ name }) => name).join(' ') });
   }
   expect(refreshes).toBeGreaterThan(300);
+  expect(idleAlerts).toBeGreaterThan(10);
 });
 
-test('a stopped symbol is seen to fall to 0, only when its value changes, with no alert', () => {
+test('a stopped symbol is seen to fall to 0, only when its value changes, and raises its low-volume alert', () => {
   const rig = new Rig(SETTINGS, FULL_SIZE);
   rig.feed([trade(1, 100), trade(2, 104), trade(3, 104.25), trade(4, 108)]);
   const sweeps = idle(rig, 30);
   const volumes = sweeps.flatMap(({ lines }) => lines.map(({ features }) => features![0]));
   expect([volumes[0], volumes.at(-1)]).toEqual([3, 0]);
   expect(new Set(volumes).size).toBe(volumes.length);
-  expect(sweeps.flatMap(({ events }) => events)).toEqual([]);
+  const as_of_us = sweeps.at(-1)!.lines[0].asOfUs;
+  expect(sweeps.flatMap(({ events }) => events)).toEqual([
+    { type: 'alert_raised', symbol: 'A', as_of_us, alert: 'quiet', value: 0, cause: 'idle' },
+  ]);
   for (const [at, { second, lines }] of sweeps.entries()) {
     expect(lines[0].asOfUs).toBe((108 + second) * SECOND_US);
     expect(second - (sweeps[at - 1]?.second ?? 0)).toBeGreaterThanOrEqual(1);
   }
   expect(sweeps.at(-1)!.second).toBeLessThanOrEqual(12);
   expect(rig.engine.nextSweepUs).toBe(Infinity);
+});
+
+test('an alert that a refresh cleared stays cleared in a look-up and after a restart, until a tick raises it', () => {
+  const rig = new Rig({ ...SETTINGS, alerts: [{ name: 'busy', feature: 'volume', above: 1 }] }, TINY);
+  expect(rig.feed([trade(1, 100), trade(2, 100)]).events).toMatchObject([
+    { type: 'alert_raised', cause: 'tick' },
+  ]);
+  expect(idle(rig, 30).flatMap(({ events }) => events)).toMatchObject([
+    { type: 'alert_cleared', cause: 'idle' },
+  ]);
+  const lookUp = () => rig.drive(rig.engine.describeSymbol('A'));
+  expect(lookUp()).toMatchObject({ features: { volume: 0 }, raised_alerts: [] });
+
+  rig.checkpoint();
+  rig.reopen();
+  expect(idle(rig, 30).flatMap(({ events }) => events)).toEqual([]);
+  expect(lookUp()).toMatchObject({ features: { volume: 0 }, raised_alerts: [] });
+  expect(rig.feed([trade(3, 101)]).events).toMatchObject([{ type: 'alert_raised', value: 3, cause: 'tick' }]);
 });
 
 test.each([
@@ -99,9 +134,11 @@ test.each([
     sweeps.flatMap(({ lines }) => lines.map((line) => [line.symbol, line] as const)),
   );
   expect(symbols.filter((symbol) => last.get(symbol)?.features![0] !== 0)).toEqual([]);
-  expect(sweeps.flatMap(({ events }) => events.map(({ symbol }) => symbol)).sort()).toEqual(
-    symbols.toSorted(),
-  );
+  expect(
+    sweeps
+      .flatMap(({ events }) => events.flatMap(({ type, symbol }) => (type === 'gap' ? symbol : [])))
+      .sort(),
+  ).toEqual(symbols.toSorted());
   expect(rig.engine.stats().residentSymbols).toBeLessThan(symbols.length);
 });
 
@@ -120,3 +157,18 @@ test('with refreshes off, a gap is reported once the grace has passed on the wal
   expect(rig.feed([trade(5, 105), trade(2, 100)]).events).toMatchObject([{ type: 'gap_filled', seq: 2 }]);
   expect(rig.finish()).toEqual([]);
 });
+
+test.each([false, true])(
+  'a full window of later numbers makes a gap overdue (skipped rows: %s)',
+  (skipped) => {
+    const rig = new Rig({ ...SETTINGS, alerts: [], sequenceWindow: 3 }, TINY);
+    const rows = [1, 3, 4, 5, 6, 2].map((seq): Row => ({
+      ...trade(seq, 100),
+      ...(skipped && seq > 3 && { skipped }),
+    }));
+    expect(rig.feed(rows).events).toMatchObject([
+      { type: 'gap', from_seq: 2, to_seq: 2 },
+      { type: 'gap_filled', seq: 2 },
+    ]);
+  },
+);

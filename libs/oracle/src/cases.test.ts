@@ -52,6 +52,7 @@ describe('cases computed in exact decimals', () => {
       accepted: expected.summary.accepted,
       unidentified: expected.summary.unidentified,
     });
-    expect(compareEvents(expected.events, [...events, ...oracle.finish()])).toBeUndefined();
+    const listed = expected.events.map((event: any) => ({ cause: 'tick', ...event }));
+    expect(compareEvents(listed, [...events, ...oracle.finish()])).toBeUndefined();
   });
 });

@@ -18,18 +18,24 @@ export class Clock {
   lowestUs = Infinity;
   /** Where the clock stood before the last accepted tick. */
   previousUs = -Infinity;
-  readonly #horizonUs: number;
+  horizonUs: number;
+  /** The highest floor after any accepted tick. A longer horizon does not lower it. */
+  lastingFloorUs = -Infinity;
   /** Latest first. */
   #latestTimed: Accepted[] = [];
   #lastAcceptedUs: number[] = [];
 
   constructor(horizonUs: number) {
-    this.#horizonUs = horizonUs;
+    this.horizonUs = horizonUs;
   }
 
   /** The highest time among the accepted ticks that are not held. */
   get timeUs(): number {
     return this.#latestTimed.find(({ held }) => !held)?.timeUs ?? -Infinity;
+  }
+
+  get highestUs(): number {
+    return this.#latestTimed.at(0)?.timeUs ?? -Infinity;
   }
 
   /** The time of the fourth latest-timed tick. The clock never steps back before it. */
@@ -39,7 +45,7 @@ export class Clock {
 
   /** A tick timed before this has four accepted ticks more than a horizon after it. It never falls. */
   get floorUs(): number {
-    return this.settledUs - this.#horizonUs;
+    return Math.max(this.lastingFloorUs, this.settledUs - this.horizonUs);
   }
 
   accept(timeUs: number): void {
@@ -47,7 +53,7 @@ export class Clock {
     const ticks = [...this.#latestTimed, { timeUs, held: false }];
     for (const tick of ticks) {
       if (tick.timeUs <= timeUs) tick.held = false;
-      if (tick.timeUs - timeUs > this.#horizonUs) tick.held = true;
+      if (tick.timeUs - timeUs > this.horizonUs) tick.held = true;
     }
 
     const lastUs = [...this.#lastAcceptedUs, timeUs].slice(-QUORUM);
@@ -57,6 +63,7 @@ export class Clock {
     this.#lastAcceptedUs = lastUs;
     this.#latestTimed = ticks.sort((a, b) => b.timeUs - a.timeUs).slice(0, QUORUM);
     this.lowestUs = Math.min(this.lowestUs, this.timeUs);
+    this.lastingFloorUs = this.floorUs;
   }
 
   /** Counts the four latest-timed and the four last-accepted ticks as all timed at the clock. */

@@ -1,7 +1,8 @@
 import { LOOSE_ACCURACY } from './arithmetic';
 import type { Expected, Observed, OracleEvent } from './model';
 
-function agrees({ value, tolerance }: Expected, actual: number | null): boolean {
+function agrees({ value, tolerance, mayBeNull }: Expected, actual: number | null): boolean {
+  if (mayBeNull && actual === null) return true;
   if (actual === Infinity || actual === -Infinity) return false;
   if (tolerance === Infinity) return true;
   return value === null || actual === null ? value === actual : Math.abs(actual - value) <= tolerance;
@@ -26,7 +27,7 @@ function keyOf(event: OracleEvent): string {
       ? [event.source, event.from_seq, event.to_seq]
       : 'seq' in event
         ? [event.source, event.seq]
-        : [event.alert];
+        : [event.alert, event.cause];
   return JSON.stringify([event.type, event.symbol, event.as_of_us, subject]);
 }
 

@@ -1,8 +1,11 @@
 import { Clock } from './clock';
 import type { Entry } from './entry';
+import { quoteOf, type Quote } from './quote';
 import type { OracleSettings, OracleTick, OracleVerdict, Rules } from './model';
 
 const FIRST_PRUNE_AT = 64;
+
+type Timed = Entry | Quote;
 
 /** The name that all kinds of tick with one id share, or undefined for a tick that nothing identifies. */
 export function nameOf(tick: OracleTick): string | undefined {
@@ -13,7 +16,7 @@ export function nameOf(tick: OracleTick): string | undefined {
 }
 
 /** Puts an entry after all that are not later, which is the order of event time and then arrival. */
-function insertInOrder(entries: Entry[], entry: Entry): void {
+function insertInOrder<T extends Timed>(entries: T[], entry: T): void {
   let low = 0;
   for (let high = entries.length; low < high;) {
     const middle = (low + high) >>> 1;
@@ -24,17 +27,17 @@ function insertInOrder(entries: Entry[], entry: Entry): void {
   else entries.splice(low, 0, entry);
 }
 
-function countUpTo(entries: readonly Entry[], endUs: number): number {
+function countUpTo(entries: readonly Timed[], endUs: number): number {
   return 1 + entries.findLastIndex(({ timeUs }) => timeUs <= endUs);
 }
 
-function lastUpTo(entries: readonly Entry[], count: number, endUs: number): Entry[] {
+function lastUpTo<T extends Timed>(entries: readonly T[], count: number, endUs: number): T[] {
   const end = countUpTo(entries, endUs);
   return entries.slice(Math.max(0, end - count), end);
 }
 
 /** Both ends are included. */
-function between(entries: readonly Entry[], startUs: number, endUs: number): Entry[] {
+function between<T extends Timed>(entries: readonly T[], startUs: number, endUs: number): T[] {
   return entries.slice(
     1 + entries.findLastIndex(({ timeUs }) => timeUs < startUs),
     countUpTo(entries, endUs),
@@ -47,15 +50,13 @@ export class Ledger {
   /** Amendments that waited for a trade and have not met one. */
   unmatched = 0;
   #trades: Entry[] = [];
-  #quotes: Entry[] = [];
+  #quotes: Quote[] = [];
   readonly #byName = new Map<string, Entry[]>();
-  readonly #horizonUs: number;
   readonly #longestLast: number;
   #untilPrune = FIRST_PRUNE_AT;
 
   constructor(settings: OracleSettings) {
     this.clock = new Clock(settings.horizonUs);
-    this.#horizonUs = settings.horizonUs;
     this.#longestLast = Math.max(0, ...settings.features.map(({ last }) => last ?? 0));
   }
 
@@ -83,18 +84,26 @@ export class Ledger {
       this.#relate(entry, namesakes, rules);
       this.#byName.set(name, namesakes.concat(entry));
     }
-    if (entry.kind === 'QUOTE') insertInOrder(this.#quotes, entry);
     if (entry.kind === 'TRADE' && entry.qty !== 0) insertInOrder(this.#trades, entry);
     this.clock.accept(entry.timeUs);
     if (rules === '0.1.0') this.clock.settle();
     if (--this.#untilPrune === 0) this.#prune();
   }
 
+  /** Call once the tick is accepted. */
+  acceptQuote(tick: OracleTick, rules: Rules): void {
+    const { timeUs } = this.clock;
+    const ownLatest = (): Quote | undefined =>
+      this.#quotes.findLast((quote) => quote.source === (tick.source ?? '') && quote.timeUs <= timeUs);
+    const quote = quoteOf(tick, ownLatest, rules);
+    if (quote) insertInOrder(this.#quotes, quote);
+  }
+
   lastTrades(count: number): Entry[] {
     return lastUpTo(this.#trades, count, this.clock.timeUs);
   }
 
-  latestQuote(): Entry | undefined {
+  latestQuote(): Quote | undefined {
     return lastUpTo(this.#quotes, 1, this.clock.timeUs).at(0);
   }
 
@@ -102,7 +111,7 @@ export class Ledger {
     return between(this.#trades, startUs, this.clock.timeUs);
   }
 
-  quotesFrom(startUs: number): Entry[] {
+  quotesFrom(startUs: number): Quote[] {
     return between(this.#quotes, startUs, this.clock.timeUs);
   }
 
@@ -140,7 +149,7 @@ export class Ledger {
   }
 
   #rememberedFromUs(arrival: Entry): number {
-    return Math.max(this.clock.floorUs, arrival.timeUs - this.#horizonUs);
+    return Math.max(this.clock.floorUs, arrival.timeUs - this.clock.horizonUs);
   }
 
   /**
@@ -149,11 +158,11 @@ export class Ledger {
    */
   #prune(): void {
     const { floorUs, settledUs } = this.clock;
-    const pinned = new Set([
+    const pinned = new Set<Timed>([
       ...lastUpTo(this.#trades, this.#longestLast, settledUs),
-      ...lastUpTo(this.#quotes, 1, settledUs),
+      ...new Map(lastUpTo(this.#quotes, Infinity, settledUs).map((quote) => [quote.source, quote])).values(),
     ]);
-    const matters = (entry: Entry): boolean => entry.timeUs >= floorUs || pinned.has(entry);
+    const matters = (entry: Timed): boolean => entry.timeUs >= floorUs || pinned.has(entry);
     this.#trades = this.#trades.filter(matters);
     this.#quotes = this.#quotes.filter(matters);
     for (const [name, entries] of this.#byName) {

@@ -78,7 +78,12 @@ export type OracleVerdict =
 export type OracleEvent = { readonly symbol: string; readonly as_of_us: number } & (
   | { readonly type: 'gap'; readonly source: string; readonly from_seq: number; readonly to_seq: number }
   | { readonly type: 'gap_filled' | 'sequence_reset'; readonly source: string; readonly seq: number }
-  | { readonly type: 'alert_raised' | 'alert_cleared'; readonly alert: string; readonly value: number | null }
+  | {
+      readonly type: 'alert_raised' | 'alert_cleared';
+      readonly alert: string;
+      readonly value: number | null;
+      readonly cause: 'tick' | 'idle';
+    }
 );
 
 export interface Outcome {
@@ -96,6 +101,8 @@ export interface Estimate {
 
 export interface Expected extends Estimate {
   readonly name: string;
+  /** Null is right too, since the feature's window reaches back to before it was configured. */
+  readonly mayBeNull?: boolean;
 }
 
 /** Looks up the value under audit, by name or by position in the settings. NaN counts as null. */

@@ -23,6 +23,8 @@ interface SymbolState {
   readonly ledger: Ledger;
   readonly sequences: Map<string, Sequence>;
   readonly raised: Set<string>;
+  /** By feature that was added after the symbol's first tick: its highest time then. */
+  readonly addedUs: Map<string, number>;
 }
 
 /**
@@ -35,8 +37,8 @@ interface SymbolState {
 export class Oracle {
   /** Accepted ticks with neither an id nor a sequence number. */
   unidentified = 0;
-  readonly #settings: OracleSettings;
-  readonly #features: ReadonlyMap<string, OracleFeature>;
+  #settings: OracleSettings;
+  #features: ReadonlyMap<string, OracleFeature>;
   readonly #symbols = new Map<string, SymbolState>();
   #rules: Rules;
 
@@ -68,10 +70,9 @@ export class Oracle {
     if (verdict !== 'accepted') return notAccepted(verdict);
 
     state.ledger.accept(name, entry, this.#rules);
+    state.ledger.acceptQuote(tick, this.#rules);
     if (name === undefined) this.unidentified++;
-    const events = this.#track(state, tick, verdict).concat(
-      ...[...state.sequences.values()].map((sequence) => sequence.reportDue()),
-    );
+    const events = [...this.#track(state, tick, verdict), ...dueGaps(state)];
     for (const alert of this.#settings.alerts) events.push(...this.#watch(state, alert, observed));
     return { verdict, asOfUs: state.ledger.clock.timeUs, events };
   }
@@ -84,17 +85,47 @@ export class Oracle {
     this.#rules = 'current';
   }
 
+  /**
+   * Goes on under another horizon and other time windows, none of which is longer than the shortest horizon so far.
+   * The other settings stay as they are.
+   */
+  configure({ horizonUs, features }: OracleSettings): void {
+    for (const { ledger, addedUs } of this.#symbols.values()) {
+      ledger.clock.horizonUs = horizonUs;
+      for (const { name } of features)
+        if (!this.#features.has(name)) addedUs.set(name, ledger.clock.highestUs);
+    }
+    this.#settings = { ...this.#settings, horizonUs, features };
+    this.#features = new Map(features.map((feature) => [feature.name, feature]));
+  }
+
+  /** Takes an idle refresh, and returns the alerts that it raises and clears. */
+  refresh(symbol: string, asOfUs: number, observed?: Observed): OracleEvent[] {
+    const state = this.#stateOf(symbol);
+    return this.#settings.alerts.flatMap((alert) => this.#watch(state, alert, observed, asOfUs));
+  }
+
   /** Takes a record that the input settings skip. */
   skip(tick: Numbered): Outcome {
     if (!isSymbol(tick.symbol) || !isSeq(tick.seq)) return notAccepted('skipped');
-    return { ...notAccepted('skipped'), events: this.#track(this.#stateOf(tick.symbol), tick, 'skipped') };
+    const state = this.#stateOf(tick.symbol);
+    const events = this.#track(state, tick, 'skipped');
+    return {
+      ...notAccepted('skipped'),
+      events: this.#rules === '0.1.0' ? events : [...events, ...dueGaps(state)],
+    };
   }
 
   /** A symbol's features in the order of the settings, at its clock or projected to a later time. */
   features(symbol: string, asOfUs?: number): Expected[] {
-    const { ledger } = this.#stateOf(symbol);
-    const snapshot = new Snapshot(ledger, this.#features, asOfUs ?? ledger.clock.timeUs);
-    return this.#settings.features.map(({ name }) => ({ name, ...snapshot.estimate(name) }));
+    const { ledger, addedUs } = this.#stateOf(symbol);
+    const timeUs = asOfUs ?? ledger.clock.timeUs;
+    const snapshot = new Snapshot(ledger, this.#features, timeUs);
+    return this.#settings.features.map(({ name, windowUs = Infinity }) => ({
+      name,
+      ...snapshot.estimate(name),
+      ...(timeUs - windowUs <= (addedUs.get(name) ?? NaN) && { mayBeNull: true }),
+    }));
   }
 
   /** Reports the gaps that are still open, as the end of a file does. */
@@ -107,7 +138,13 @@ export class Oracle {
   #stateOf(symbol: string): SymbolState {
     let state = this.#symbols.get(symbol);
     if (!state) {
-      state = { symbol, ledger: new Ledger(this.#settings), sequences: new Map(), raised: new Set() };
+      state = {
+        symbol,
+        ledger: new Ledger(this.#settings),
+        sequences: new Map(),
+        raised: new Set(),
+        addedUs: new Map(),
+      };
       this.#symbols.set(symbol, state);
     }
     return state;
@@ -121,14 +158,20 @@ export class Oracle {
     if (seq === undefined) return [];
     const sequence = sequences.get(source) ?? new Sequence(symbol, source, ledger.clock, this.#settings);
     sequences.set(source, sequence);
-    return sequence.see(seq, timeUs, verdict);
+    return sequence.see(seq, timeUs, verdict, this.#rules);
   }
 
-  #watch({ symbol, ledger, raised }: SymbolState, alert: OracleAlert, observed?: Observed): OracleEvent[] {
+  #watch(
+    { symbol, ledger, raised }: SymbolState,
+    alert: OracleAlert,
+    observed?: Observed,
+    idleUs?: number,
+  ): OracleEvent[] {
+    const asOfUs = idleUs ?? ledger.clock.timeUs;
     const index = this.#settings.features.findIndex(({ name }) => name === alert.feature);
     const value = observed
       ? (observed(alert.feature, index) ?? NaN)
-      : (new Snapshot(ledger, this.#features, ledger.clock.timeUs).estimate(alert.feature).value ?? NaN);
+      : (new Snapshot(ledger, this.#features, asOfUs).estimate(alert.feature).value ?? NaN);
     const wasRaised = raised.has(alert.name);
     const level = (wasRaised ? alert.clear : undefined) ?? alert.above ?? alert.below ?? NaN;
     const isBeyond = alert.above === undefined ? value < level : value > level;
@@ -141,12 +184,17 @@ export class Oracle {
       {
         type,
         symbol,
-        as_of_us: ledger.clock.timeUs,
+        as_of_us: asOfUs,
         alert: alert.name,
         value: Number.isNaN(value) ? null : value,
+        cause: idleUs === undefined ? 'tick' : 'idle',
       },
     ];
   }
+}
+
+function dueGaps({ sequences }: SymbolState): OracleEvent[] {
+  return [...sequences.values()].flatMap((sequence) => sequence.reportDue());
 }
 
 function notAccepted(verdict: OracleVerdict): Outcome {

@@ -1,5 +1,5 @@
 import type { Clock } from './clock';
-import type { OracleEvent, OracleSettings } from './model';
+import type { OracleEvent, OracleSettings, Rules } from './model';
 
 interface Missing {
   readonly from: number;
@@ -18,6 +18,8 @@ export class Sequence {
   /** Undefined until an accepted tick has been the highest. */
   #highestUs: number | undefined;
   #resetUs = -Infinity;
+  /** The highest number of the series before the last reset. */
+  #former: number | undefined;
   #open: Missing[] = [];
   #reported: Missing[] = [];
 
@@ -28,29 +30,51 @@ export class Sequence {
     this.#settings = settings;
   }
 
-  /** A skipped record can fill or open a gap, but not reset. Its time may be NaN. */
-  see(seq: number, timeUs: number, verdict: 'accepted' | 'skipped'): OracleEvent[] {
+  /** A skipped record can do all but start a new series. Its time may be NaN. */
+  see(seq: number, timeUs: number, verdict: 'accepted' | 'skipped', rules: Rules): OracleEvent[] {
+    const { sequenceWindow } = this.#settings;
     const clockUs = this.#clock.timeUs;
     if (timeUs < this.#resetUs && this.#resetUs <= clockUs) return [];
     if (this.#highest === undefined || seq > this.#highest) {
-      const from = (this.#highest ?? seq) + 1;
+      const aboveFormer = seq - (this.#former ?? NaN);
+      const resumes =
+        seq - (this.#highest ?? NaN) > sequenceWindow && aboveFormer >= 1 && aboveFormer <= sequenceWindow;
+      const from = ((resumes ? this.#former : this.#highest) ?? seq) + 1;
+      const events = resumes
+        ? this.#reset(seq, verdict === 'accepted' ? timeUs : this.#resetUs, undefined)
+        : [];
       if (seq > from) this.#open.push({ from, to: seq - 1, sinceUs: clockUs });
       this.#highest = seq;
       if (verdict === 'accepted') this.#highestUs = timeUs;
-      return [];
+      return events;
     }
     if (takeOut(this.#open, seq)) return [];
     // A tick that steps the clock back does not bring back a forgotten gap for itself, only for those after it.
     const highestClockUs = verdict === 'accepted' ? Math.max(clockUs, this.#clock.previousUs) : clockUs;
-    if (takeOut(this.#reported, seq, highestClockUs - this.#settings.horizonUs))
+    if (
+      takeOut(
+        this.#reported,
+        seq,
+        Math.max(this.#clock.lastingFloorUs, highestClockUs - this.#clock.horizonUs),
+      )
+    )
       return [{ type: 'gap_filled', ...this.#origin(), seq }];
     if (seq === this.#highest || verdict === 'skipped' || this.#highestUs === undefined) return [];
     if (timeUs < this.#highestUs + this.#settings.graceUs) return [];
 
+    // A series that never got as far as the window was itself no more than a stray.
+    const former =
+      this.#highest < sequenceWindow ? Math.max(this.#highest, this.#former ?? 0) : this.#highest;
+    this.#highestUs = timeUs;
+    return this.#reset(seq, timeUs, rules === '0.1.0' ? undefined : former);
+  }
+
+  #reset(seq: number, timeUs: number, former: number | undefined): OracleEvent[] {
     const gaps = this.reportAll();
     this.#reported = [];
     this.#highest = seq;
-    this.#highestUs = this.#resetUs = timeUs;
+    this.#former = former;
+    this.#resetUs = timeUs;
     return [...gaps, { type: 'sequence_reset', ...this.#origin(), seq }];
   }
 
@@ -79,7 +103,7 @@ export class Sequence {
 
   /** Saves memory only: a gap from before the floor stays forgotten, however far the clock steps back. */
   #prune(): void {
-    const kept = this.#reported.findIndex(({ sinceUs }) => sinceUs >= this.#clock.floorUs);
+    const kept = this.#reported.findIndex(({ sinceUs }) => sinceUs >= this.#clock.lastingFloorUs);
     this.#reported.splice(0, kept < 0 ? Infinity : kept);
   }
 

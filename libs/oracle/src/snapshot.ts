@@ -23,7 +23,7 @@ export class Snapshot {
     if (aggregate) return aggregateOf(aggregate, this.#tradesOf(feature));
     if (fn === 'ratio') return this.#ratio(feature);
     if (fn === 'avg_spread')
-      return averageSpread(ledger.quotesFrom(this.#startOf(feature)).map(({ book }) => book));
+      return averageSpread(ledger.quotesFrom(this.#startOf(feature)).map(({ averaged }) => averaged));
     if (fn in OF_TRADES) return OF_TRADES[fn](this.#tradesOf(feature));
     const quote = ledger.latestQuote();
     return quote ? OF_BOOK[fn](quote.book) : NULL;

@@ -1,4 +1,4 @@
-import { Verdict, VERDICT_NAMES } from '@ticksieve/engine';
+import { SieveError, Verdict, VERDICT_NAMES } from '@ticksieve/engine';
 import { countVerdicts, type VerdictCounts } from '@ticksieve/runtime';
 import { formatCount, printable } from '../printable';
 import type { FileBatch } from './read-ticks';
@@ -35,9 +35,14 @@ export class Tally {
     }
   }
 
-  get everyRowInvalid(): boolean {
-    const { read } = this.summary();
-    return read > 0 && this.#counts[Verdict.Invalid] === read;
+  /** Fails the job when rows were rejected and none was of use. A row that is only sent on has no verdict yet. */
+  requireUsableRow(): void {
+    const counts = this.#counts;
+    const [first] = this.examples;
+    if (!first || counts[Verdict.Pending] + counts[Verdict.Accepted] + counts[Verdict.Duplicate] > 0) return;
+    const advice = first.reason === 'invalid' ? ' "ticksieve init FILE" drafts a mapping.' : '';
+    const message = `no row was accepted. The first was rejected as ${first.reason}: ${first.detail}.${advice}`;
+    throw new SieveError('fatal', 'all_rejected', message);
   }
 
   summary(): Summary {

@@ -18,6 +18,7 @@ if (real.length === 0) {
   it.skip('the cases with real feeds');
 }
 
+const withCause = (event: any) => ('alert' in event ? { cause: 'tick', ...event } : event);
 const subject = (event: any) => JSON.stringify(Object.entries({ ...event, value: null }).sort());
 const sorted = (events: any[]) => events.toSorted((a, b) => subject(a).localeCompare(subject(b)));
 
@@ -41,7 +42,7 @@ it.each([...folders(MADE_UP), ...real].map((dir) => [basename(dir), dir]))('%s',
   expect(records('clean.jsonl')).toHaveLength(expected.summary.accepted);
   expect(records('rejected.jsonl').map(({ reason }) => reason)).toEqual(expected.rejected);
   expect(sorted(records('events.jsonl'))).toEqual(
-    sorted(expected.events).map((event) =>
+    sorted(expected.events.map(withCause)).map((event) =>
       event.value ? { ...event, value: expect.closeTo(event.value, 10) } : event,
     ),
   );

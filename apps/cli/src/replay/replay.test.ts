@@ -118,6 +118,21 @@ describe('exit status', () => {
     expect(records('rejected.jsonl')).toHaveLength(1);
   });
 
+  it('is 1 when no row is accepted for any other reason, also beside skipped rows', async () => {
+    const config = 'input: { skip: { event_id: [hello] } }';
+    const rows = ['A,1,hello,10,1', 'A,9000000000000,x,10,1'];
+    const { run } = workspace({
+      'a.csv': csv(...rows),
+      'b.csv': csv(...rows, 'A,2,y,10,1'),
+      'c.yaml': config,
+    });
+    expect(await run('replay a.csv -c c.yaml --out .')).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('rejected as future'),
+    });
+    expect(await run('replay b.csv -c c.yaml --out .')).toMatchObject({ status: 0 });
+  });
+
   it('is 2 for a missing setting, and earlier results stay', async () => {
     const { run, records, path } = workspace({
       'a.csv': csv('A,1,x,10,1'),

@@ -53,10 +53,7 @@ export async function replay(paths: string[], options: ReplayOptions): Promise<v
     `The results are in ${printable(out)}. Open ${printable(join(out, REPORT))} in a browser.\n`,
   );
   if (verifier) process.stdout.write(`${verifier.conclude()}\n`);
-  if (tally.everyRowInvalid) {
-    const message = `every row was invalid; the first: ${tally.examples[0].detail}. "ticksieve init FILE" drafts a mapping.`;
-    throw new SieveError('fatal', 'all_invalid', message);
-  }
+  tally.requireUsableRow();
 }
 
 async function writeResults(

@@ -42,7 +42,17 @@ async function auditPartition(
     events: [] as SieveEvent[],
   };
 
+  let nextFeatures = 0;
+  const takeRefreshes = (): void => {
+    for (; allFeatures[nextFeatures]?.cause === 'idle'; nextFeatures++) {
+      const refresh = allFeatures[nextFeatures];
+      const shown = (name: string): number | null => refresh[name] as number | null;
+      expected.events.push(...oracle.refresh(refresh.symbol as string, Number(refresh.as_of_us), shown));
+    }
+  };
+
   for (const record of input) {
+    takeRefreshes();
     const tick = await tickIn(app, record);
     const actual = features[expected.features.length] ?? {};
     const observed = (name: string): number | null => actual[name] as number | null;
@@ -52,6 +62,7 @@ async function auditPartition(
         expected.rejected.push(`${record.offset} ${outcome?.verdict ?? 'invalid'}`);
       continue;
     }
+    nextFeatures++;
     expected.clean.push(wholeRecord(record));
     expected.features.push(subjectOf({ ...tick, as_of_us: outcome.asOfUs }));
     expected.events.push(...(outcome.events as SieveEvent[]));
@@ -60,6 +71,8 @@ async function auditPartition(
     if (difference) findings.add('differing', `input ${partition} offset ${record.offset}: ${difference}`);
     findings.count('features records recomputed', 1);
   }
+
+  takeRefreshes();
 
   findings.count('input records', input.length);
   findings.count('rejections', expected.rejected.length);

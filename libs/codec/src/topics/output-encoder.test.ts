@@ -3,6 +3,7 @@ import { encodeHeaders, NO_HEADERS } from '@ticksieve/runtime';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createOutputEncoder, createValuePrinter, featuresSchema, type TopicFormat } from '../index';
+import { EVENT_SCHEMA } from '../avro/schemas';
 import { MemoryRegistry } from '../test-support/memory-registry';
 import { RecordList, recordsOf } from '../test-support/records';
 
@@ -32,7 +33,7 @@ async function oneOfEach(format: TopicFormat) {
   );
   const events: SieveEvent[] = [
     { type: 'gap', symbol: 'A', as_of_us: 2, source: '', from_seq: 3, to_seq: Number.MAX_SAFE_INTEGER },
-    { type: 'alert_cleared', symbol: 'A', as_of_us: 2, alert: 'x', value: null },
+    { type: 'alert_cleared', symbol: 'A', as_of_us: 2, alert: 'x', value: null, cause: 'idle' },
   ];
   for (const event of events) encoder.event(out, event);
   const headers = Buffer.from(encodeHeaders({ h: 'v' }).buffer);
@@ -42,19 +43,19 @@ async function oneOfEach(format: TopicFormat) {
   return out.records.map(({ value }) => value);
 }
 
-const JSON_VERSION_1 = [
+const AS_JSON = [
   '{"symbol":"A","event_id":"7","event_time_us":1,"as_of_us":2,"cause":"tick","a":null,"b":1.5}',
   '{"type":"gap","symbol":"A","as_of_us":2,"source":"","from_seq":3,"to_seq":9007199254740991}',
-  '{"type":"alert_cleared","symbol":"A","as_of_us":2,"alert":"x","value":null}',
+  '{"type":"alert_cleared","symbol":"A","as_of_us":2,"alert":"x","value":null,"cause":"idle"}',
   '{"reason":"invalid","detail":"d","topic":"t","partition":1,"offset":0,"timestamp_ms":4,"key":"A","value_base64":"AP8=","headers":[{"key":"h","value":"v"}]}',
 ];
 
-test('the outputs have the bytes of format version 1', async () => {
-  expect((await oneOfEach('json')).map(String)).toEqual(JSON_VERSION_1);
+test('events have the bytes of format version 2, and the other outputs those of version 1', async () => {
+  expect((await oneOfEach('json')).map(String)).toEqual(AS_JSON);
   expect((await oneOfEach('avro')).map((value) => value.toString('hex'))).toEqual([
     '000000000102410202370204000002000000000000f83f',
-    '0000000002066761700241040200020602feffffffffffff1f000000',
-    '00000000021a616c6572745f636c65617265640241040000000002027800',
+    '0000000002066761700241040200020602feffffffffffff1f00000000',
+    '00000000021a616c6572745f636c65617265640241040000000002027800020869646c65',
     '00000000030e696e76616c696402640274020008020241020400ff02026802027600',
   ]);
 });
@@ -63,8 +64,17 @@ test.each(['avro', 'json'] as const)('%s is printed as the same JSON', async (fo
   const printer = createValuePrinter(registry);
   expect(
     await Promise.all((await oneOfEach(format)).map((value) => printer.print(recordsOf([value]), 0))),
-  ).toEqual(JSON_VERSION_1);
+  ).toEqual(AS_JSON);
   expect(await printer.print(recordsOf(['junk']), 0)).toBe('{"undecoded_base64":"anVuaw=="}');
+});
+
+test('an event of format version 1 is still printed', async () => {
+  const schema = JSON.parse(EVENT_SCHEMA);
+  const released = registry.writer({ ...schema, fields: schema.fields.slice(0, -1) });
+  const event = { type: 'alert_cleared', symbol: 'A', as_of_us: 2, alert: 'x', value: null };
+  const bytes = released(event);
+  expect(bytes.subarray(5).toString('hex')).toBe('1a616c6572745f636c65617265640241040000000002027800');
+  expect(JSON.parse(await createValuePrinter(registry).print(recordsOf([bytes]), 0))).toEqual(event);
 });
 
 test('features are the bytes that avsc writes', async () => {

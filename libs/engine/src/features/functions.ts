@@ -101,6 +101,18 @@ export const TRADE_FORMULAS: Readonly<Record<TradeFunction, Formula>> = {
   distinct_parties: (window) => window.distinctParties(),
 };
 
+/** The functions that more trades can only raise, and those that they can only lower. */
+export const NEVER_FALLS: ReadonlySet<string> = new Set<TradeFunction>([
+  'count',
+  'volume',
+  'buy_volume',
+  'sell_volume',
+  'high',
+  'realized_variance',
+  'distinct_parties',
+]);
+export const NEVER_RISES: ReadonlySet<string> = new Set<TradeFunction>(['low']);
+
 /** Over a window of two-sided quotes, each of which stands there as a trade whose price is its spread. */
 export const AVERAGE_SPREAD: Formula = (window) => `${window.sum(PRICE)} / ${window.count}`;
 

@@ -56,16 +56,23 @@ export class Alerts implements SymbolOperator {
 
   apply(run: Run, { features, featureCount }: Results): void {
     if (this.#alerts.length === 0) return;
-    const { bytes } = this.#arena;
     for (let step = 0; step < run.count; step++) {
-      if (run.accepted[step] === 0) continue;
-      const at = run.symbols[step];
-      for (const alert of this.#alerts) {
-        const value = features[run.rows[step] * featureCount + alert.feature];
-        const wasRaised = bytes[8 * at + alert.byte] === 1;
-        if (alert.sign * value > (wasRaised ? alert.clearLevel : alert.raiseLevel) !== wasRaised)
-          this.#flip(alert, value, run, step);
-      }
+      if (run.accepted[step] === 1) this.judge(run, step, features, run.rows[step] * featureCount);
+    }
+  }
+
+  /** Judges a step's symbol by the features from `valuesAt` on. They are as of `idleUs` in a refresh. */
+  judge(run: Run, step: number, values: Float64Array, valuesAt: number, idleUs?: number): void {
+    const { bytes } = this.#arena;
+    const allBounds = run.bounds.size > 0 ? run.bounds.get(step) : undefined;
+    for (const alert of this.#alerts) {
+      const wasRaised = bytes[8 * run.symbols[step] + alert.byte] === 1;
+      const bounds = allBounds?.get(alert.feature);
+      // While a window is not covered, what is known can raise an alert, and nothing can clear one.
+      if (bounds !== undefined && wasRaised) continue;
+      const value = bounds === undefined ? values[valuesAt + alert.feature] : bounds[alert.sign > 0 ? 0 : 1];
+      if (alert.sign * value > (wasRaised ? alert.clearLevel : alert.raiseLevel) !== wasRaised)
+        this.#flip(alert, value, run, step, idleUs);
     }
   }
 
@@ -94,16 +101,17 @@ export class Alerts implements SymbolOperator {
   }
 
   /** A replay evaluates no features, so the change has to be in a snapshot. */
-  #flip({ name, byte }: Alert, value: number, run: Run, step: number): void {
+  #flip({ name, byte }: Alert, value: number, run: Run, step: number, idleUs: number | undefined): void {
     const at = run.symbols[step];
     const raised = (this.#arena.bytes[8 * at + byte] ^= 1) === 1;
     this.#snapshots.require(at);
     run.events.push({
       type: raised ? 'alert_raised' : 'alert_cleared',
       symbol: this.#directory.nameOf(symbolAt(this.#arena, at)),
-      as_of_us: run.clockUs[step],
+      as_of_us: idleUs ?? run.clockUs[step],
       alert: name,
       value: Number.isNaN(value) ? null : value,
+      cause: idleUs === undefined ? 'tick' : 'idle',
     });
     run.claimEvents(step);
   }

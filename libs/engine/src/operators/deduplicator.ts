@@ -6,6 +6,7 @@ import type { Arena } from '../state/arena';
 import type { PageReader } from '../state/page-reader';
 import type { PageWriter } from '../state/page-writer';
 import type { Snapshots } from '../state/snapshots';
+import { MAX_SOURCES } from '../state/source-lists';
 import { Section, type SymbolOperator } from '../state/symbol-record';
 import { Kind, KIND_NAMES, Verdict, type TickBatch } from '../tick/batch';
 import type { Work } from '../work';
@@ -14,7 +15,7 @@ import type { Clocks } from './clocks';
 import { conflictDetail, tooOldDetail } from './details';
 import { IdHistory } from './id-history';
 import { RUN_STEPS, type Run } from './run';
-import { MAX_SOURCES, type Sequences } from './sequences';
+import type { Sequences } from './sequences';
 import type { Windows } from './windows';
 
 /** In the symbol's section: the highest rank of any of its keys. */

@@ -61,7 +61,7 @@ export class Pipeline {
     const sources = { clocks, sequences, windows };
     this.deduplicator = new Deduplicator(arena, ids, snapshots, sources, rules, root.unmatchedAmendments);
     this.view = new SymbolView(clocks, quotes, windows);
-    this.punctuator = new Punctuator(arena, directory, snapshots, sequences, this.view, settings);
+    this.punctuator = new Punctuator(arena, directory, snapshots, sequences, alerts, this.view, settings);
     this.retention = new Retention(arena, directory, clocks, sections);
     this.format = {
       cells: windowsAt + sections.cells,

@@ -9,6 +9,7 @@ import { Section, symbolAt, type SymbolOperator } from '../state/symbol-record';
 import type { Symbols } from '../state/symbols';
 import { Verdict, type TickBatch } from '../tick/batch';
 import type { Work } from '../work';
+import type { Alerts } from './alerts';
 import type { Run } from './run';
 import type { Sequences } from './sequences';
 import type { SymbolView } from './symbol-view';
@@ -20,7 +21,7 @@ const SYMBOLS_AT_ONCE = 1024;
 /** In the symbol's section: the wall time of its last accepted tick. */
 const HEARD_US = Section.Punctuator;
 
-/** What the wall clock does to symbols that get no ticks: it refreshes their features, and reports their open gaps. */
+/** What the wall clock does to symbols that get no ticks: it refreshes their features and alerts, and reports their open gaps. */
 export class Punctuator implements SymbolOperator {
   /** No symbol is due before this. */
   #dueUs = Infinity;
@@ -32,6 +33,7 @@ export class Punctuator implements SymbolOperator {
   readonly #directory: Directory;
   readonly #snapshots: Snapshots;
   readonly #sequences: Sequences;
+  readonly #alerts: Alerts;
   readonly #view: SymbolView;
   readonly #graceUs: number;
 
@@ -40,6 +42,7 @@ export class Punctuator implements SymbolOperator {
     directory: Directory,
     snapshots: Snapshots,
     sequences: Sequences,
+    alerts: Alerts,
     view: SymbolView,
     settings: EngineSettings,
   ) {
@@ -47,6 +50,7 @@ export class Punctuator implements SymbolOperator {
     this.#directory = directory;
     this.#snapshots = snapshots;
     this.#sequences = sequences;
+    this.#alerts = alerts;
     this.#view = view;
     this.#graceUs = settings.graceUs;
     this.#shown = new Float64Array(settings.features.length);
@@ -55,6 +59,12 @@ export class Punctuator implements SymbolOperator {
 
   get nextUs(): number {
     return Math.max(this.#dueUs, this.#restUntilUs);
+  }
+
+  /** The time as of which the symbol's features were last written. */
+  shownUs(at: number): number {
+    const [clockUs] = this.#view.of(at).clockUs;
+    return Math.max(clockUs, this.#directory.facts[symbolAt(this.#arena, at) * FACTS + Fact.Shown]);
   }
 
   apply({ count, symbols, accepted }: Run, wallUs: number): void {
@@ -151,12 +161,11 @@ export class Punctuator implements SymbolOperator {
   /** Adds a row if the symbol's features have changed since they were last written. Returns when to look again. */
   *#refresh(at: number, batch: TickBatch, results: Results, nowUs: number, everyUs: number): Work<number> {
     const symbol = symbolAt(this.#arena, at);
-    const shownAt = symbol * FACTS + Fact.Shown;
     const [clockUs] = this.#view.of(at).clockUs;
     if (clockUs === -Infinity) return Infinity;
     // A quiet symbol's time is its clock plus the wall time since its last tick.
     const heardUs = this.#arena.cells[at + HEARD_US];
-    const shownUs = Math.max(clockUs, this.#directory.facts[shownAt]);
+    const shownUs = this.shownUs(at);
     const refreshableUs = heardUs + (shownUs - clockUs) + everyUs;
     if (nowUs < refreshableUs) return refreshableUs;
     const asOfUs = clockUs + Math.floor(nowUs - heardUs);
@@ -164,14 +173,18 @@ export class Punctuator implements SymbolOperator {
     const outAt = batch.count * results.featureCount;
     yield* this.#view.features(at, shownUs, this.#shown, 0);
     const changeUs = nowUs + (yield* this.#view.features(at, asOfUs, results.features, outAt)) - asOfUs;
-    if (this.#shown.every((value, index) => Object.is(value, results.features[outAt + index])))
-      return changeUs;
+    const run = this.#view.of(at);
+    this.#alerts.judge(run, 0, results.features, outAt, asOfUs);
+    const flipped = run.events.length > 0;
+    run.finish(results.events);
+    const same = this.#shown.every((value, index) => Object.is(value, results.features[outAt + index]));
+    if (same && !flipped) return changeUs;
 
     const row = batch.addRow();
     this.#directory.writeName(symbol, batch, row);
     batch.timeUs[row] = clockUs;
     batch.verdict[row] = Verdict.Accepted;
-    results.asOfUs[row] = this.#directory.facts[shownAt] = asOfUs;
+    results.asOfUs[row] = this.#directory.facts[symbol * FACTS + Fact.Shown] = asOfUs;
     return Math.max(changeUs, nowUs + everyUs);
   }
 

@@ -1,3 +1,4 @@
+import type { Bounds } from '../features/bounds';
 import type { SieveEvent } from '../results';
 import type { Effect } from '../windows/trade';
 
@@ -29,11 +30,16 @@ export class Run {
   /** How far the clock is past the lowest value that it has had. */
   readonly ageUs: Float64Array;
 
+  /** Of the step's own quote, or NaN. */
+  readonly spread: Float64Array;
   /** The latest quote after the step, where a feature reads it. */
   readonly bid: Float64Array;
   readonly bidQty: Float64Array;
   readonly ask: Float64Array;
   readonly askQty: Float64Array;
+
+  /** By step and then by feature, for the watched features whose windows are not covered. */
+  readonly bounds = new Map<number, ReadonlyMap<number, Bounds>>();
 
   /** Operators add their events here, and then say which step they belong to. */
   readonly events: SieveEvent[] = [];
@@ -51,6 +57,7 @@ export class Run {
     this.floorUs = doubles();
     this.peakUs = doubles();
     this.ageUs = doubles();
+    this.spread = doubles();
     this.bid = doubles();
     this.bidQty = doubles();
     this.ask = doubles();
@@ -78,6 +85,7 @@ export class Run {
     const steps = this.#eventSteps;
     this.count = 0;
     if (this.effects.size > 0) this.effects.clear();
+    if (this.bounds.size > 0) this.bounds.clear();
     if (events.length === 0) return;
     const inOrder = steps.every((step, index) => index === 0 || step >= steps[index - 1]);
     const order = inOrder ? steps.keys() : [...steps.keys()].sort((one, other) => steps[one] - steps[other]);

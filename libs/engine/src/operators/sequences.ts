@@ -1,4 +1,3 @@
-import { copyBytes, decodeText, sameBytes } from '../bytes';
 import type { SymbolReport } from '../reports';
 import type { EngineSettings } from '../settings';
 import type { Arena } from '../state/arena';
@@ -6,39 +5,34 @@ import type { Directory } from '../state/directory';
 import type { PageReader } from '../state/page-reader';
 import type { PageWriter } from '../state/page-writer';
 import type { Pager } from '../state/pager';
+import { MAX_SOURCES, SourceLists } from '../state/source-lists';
 import { Section, symbolAt, type SymbolOperator } from '../state/symbol-record';
 import type { TickBatch } from '../tick/batch';
-import { MAX_LABEL_BYTES } from '../tick/fields';
 import type { Work } from '../work';
 import { Gap } from './gap-list';
 import { Gaps, Moment } from './gaps';
 import { RUN_STEPS, type Run } from './run';
 
-/** Sources with sequence numbers that one symbol may have. A tick from one more is rejected as invalid. */
-export const MAX_SOURCES = 512;
 const LISTED_GAPS = 100;
 
 /** In the symbol's section: no open gap is due until the clock is past this. */
 const DUE_US = Section.Sequences;
-const SectionWord = {
-  FirstTracker: 2 * Section.Sequences + 2,
-  Trackers: 2 * Section.Sequences + 3,
-  NextRunId: 2 * Section.Sequences + 4,
-} as const;
+const TRACKERS = Section.Sequences + 1;
+const NEXT_RUN_ID_WORD = 2 * (Section.Sequences + 2);
 
-/** A tracker follows the numbers of one source. A symbol's trackers form a list, in the order of their first ticks. */
+/** A tracker follows the numbers of one source. */
 const Tracker = {
   /** NaN until a number is seen. */
   Highest: 0,
   /** NaN while only skipped records have been seen, which rules out a reset. */
   HighestUs: 1,
   ResetUs: 2,
+  /** The highest number of the series before the last reset, or NaN. */
+  FormerHighest: 3,
   /** From this number on, an open gap has left the sequence window. */
-  DueAtSeq: 3,
-  Source: 5,
+  DueAtSeq: 4,
 } as const;
-const TrackerWord = { Next: 8, SourceBytes: 9 } as const;
-const STORED_CELLS = 3;
+const STORED_CELLS = 4;
 
 /** Follows each symbol's sequence numbers, source by source, and reports gaps and resets. */
 export class Sequences implements SymbolOperator {
@@ -46,12 +40,14 @@ export class Sequences implements SymbolOperator {
   readonly #gaps = new Map<number, Gaps>();
   readonly #moment = new Moment();
   #arrivals: number[] = [];
+  readonly #trackers: SourceLists;
   readonly #arena: Arena;
   readonly #pager: Pager;
   readonly #directory: Directory;
   readonly #settings: EngineSettings;
 
   constructor(arena: Arena, pager: Pager, directory: Directory, settings: EngineSettings) {
+    this.#trackers = new SourceLists(arena, TRACKERS, STORED_CELLS + 1);
     this.#arena = arena;
     this.#pager = pager;
     this.#directory = directory;
@@ -60,12 +56,12 @@ export class Sequences implements SymbolOperator {
 
   /** True where one run could take the symbol past `MAX_SOURCES`. */
   isCrowded(at: number): boolean {
-    return this.#arena.words[2 * at + SectionWord.Trackers] > MAX_SOURCES - RUN_STEPS;
+    return this.#trackers.count(at) > MAX_SOURCES - RUN_STEPS;
   }
 
   hasRoomFor(at: number, { source, textView }: TickBatch, row: number): boolean {
-    const full = this.#arena.words[2 * at + SectionWord.Trackers] >= MAX_SOURCES;
-    return !full || this.#find(at, textView, source.at[row], source.length[row]) !== 0;
+    const full = this.#trackers.count(at) >= MAX_SOURCES;
+    return !full || this.#trackers.find(at, textView, source.at[row], source.length[row]) !== 0;
   }
 
   apply(batch: TickBatch, run: Run, wallUs: number): void {
@@ -79,7 +75,7 @@ export class Sequences implements SymbolOperator {
       const number = seq[row];
       if (number === number) {
         const tracker =
-          this.#find(at, textView, source.at[row], source.length[row]) ||
+          this.#trackers.find(at, textView, source.at[row], source.length[row]) ||
           this.#add(at, textView, source.at[row], source.length[row]);
         const { cells } = arena;
         const isNext =
@@ -89,18 +85,18 @@ export class Sequences implements SymbolOperator {
           cells[tracker + Tracker.HighestUs] = timeUs[step];
         } else this.#see(tracker, batch, run, step);
       }
-      if (clockUs[step] > arena.cells[at + DUE_US] && accepted[step] === 1) this.report(run, step, -Infinity);
+      const dueUs = arena.cells[at + DUE_US];
+      if (clockUs[step] > dueUs || dueUs === -Infinity) this.report(run, step, -Infinity);
     }
   }
 
   /** Reports the gaps of a step's symbol that are overdue, or were skipped by the wall time `skippedByUs`. */
   report(run: Run, step: number, skippedByUs: number): void {
-    const { cells, words } = this.#arena;
+    const { cells } = this.#arena;
     const at = run.symbols[step];
     const moment = this.#momentOf(run, step);
-    for (let tracker = words[2 * at + SectionWord.FirstTracker]; tracker !== 0;) {
+    for (let tracker = this.#trackers.first(at); tracker !== 0; tracker = this.#trackers.next(tracker)) {
       this.#gaps.get(tracker)?.report(moment, cells[tracker + Tracker.Highest], skippedByUs);
-      tracker = words[2 * tracker + TrackerWord.Next];
     }
     run.claimEvents(step);
     this.#scheduleAll(at);
@@ -130,18 +126,17 @@ export class Sequences implements SymbolOperator {
     this.#arena.cells[at + DUE_US] = Infinity;
   }
 
-  /*   | next run's id | trackers | for each: source, highest, its time, reset time, open gaps, reported gaps |   */
+  /*   | next run's id | trackers, each with its stored cells, its open gaps and its reported gaps |   */
   read(at: number, page: PageReader): void {
-    this.#arena.words[2 * at + SectionWord.NextRunId] = page.int();
-    for (let left = page.count(MAX_SOURCES); left > 0; left--) {
-      const length = page.count(MAX_LABEL_BYTES);
-      const tracker = this.#add(at, page.view, page.skip(length), length);
+    this.#arena.words[2 * at + NEXT_RUN_ID_WORD] = page.int();
+    this.#trackers.read(at, page, (tracker) => {
       page.doubles(this.#arena.cells, tracker + Tracker.Highest, STORED_CELLS);
+      this.#arena.cells[tracker + Tracker.DueAtSeq] = Infinity;
       const gaps = this.#gapsFor(at, tracker);
       gaps.open.read(page);
       gaps.reported.read(page);
       if (gaps.open.front === undefined && gaps.reported.front === undefined) this.#gaps.delete(tracker);
-    }
+    });
     this.#arrivals.push(at);
   }
 
@@ -155,30 +150,23 @@ export class Sequences implements SymbolOperator {
   }
 
   write(at: number, out: PageWriter): void {
-    const { bytes, cells, words } = this.#arena;
-    out.int(words[2 * at + SectionWord.NextRunId]);
-    out.int(words[2 * at + SectionWord.Trackers]);
-    for (const tracker of this.#trackersOf(at)) {
-      const sourceAt = 8 * (tracker + Tracker.Source);
+    out.int(this.#arena.words[2 * at + NEXT_RUN_ID_WORD]);
+    this.#trackers.write(at, out, (tracker) => {
       const gaps = this.#gaps.get(tracker);
-      out.int(words[2 * tracker + TrackerWord.SourceBytes]);
-      out.bytes(bytes.subarray(sourceAt, sourceAt + words[2 * tracker + TrackerWord.SourceBytes]));
-      out.doubles(cells, tracker + Tracker.Highest, STORED_CELLS);
+      out.doubles(this.#arena.cells, tracker + Tracker.Highest, STORED_CELLS);
       for (const list of [gaps?.open, gaps?.reported]) {
         if (list === undefined) out.int(0);
         else list.write(out);
       }
-    }
+    });
   }
 
   release(at: number): void {
-    for (const tracker of this.#trackersOf(at)) {
-      this.#gaps.delete(tracker);
-      this.#arena.release(tracker, trackerCells(this.#arena.words[2 * tracker + TrackerWord.SourceBytes]));
-    }
+    for (const tracker of this.#trackers.all(at)) this.#gaps.delete(tracker);
+    this.#trackers.release(at);
   }
 
-  /** For a number that is not simply the next. A skipped record can open or fill a gap, but not reset. */
+  /** For a number that is not simply the next. A skipped record can do all but start a new series. */
   #see(tracker: number, batch: TickBatch, run: Run, step: number): void {
     const { cells } = this.#arena;
     const at = run.symbols[step];
@@ -190,18 +178,31 @@ export class Sequences implements SymbolOperator {
     if (seq === highest || (timeUs < resetUs && resetUs <= run.clockUs[step])) return;
 
     const moment = this.#momentOf(run, step);
+    const { graceUs, sequenceWindow } = this.#settings;
+    const former = cells[tracker + Tracker.FormerHighest];
     if (!(seq < highest)) {
-      if (seq > highest + 1) this.#gapsFor(at, tracker).skip(highest + 1, seq - 1, moment);
+      const resumes = seq - highest > sequenceWindow && seq > former && seq - former <= sequenceWindow;
+      if (resumes) this.#reset(tracker, seq, NaN, run, step);
+      const last = resumes ? former : highest;
+      if (seq > last + 1) this.#gapsFor(at, tracker).skip(last + 1, seq - 1, moment);
       cells[tracker + Tracker.Highest] = seq;
       if (accepted) cells[tracker + Tracker.HighestUs] = timeUs;
     } else if (!this.#gaps.get(tracker)?.fill(seq, moment)) {
-      if (!accepted || !(timeUs >= cells[tracker + Tracker.HighestUs] + this.#settings.graceUs)) return;
-      this.#gapsFor(at, tracker).reset(seq, moment);
+      if (!accepted || !(timeUs >= cells[tracker + Tracker.HighestUs] + graceUs)) return;
+      // A second stray number must not make it forget the series that the first one broke.
+      this.#reset(tracker, seq, highest < sequenceWindow && former > highest ? former : highest, run, step);
       cells[tracker + Tracker.Highest] = seq;
-      cells[tracker + Tracker.HighestUs] = cells[tracker + Tracker.ResetUs] = timeUs;
+      cells[tracker + Tracker.HighestUs] = timeUs;
     }
     run.claimEvents(step);
     this.#schedule(at, tracker);
+  }
+
+  #reset(tracker: number, seq: number, formerHighest: number, run: Run, step: number): void {
+    const { cells } = this.#arena;
+    this.#gapsFor(run.symbols[step], tracker).reset(seq, this.#moment);
+    cells[tracker + Tracker.FormerHighest] = formerHighest;
+    if (run.accepted[step] === 1) cells[tracker + Tracker.ResetUs] = run.timeUs[step];
   }
 
   #momentOf(run: Run, step: number): Moment {
@@ -223,49 +224,21 @@ export class Sequences implements SymbolOperator {
   }
 
   #scheduleAll(at: number): void {
-    const { cells, words } = this.#arena;
-    cells[at + DUE_US] = Infinity;
-    for (let tracker = words[2 * at + SectionWord.FirstTracker]; tracker !== 0;) {
+    this.#arena.cells[at + DUE_US] = Infinity;
+    for (let tracker = this.#trackers.first(at); tracker !== 0; tracker = this.#trackers.next(tracker)) {
       this.#schedule(at, tracker);
-      tracker = words[2 * tracker + TrackerWord.Next];
     }
-  }
-
-  /** The tracker of this source, or 0. */
-  #find(at: number, text: DataView, sourceAt: number, length: number): number {
-    const { words, view } = this.#arena;
-    let tracker = words[2 * at + SectionWord.FirstTracker];
-    for (; tracker !== 0; tracker = words[2 * tracker + TrackerWord.Next]) {
-      if (words[2 * tracker + TrackerWord.SourceBytes] !== length) continue;
-      if (length === 0 || sameBytes(text, sourceAt, length, view, 8 * (tracker + Tracker.Source))) break;
-    }
-    return tracker;
   }
 
   #add(at: number, text: DataView, sourceAt: number, length: number): number {
-    const last = this.#trackersOf(at).at(-1);
-    const tracker = this.#arena.allocateZeroed(trackerCells(length));
-    const { cells, words, view } = this.#arena;
-    cells.set([NaN, NaN, -Infinity, Infinity], tracker + Tracker.Highest);
-    words[2 * tracker + TrackerWord.SourceBytes] = length;
-    copyBytes(text, sourceAt, length, view, 8 * (tracker + Tracker.Source));
-    words[last === undefined ? 2 * at + SectionWord.FirstTracker : 2 * last + TrackerWord.Next] = tracker;
-    words[2 * at + SectionWord.Trackers]++;
+    const tracker = this.#trackers.add(at, text, sourceAt, length);
+    this.#arena.cells[tracker + Tracker.ResetUs] = -Infinity;
+    this.#arena.cells[tracker + Tracker.DueAtSeq] = Infinity;
     return tracker;
   }
 
-  #trackersOf(at: number): number[] {
-    const { words } = this.#arena;
-    const trackers: number[] = [];
-    for (let tracker = words[2 * at + SectionWord.FirstTracker]; tracker !== 0;) {
-      trackers.push(tracker);
-      tracker = words[2 * tracker + TrackerWord.Next];
-    }
-    return trackers;
-  }
-
   #gapsOf(at: number): Gaps[] {
-    return this.#trackersOf(at).flatMap((tracker) => this.#gaps.get(tracker) ?? []);
+    return this.#trackers.all(at).flatMap((tracker) => this.#gaps.get(tracker) ?? []);
   }
 
   #gapsFor(at: number, tracker: number): Gaps {
@@ -275,19 +248,14 @@ export class Sequences implements SymbolOperator {
   #startGaps(at: number, tracker: number): Gaps {
     const arena = this.#arena;
     const symbol = symbolAt(arena, at);
-    const length = arena.words[2 * tracker + TrackerWord.SourceBytes];
-    const source = decodeText(arena.bytes, 8 * (tracker + Tracker.Source), length);
+    const source = this.#trackers.sourceOf(tracker);
     const paging = {
       pager: this.#pager,
       symbol,
-      newRunId: () => arena.words[2 * at + SectionWord.NextRunId]++,
+      newRunId: () => arena.words[2 * at + NEXT_RUN_ID_WORD]++,
     };
     const gaps = new Gaps(this.#directory.nameOf(symbol), source, paging, this.#settings);
     this.#gaps.set(tracker, gaps);
     return gaps;
   }
-}
-
-function trackerCells(sourceBytes: number): number {
-  return Tracker.Source + Math.ceil(sourceBytes / 8);
 }

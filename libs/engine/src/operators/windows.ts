@@ -1,3 +1,4 @@
+import { Bounding } from '../features/bounds';
 import { compileFormulas, type Formulas } from '../features/formula-code';
 import { Plan } from '../features/plan';
 import type { Results } from '../results';
@@ -18,7 +19,7 @@ import type { Clocks } from './clocks';
 import { RUN_STEPS, type Run } from './run';
 
 /** What is still to be done for a step. Each is struck off when done, so a step can be taken up again after a read. */
-const Todo = { AddTrade: 1, AddQuote: 2, Amend: 4 } as const;
+const Todo = { AddTrade: 1, AddQuote: 2, Amend: 4, NoteNegative: 8 } as const;
 
 /** Shared by all engines of a thread. */
 const texts = new TextCache();
@@ -35,6 +36,7 @@ export class Windows {
   /** Those of the two that have windows. */
   readonly #series: readonly Series[];
   readonly #formulas: Formulas;
+  readonly #bounding: Bounding | undefined;
   /** Where the section lies in a symbol's record. */
   readonly #offset: number;
   /** A section of its own, on which a projection works. */
@@ -57,6 +59,8 @@ export class Windows {
     this.#quotes = new Series(arena, pager, this.#parties, plan.quotes, plan.customs);
     this.#series = [this.#trades, this.#quotes].filter((series) => series.plan.windows.length > 0);
     this.#formulas = compileFormulas(settings.features, plan);
+    const watched = settings.alerts.map(({ feature }) => feature);
+    this.#bounding = watched.length > 0 ? new Bounding(settings.features, watched) : undefined;
     this.#offset = offset;
     this.#draft = arena.allocate(plan.cells);
     this.sections = new WindowSections(arena, pager, clocks, plan, [this.#trades, this.#quotes], offset);
@@ -95,6 +99,7 @@ export class Windows {
     const { ageUs } = run;
     const ownAgeUs = ageUs[step];
     ageUs[step] = asOfUs - firstUs;
+    run.bounds.delete(step);
     this.#evaluate(this.#draft, run, step, out, outAt);
     ageUs[step] = ownAgeUs;
     const changesUs = [
@@ -108,12 +113,13 @@ export class Windows {
     return at + this.#offset + plan.at;
   }
 
-  #listWork({ kind, qty, bid, ask }: TickBatch, { count, rows, effects }: Run): void {
+  #listWork({ kind, price, qty }: TickBatch, { count, rows, accepted, spread, effects }: Run): void {
     const todo = this.#todo;
     for (let step = 0; step < count; step++) {
       const row = rows[step];
-      if (kind[row] === Kind.Trade) todo[step] = qty[row] > 0 ? Todo.AddTrade : 0;
-      else todo[step] = kind[row] === Kind.Quote && !Number.isNaN(ask[row] - bid[row]) ? Todo.AddQuote : 0;
+      const isTrade = kind[row] === Kind.Trade && qty[row] > 0;
+      todo[step] = (isTrade ? Todo.AddTrade : 0) | (spread[step] === spread[step] ? Todo.AddQuote : 0);
+      if (price[row] < 0 && accepted[step] === 1) todo[step] |= Todo.NoteNegative;
     }
     if (effects.size > 0) for (const step of effects.keys()) todo[step] |= Todo.Amend;
   }
@@ -129,6 +135,7 @@ export class Windows {
       if (accepted[step] === 0) continue;
       if (hasTrades && !this.#advance(trades, Todo.AddTrade | Todo.Amend, batch, run, step)) return step;
       if (hasQuotes && !this.#advance(quotes, Todo.AddQuote, batch, run, step)) return step;
+      if ((this.#todo[step] & Todo.NoteNegative) !== 0) this.sections.noteNegativePrice(symbols[step]);
       if (results === undefined) continue;
       results.asOfUs[rows[step]] = run.clockUs[step];
       this.#evaluate(
@@ -172,7 +179,7 @@ export class Windows {
         const isQuote = todo === Todo.AddQuote;
         const party = isQuote || batch.party.length[row] === 0 ? 0 : this.#partyOf(batch, row);
         cells[trade + Trade.Time] = timeUs;
-        cells[trade + Trade.Price] = isQuote ? batch.ask[row] - batch.bid[row] : batch.price[row];
+        cells[trade + Trade.Price] = isQuote ? run.spread[step] : batch.price[row];
         cells[trade + Trade.Qty] = isQuote ? 1 : batch.qty[row];
         words[2 * trade + TradeWord.Ordinal] = run.ordinal[step];
         words[2 * trade + TradeWord.Tag] = isQuote ? 0 : batch.side[row] | (party << PARTY_SHIFT);
@@ -215,18 +222,25 @@ export class Windows {
     const partial =
       words[2 * (section + this.#trades.plan.at) + SeriesWord.Partial] |
       words[2 * (section + this.#quotes.plan.at) + SeriesWord.Partial];
-    if (partial !== 0) this.#hideUncovered(section, out, outAt);
+    if (partial !== 0) this.#hideUncovered(section, run, step, out, outAt);
     if (derived !== undefined) derived(cells, section, run, step, out, outAt);
   }
 
   /** A window that reaches back past what was kept has null for its features. */
-  #hideUncovered(section: number, out: Float64Array, outAt: number): void {
-    for (const series of this.#series) {
-      for (const window of series.plan.windows) {
-        if (series.isCovered(section + series.plan.at, window)) continue;
-        for (const feature of window.formulas.keys()) out[outAt + feature] = NaN;
+  #hideUncovered(section: number, run: Run, step: number, out: Float64Array, outAt: number): void {
+    const kept = this.#bounding && new Map<number, number>();
+    for (const owner of this.#series) {
+      const series = section + owner.plan.at;
+      for (const window of owner.plan.windows) {
+        if (owner.isCovered(series, window)) continue;
+        for (const feature of window.formulas.keys()) {
+          kept?.set(feature, owner.startsAfterLoss(series, window) ? out[outAt + feature] : NaN);
+          out[outAt + feature] = NaN;
+        }
       }
     }
+    if (this.#bounding === undefined || kept === undefined) return;
+    run.bounds.set(step, this.#bounding.boundsOf(kept, this.sections.hasNegativePrices(run.symbols[step])));
   }
 
   /** Slides a copy of the symbol's windows to a later time. False when it has wanted a leaf. */

@@ -37,7 +37,7 @@ function doubled<T extends Float64Array | Int32Array | Uint8Array>(array: T): T 
 /**
  * Numbers the symbols in the order that they first appear. It stays in memory, at about 80 bytes a symbol.
  *
- *   page | for each symbol: name | id floor | trade floor | quiet (1 byte) |
+ *   page | for each symbol: name | id floor | trade floor | quiet (1 byte) | shown time, if quiet |
  *
  * A stored page may lag where that is safe: a floor may be too low, and a quiet symbol may be taken for due.
  */
@@ -117,6 +117,7 @@ export class Directory {
       out.bytes(this.#names.subarray(this.#starts[symbol], this.#starts[symbol + 1]));
       out.doubles(facts, at + Fact.IdFloor, 2);
       out.byte((facts[at + Fact.StoredAsQuiet] = Number(facts[at + Fact.Due] === Infinity)));
+      if (facts[at + Fact.Due] === Infinity) out.double(facts[at + Fact.Shown]);
     }
     out.end(keyOf(page));
     this.#laggingPages.delete(page);
@@ -134,6 +135,7 @@ export class Directory {
         const at = this.#append(page.view, page.skip(length), length) * FACTS;
         page.doubles(this.facts, at + Fact.IdFloor, 2);
         const quiet = page.byte() !== 0;
+        if (quiet) this.facts[at + Fact.Shown] = page.double();
         this.facts[at + Fact.Due] = quiet ? Infinity : 0;
         this.facts[at + Fact.OpenGaps] = Number(!quiet);
         this.facts[at + Fact.StoredAsQuiet] = Number(quiet);

@@ -21,6 +21,8 @@ export function nastyHabits(dice: Dice) {
     copies: sometimes(0.1, 0.3),
     reuse: sometimes(0.02, 0.2),
     quotes: sometimes(0.1, 0.6),
+    /** The share of trades that carry a bid and an ask. */
+    quotedTrades: sometimes(0, 0.1, 0.7),
     amendments: sometimes(0.05, 0.35),
     releases: sometimes(0, 0.03, 0.15),
     noSeq: sometimes(0.2, 1),
@@ -130,14 +132,20 @@ export function nastyStream(dice: Dice, length: number, changes: Partial<Habits>
     const values = { side: dice.pick(SIDES), price: price(), qty: qty() };
     if (dice.chance(habits.amendments))
       return dice.chance(0.4) ? { kind: 'CANCEL' } : { kind: 'CORRECT', ...values };
-    if (!dice.chance(habits.quotes)) return { ...values, party: mostly(`p${dice.below(habits.parties)}`) };
-    return {
-      kind: 'QUOTE',
-      bid: mostly(price()),
-      ask: mostly(price()),
-      bid_qty: mostly(qty()),
-      ask_qty: mostly(dice.chance(habits.extremes) ? -qty() : qty()),
+    if (dice.chance(habits.quotes)) return { kind: 'QUOTE', ...book(0.9) };
+    const party = mostly(`p${dice.below(habits.parties)}`);
+    return { ...values, party, ...(dice.chance(habits.quotedTrades) && book(0.3)) };
+  }
+
+  /** Prices often repeat, so that a trade's quote can keep an earlier size. */
+  function book(sizedShare: number): Partial<Row> {
+    const side = () => {
+      if (dice.chance(0.08)) return [0, 0];
+      const size = dice.chance(habits.extremes / 2) ? -qty() : qty();
+      return [mostly(dice.chance(0.5) ? 100 : price()), dice.chance(sizedShare) ? size : undefined];
     };
+    const [[bid, bid_qty], [ask, ask_qty]] = [side(), side()];
+    return { bid, bid_qty, ask, ask_qty };
   }
 
   function fresh(): Row {

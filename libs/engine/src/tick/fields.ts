@@ -62,7 +62,7 @@ export interface TextField extends Described<'text'> {
 export interface NumberField extends Described<'time' | 'integer' | 'amount'> {
   /** What the column holds where the tick has no value. The default is NaN. */
   readonly absent?: number;
-  /** True when only a quote's value is checked and used. */
+  /** True when only a quote's value is checked. */
   readonly quoteOnly?: boolean;
 }
 

@@ -4,7 +4,7 @@ import { KIND_NAMES, NUMBER_FIELDS, TEXT_FIELDS } from './fields';
 
 export { MAX_ID_BYTES, MAX_KEY_BYTES, MAX_LABEL_BYTES, MAX_SYMBOL_BYTES } from './fields';
 
-const MAX_MAGNITUDE = 1e18;
+export const MAX_MAGNITUDE = 1e18;
 const QUOTED_CHARACTERS = 80;
 const AMOUNTS = NUMBER_FIELDS.filter(({ type }) => type === 'amount');
 

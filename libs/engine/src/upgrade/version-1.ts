@@ -74,11 +74,12 @@ function convertRoot(page: PageReader, out: PageWriter): void {
   writeAll(out, Infinity, Infinity);
 }
 
+/** No symbol counts as quiet, so the next sweep judges the alerts of those that have stopped. */
 function convertDirectory(page: PageReader, out: PageWriter): void {
   while (page.remaining > 0) {
     copy(page, out, copyCount(page, out) + 8 + 8);
-    const [dueUs, openGaps] = [page.double(), page.double()];
-    out.byte(Number(dueUs === Infinity && openGaps === 0));
+    page.skip(8 + 8);
+    out.byte(0);
   }
 }
 
@@ -143,28 +144,42 @@ function convertSymbol(page: PageReader, out: PageWriter, { facts }: Directory):
   page.skip(8);
   const [clockUs, firstUs, topRank, heardUs] = Array.from({ length: 5 }, () => page.double());
   const quote = Array.from({ length: 5 }, () => page.double());
-  out.int(page.int());
+  const ordinal = page.int();
+  out.int(ordinal);
   page.skip(4 * page.count());
 
   const ticked = clockUs > -Infinity;
   const recentUs = ticked ? clockUs : Infinity;
   writeAll(out, clockUs, clockUs, clockUs, clockUs, recentUs, recentUs, recentUs);
   writeAll(out, clockUs, ticked ? firstUs : Infinity, facts[own + Fact.IdFloor], 0, topRank, heardUs);
-  out.int(Number(quote[0] > -Infinity));
-  if (quote[0] > -Infinity) writeAll(out, ...quote);
+  convertQuote(out, quote, ordinal);
   for (let alerts = copyCount(page, out); alerts > 0; alerts--) copy(page, out, copyCount(page, out));
   copySequences(page, out);
 
   // No plan has this hash, so the windows are computed again from the trades.
   writeAll(out, 0, facts[own + Fact.TradeFloor], -Infinity);
+  // Whether any price was negative is not known.
+  out.byte(1);
   convertLog(page, out, clockUs);
   convertLog(page, out, clockUs);
+}
+
+/** Its source was not kept, so it is filed under none. A side of 0 and 0 becomes absent. */
+function convertQuote(out: PageWriter, [timeUs, ...sides]: readonly number[], ordinal: number): void {
+  out.int(Number(timeUs > -Infinity));
+  if (timeUs === -Infinity) return;
+  out.text('');
+  out.int(1);
+  writeAll(out, timeUs, ordinal);
+  for (const side of [sides.slice(0, 2), sides.slice(2)])
+    writeAll(out, ...(side.every((value) => value === 0) ? [NaN, NaN] : side));
 }
 
 function copySequences(page: PageReader, out: PageWriter): void {
   out.int(page.int());
   for (let trackers = copyCount(page, out); trackers > 0; trackers--) {
     copy(page, out, copyCount(page, out) + 3 * 8);
+    out.double(NaN);
     for (let lists = 2; lists > 0; lists--) {
       const runs = copyCount(page, out);
       copy(page, out, 4 * runs);

@@ -240,9 +240,15 @@ export class Series {
     const lostUs = cells[series + window.spareAt + SpareCell.LostUs];
     if (lostUs === -Infinity) return true;
     if (window.last === 0) return cells[series + SeriesCell.ClockUs] - window.spanUs > lostUs;
-    const at = series + window.at;
-    const full = words[2 * at + WindowWord.Size] >= window.last + words[2 * series + SeriesWord.Held];
-    return full && cells[words[2 * at + WindowWord.Cursor] + Trade.Time] > lostUs;
+    const size = words[2 * (series + window.at) + WindowWord.Size];
+    return size >= window.last + words[2 * series + SeriesWord.Held] && this.startsAfterLoss(series, window);
+  }
+
+  /** Whether an uncovered window holds a tail of what it would hold, had nothing been lost. */
+  startsAfterLoss(series: number, window: WindowPlan): boolean {
+    const { cells, words } = this.#arena;
+    const oldestUs = cells[words[2 * (series + window.at) + WindowWord.Cursor] + Trade.Time];
+    return window.last === 0 || oldestUs > cells[series + window.spareAt + SpareCell.LostUs];
   }
 
   /** Stops watching the windows that no step back of the clock can uncover any more. */

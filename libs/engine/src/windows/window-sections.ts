@@ -16,11 +16,13 @@ import { Trade } from './trade';
 
 /** In the section: ids of trades timed before this may have been dropped, as of the last snapshot. */
 const TRADE_FLOOR = 0;
+/** 1 if the symbol may ever have had a negative price. */
+const NEGATIVE_PRICES = 1;
 
 /**
  * The life of the windows' section of a symbol, which is the last in its page.
  *
- *   | plan's hash (8 bytes) | trade floor | amendable time | trade series | quote series |
+ *   | plan's hash (8 bytes) | trade floor | amendable time | negative prices (1 byte) | trade series | quote series |
  *
  * A section that was written under another plan is migrated as it is read, in memory only. That is a pure function of
  * the page and the plan, and it is saved only after a tick. So it makes no difference when a symbol is first read.
@@ -69,6 +71,14 @@ export class WindowSections implements SymbolOperator {
     return Math.max(this.storedTradeFloorUs(at), Math.min(this.#clocks.lastingFloorUs(at), oldestUs));
   }
 
+  hasNegativePrices(at: number): boolean {
+    return this.#arena.cells[at + this.#offset + NEGATIVE_PRICES] !== 0;
+  }
+
+  noteNegativePrice(at: number): void {
+    this.#arena.cells[at + this.#offset + NEGATIVE_PRICES] = 1;
+  }
+
   start(at: number): void {
     this.#arena.cells[at + this.#offset + TRADE_FLOOR] = -Infinity;
     for (const owner of this.#series) owner.start(this.#open(owner, at), -Infinity, -Infinity);
@@ -80,6 +90,7 @@ export class WindowSections implements SymbolOperator {
     if (!samePlan) this.#unmigrated.set(at, stored);
     const tradeFloorUs = (this.#arena.cells[at + this.#offset + TRADE_FLOOR] = page.double());
     const amendableUs = Math.max(tradeFloorUs, page.double());
+    if (page.byte() !== 0) this.noteNegativePrice(at);
     for (const owner of this.#series) {
       const series = this.#open(owner, at);
       if (page.byte() === 0) owner.start(series, this.#clocks.clockUs(at), this.#clocks.highestUs(at));
@@ -106,6 +117,7 @@ export class WindowSections implements SymbolOperator {
     for (const word of this.#planHash) out.int(word);
     out.double((this.#arena.cells[at + this.#offset + TRADE_FLOOR] = this.tradeFloorUs(at)));
     out.double(this.#amendableUs(at));
+    out.byte(Number(this.hasNegativePrices(at)));
     for (const owner of this.#series) writeSeries(this.#arena, owner, at + this.#offset + owner.plan.at, out);
   }
 

@@ -1,7 +1,7 @@
 import { decodeText, type SieveEvent } from '@ticksieve/engine';
 import { compareFeatures, Oracle } from '@ticksieve/oracle';
 import { repartitionTopicName, type RuntimeSettings } from '@ticksieve/runtime';
-import { compareEvents, compareLists, compareRecords } from './comparisons';
+import { compareAlerts, compareGaps, compareLastAlerts, compareLists, compareRecords } from './comparisons';
 import { TOPICS } from './editions';
 import type { Promised } from './feed';
 import type { StoredRecord } from './partition-log';
@@ -96,14 +96,14 @@ class Auditor {
     );
     const first = editions[commits[0].edition];
     const reference = new Reference(first.engine, first.tuning?.engineLimits);
-    // The oracle knows nothing of changed engine settings.
-    const oracle =
-      commits.every(({ edition }) => editions[edition].engine === first.engine) && new Oracle(first.engine);
+    const oracle = new Oracle(first.engine);
+    const emitted = this.#world.read<SimFeatures>(TOPICS.features, partition);
     const clean: string[] = [];
     const features: SimFeatures[] = [];
     let next = 0;
     for (const { edition, offset } of commits) {
       reference.configure(editions[edition].engine);
+      oracle.configure(editions[edition].engine);
       for (; next < records.length && records[next].offset < offset; next++) {
         const { input } = records[next];
         if (this.verdicts.has(nameOf(input))) throw new Finding(`${nameOf(input)} is in ${source} twice`);
@@ -119,10 +119,15 @@ class Auditor {
     const describe = (record: StoredRecord): string =>
       [record.key, record.value, record.headers].map((bytes) => bytes && decodeText(bytes)).join(' ');
     expectNone(compareLists(clean, written.map(describe)), `clean ${partition}`);
-    const emitted = this.#world.read<SimFeatures>(TOPICS.features, partition);
     expectNone(compareRecords(features, emitted, first.emit), `features ${partition}`);
     const events = this.#world.read<SieveEvent>(TOPICS.events, partition);
-    expectNone(compareEvents(reference.events, events), `events ${partition}`);
+    expectNone(compareGaps(reference.events, events), `gaps ${partition}`);
+    // With `latest` the records are not all there, and with refreshes too nothing says when an alert was judged.
+    const judged = first.emit === 'all' ? emitted : first.idleEveryMs === Infinity ? features : undefined;
+    const fault = judged
+      ? compareAlerts(first.engine, judged, events)
+      : compareLastAlerts(first.engine, emitted, events);
+    expectNone(fault, `alerts ${partition}`);
   }
 
   #judge(
@@ -130,7 +135,7 @@ class Auditor {
     partition: number,
     settings: RuntimeSettings,
     reference: Reference,
-    oracle: Oracle | false,
+    oracle: Oracle,
   ): ReturnType<Reference['push']> {
     const tick = mapTick(input.text, settings.mapping, input.timestampMs);
     if (!tick || this.#undecodable(input)) return { verdict: 'invalid' };
@@ -142,7 +147,6 @@ class Auditor {
     const byClock = stampLeadUs > 5e6 && stampLeadUs < 10e6;
     if (byClock && this.#reasons.get(nameOf(input)) === 'future') return { verdict: 'future' };
     const outcome = reference.push(tick);
-    if (!oracle) return outcome;
     const { verdict } = tick.skip ? oracle.skip(tick) : oracle.push(tick, Infinity, () => null);
     if (verdict !== outcome.verdict)
       throw new Finding(`${nameOf(input)} is ${outcome.verdict}, but the oracle says ${verdict}`);

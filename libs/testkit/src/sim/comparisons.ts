@@ -1,4 +1,4 @@
-import type { SieveEvent } from '@ticksieve/engine';
+import type { AlertSpec, EngineSettings, SieveEvent } from '@ticksieve/engine';
 import type { SimFeatures } from './sim-codec';
 
 // Each of these names the first difference, or returns undefined.
@@ -37,14 +37,70 @@ export function compareRecords(
   return undefined;
 }
 
+/** Alerts must be those that follow from the features records, refreshes included. */
+export function compareAlerts(
+  settings: EngineSettings,
+  records: readonly SimFeatures[],
+  actual: readonly SieveEvent[],
+): string | undefined {
+  const raised = new Set<string>();
+  const expected = records.flatMap(({ symbol, as_of_us, cause, values }) =>
+    settings.alerts.flatMap((alert) => {
+      const key = `${symbol} ${alert.name}`;
+      const value = watchedValue(settings, alert, values);
+      if (isBeyond(alert, value, raised.has(key)) === raised.has(key)) return [];
+      const type = raised.has(key) ? 'alert_cleared' : 'alert_raised';
+      if (!raised.delete(key)) raised.add(key);
+      return JSON.stringify({ type, symbol, as_of_us, alert: alert.name, value, cause });
+    }),
+  );
+  return compareLists(
+    expected,
+    actual.filter((event) => 'alert' in event).map((event) => JSON.stringify(event)),
+  );
+}
+
+/** Each alert must be raised and cleared in turn, and end as its symbol's last record has it. */
+export function compareLastAlerts(
+  settings: EngineSettings,
+  records: readonly SimFeatures[],
+  actual: readonly SieveEvent[],
+): string | undefined {
+  for (const [symbol, { values }] of new Map(records.map((record) => [record.symbol, record]))) {
+    for (const alert of settings.alerts) {
+      let raised = false;
+      for (const event of actual) {
+        if (event.symbol !== symbol || !('alert' in event) || event.alert !== alert.name) continue;
+        if (isBeyond(alert, event.value, raised) === raised || (event.type === 'alert_raised') === raised)
+          return `${JSON.stringify(event)} is doubled or has no cause`;
+        raised = !raised;
+      }
+      if (isBeyond(alert, watchedValue(settings, alert, values), raised) !== raised)
+        return `${alert.name} of ${symbol} does not fit its last record`;
+    }
+  }
+  return undefined;
+}
+
+function watchedValue(
+  settings: EngineSettings,
+  alert: AlertSpec,
+  values: SimFeatures['values'],
+): number | null {
+  return values[settings.features.findIndex(({ name }) => name === alert.feature)];
+}
+
+function isBeyond({ above, below, clear }: AlertSpec, value: number | null, raised: boolean): boolean {
+  const level = (raised ? clear : undefined) ?? above ?? below ?? NaN;
+  return value !== null && (above === undefined ? value < level : value > level);
+}
+
 /** The wall clock may report a gap sooner or later, so gaps are compared by what is still missing in the end. */
-export function compareEvents(
+export function compareGaps(
   expected: readonly SieveEvent[],
   actual: readonly SieveEvent[],
 ): string | undefined {
-  const alerts = (events: readonly SieveEvent[]): string[] =>
-    events.filter((event) => 'alert' in event).map((event) => JSON.stringify(event));
-  return compareLists(alerts(expected), alerts(actual)) ?? compareLists(missing(expected), missing(actual));
+  return compareLists(missing(expected), missing(actual));
 }
 
 /** A number that is reported twice is listed twice, and one that is filled without a report is marked. */

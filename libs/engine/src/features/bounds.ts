@@ -1,0 +1,45 @@
+import type { FeatureSpec } from '../settings';
+import { NEVER_FALLS, NEVER_RISES } from './functions';
+
+/** What is known of a feature while its window is not covered: it is at least the one and at most the other. */
+export type Bounds = readonly [least: number, most: number];
+
+const UNKNOWN: Bounds = [-Infinity, Infinity];
+
+/** Bounds the features that alerts watch by the trades that were kept, while their windows are not covered. */
+export class Bounding {
+  /** For each watched feature, the windowed ones that it is made of, which may be itself. */
+  readonly #watched = new Map<number, number[]>();
+  readonly #features: readonly FeatureSpec[];
+
+  constructor(features: readonly FeatureSpec[], watchedNames: readonly string[]) {
+    const indexes = new Map(features.map(({ name }, index) => [name, index]));
+    const partsOf = (name: string, found: Set<number>): Set<number> => {
+      const index = indexes.get(name) as number;
+      const feature = features[index];
+      if (found.size < found.add(index).size && feature.fn === 'ratio')
+        for (const operand of [feature.of, feature.to]) partsOf(operand, found);
+      return found;
+    };
+    for (const name of watchedNames)
+      this.#watched.set(indexes.get(name) as number, [...partsOf(name, new Set())]);
+    this.#features = features;
+  }
+
+  /**
+   * `kept` has each uncovered feature's value over the trades that were kept, or NaN where that bounds nothing.
+   * Notional only grows with more trades while no price has been negative.
+   */
+  boundsOf(kept: ReadonlyMap<number, number>, negativePrices: boolean): Map<number, Bounds> {
+    const bounds = new Map<number, Bounds>();
+    for (const [feature, parts] of this.#watched) {
+      if (!parts.some((part) => kept.has(part))) continue;
+      const { fn } = this.#features[feature];
+      const value = kept.get(feature) ?? NaN;
+      if (NEVER_FALLS.has(fn) || (fn === 'notional' && !negativePrices))
+        bounds.set(feature, [value, Infinity]);
+      else bounds.set(feature, NEVER_RISES.has(fn) ? [-Infinity, value] : UNKNOWN);
+    }
+    return bounds;
+  }
+}
