@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import type { EngineSettings, FeatureSpec } from './index';
-import { MAX_SOURCES } from './operators/sequences';
+import { MAX_SOURCES } from './state/source-lists';
 import { PLAIN_SETTINGS } from './test-support/nasty-settings';
 import type { Row } from './test-support/nasty-stream';
 import { FULL_SIZE, NOW_US, Rig, TINY } from './test-support/rig';

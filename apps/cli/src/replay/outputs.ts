@@ -11,7 +11,18 @@ import { join } from 'node:path';
 import { OutputFile } from '../files/output-file';
 import type { FileBatch } from '../files/read-ticks';
 
-const EVENT_COLUMNS = ['type', 'symbol', 'as_of_us', 'source', 'from_seq', 'to_seq', 'seq', 'alert', 'value'];
+const EVENT_COLUMNS = [
+  'type',
+  'symbol',
+  'as_of_us',
+  'source',
+  'from_seq',
+  'to_seq',
+  'seq',
+  'alert',
+  'value',
+  'cause',
+];
 const REJECTED_COLUMNS = ['reason', 'detail', 'file', 'line', 'record'];
 
 type Row = Readonly<Record<string, string | number | null>>;

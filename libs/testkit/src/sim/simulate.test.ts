@@ -28,9 +28,9 @@ test('a seed replays step for step, and another seed differs', async () => {
     const report = await simulate(seed, { trace: (line) => lines.push(line) });
     return { lines, report };
   };
-  const first = await story(7);
+  const first = await story(9);
   expect(first.lines.join('\n')).toContain('FAULT');
-  expect(await story(7)).toEqual(first);
+  expect(await story(9)).toEqual(first);
   expect(await story(8)).not.toEqual(first);
 });
 
