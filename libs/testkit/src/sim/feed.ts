@@ -100,11 +100,14 @@ export class Feed {
     };
   }
 
-  /** Sends a run of one to four outliers. Only the first has a sequence number. */
+  /**
+   * Sends a run of one to four outliers. Only the first has a sequence number, and only on keyed input: one that is
+   * overtaken fills its gap or resets the sequence, depending on when the wall clock reported that gap.
+   */
   #misdate(tick: SimTick): void {
-    const { chance } = this.#world;
+    const { chance, editions } = this.#world;
     const event_time_us = tick.event_time_us + 1000 * chance.pick(LEADS_MS);
-    this.#publish({ ...tick, event_time_us });
+    this.#publish({ ...tick, event_time_us, seq: editions[0].repartition ? undefined : tick.seq });
     for (let more = chance.pick([0, 0, 0, 1, 2, 3]); more > 0; more--)
       this.#publish({ ...tick, event_time_us, event_id: `${tick.event_id}+${more}`, seq: undefined });
   }
