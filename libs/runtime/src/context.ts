@@ -9,6 +9,7 @@ import type { Profile } from './group/roster';
 import type { Log } from './ports/log';
 import type { Recent } from './recent';
 import { DEFAULT_TUNING, type RuntimePorts, type RuntimeSettings, type Tuning } from './settings';
+import { MappingGuard } from './state/mapping-guard';
 import { Stores } from './state/stores';
 import { Pace } from './task/pace';
 import { prepareTopics, type Topology } from './topology';
@@ -18,6 +19,7 @@ export interface Setup {
   readonly settings: RuntimeSettings;
   readonly ports: RuntimePorts;
   readonly topology: Topology;
+  readonly mappings: MappingGuard;
   readonly profile: Profile;
   readonly recent: Recent;
 }
@@ -31,6 +33,7 @@ export class Context {
   readonly probe: RuntimePorts['probe'];
   readonly log: Log;
   readonly topology: Topology;
+  readonly mappings: MappingGuard;
   readonly instanceId: string;
   readonly membership: Membership;
   readonly lanes: Lanes;
@@ -41,7 +44,7 @@ export class Context {
   /** Each engine's share. The object is replaced when the share changes. */
   budget: MemoryBudget;
 
-  constructor(scope: Scope, { settings, ports, topology, profile, recent }: Setup, member: Member) {
+  constructor(scope: Scope, { settings, ports, topology, mappings, profile, recent }: Setup, member: Member) {
     const { host, probe, log } = ports;
     const { app, commitEveryMs } = settings;
     const { instanceId } = profile;
@@ -53,6 +56,7 @@ export class Context {
     this.probe = probe;
     this.log = log;
     this.topology = topology;
+    this.mappings = mappings;
     this.instanceId = instanceId;
     this.stores = new Stores(ports.disk, host, app);
     this.turns = new Turns(host);
@@ -122,5 +126,12 @@ export async function prepare(
   const { httpAddress, standbys } = settings;
   const { name: topic, partitions } = topology.source;
   const profile = { instanceId, httpAddress, topic, partitions, standbys, exclusive };
-  return { settings, ports, topology, profile, recent };
+  return {
+    settings,
+    ports,
+    topology,
+    mappings: new MappingGuard(settings, ports, topology),
+    profile,
+    recent,
+  };
 }

@@ -11,6 +11,7 @@ export * from './partitioners';
 export * from './settings';
 export * from './varint';
 export { startRuntime } from './instance';
+export { checkStoredState } from './preflight';
 export { passOn } from './task/outputs';
 export { preload } from './admin/preload';
 export { resetApp, type ResetOptions } from './admin/reset';
@@ -22,4 +23,5 @@ export {
   repartitionTopicName,
   sizeWarnings,
   stateTopicName,
+  type Topology,
 } from './topology';

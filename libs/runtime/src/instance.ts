@@ -64,6 +64,7 @@ class Instance extends Overview implements Runtime {
     const setup = await prepare(scope, { settings, ports, recent: this.recent }, role);
     for (const warning of sizeWarnings(setup.topology)) ports.probe.log('warn', warning, {});
     await scope.race(preflight(setup));
+    await persist(scope, ports, () => setup.mappings.check(scope));
     const crew = new Crew(scope, setup, await persist(scope, ports, () => ports.encoder()));
     await crew.context.stores.discover();
     return crew;

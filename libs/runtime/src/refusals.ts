@@ -1,10 +1,14 @@
 import { SieveError } from '@ticksieve/engine';
 import type { Partitioner } from './partitioners';
 import type { Place } from './ports/probe';
+import type { Difference } from './state/identity-comparison';
 
 // The reasons for which an instance stops rather than give wrong results. Each names the way out.
 
-const START_AGAIN = 'Run `ticksieve reset` to start again, or choose another `app` name.';
+const START_AGAIN = 'forgets every tick, so the input that is read again is emitted again.';
+const RESET = `Run \`ticksieve reset --keep-state\`, which goes on without emitting a tick twice. A plain \`ticksieve reset\`, like another \`app\` name, ${START_AGAIN}`;
+/** Where the state itself is what does not fit. */
+const RESET_WITHOUT_STATE = `\`--keep-state\` cannot help here. \`ticksieve reset\`, like another \`app\` name, ${START_AGAIN} Its \`--to\` sets where that begins.`;
 
 function refusal(code: string, message: string): SieveError {
   return new SieveError('fatal', code, message);
@@ -40,14 +44,14 @@ export function partitionCountChanged(
     'partition_count_changed',
     `The partition count of ${topic} has changed from ${was} to ${now}, so symbols no longer arrive where ` +
       `their state is. Choose another \`app\` name with new output topics, or delete ${stateTopic}, give the ` +
-      `output topics ${now} partitions and run \`ticksieve reset\`. With input.repartition: true the count may change freely.`,
+      `output topics ${now} partitions and run \`ticksieve reset\`. Either ${START_AGAIN} With input.repartition: true the count may change freely.`,
   );
 }
 
 export function topicRecreated(topic: string): SieveError {
   return refusal(
     'topic_recreated',
-    `The topic ${topic} was deleted or re-created, so the stored offsets no longer apply. ${START_AGAIN}`,
+    `The topic ${topic} was deleted or re-created, so the stored offsets no longer apply. ${RESET}`,
   );
 }
 
@@ -55,33 +59,33 @@ export function inputLost(place: Place, offset: number, start: number, end: numb
   return offset > end
     ? refusal(
         'input_truncated',
-        `${nameOf(place)} ends at offset ${end}, but was read up to ${offset}: the brokers have lost records. ${START_AGAIN}`,
+        `${nameOf(place)} ends at offset ${end}, but was read up to ${offset}: the brokers have lost records. ${RESET}`,
       )
     : refusal(
         'input_lost',
         `Retention removed offsets ${offset} to ${start - 1} of ${nameOf(place)} while they were still needed. ` +
-          'Raise its retention.ms, and run `ticksieve reset` to go on from what is left.',
+          `Raise its retention.ms. ${RESET}`,
       );
 }
 
 export function offsetsReset(place: Place, offset: number): SieveError {
   return refusal(
     'offsets_reset',
-    `The group's offset for ${nameOf(place)} was reset to ${offset} from outside, so no state matches it. ${START_AGAIN}`,
+    `The group's offset for ${nameOf(place)} was reset to ${offset} from outside, so no state matches it. ${RESET}`,
   );
 }
 
 export function offsetsMissing(place: Place): SieveError {
   return refusal(
     'offsets_missing',
-    `There is state for ${nameOf(place)}, but the group's offset was deleted or has expired. ${START_AGAIN}`,
+    `There is state for ${nameOf(place)}, but the group's offset was deleted or has expired. ${RESET}`,
   );
 }
 
 export function stateLost(stateTopic: string, partition: number, fault: string): SieveError {
   return refusal(
     'state_lost',
-    `Partition ${partition} cannot be restored from ${stateTopic}: ${fault}. ${START_AGAIN}`,
+    `Partition ${partition} cannot be restored from ${stateTopic}: ${fault}. ${RESET_WITHOUT_STATE}`,
   );
 }
 
@@ -97,7 +101,25 @@ export function settingChanged(name: string): SieveError {
     'usage',
     'setting_changed',
     `${name} differs from what the stored state was built with, and the change would let duplicates through. ` +
-      `Put it back. Or, to keep the change: ${START_AGAIN.replace('Run', 'run')}`,
+      `Put it back, or give up the state. ${RESET_WITHOUT_STATE}`,
+  );
+}
+
+export function identityChanged({ part, was = 'none', now }: Difference): SieveError {
+  const renamed =
+    now === undefined ? ' If the feed is renaming that field, start once its first new record has come.' : '';
+  return new SieveError(
+    'usage',
+    'setting_changed',
+    `The input mapping changes the ${part} of recent ticks, for one from ${was} to ${now ?? 'none'}, which would let their ` +
+      `duplicates through.${renamed} Put the mapping back, or give up the state. ${RESET_WITHOUT_STATE}`,
+  );
+}
+
+export function cannotKeepState(place: Place, fault: string): SieveError {
+  return refusal(
+    'state_incomplete',
+    `Nothing was reset. The state of ${nameOf(place)} cannot be kept whole: ${fault}. ${RESET_WITHOUT_STATE}`,
   );
 }
 

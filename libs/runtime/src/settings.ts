@@ -1,6 +1,6 @@
 import { BATCH_ROWS, type EngineSettings, type FilterKind, type Limits } from '@ticksieve/engine';
 import type { Partitioner } from './partitioners';
-import type { OutputEncoder, TickDecoder } from './ports/codec';
+import type { DecoderOptions, OutputEncoder, TickDecoder } from './ports/codec';
 import type { Host } from './ports/host';
 import type { Log } from './ports/log';
 import type { Probe } from './ports/probe';
@@ -91,8 +91,8 @@ export interface RuntimePorts {
   readonly log: Log;
   readonly disk: Disk;
   readonly probe: Probe;
-  /** Called for each partition, also for input that release 0.1.0 committed. A rejection with `retry` is tried again. */
-  decoder(mapping: string, asFirstRelease?: boolean): TickDecoder | Promise<TickDecoder>;
+  /** Called for each partition. A rejection with `retry` is tried again. */
+  decoder(mapping: string, options?: DecoderOptions): TickDecoder | Promise<TickDecoder>;
   /** Called once the topics exist. A rejection with `retry` is tried again. */
   encoder(): OutputEncoder | Promise<OutputEncoder>;
 }

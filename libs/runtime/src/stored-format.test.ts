@@ -2,9 +2,11 @@ import { viewOf } from '@ticksieve/engine';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { crc32 } from './partitioners';
+import { FULL_CREDIT } from './ports/codec';
 import { RecordColumns } from './ports/records';
+import { creditOf } from './state/binding';
 import { decodeBookmark, encodeBookmark } from './state/bookmark';
-import { manifestAt, pageKeyAt, valueAt, writeManifest, writePage } from './state/changelog';
+import { manifestAt, mappingsOf, pageKeyAt, valueAt, writeManifest, writePage } from './state/changelog';
 import { Replica } from './state/replica';
 import { reviveSettings } from './state/rules';
 import { seal, unseal } from './state/sealed';
@@ -86,6 +88,19 @@ test("a committed offset's metadata", () => {
   expect(bookmark).toMatchObject({ instance: 'one', lane: 'all', checkpoint: ['b', 4] });
   expect(encodeBookmark(bookmark)).toBe(GOLDEN.bookmark);
   expect(() => decodeBookmark({ ...committed, offset: 0 })).toThrow(/reset to 0 from outside/);
+});
+
+test('what a checkpoint says about its mappings', () => {
+  const released = JSON.parse(MANIFEST);
+  const credits = ({ binding }) => ['{}', '{"a":1}'].map((mapping) => creditOf(binding, '{}', mapping));
+  expect([credits(released), mappingsOf(released)]).toEqual([[FULL_CREDIT, 0], ['{}']]);
+
+  const added = ',"proof":{"mapping":-1549353149,"credit":7}},"formerMapping":"old"}';
+  const manifest = JSON.parse(MANIFEST.replace(/}}$/, added));
+  expect([credits(manifest), mappingsOf(manifest)]).toEqual([
+    [7, 0],
+    ['old', '{}'],
+  ]);
 });
 
 test('a key of the repartition topic', () => {

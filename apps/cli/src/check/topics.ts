@@ -2,6 +2,7 @@ import { prepareTopics, sizeWarnings, type Log } from '@ticksieve/runtime';
 import type { Config } from '../config';
 import { runtimeSettings } from '../run/wiring';
 import type { Finding } from './finding';
+import { checkState } from './state';
 
 /** Rehearses the start of `run`, which throws for a topic that it would refuse. Nothing is created. */
 export async function checkTopics(log: Log, config: Config): Promise<Finding[]> {
@@ -19,5 +20,7 @@ export async function checkTopics(log: Log, config: Config): Promise<Finding[]> 
     level: 'ok',
     text: `topic ${name} ${planned.has(name) ? 'will be created' : 'exists'} (partitions: ${partitions})`,
   }));
+  if (!planned.has(topology.state.name) && !planned.has(topology.source.name))
+    topics.push(await checkState(log, config, topology));
   return [...topics, ...sizeWarnings(topology).map((text): Finding => ({ level: 'note', text }))];
 }

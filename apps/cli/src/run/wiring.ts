@@ -62,17 +62,17 @@ export function withPorts<T>(
   });
 }
 
-function codecPorts(config: Config, probe: Probe): Pick<RuntimePorts, 'decoder' | 'encoder'> {
+export function codecPorts(config: Config, probe: Probe): Pick<RuntimePorts, 'decoder' | 'encoder'> {
   const { topics, output, engine } = config;
   const featureNames = engine.features.map(({ name }) => name);
   const registry = registryOf(config);
   const warn = (detail: string): void => probe.log('warn', 'the input may be mapped wrongly', { detail });
   const decoders = new Map<string, TickDecoder>();
   return {
-    decoder(mapping, asFirstRelease) {
+    decoder(mapping, { review, asFirstRelease } = {}) {
       const { format, ...input } = JSON.parse(mapping) as Config['input'];
-      if (asFirstRelease)
-        return createTickDecoder({ format, input, topic: topics.input, registry, asFirstRelease });
+      if (review)
+        return createTickDecoder({ format, input, topic: topics.input, registry, review, asFirstRelease });
       const decoder =
         decoders.get(mapping) ??
         createTickDecoder({ format, input, topic: topics.input, cleanTopic: topics.clean, registry, warn });

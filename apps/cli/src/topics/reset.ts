@@ -36,7 +36,7 @@ function consequences({ app, topics }: Config, to: 'earliest' | number, keepStat
       : `the first record stamped ${new Date(to).toISOString()} or later`;
   const meanings = keepState
     ? [
-        'Remembered ids, windows, sequences and alerts are kept as of the last checkpoint. After a crash, that lacks the last few seconds.',
+        'Remembered ids, windows, sequences and alerts are kept, up to the last committed tick. If that cannot be done, nothing is reset.',
         `A tick that is read again is dropped as a duplicate, or rejected as too_old beyond dedup.horizon. One with no id and no seq is written to ${topics.clean} and counted in the windows a second time.`,
         `Rejected records are written to ${topics.rejected} again.`,
       ]

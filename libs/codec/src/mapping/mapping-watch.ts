@@ -1,4 +1,5 @@
 import { Kind, SieveError, Verdict, type TickBatch } from '@ticksieve/engine';
+import { FULL_CREDIT } from '@ticksieve/runtime';
 import { TIME_UNITS, type TickField } from '../input-settings';
 import { describeFault, type Fault } from './fault';
 import { UNIT_SHIFTS } from './fields';
@@ -19,6 +20,7 @@ export class MappingWatch {
   /** While this is false, show it each row. */
   satisfied = false;
   #rows = 0;
+  #unmapped = 0;
   readonly #doubts = new Map<string, { readonly first: Fault; count: number }>();
 
   /** `hasHeader` means that the columns are known to exist, so an empty cell is the record's own fault. */
@@ -38,7 +40,17 @@ export class MappingWatch {
 
   /** Counts a tick that needed no mapping. It proves nothing about the settings, but makes the others strays. */
   countUnmapped(): void {
-    this.#rows++;
+    this.#unmapped++;
+  }
+
+  /** How many doubtful records the good ones outweigh. It is stored, so that a restart starts from it. */
+  get credit(): number {
+    return this.satisfied ? FULL_CREDIT : this.#unmapped;
+  }
+
+  vouch(credit: number): void {
+    if (credit === FULL_CREDIT) this.satisfied = true;
+    else this.#unmapped = Math.max(this.#unmapped, credit);
   }
 
   /** Throws the usage error, if there is one. Once the input has `ended`, fewer records are enough. */
@@ -46,7 +58,7 @@ export class MappingWatch {
     if (this.satisfied) return;
     for (const { first, count } of this.#doubts.values()) {
       const enough = count >= RECORDS_TO_BLAME_A_SETTING || (ended && first.weak !== true);
-      if (!enough || 2 * count <= this.#rows) continue;
+      if (!enough || 2 * count <= this.#rows + this.#unmapped) continue;
       const message = `${origin} does not fit the input settings: ${describeFault(first)}`;
       throw new SieveError('usage', 'input_mapping', message);
     }

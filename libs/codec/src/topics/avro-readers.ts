@@ -32,6 +32,8 @@ export interface AvroReadersOptions {
    * context or alias, with avsc's rules for names, and whether or not a schema has the id.
    */
   readonly asFirstRelease?: boolean;
+  /** For records that are only looked at. None of them stops the decoder, or makes it wait for a schema. */
+  readonly review?: boolean;
 }
 
 const MAX_SCHEMAS = 4096;
@@ -137,7 +139,7 @@ export class AvroReaders implements ValueReaders {
     }
     const references = stored && (await registry.referencesOf(stored));
     if (stored === undefined || references === undefined)
-      return this.#waits.keepsWaiting(id, Date.now()) ? undefined : unknownSchema(id);
+      return !this.options.review && this.#waits.keepsWaiting(id, Date.now()) ? undefined : unknownSchema(id);
     this.#waits.cancel(id);
     const entry = await this.#compile(id, stored, references);
     if (givesTicks(entry.feed) || givesTicks(entry.marked)) await this.#registerForClean(id, stored);

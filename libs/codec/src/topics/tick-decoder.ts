@@ -28,7 +28,12 @@ export function createTickDecoder(options: TickDecoderOptions): TickDecoder {
   const plans = plansFor(input);
   const readers =
     format === 'json' ? jsonReaders(plans) : new AvroReaders(plans, requireRegistry(registry), options);
-  return new TopicDecoder(topic, readers, new MarkerReader(topic, keyNeedsColumns(input)));
+  return new TopicDecoder(
+    topic,
+    readers,
+    new MarkerReader(topic, keyNeedsColumns(input)),
+    options.review ?? false,
+  );
 }
 
 /** What the mapping lacks in the topic's latest schema, as sentences. Undefined where nothing is known against it. */
@@ -50,13 +55,23 @@ class TopicDecoder implements TickDecoder {
   readonly #readers: ValueReaders;
   readonly #marker: MarkerReader;
   readonly #watch = new MappingWatch(false);
+  readonly #review: boolean;
   #settled = true;
   #halt: (() => Error) | undefined;
 
-  constructor(topic: string, readers: ValueReaders, marker: MarkerReader) {
+  constructor(topic: string, readers: ValueReaders, marker: MarkerReader, review: boolean) {
     this.#origin = `The topic ${topic}`;
     this.#readers = readers;
     this.#marker = marker;
+    this.#review = review;
+  }
+
+  get credit(): number {
+    return this.#watch.credit;
+  }
+
+  vouch(credit: number): void {
+    this.#watch.vouch(credit);
   }
 
   decode(records: RecordColumns, batch: TickBatch): boolean | Promise<boolean> {
@@ -78,11 +93,11 @@ class TopicDecoder implements TickDecoder {
     }
     applyTimestamps(records, batch);
     rejectBrokenText(batch);
-    this.#watch.judge(this.#origin, false);
-    return this.#outcome();
+    return this.#review ? this.#settled : this.#outcome();
   }
 
   #outcome(): boolean {
+    this.#watch.judge(this.#origin, false);
     if (this.#halt !== undefined) throw this.#halt();
     return this.#settled;
   }

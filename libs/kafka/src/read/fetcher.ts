@@ -100,7 +100,7 @@ export class Fetcher {
         (error: unknown) => this.#failed(subscription, error),
       );
     } else if (leader.topicId !== (subscription.topicId ??= leader.topicId)) {
-      const message = `Topic ${topic} was deleted and created again while it was being read. Start again with ticksieve reset.`;
+      const message = `Topic ${topic} was deleted and created again while it was being read. Go on with ticksieve reset --keep-state.`;
       subscription.reader.fail(new SieveError('fatal', 'topic_recreated', message));
       return undefined;
     }
@@ -147,7 +147,7 @@ export class Fetcher {
     if (fetched.errorCode === Code.OffsetOutOfRange) {
       const message =
         `Offset ${fetchOffset} is not in ${topic} partition ${partition}: retention removed it, or the topic ` +
-        'was created again. Start again with ticksieve reset.';
+        'was created again. Go on with ticksieve reset --keep-state.';
       return reader.fail(new SieveError('fatal', 'offset_out_of_range', message));
     }
     if (fetched.errorCode !== Code.None) {

@@ -140,7 +140,7 @@ export class Reader implements PartitionReader {
   #unreadable(offset: number, cause: unknown): SieveError {
     const message =
       `The record batch at offset ${offset} of ${this.topic} partition ${this.partition} cannot be read: ` +
-      `${(cause as Error).message}. Check its producer and the broker's disk, or move past it with ticksieve reset.`;
+      `${(cause as Error).message}. Check its producer and the broker's disk, or move past it with ticksieve reset --keep-state --to TIME.`;
     return new SieveError('fatal', 'batch_unreadable', message, { cause });
   }
 }

@@ -1,23 +1,25 @@
 import { hasCode } from '../flow/scope';
 import type { Place } from '../ports/probe';
 import { RecordColumns } from '../ports/records';
+import { readRange } from '../read-range';
 import type { RuntimePorts, RuntimeSettings } from '../settings';
-import { freshBinding, rebind } from '../state/binding';
-import { manifestAt, pageKeyAt, writeManifest, writePage, type Manifest } from '../state/changelog';
+import { freshBinding } from '../state/binding';
+import { pageKeyAt, writeManifest, writePage } from '../state/changelog';
 import { extend, randomId } from '../state/lineage';
 import { firstManifest } from '../task/recovery';
 import type { Stint } from '../task/stint';
+import { carryOver, planRescue } from './keep-state';
 import { takeOver } from './take-over';
 
 export interface ResetOptions {
   /** The earliest offset, or a time in milliseconds since 1970. */
   readonly to: 'earliest' | number;
-  /** Goes on from each partition's last checkpoint, rather than from an empty state. */
+  /** Goes on from all that each partition has committed, rather than from an empty state. */
   readonly keepState?: boolean;
 }
 
-/** Writes one partition's part of the reset. */
-type Step = () => void;
+/** Gets one partition ready, and resolves with the function that writes its part of the reset. */
+type Step = () => Promise<() => void>;
 
 /** Moves the group to other offsets and gives it state to match, for all partitions in one transaction. */
 export function resetApp(
@@ -35,7 +37,11 @@ export function resetApp(
       await takeover.stint(place, async (stint) => {
         planned.push({ stint, step: await plan(stint, options) });
         if (rest.length > 0) return visit(rest);
-        for (const { step } of planned) step();
+        // Every reason to refuse is looked for before anything is written.
+        if (options.keepState) await takeover.context.mappings.check(stint.scope);
+        const writes: (() => void)[] = [];
+        for (const { step } of planned) writes.push(await step());
+        for (const write of writes) write();
         await Promise.all(planned.map(({ stint: { seat } }) => seat.flush()));
       });
     };
@@ -49,68 +55,58 @@ export function resetApp(
 async function plan(stint: Stint, { to, keepState }: ResetOptions): Promise<Step> {
   const { context, scope, seat, place } = stint;
   const { host, log, settings, topology } = context;
-  await stint.readBookmark().catch((error: unknown) => {
+  const bookmark = await stint.readBookmark().catch((error: unknown) => {
     if (!hasCode(error, 'offsets_reset')) throw error;
+    return undefined;
   });
   const { start, end } = await scope.race(log.bounds(place.topic, place.partition));
-  if (place.topic !== topology.input.name) seat.offset = end;
-  else
-    seat.offset =
-      to === 'earliest' ? start : await scope.race(log.offsetAt(place.topic, place.partition, to));
+  let offset = end;
+  if (place.topic === topology.input.name)
+    offset = to === 'earliest' ? start : await scope.race(log.offsetAt(place.topic, place.partition, to));
   if (place.topic !== topology.source.name) {
-    seat.standing = () => ({ binding: freshBinding(settings, topology) });
-    return () => void seat.enter();
+    const write = (): void => {
+      seat.offset = offset;
+      seat.standing = () => ({ binding: freshBinding(settings, topology) });
+      seat.enter();
+    };
+    return () => Promise.resolve(write);
   }
 
-  const { keys, last } = await survey(stint, keepState ?? false);
-  const kept = keepState && last ? carryOver(stint, last) : undefined;
-  // Forwarded ticks that the kept state has not seen are still to be read.
-  if (kept && topology.source !== topology.input) {
-    const sameTopic = last?.binding.viaId === topology.source.id;
-    seat.offset = sameTopic ? Math.min(Math.max(kept.offset, start), end) : start;
-  }
-  const base = kept ?? firstManifest(stint, seat.offset);
-  const manifest = { ...base, offset: seat.offset, lineage: extend(base.lineage, randomId(host.random())) };
-  seat.standing = () => ({ binding: manifest.binding, checkpoint: manifest.lineage[0] });
-  return () => {
-    const out = seat.writer(topology.state);
-    if (!kept) for (const key of keys) writePage(out, key, undefined);
-    writeManifest(out, manifest);
+  const rescue = keepState ? await planRescue(stint, bookmark) : undefined;
+  const dropped = rescue ? [] : await livePages(stint);
+  return async () => {
+    const kept = await rescue?.();
+    // Forwarded ticks that the kept state has not seen are still to be read.
+    if (kept && topology.source !== topology.input) {
+      const sameTopic = kept.binding.viaId === topology.source.id;
+      offset = sameTopic ? Math.min(Math.max(kept.offset, start), end) : start;
+    }
+    const base = kept ? { ...kept, binding: carryOver(stint, kept.binding) } : firstManifest(stint, offset);
+    const manifest = { ...base, offset, lineage: extend(base.lineage, randomId(host.random())) };
+    return () => {
+      seat.offset = offset;
+      seat.standing = () => ({ binding: manifest.binding, checkpoint: manifest.lineage[0] });
+      const out = seat.writer(topology.state);
+      for (const key of dropped) writePage(out, key, undefined);
+      writeManifest(out, manifest);
+    };
   };
 }
 
-/** The state may outlive a re-created topic, but no other change that `run` refuses. */
-function carryOver({ context: { settings, topology } }: Stint, manifest: Manifest): Manifest {
-  const { inputId, viaId } = freshBinding(settings, topology);
-  const binding = {
-    ...manifest.binding,
-    inputId,
-    viaId: manifest.binding.viaId && (viaId ?? manifest.binding.viaId),
-  };
-  return { ...manifest, binding: rebind(binding, settings, topology) };
-}
-
-/** The live page keys of the state topic, or its last checkpoint. A damaged one does not hinder a plain reset. */
-async function survey(stint: Stint, wantManifest: boolean): Promise<{ keys: Set<string>; last?: Manifest }> {
-  const { context, scope, place } = stint;
-  const { name } = context.topology.state;
-  const { start, end } = await scope.race(context.log.bounds(name, place.partition));
-  const reader = context.log.read(name, place.partition, start);
+/** The page keys of the state topic. No manifest is opened, so a damaged one does not hinder a plain reset. */
+async function livePages({ context, scope, place: { partition } }: Stint): Promise<Set<string>> {
+  const { log, topology } = context;
+  const topic = topology.state.name;
+  const { start, end } = await scope.race(log.bounds(topic, partition));
   const records = new RecordColumns();
   const keys = new Set<string>();
-  let last: Manifest | undefined;
-  try {
-    await stint.readUntil(reader, records, end, () => {
-      for (let row = 0; row < records.count; row++) {
-        const key = pageKeyAt(records, row);
-        if (key === undefined) last = wantManifest ? manifestAt(records, row) : undefined;
-        else if (records.valueLength[row] < 0) keys.delete(key);
-        else keys.add(key);
-      }
-      return Promise.resolve();
-    });
-  } finally {
-    reader.close();
-  }
-  return { keys, last };
+  await readRange(scope, log, { topic, partition, from: start, to: end }, records, () => {
+    for (let row = 0; row < records.count; row++) {
+      const key = pageKeyAt(records, row);
+      if (key === undefined) continue;
+      if (records.valueLength[row] < 0) keys.delete(key);
+      else keys.add(key);
+    }
+  });
+  return keys;
 }

@@ -1,6 +1,16 @@
 import type { Results, SieveEvent, TickBatch } from '@ticksieve/engine';
 import type { RecordColumns, RecordWriter } from './records';
 
+/** The credit of a mapping that has made a sound tick. No number of bad records outweighs it. */
+export const FULL_CREDIT = Number.MAX_SAFE_INTEGER;
+
+export interface DecoderOptions {
+  /** For records that have been judged already, or are only sampled. No record stops it, and it registers no schema. */
+  readonly review?: boolean;
+  /** With `review`, for input that release 0.1.0 committed. */
+  readonly asFirstRelease?: boolean;
+}
+
 /** Input records to ticks, under the configured format and mapping. */
 export interface TickDecoder {
   /**
@@ -12,6 +22,10 @@ export interface TickDecoder {
    * such as a schema id that the registry does not know.
    */
   decode(records: RecordColumns, batch: TickBatch): boolean | Promise<boolean>;
+  /** For a decoder that can blame its mapping for bad records: how many of those the good ones so far outweigh. */
+  readonly credit?: number;
+  /** Raises `credit` to what an earlier run has stored. */
+  vouch?(credit: number): void;
 }
 
 export interface Rejection {

@@ -1,5 +1,6 @@
 import { encodeText } from '@ticksieve/engine';
 import { crc32, PARTITIONERS, type Partitioner } from '../partitioners';
+import { FULL_CREDIT } from '../ports/codec';
 import { partitionCountChanged, settingChanged, topicRecreated } from '../refusals';
 import type { RuntimeSettings } from '../settings';
 import type { Topology } from '../topology';
@@ -16,21 +17,40 @@ export interface Binding {
   readonly accepted: boolean;
   /** The partitioners that would have sent every accepted tick to this partition. */
   readonly fits: readonly Partitioner[];
+  /** The checksum of the mapping in force, and its `TickDecoder.credit`. Release 0.1.0 stored none. */
+  readonly proof?: { readonly mapping: number; readonly credit: number };
+}
+
+export function checksumOf(text: string): number {
+  const bytes = encodeText(text);
+  return crc32(bytes, 0, bytes.length);
+}
+
+/** What a binding says in favour of `mapping`. `stored` is the mapping of the partition's last checkpoint. */
+export function creditOf({ proof, accepted }: Binding, stored: string, mapping: string): number {
+  if (proof) return proof.mapping === checksumOf(mapping) ? proof.credit : 0;
+  return accepted && stored === mapping ? FULL_CREDIT : 0;
+}
+
+/** The same binding, unless the credit of its mapping has grown. */
+export function withCredit(binding: Binding, credit: number): Binding {
+  const { proof } = binding;
+  return proof && credit > proof.credit ? { ...binding, proof: { ...proof, credit } } : binding;
 }
 
 /** The binding of a partition that has accepted nothing yet. */
 export function freshBinding(settings: RuntimeSettings, { input, source }: Topology): Binding {
-  const checksum = (bytes: Uint8Array): number => crc32(bytes, 0, bytes.length);
   return {
     input: input.name,
     inputId: input.id,
     ...(source !== input && { viaId: source.id }),
     partitions: source.partitions,
     identity: Object.fromEntries(
-      Object.entries(settings.identity).map(([name, value]) => [name, checksum(encodeText(value))]),
+      Object.entries(settings.identity).map(([name, value]) => [name, checksumOf(value)]),
     ),
     accepted: false,
     fits: PARTITIONERS,
+    proof: { mapping: checksumOf(settings.mapping), credit: 0 },
   };
 }
 

@@ -21,6 +21,13 @@ export interface Manifest {
   readonly symbols: number;
   readonly rules: Rules;
   readonly binding: Binding;
+  /** The mapping before that of `rules`, for as long as that one has had no tick accepted. */
+  readonly formerMapping?: string;
+}
+
+/** The mappings under which a checkpoint's newest ticks may have been read. */
+export function mappingsOf({ rules, formerMapping }: Manifest): string[] {
+  return formerMapping === undefined ? [rules.mapping] : [formerMapping, rules.mapping];
 }
 
 export function writePage(out: RecordWriter, key: string, bytes: Uint8Array | undefined): void {

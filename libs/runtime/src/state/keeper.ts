@@ -1,4 +1,12 @@
-import { assert, type Checkpoint, type Engine, type MemoryBudget, type Work } from '@ticksieve/engine';
+import {
+  assert,
+  Verdict,
+  type Checkpoint,
+  type Engine,
+  type MemoryBudget,
+  type TickBatch,
+  type Work,
+} from '@ticksieve/engine';
 import type { Seat } from '../commit/seat';
 import type { Context } from '../context';
 import { ignore } from '../flow/signal';
@@ -27,6 +35,7 @@ export class Keeper {
   readonly #stint: string;
   #engine: Engine;
   #rules: Rules;
+  #formerMapping: string | undefined;
   #manifest: Manifest;
   #budget: MemoryBudget | undefined;
   #storing: Promise<void> | undefined;
@@ -41,6 +50,7 @@ export class Keeper {
     this.#stint = randomId(host.random());
     this.#engine = engine;
     this.#rules = manifest.rules;
+    this.#formerMapping = manifest.formerMapping;
     this.#manifest = manifest;
     this.#floor = replica.mark.offset;
     this.binding = manifest.binding;
@@ -60,6 +70,10 @@ export class Keeper {
     return reviveSettings(this.#rules, this.#context.settings.engine).features.length;
   }
 
+  get manifest(): Manifest {
+    return this.#manifest;
+  }
+
   get checkpointId(): CheckpointId {
     return this.#manifest.lineage[0];
   }
@@ -71,6 +85,12 @@ export class Keeper {
 
   run<T>(work: Work<T>): Promise<T> {
     return this.#replica.run(work);
+  }
+
+  /** Call with each batch of input that the engine has judged. */
+  judged({ verdict, count }: TickBatch): void {
+    if (this.#formerMapping !== undefined && verdict.subarray(0, count).includes(Verdict.Accepted))
+      this.#formerMapping = undefined;
   }
 
   /** `offset`, here and below, is how far the engine has read. */
@@ -107,6 +127,7 @@ export class Keeper {
       symbols: this.#engine.stats().symbols,
       rules: this.#rules,
       binding: this.binding,
+      formerMapping: this.#formerMapping,
     };
     for (const { key, bytes, derived } of checkpoint.changes) if (!derived) writePage(out, key, bytes);
     writeManifest(out, this.#manifest);
@@ -144,6 +165,8 @@ export class Keeper {
       this.#budget = undefined;
     }
     await this.stored();
+    if (rules.mapping !== this.#rules.mapping && this.binding.accepted)
+      this.#formerMapping ??= this.#rules.mapping;
     this.#rules = rules;
     this.checkpoint(offset);
   }

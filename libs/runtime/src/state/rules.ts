@@ -1,5 +1,6 @@
 import type { Aggregate, EngineSettings, FeatureSpec } from '@ticksieve/engine';
 import type { Partitioner } from '../partitioners';
+import type { DecoderOptions } from '../ports/codec';
 import type { RuntimeSettings } from '../settings';
 import type { Topology } from '../topology';
 
@@ -26,9 +27,9 @@ export function rulesOf(settings: RuntimeSettings, topology: Topology): Rules {
   };
 }
 
-/** True for the rules that release 0.1.0 stored. */
-export function isFirstRelease(rules: Rules): boolean {
-  return !('holdsOutliers' in JSON.parse(rules.engine));
+/** How to read records again that were committed under these rules. Release 0.1.0 stored no `holdsOutliers`. */
+export function reviewOf(rules: Rules): DecoderOptions {
+  return { review: true, asFirstRelease: !('holdsOutliers' in JSON.parse(rules.engine)) };
 }
 
 export function sameRules(a: Rules, b: Rules): boolean {

@@ -3,7 +3,7 @@ import { hasRemedy } from '../flow/scope';
 import { partitionOf, type Partitioner } from '../partitioners';
 import type { TickDecoder } from '../ports/codec';
 import type { RecordColumns } from '../ports/records';
-import { isFirstRelease, type Rules } from '../state/rules';
+import { reviewOf, type Rules } from '../state/rules';
 import { unwrap } from './envelope';
 import type { Stint } from './stint';
 
@@ -28,12 +28,18 @@ export class Intake {
       this.origins = new Int32Array(BATCH_ROWS);
   }
 
-  static async open(stint: Stint, rules: Rules): Promise<Intake> {
-    return new Intake(
-      stint,
-      rules,
-      await stint.patiently(() => stint.context.ports.decoder(rules.mapping, isFirstRelease(rules))),
-    );
+  static async open(stint: Stint, rules: Rules, purpose?: 'review'): Promise<Intake> {
+    const options = purpose && reviewOf(rules);
+    const decoder = await stint.patiently(() => stint.context.ports.decoder(rules.mapping, options));
+    return new Intake(stint, rules, decoder);
+  }
+
+  get credit(): number {
+    return this.#decoder.credit ?? 0;
+  }
+
+  vouch(credit: number): void {
+    this.#decoder.vouch?.(credit);
   }
 
   /** Waits out a registry outage. False when a verdict rests on an answer that may change. */

@@ -2,10 +2,10 @@ import { Results, SieveError } from '@ticksieve/engine';
 import { RecordColumns } from '../ports/records';
 import type { PageStore } from '../ports/store';
 import { offsetsMissing } from '../refusals';
-import { freshBinding, rebind } from '../state/binding';
+import { checksumOf, creditOf, freshBinding, rebind } from '../state/binding';
 import type { Bookmark, RouteHistory } from '../state/bookmark';
 import { catchUp } from '../state/catch-up';
-import type { Manifest } from '../state/changelog';
+import { mappingsOf, type Manifest } from '../state/changelog';
 import { Keeper } from '../state/keeper';
 import { openEngine } from '../state/open-engine';
 import { Replica } from '../state/replica';
@@ -21,7 +21,7 @@ export interface Recovered {
 /**
  * Recovers a partition's state as of its committed offset, under the present rules, and lends it to `work`:
  * 1. Wait for the group's offset to be stable. It names the last checkpoint.
- * 2. Bring the local store to that checkpoint.
+ * 2. Bring the local store to that checkpoint. Refuse a mapping that would not recognise its ticks.
  * 3. Run the input from there to the offset again, with output off, under the checkpoint's rules.
  * 4. If the rules have changed, checkpoint the new ones.
  */
@@ -39,6 +39,50 @@ export function withState<T>(stint: Stint, work: (state: Recovered) => Promise<T
       await recovery.keeper?.closed();
     }
   });
+}
+
+/** Lends `work` the state as of a checkpoint, under that checkpoint's rules. The stint outlives it. */
+export function withCheckpoint<T>(
+  { context, scope, seat, place }: Stint,
+  manifest: Manifest,
+  work: (keeper: Keeper) => Promise<T>,
+): Promise<T> {
+  return context.stores.use(place.partition, async (store) => {
+    const replica = await Replica.open(store, context.topology.state.id, context.host.nowMs());
+    await catchUp(context, scope, replica, place.partition, manifest.lineage[0]);
+    const engine = await openEngine(context, scope, replica, manifest);
+    const keeper = new Keeper(context, seat, replica, manifest, engine);
+    try {
+      await keeper.run(engine.recover());
+      return await work(keeper);
+    } finally {
+      await keeper.closed();
+    }
+  });
+}
+
+/** Runs the input from `from` to the seat's offset again, with output off. Returns how many records that were. */
+export async function runAgain(stint: Stint, keeper: Keeper, from: number): Promise<number> {
+  const { context, place, seat } = stint;
+  if (from >= seat.offset) return 0;
+  const { batchRows } = context.tuning;
+  const reader = stint.read(from);
+  const intake = await Intake.open(stint, keeper.rules, 'review');
+  const records = new RecordColumns(batchRows);
+  const results = new Results(keeper.featureCount, batchRows);
+  let count = 0;
+  await stint.readUntil(reader, records, seat.offset, async (position) => {
+    // A verdict that rested on a changeable answer was followed by a checkpoint, so none lies here.
+    if (!(await intake.decode(records))) throw schemaGone();
+    intake.screen(records, place.partition);
+    await keeper.run(keeper.engine.rerun(intake.batch, results, context.host.nowMs() * 1000));
+    keeper.judged(intake.batch);
+    context.claims.settle(records, intake.batch, place.partition, Promise.resolve());
+    count += records.count;
+    await keeper.tend(position, false);
+  });
+  reader.close();
+  return count;
 }
 
 /** The checkpoint of a partition that has read nothing. */
@@ -87,11 +131,13 @@ class Recovery {
     const { host, settings, topology } = context;
     scope.check();
     const bookmark = await this.#stint.readBookmark();
-    const binding = bookmark
-      ? rebind(bookmark.binding, settings, topology)
-      : freshBinding(settings, topology);
+    const stored = bookmark ? rebind(bookmark.binding, settings, topology) : freshBinding(settings, topology);
     const replica = await Replica.open(store, topology.state.id, host.nowMs());
     const manifest = await this.#restore(replica, bookmark);
+    if (stored.accepted)
+      await this.#stint.patiently(() => context.mappings.admit(scope, mappingsOf(manifest)));
+    const credit = creditOf(stored, manifest.rules.mapping, settings.mapping);
+    const binding = { ...stored, proof: { mapping: checksumOf(settings.mapping), credit } };
     const keeper = new Keeper(
       context,
       seat,
@@ -108,7 +154,7 @@ class Recovery {
 
     keeper.binding = binding;
     await keeper.run(keeper.engine.recover());
-    await this.#runAgain(keeper, manifest.offset);
+    this.#rerun = await runAgain(this.#stint, keeper, manifest.offset);
     if (!bookmark || !sameRules(rules, manifest.rules)) await keeper.adopt(rules, seat.offset);
     return { keeper, routes };
   }
@@ -128,30 +174,9 @@ class Recovery {
     rebind(manifest.binding, context.settings, context.topology);
     throw offsetsMissing(place);
   }
-
-  async #runAgain(keeper: Keeper, from: number): Promise<void> {
-    const stint = this.#stint;
-    const { context, place, seat } = stint;
-    if (from >= seat.offset) return;
-    const { batchRows } = context.tuning;
-    const reader = stint.read(from);
-    const intake = await Intake.open(stint, keeper.rules);
-    const records = new RecordColumns(batchRows);
-    const results = new Results(keeper.featureCount, batchRows);
-    await stint.readUntil(reader, records, seat.offset, async (position) => {
-      // A verdict that rested on a changeable answer was followed by a checkpoint, so none lies here.
-      if (!(await intake.decode(records))) throw schemaGone();
-      intake.screen(records, place.partition);
-      await keeper.run(keeper.engine.rerun(intake.batch, results, context.host.nowMs() * 1000));
-      context.claims.settle(records, intake.batch, place.partition, Promise.resolve());
-      this.#rerun += records.count;
-      await keeper.tend(position, false);
-    });
-    reader.close();
-  }
 }
 
-function schemaGone(): SieveError {
+export function schemaGone(): SieveError {
   return new SieveError(
     'retry',
     'schema_missing',

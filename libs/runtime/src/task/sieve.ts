@@ -3,6 +3,7 @@ import { Deferred } from '../flow/signal';
 import type { OutputEncoder } from '../ports/codec';
 import type { Span } from '../ports/probe';
 import type { RecordColumns } from '../ports/records';
+import { withCredit } from '../state/binding';
 import type { Keeper } from '../state/keeper';
 import { Intake } from './intake';
 import { Outputs } from './outputs';
@@ -39,6 +40,7 @@ export class Sieve implements Stage {
     this.#stint = stint;
     this.#keeper = keeper;
     this.#intake = intake;
+    intake.vouch(keeper.binding.proof?.credit ?? 0);
     this.#results = new Results(keeper.featureCount, stint.context.tuning.batchRows);
     this.#outputs = new Outputs(stint, encoder);
     this.#routes = new RouteWatch(stint, routes);
@@ -124,7 +126,9 @@ export class Sieve implements Stage {
     const { context, place, seat } = this.#stint;
     const { batch } = this.#intake;
     const receipt = seat.enter(polledAtMs);
-    this.#keeper.binding = tighten(this.#keeper.binding, batch, place.partition);
+    const keeper = this.#keeper;
+    keeper.binding = withCredit(tighten(keeper.binding, batch, place.partition), this.#intake.credit);
+    keeper.judged(batch);
     this.#outputs.ticks(
       records,
       this.#intake,

@@ -1,0 +1,142 @@
+import { Results, TickBatch, Verdict } from '@ticksieve/engine';
+import { hasRemedy } from '../flow/scope';
+import { RecordColumns } from '../ports/records';
+import { readRange, type Range } from '../read-range';
+import { cannotKeepState } from '../refusals';
+import { freshBinding, rebind, type Binding } from '../state/binding';
+import type { Bookmark } from '../state/bookmark';
+import type { Manifest } from '../state/changelog';
+import type { Keeper } from '../state/keeper';
+import { lastCheckpoint, type LastCheckpoint } from '../state/last-checkpoint';
+import { sameCheckpoint } from '../state/lineage';
+import { reviewOf } from '../state/rules';
+import { homeOf } from '../task/intake';
+import { runAgain, schemaGone, withCheckpoint } from '../task/recovery';
+import { tighten } from '../task/route-watch';
+import type { Stint } from '../task/stint';
+
+/** The clean topic is read from this long before the checkpoint, since a later owner's clock may have been behind. */
+const CLOCK_SKEW_MS = 60_000;
+
+/** Brings a partition's checkpoint up to its last commit. Resolves with that checkpoint. */
+export type Rescue = () => Promise<Manifest>;
+
+/**
+ * Finds the ticks that were committed after a partition's last checkpoint: in the input if it still has them,
+ * and otherwise in the clean topic. Refuses if neither does. Nothing is written until the result is called, and
+ * there is no result for a partition that has never run.
+ */
+export async function planRescue(stint: Stint, bookmark: Bookmark | undefined): Promise<Rescue | undefined> {
+  const { context, scope, place } = stint;
+  const { log, topology } = context;
+  const stateRange = await wholeOf(stint, topology.state.name, place.partition);
+  const last = await lastCheckpoint(scope, log, stateRange);
+  const clean = await wholeOf(stint, topology.clean.name, place.partition % topology.clean.partitions);
+  const named = bookmark?.checkpoint;
+  if (last ? named && !sameCheckpoint(named, last.manifest.lineage[0]) : (named ?? clean.to > 0))
+    throw cannotKeepState(place, `its last checkpoint is not in ${topology.state.name}`);
+  if (!last) return undefined;
+
+  const manifest = { ...last.manifest, binding: (bookmark ?? last.manifest).binding };
+  carryOver(stint, manifest.binding);
+  const source = await wholeOf(stint, place.topic, place.partition);
+  const sameTopic = (manifest.binding.viaId ?? manifest.binding.inputId) === topology.source.id;
+  if (bookmark?.offset === manifest.offset) return () => Promise.resolve(manifest);
+  if (bookmark && sameTopic && source.from <= manifest.offset && bookmark.offset <= source.to) {
+    return () =>
+      amend(stint, manifest, bookmark.offset, (keeper) => runAgain(stint, keeper, manifest.offset));
+  }
+  // The offset is gone, but no input lies beyond the checkpoint.
+  if (!bookmark && sameTopic && source.to === manifest.offset) return () => Promise.resolve(manifest);
+
+  const range = await cleanSince(stint, clean, last, manifest.binding);
+  return () => amend(stint, manifest, manifest.offset, (keeper) => learn(stint, keeper, range, last));
+}
+
+/** The state may outlive a re-created topic, but no other change that `run` refuses. */
+export function carryOver({ context: { settings, topology } }: Stint, binding: Binding): Binding {
+  const { inputId, viaId } = freshBinding(settings, topology);
+  const moved = { ...binding, inputId, viaId: binding.viaId && (viaId ?? binding.viaId) };
+  return rebind(moved, settings, topology);
+}
+
+async function wholeOf({ context, scope }: Stint, topic: string, partition: number): Promise<Range> {
+  const { start, end } = await scope.race(context.log.bounds(topic, partition));
+  return { topic, partition, from: start, to: end };
+}
+
+/** The part of the clean topic that holds all that was accepted after the checkpoint. */
+async function cleanSince(
+  { context, scope, place }: Stint,
+  clean: Range,
+  { writtenAtMs }: LastCheckpoint,
+  { accepted }: Binding,
+): Promise<Range> {
+  const offsetAt = (timeMs: number): Promise<number> =>
+    scope.race(context.log.offsetAt(clean.topic, clean.partition, Math.max(timeMs, 0)));
+  // An empty topic is a new one, if ticks were accepted. Otherwise it must reach back beyond the checkpoint.
+  const whole = clean.from === 0 ? clean.to > 0 || !accepted : (await offsetAt(writtenAtMs)) > clean.from;
+  if (whole) return { ...clean, from: await offsetAt(writtenAtMs - CLOCK_SKEW_MS) };
+  throw cannotKeepState(
+    place,
+    `ticks may have been committed after its last checkpoint, of ${new Date(writtenAtMs).toISOString()}, ` +
+      `and neither the input nor ${clean.topic} still shows which`,
+  );
+}
+
+/**
+ * Lets `work` add to the state, and checkpoints the result at `offset`. The binding keeps its topic ids, so
+ * a reset that is interrupted after this leaves an app that either runs correctly or stops as before.
+ */
+function amend(
+  stint: Stint,
+  manifest: Manifest,
+  offset: number,
+  work: (keeper: Keeper) => Promise<unknown>,
+): Promise<Manifest> {
+  const { seat } = stint;
+  const attempt = (): Promise<Manifest> =>
+    withCheckpoint(stint, manifest, async (keeper) => {
+      seat.offset = offset;
+      seat.standing = () => ({ binding: keeper.binding, checkpoint: keeper.checkpointId });
+      await work(keeper);
+      await keeper.save(offset);
+      return keeper.manifest;
+    });
+  return attempt().catch((error: unknown) => {
+    // The unusable store has been emptied by now.
+    if (!hasRemedy(error, 'rebuild')) throw error;
+    return attempt();
+  });
+}
+
+/**
+ * Runs clean records through the engine, with output off. Those that it knows already are duplicates. It takes no
+ * checkpoint on the way, because one would pass for complete if the reset were interrupted.
+ */
+async function learn(stint: Stint, keeper: Keeper, range: Range, last: LastCheckpoint): Promise<void> {
+  const { context, scope, place } = stint;
+  const { host, log, ports, settings, topology, tuning } = context;
+  const decoder = await ports.decoder(keeper.rules.mapping, reviewOf(keeper.rules));
+  const partitioner = settings.repartition ? 'murmur2' : keeper.rules.partitioner;
+  const records = new RecordColumns(tuning.batchRows);
+  const batch = new TickBatch(tuning.batchRows);
+  const results = new Results(keeper.featureCount, tuning.batchRows);
+  await readRange(scope, log, range, records, async () => {
+    if (!(await decoder.decode(records, batch))) throw schemaGone();
+    for (let row = 0; row < batch.count; row++) {
+      batch.arrivalUs[row] = Infinity;
+      // The engine could not tell that it has counted a tick without an identity before.
+      const counted = records.timestampMs[row] <= last.writtenAtMs && !hasIdentity(batch, row);
+      if (counted || homeOf(batch, row, partitioner, topology.source.partitions) !== place.partition)
+        batch.verdict[row] = Verdict.Invalid;
+    }
+    await keeper.run(keeper.engine.rerun(batch, results, host.nowMs() * 1000));
+    keeper.binding = tighten(keeper.binding, batch, place.partition);
+    keeper.judged(batch);
+  });
+}
+
+function hasIdentity({ dedupKey, eventId, seq }: TickBatch, row: number): boolean {
+  return dedupKey.length[row] + eventId.length[row] > 0 || !Number.isNaN(seq[row]);
+}

@@ -1,0 +1,32 @@
+import type { Scope } from '../flow/scope';
+import type { Log } from '../ports/log';
+import { RecordColumns } from '../ports/records';
+import { readRange, type Range } from '../read-range';
+import { manifestAt, type Manifest } from './changelog';
+
+/** A manifest is followed by its transaction's marker, and by more only where a later one was aborted. */
+const FIRST_STRIDE = 2;
+
+export interface LastCheckpoint {
+  readonly manifest: Manifest;
+  readonly writtenAtMs: number;
+}
+
+/** The last manifest in a range of the state topic. It reads backwards, so the size of the state does not matter. */
+export async function lastCheckpoint(
+  scope: Scope,
+  log: Log,
+  range: Range,
+): Promise<LastCheckpoint | undefined> {
+  const records = new RecordColumns();
+  let last: LastCheckpoint | undefined;
+  for (let to = range.to, stride = FIRST_STRIDE; !last && to > range.from; to -= stride, stride *= 8) {
+    await readRange(scope, log, { ...range, from: Math.max(to - stride, range.from), to }, records, () => {
+      for (let row = 0; row < records.count; row++) {
+        const manifest = manifestAt(records, row);
+        if (manifest) last = { manifest, writtenAtMs: records.timestampMs[row] };
+      }
+    });
+  }
+  return last;
+}

@@ -1,0 +1,137 @@
+import { TickBatch, validateTicks } from '@ticksieve/engine';
+import { hasCode, type Scope } from '../flow/scope';
+import { ignore } from '../flow/signal';
+import type { TickDecoder } from '../ports/codec';
+import type { Place } from '../ports/probe';
+import { RecordColumns } from '../ports/records';
+import { readRange } from '../read-range';
+import { identityChanged } from '../refusals';
+import type { RuntimePorts, RuntimeSettings } from '../settings';
+import type { Topology } from '../topology';
+import { checksumOf, creditOf } from './binding';
+import { decodeBookmark, type Bookmark } from './bookmark';
+import { mappingsOf } from './changelog';
+import { IdentityComparison } from './identity-comparison';
+import { lastCheckpoint } from './last-checkpoint';
+
+/** How many offsets of a partition make a sample. */
+const SAMPLE_OFFSETS = 4096;
+
+/** A partition whose remembered ticks were read under other mappings than the present one. */
+interface Past {
+  readonly partition: number;
+  readonly offset: number;
+  readonly mappings: readonly string[];
+}
+
+/**
+ * Holds the present mapping against the stored state of all partitions. It refuses one that gives recent ticks
+ * another identity, and tells the decoder what earlier runs have found out about it.
+ */
+export class MappingGuard {
+  readonly #settings: RuntimeSettings;
+  readonly #ports: Pick<RuntimePorts, 'log' | 'decoder'>;
+  readonly #topology: Topology;
+  /** The stored mappings that the present one may follow. */
+  readonly #cleared: Set<string>;
+  #checking: Promise<void> | undefined;
+
+  constructor(settings: RuntimeSettings, ports: Pick<RuntimePorts, 'log' | 'decoder'>, topology: Topology) {
+    this.#settings = settings;
+    this.#ports = ports;
+    this.#topology = topology;
+    this.#cleared = new Set([settings.mapping]);
+  }
+
+  /** For a partition that is about to leave these mappings. Another instance may have stored them since the start. */
+  async admit(scope: Scope, mappings: readonly string[]): Promise<void> {
+    while (this.#checking) await scope.race(this.#checking.catch(ignore));
+    if (mappings.every((mapping) => this.#cleared.has(mapping))) return;
+    await (this.#checking = this.check(scope).finally(() => (this.#checking = undefined)));
+  }
+
+  async check(scope: Scope): Promise<void> {
+    const decoder = await this.#ports.decoder(this.#settings.mapping);
+    const partitions = Array.from({ length: this.#topology.source.partitions }, (_, partition) => partition);
+    const pasts = await Promise.all(partitions.map((partition) => this.#pastOf(scope, partition, decoder)));
+    for (const mapping of new Set(pasts.flatMap((past) => past?.mappings ?? []))) {
+      if (this.#cleared.has(mapping)) continue;
+      const users = pasts.filter((past): past is Past => past?.mappings.includes(mapping) ?? false);
+      decoder.vouch?.(await this.#compare(scope, mapping, users));
+      this.#cleared.add(mapping);
+    }
+  }
+
+  async #pastOf(scope: Scope, partition: number, decoder: TickDecoder): Promise<Past | undefined> {
+    const { log } = this.#ports;
+    const { mapping } = this.#settings;
+    const bookmark = await this.#bookmark(partition);
+    const proof = bookmark?.binding.proof;
+    if (proof?.mapping === checksumOf(mapping)) return void decoder.vouch?.(proof.credit);
+    const topic = this.#topology.state.name;
+    const { start, stableEnd } = await log.bounds(topic, partition);
+    const last = await lastCheckpoint(scope, log, { topic, partition, from: start, to: stableEnd });
+    if (!last) return undefined;
+    const { binding, offset } = bookmark ?? last.manifest;
+    decoder.vouch?.(creditOf(binding, last.manifest.rules.mapping, mapping));
+    return binding.accepted ? { partition, offset, mappings: mappingsOf(last.manifest) } : undefined;
+  }
+
+  /** Undefined also while the offset is being committed, or is not ticksieve's. The checkpoint then stands in. */
+  async #bookmark(partition: number): Promise<Bookmark | undefined> {
+    try {
+      const { app } = this.#settings;
+      const committed = await this.#ports.log.committedOffset(app, this.#topology.source.name, partition);
+      return committed && decodeBookmark(committed);
+    } catch (error) {
+      if (hasCode(error, 'offsets_unstable') || hasCode(error, 'offsets_reset')) return undefined;
+      throw error;
+    }
+  }
+
+  /** Throws, or returns the credit that the present mapping has earned on the samples. */
+  async #compare(scope: Scope, stored: string, users: readonly Past[]): Promise<number> {
+    const { input, source, clean } = this.#topology;
+    const { log } = this.#ports;
+    const mappings = [stored, this.#settings.mapping];
+    const decoders = await Promise.all(
+      mappings.map(async (each) => this.#ports.decoder(each, { review: true })),
+    );
+    const batches = [new TickBatch(), new TickBatch()];
+    const records = new RecordColumns();
+    const comparisons: IdentityComparison[] = [];
+
+    /** `before` is given where the records are committed input. Without it, the partition's newest are read. */
+    const sample = async (comparison: IdentityComparison, place: Place, before?: number): Promise<void> => {
+      const { start, stableEnd } = await log.bounds(place.topic, place.partition);
+      const to = Math.min(before ?? Infinity, stableEnd);
+      const range = { ...place, from: Math.max(start, to - SAMPLE_OFFSETS), to };
+      await readRange(scope, log, range, records, async () => {
+        for (const [index, batch] of batches.entries()) {
+          await decoders[index].decode(records, batch);
+          validateTicks(batch);
+        }
+        comparison.add(batches[0], batches[1], before !== undefined);
+        if (comparison.altered) throw identityChanged(comparison.altered);
+      });
+    };
+
+    // The clean topic holds accepted ticks even where the input ends in junk, or has been created again.
+    const hasClean = (await log.describeTopic(clean.name)) !== undefined;
+    for (let partition = 0; partition < Math.max(input.partitions, source.partitions); partition++) {
+      const comparison = new IdentityComparison(this.#settings.engine.horizonUs);
+      const past = users.find((user) => user.partition === partition);
+      if (past && hasClean)
+        await sample(comparison, { topic: clean.name, partition: partition % clean.partitions }, Infinity);
+      if (past) await sample(comparison, { topic: source.name, partition }, past.offset);
+      if (partition < input.partitions) await sample(comparison, { topic: input.name, partition });
+      comparisons.push(comparison);
+    }
+    // A quiet partition may have no record of the feed's new shape yet.
+    const lost = comparisons
+      .flatMap((comparison) => [...comparison.lost.values()])
+      .find(({ part }) => !comparisons.some(({ moved }) => moved.has(part)));
+    if (lost) throw identityChanged(lost);
+    return decoders[1].credit ?? 0;
+  }
+}
