@@ -5,6 +5,8 @@ import { allEnded } from './all-ended';
 
 export type Changes = Parameters<PageStore['write']>[0];
 
+export type Pages = Pick<Database, 'read' | 'readTogether' | 'write'>;
+
 const MB = 1 << 20;
 const LEAST_KEYS_A_PART = 16;
 const MOST_PARTS = 3;
@@ -22,8 +24,10 @@ const OPTIONS = {
   blockCache: false,
   tableCacheIndexAndFilterBlocks: false,
   tableBlockSize: 2048,
-  // Above `MemtableBudget`, which decides when to flush. RocksDB reserves this much disk for its log.
+  // RocksDB reserves this much disk for its log. Writes wait while all the buffers are full.
   writeBufferSize: 4 * MB,
+  maxWriteBufferNumber: 3,
+  maxOpenFiles: 256,
   maxBackgroundJobs: 2,
   bytesPerSync: 0,
   maxFileOpeningThreads: 1,
@@ -84,6 +88,21 @@ export class Database {
     } finally {
       batch.destroy();
     }
+  }
+
+  async keys(): Promise<string[]> {
+    const keys: string[] = [];
+    for await (const key of this.#db.keys({}, { capacity: 256 })) keys.push(key.toString());
+    return keys;
+  }
+
+  deleteRange(start: string, end: string): Promise<void> {
+    return this.#db.deleteRange(start, end);
+  }
+
+  async compactRange(start: string, end: string): Promise<void> {
+    await this.flush();
+    await this.#db.compactRange(start, end);
   }
 
   flush(): Promise<void> {

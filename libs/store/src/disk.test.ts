@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -22,6 +22,24 @@ afterEach(() => rmSync(dir, { recursive: true, force: true }));
 
 const round = (number: number) => KEYS.map((key) => ({ key, bytes: pageOf(number) }));
 const filesIn = (parent: string) => readdirSync(parent).map((name) => join(parent, name));
+
+function damage(directory: string, kind: string, harm: string) {
+  for (const file of filesIn(join(dir, '0', directory)).filter((name) => name.includes(kind))) {
+    const bytes = readFileSync(file);
+    bytes[bytes.length >> 1] ^= 0x10;
+    if (harm === 'remove') rmSync(file);
+    else writeFileSync(file, harm === 'flip' ? bytes : bytes.subarray(0, 5));
+  }
+}
+
+/** Writes the store `p` as version 0.1.0 did. */
+async function writeSeparateStore(pages: { key: string; bytes: Buffer }[]) {
+  mkdirSync(join(dir, '0'), { recursive: true });
+  const database = await Database.open(join(dir, '0', 'p.rocksdb'));
+  await database.write(pages);
+  await database.flush();
+  await database.close();
+}
 
 /** The one round that all pages of the store are from. */
 async function storedRound() {
@@ -120,14 +138,9 @@ test.each([
     let disk = await openDisk(dir);
     await (await disk.open('p')).write(round(7));
     // Opening again turns the write-ahead log into tables.
-    await disk.open('p');
     await disk.close();
-    for (const file of filesIn(join(dir, '0', 'p.rocksdb')).filter((name) => name.includes(kind))) {
-      const bytes = readFileSync(file);
-      bytes[bytes.length >> 1] ^= 0x10;
-      if (harm === 'remove') rmSync(file);
-      else writeFileSync(file, harm === 'flip' ? bytes : bytes.subarray(0, 5));
-    }
+    await storedRound();
+    damage(kind === '.segment' ? 'p.segments' : 'database-v1', kind, harm);
 
     disk = await openDisk(dir);
     const store = await disk.open('p');
@@ -138,6 +151,85 @@ test.each([
     await store.write(round(8));
     await disk.close();
     expect(await storedRound()).toBe(8);
+  },
+);
+
+test.each([
+  ['p.segments', '.segment', 'keeps its pages'],
+  ['database-v1', '.blob', 'must be rebuilt too'],
+])('after damage in %s to %s files, another open store %s', async (directory, kind, outcome) => {
+  let disk = await openDisk(dir);
+  await (await disk.open('p')).write(round(7));
+  await disk.close();
+  await storedRound();
+  damage(directory, kind, 'flip');
+
+  disk = await openDisk(dir);
+  const [store, other] = [await disk.open('p'), await disk.open('p1')];
+  await other.write(round(1));
+  await expect(store.read(KEYS)).rejects.toMatchObject({ remedy: 'rebuild' });
+  await store.wipe();
+  await store.write(round(8));
+  if (outcome === 'keeps its pages') expect(await other.read([KEYS[0]])).toEqual([pageOf(1)]);
+  else {
+    await expect(other.read([KEYS[0]])).rejects.toMatchObject({ remedy: 'rebuild' });
+    await expect(other.write(round(2))).rejects.toMatchObject({ remedy: 'rebuild' });
+  }
+  await other.wipe();
+  await other.write(round(2));
+  await disk.close();
+  expect(await storedRound()).toBe(8);
+});
+
+test('a key in the shared database has its golden bytes', async () => {
+  const disk = await openDisk(dir);
+  await (await disk.open('a/0')).write([{ key: 'root', bytes: pageOf(1) }]);
+  await disk.close();
+  const database = await Database.open(join(dir, '0', 'database-v1'));
+  expect(await database.keys()).toEqual(['a%252F0.segments/root']);
+  await database.close();
+});
+
+test('a removed store gives its disk back', async () => {
+  const disk = await openDisk(dir);
+  await (await disk.open('p')).write(round(7));
+  await disk.close();
+  await storedRound();
+  const again = await openDisk(dir);
+  await again.remove('p');
+  await again.close();
+  const files = readdirSync(dir, { recursive: true, encoding: 'utf8' });
+  expect(files.filter((name) => /\.(blob|segment)/.test(name))).toEqual([]);
+});
+
+test('a store of version 0.1.0 is moved whole, over what an interrupted move left', async () => {
+  // Some of these look like pointers.
+  const old = [
+    ...round(7),
+    { key: 'i0000000', bytes: Buffer.alloc(18, 1) },
+    { key: 'x0000000.0000', bytes: Buffer.alloc(4096, 'ff01', 'hex') },
+    { key: 'index', bytes: Buffer.alloc(18, 'ff01', 'hex') },
+    { key: 'empty', bytes: Buffer.alloc(0) },
+  ];
+  const disk = await openDisk(dir);
+  await (await disk.open('p')).write([{ key: 'left', bytes: pageOf(1) }]);
+  await writeSeparateStore(old);
+  expect(await disk.list()).toEqual(['p']);
+  const [left, ...pages] = await (await disk.open('p')).read(['left', ...old.map(({ key }) => key)]);
+  await disk.close();
+  expect([left, old.filter(({ bytes }, at) => !bytes.equals(pages[at]!))]).toEqual([undefined, []]);
+  expect(readdirSync(join(dir, '0'))).not.toContain('p.rocksdb');
+  expect(await storedRound()).toBe(7);
+});
+
+test.each(['.blob', '.sst', 'MANIFEST'])(
+  'a store of version 0.1.0 with a damaged %s is empty',
+  async (kind) => {
+    await writeSeparateStore(round(7));
+    damage('p.rocksdb', kind, 'flip');
+    const disk = await openDisk(dir);
+    expect(await (await disk.open('p')).read(KEYS)).toEqual(KEYS.map(() => undefined));
+    await disk.close();
   },
 );
 

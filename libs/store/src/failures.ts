@@ -29,8 +29,13 @@ export function unusableDirectory(dir: string, cause: unknown): SieveError {
 }
 
 /** Whatever a fresh store would not suffer from too counts as damage. */
-export function storeFailure(dir: string, cause: unknown): SieveError {
+export function isDamage(cause: unknown): boolean {
   const detail = innermost(cause);
-  if (FULL.test(detail) || UNUSABLE.test(detail)) return unusableDirectory(dir, cause);
+  return !FULL.test(detail) && !UNUSABLE.test(detail);
+}
+
+export function storeFailure(dir: string, cause: unknown): SieveError {
+  if (!isDamage(cause)) return unusableDirectory(dir, cause);
+  const detail = innermost(cause);
   return new SieveError('rebuild', 'store_damaged', `The store in ${dir} is damaged (${detail}).`, { cause });
 }

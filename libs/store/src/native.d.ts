@@ -15,6 +15,9 @@ declare module 'rocksdb-native' {
       tryDelete(key: string): void;
     };
     flush(): Promise<void>;
+    keys(range: object, options: { capacity: number }): AsyncIterable<Buffer>;
+    deleteRange(start: string, end: string): Promise<void>;
+    compactRange(start: string, end: string): Promise<void>;
     compact(options: object): Promise<void>;
     getProperty(name: string): Promise<string | undefined>;
     close(): Promise<void>;

@@ -25,7 +25,7 @@ export function encodePointer({ segment, offset, length, checksum }: Pointer): U
 }
 
 /**
- * Undefined where the value is the page itself, as in a store from before segments. Such a page never looks
+ * Undefined where the value is the page itself, as in a store of version 0.1.0. Such a page never looks
  * like a pointer: a journal page starts with its version, and an index page's length is a multiple of 4.
  */
 export function decodePointer(value: StoredPage): Pointer | undefined {

@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { PageStore } from '@ticksieve/runtime';
 import { unusableDirectory } from './failures';
-import { MemtableBudget } from './memtable-budget';
 import { RocksStore } from './rocks-store';
+import { SharedDatabase } from './shared-database';
 
 /** An empty store in a new directory under `parent`, which is deleted on `close` or when the process exits. */
 export async function openScratchStore(parent: string = tmpdir()): Promise<PageStore> {
@@ -17,7 +17,8 @@ export async function openScratchStore(parent: string = tmpdir()): Promise<PageS
     rmSync(dir, { recursive: true, force: true, maxRetries: 3 });
   };
   process.once('exit', remove);
-  const store = new RocksStore(join(dir, 'pages'), new MemtableBudget(), remove);
+  const database = new SharedDatabase(join(dir, 'database'));
+  const store = new RocksStore(join(dir, 'pages'), database, () => database.close().then(remove));
   await store.open();
   return store;
 }

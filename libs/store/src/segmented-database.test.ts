@@ -10,25 +10,29 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from 'vitest';
-import { Database } from './database';
-import { MemtableBudget } from './memtable-budget';
 import { RocksStore } from './rocks-store';
 import { TABLE_KEY } from './segmented-database';
+import { type Keyspace, SharedDatabase } from './shared-database';
 import { journalKey, pageOf } from './test-support/pages';
 
 const [TABLE_PAGE, FILTER_PAGE] = ['x0000000.0000', 'f0000000.0000'];
 const DAMAGED = { remedy: 'rebuild', code: 'store_damaged' };
+let root: string;
 let dir: string;
+let shared: SharedDatabase;
 let store: RocksStore;
 
 beforeEach(async () => {
-  dir = mkdtempSync(join(tmpdir(), 'ticksieve-segments-test-'));
-  store = new RocksStore(dir, new MemtableBudget(), () => undefined);
+  root = mkdtempSync(join(tmpdir(), 'ticksieve-segments-test-'));
+  dir = join(root, 'p');
+  shared = new SharedDatabase(join(root, 'database'));
+  store = new RocksStore(dir, shared, () => undefined);
   await store.open();
 });
 afterEach(async () => {
   await store.close();
-  rmSync(dir, { recursive: true, force: true });
+  await shared.close();
+  rmSync(root, { recursive: true, force: true });
 });
 
 const range = (from: number, count: number) => Array.from({ length: count }, (_, at) => from + at);
@@ -41,11 +45,9 @@ const hex = (pages: (Uint8Array | undefined)[]) =>
   pages.map((page) => page && Buffer.from(page).toString('hex'));
 
 /** Works on the store's RocksDB directly, and opens the store again afterwards. */
-async function inRocksDb<T>(work: (database: Database) => Promise<T>) {
+async function inRocksDb<T>(work: (database: Keyspace) => Promise<T>) {
   await store.close();
-  const database = await Database.open(dir);
-  const result = await work(database);
-  await database.close();
+  const result = await work(await shared.keyspace('p'));
   await store.open();
   return result;
 }
@@ -66,23 +68,6 @@ test('a pointer of an unknown version is damage', async () => {
   const bytes = Buffer.alloc(18).fill(0xff, 0, 2);
   await inRocksDb((database) => database.write([{ key: journalKey(1), bytes }]));
   await expect(store.read([journalKey(1)])).rejects.toMatchObject(DAMAGED);
-});
-
-test('a store from before segments is read, overwritten and emptied', async () => {
-  const old = [
-    { key: journalKey(0), bytes: Buffer.alloc(18, 1) },
-    { key: journalKey(1), bytes: Buffer.alloc(16_384, 1) },
-    { key: TABLE_PAGE, bytes: Buffer.alloc(4096, 'ff01', 'hex') },
-    { key: FILTER_PAGE, bytes: Buffer.alloc(16, 'ff01', 'hex') },
-    { key: 'index', bytes: Buffer.alloc(18, 'ff01', 'hex') },
-  ];
-  const keys = old.map(({ key }) => key);
-  await inRocksDb((database) => database.write(old));
-  expect(hex(await store.read(keys))).toEqual(hex(old.map(({ bytes }) => bytes)));
-  await store.write(puts([1, 2]));
-  expect(hex(await store.read(keys.slice(0, 2)))).toEqual(hex([old[0].bytes, pageOf(1)]));
-  await store.write(deletes([...keys, journalKey(2)]));
-  expect([await store.read(keys), segments()]).toEqual([keys.map(() => undefined), []]);
 });
 
 test('any mix of overwrites, deletes and restarts reads like a map, and leaves no segment behind', async () => {

@@ -1,47 +1,37 @@
 import { crc32 } from '@node-rs/crc32';
 import { isLogPage, type StoredPage } from '@ticksieve/engine';
 import { allEnded } from './all-ended';
-import { type Changes, Database } from './database';
+import type { Changes, Pages } from './database';
 import { decodePointer, encodePointer } from './pointer';
 import { SegmentFiles } from './segment-files';
 import { SegmentTable } from './segment-table';
 
 /** No page has this key. */
 export const TABLE_KEY = '\0segments';
-const ENTRY_OVERHEAD_BYTES = 48;
-
-/** Runs a write to RocksDB once there is memory for this many bytes. */
-type Admit = (bytes: number, write: () => Promise<void>) => Promise<void>;
 
 /**
  * Keeps log pages in segment files, and their pointers and all other pages in RocksDB. A write appends first,
  * then stores one batch, then removes the segments that died. So a kill leaves at worst bytes without pointers.
  */
 export class SegmentedDatabase {
-  readonly #database: Database;
+  readonly #database: Pages;
   readonly #files: SegmentFiles;
   readonly #reads = new Set<Promise<unknown>>();
   /** Each write changes a copy, so that one that fails leaves this as it is stored. */
   #storedTable: StoredPage;
   #lastWrite: Promise<unknown> = Promise.resolve();
 
-  private constructor(database: Database, files: SegmentFiles, storedTable: StoredPage) {
+  private constructor(database: Pages, files: SegmentFiles, storedTable: StoredPage) {
     this.#database = database;
     this.#files = files;
     this.#storedTable = storedTable;
   }
 
-  static async open(dir: string): Promise<SegmentedDatabase> {
-    const database = await Database.open(dir);
-    try {
-      const [storedTable] = await database.read([TABLE_KEY]);
-      const files = new SegmentFiles(dir);
-      await files.trimTo(new SegmentTable(storedTable).segments);
-      return new SegmentedDatabase(database, files, storedTable);
-    } catch (error) {
-      await Promise.allSettled([database.close()]);
-      throw error;
-    }
+  static async open(database: Pages, dir: string): Promise<SegmentedDatabase> {
+    const [storedTable] = await database.read([TABLE_KEY]);
+    const files = new SegmentFiles(dir);
+    await files.trimTo(new SegmentTable(storedTable).segments);
+    return new SegmentedDatabase(database, files, storedTable);
   }
 
   async read(keys: readonly string[]): Promise<StoredPage[]> {
@@ -54,21 +44,9 @@ export class SegmentedDatabase {
     }
   }
 
-  write(changes: Changes, admit: Admit): Promise<void> {
-    const write = (): Promise<void> => this.#write(changes, admit);
+  write(changes: Changes): Promise<void> {
+    const write = (): Promise<void> => this.#write(changes);
     return (this.#lastWrite = this.#lastWrite.then(write, write));
-  }
-
-  flush(): Promise<void> {
-    return this.#database.flush();
-  }
-
-  reclaim(slackBytes: number): Promise<void> {
-    return this.#database.reclaim(slackBytes);
-  }
-
-  close(): Promise<void> {
-    return this.#database.close();
   }
 
   async #read(keys: readonly string[]): Promise<StoredPage[]> {
@@ -80,9 +58,9 @@ export class SegmentedDatabase {
     return pointers.map((pointer, at) => (pointer ? pages.get(pointer) : values[at]));
   }
 
-  async #write(changes: Changes, admit: Admit): Promise<void> {
+  async #write(changes: Changes): Promise<void> {
     const { batch, logPages } = separate(changes);
-    if (logPages.size === 0) return this.#store(batch, admit);
+    if (logPages.size === 0) return this.#database.write(batch);
 
     const table = new SegmentTable(this.#storedTable);
     const replacedKeys = [...logPages.keys()].filter((key) => table.mayHavePointer(key));
@@ -96,18 +74,13 @@ export class SegmentedDatabase {
     const deadSegments = releaseAll(replaced, table);
     const storedTable = table.encode();
     batch.push({ key: TABLE_KEY, bytes: storedTable });
-    await this.#store(batch, admit);
+    await this.#database.write(batch);
     this.#storedTable = storedTable;
 
     if (deadSegments.length === 0) return;
     // A read that began before the batch may hold a pointer into one of them.
     await Promise.allSettled(this.#reads);
     await allEnded(deadSegments.map((dead) => this.#files.remove(dead)));
-  }
-
-  #store(batch: Changes, admit: Admit): Promise<void> {
-    const size = batch.reduce((total, { bytes }) => total + (bytes?.length ?? 0) + ENTRY_OVERHEAD_BYTES, 0);
-    return admit(size, () => this.#database.write(batch));
   }
 }
 

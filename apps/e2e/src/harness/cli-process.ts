@@ -53,6 +53,10 @@ export class CliProcess {
     return living.has(this.#child);
   }
 
+  get pid(): number | undefined {
+    return this.#child.pid;
+  }
+
   get stdin(): NodeJS.WritableStream {
     return this.#child.stdin;
   }
