@@ -1,6 +1,7 @@
 import { startCluster, withAdmin } from '@ticksieve/testkit';
 import kafkajs from 'kafkajs';
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect } from 'vitest';
 import {
   catchUp,
@@ -40,11 +41,26 @@ function documentedAcls(user: string): any[] {
   );
 }
 
-test('TLS with SCRAM works with only the documented ACLs, and refusals keep the password secret', async ({
+/** Its first call fails, as an identity provider may. */
+const tokenSource = (sub: string) => `
+  let calls = 0;
+  const encode = (part) => Buffer.from(JSON.stringify(part)).toString('base64url');
+  export default async () => {
+    if (calls++ === 0) throw new Error('try again');
+    return encode({ alg: 'none' }) + '.' + encode({ sub: '${sub}', exp: Date.now() / 1000 + 600 }) + '.';
+  };`;
+
+test('TLS with SCRAM or a module’s token works with only the documented ACLs, and refusals keep the password secret', async ({
   newApp,
   onTestFinished,
 }) => {
-  const cluster = await startCluster({ secure: true });
+  const cluster = await startCluster({
+    secure: true,
+    plugins: [join(import.meta.dirname, 'test-support/LogicalClusterValidator.java')],
+    properties: {
+      'listener.name.sasl.oauthbearer.sasl.server.callback.handler.class': 'LogicalClusterValidator',
+    },
+  });
   onTestFinished(() => cluster.stop());
   const { saslBrokers, ca, username, password } = cluster.security;
   const login = (secret: string) => ({
@@ -58,10 +74,20 @@ test('TLS with SCRAM works with only the documented ACLs, and refusals keep the 
   await app.createInput(2);
   await produceJson(app, [...trades(0, 200), { symbol: 'S0' }]);
 
-  const [wrongPassword, noAcls] = await Promise.all([
+  const tokenModule = app.write('mjs', tokenSource(username));
+  const bearer = (logicalCluster: string) => ({
+    kafka: {
+      ...login('').kafka,
+      sasl: { mechanism: 'oauthbearer', tokenModule, extensions: { logicalCluster } },
+    },
+  });
+
+  const [wrongPassword, noAcls, wrongCluster] = await Promise.all([
     refusal(app, login('not-the-password')),
     refusal(app, login(password)),
+    refusal(app, bearer('lkc-2')),
   ]);
+  expect(wrongCluster).toMatch(/logicalCluster.*kafka\.sasl/);
   expect(wrongPassword).toMatch(/kafka\.sasl/);
   expect(wrongPassword).not.toContain('not-the-password');
   expect(noAcls).toMatch(/ACL/);
@@ -71,6 +97,6 @@ test('TLS with SCRAM works with only the documented ACLs, and refusals keep the 
   expect(await catchUp(app, login(password))).toMatchObject({ accepted: 200, invalid: 1 });
   await app.wipeState();
   await produceJson(app, trades(100, 300));
-  expect(await catchUp(app, login(password))).toMatchObject({ accepted: 100, duplicate: 100 });
+  expect(await catchUp(app, bearer('lkc-1'))).toMatchObject({ accepted: 100, duplicate: 100 });
   expect(await cleanIds(app)).toEqual(idsOf(trades(0, 300)));
 });

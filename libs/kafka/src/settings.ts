@@ -21,6 +21,8 @@ export type SaslSettings =
       readonly mechanism: 'oauthbearer';
       /** Asked for each new connection, and again before the broker's session runs out. */
       readonly token: () => Promise<string>;
+      /** SASL extensions, such as Confluent Cloud's `logicalCluster`. */
+      readonly extensions?: Readonly<Record<string, string>>;
     };
 
 export interface LogSettings {

@@ -4,6 +4,7 @@ import { brokerError, check, Code } from './errors';
 import type { Cluster } from './network/cluster';
 import type { Lane } from './network/lane';
 import { retry } from './network/retry';
+import { type Configs, fallbacksOf } from './optional-configs';
 import { libraryRequest } from './protocol/library';
 
 const BROKER_DEFAULT = -1;
@@ -14,6 +15,19 @@ const LATEST = -1;
 const EARLIEST = -2;
 const READ_UNCOMMITTED = 0;
 const READ_COMMITTED = 1;
+const CONFIG_REFUSALS: readonly number[] = [Code.InvalidConfig, Code.InvalidRequest, Code.PolicyViolation];
+
+interface Layout {
+  readonly topic: string;
+  readonly numPartitions: number;
+  readonly replicationFactor: number;
+}
+
+function droppedNotice(topic: string, names: readonly string[]): Error {
+  return new Error(
+    `Kafka refused ${names.join(' and ')} for topic ${topic}, so the cluster's own value applies.`,
+  );
+}
 
 /** Questions about topics, and their creation. */
 export class Topics {
@@ -96,14 +110,34 @@ export class Topics {
     replicationFactor: number,
     configs: Readonly<Record<string, string>>,
   ): Promise<void> {
+    const choices = fallbacksOf(configs);
+    for (const choice of choices) {
+      const refusal = await this.#askController({ topic, numPartitions, replicationFactor }, choice);
+      if (refusal && choice === choices.at(-1)) throw refusal;
+      if (refusal) continue;
+      const dropped = Object.keys(configs).filter((name) => !(name in choice));
+      if (dropped.length > 0) this.#cluster.policy.onRetry?.(droppedNotice(topic, dropped));
+      return;
+    }
+  }
+
+  /** Returns a refusal that other settings might avoid, and throws any other. */
+  async #askController(layout: Layout, configs: Configs): Promise<Error | undefined> {
     const { requestTimeoutMs } = this.#cluster.channelSettings;
     const configEntries = Object.entries(configs).map(([name, value]) => ({ name, value }));
-    const topics = [{ topic, numPartitions, replicationFactor, configEntries }];
-    const fields = { topics, validateOnly: false, timeout: requestTimeoutMs >> 1 };
+    const fields = {
+      topics: [{ ...layout, configEntries }],
+      validateOnly: false,
+      timeout: requestTimeoutMs >> 1,
+    };
     const request = await libraryRequest('CreateTopics', fields, requestTimeoutMs);
-    await retry(this.#cluster.policy, async () => {
-      const [{ errorCode, errorMessage }] = (await this.#cluster.ask(request)).topicErrors;
-      if (errorCode !== Code.TopicExists) check(errorCode, `create topic ${topic}`, errorMessage);
+    return retry(this.#cluster.policy, async () => {
+      const controller = await this.#cluster.findController();
+      const [{ errorCode, errorMessage }] = (await this.#lane.send(controller, request)).topicErrors;
+      if (errorCode === Code.None || errorCode === Code.TopicExists) return undefined;
+      const refusal = brokerError(errorCode, `create topic ${layout.topic}`, errorMessage);
+      if (!CONFIG_REFUSALS.includes(errorCode)) throw refusal;
+      return refusal;
     });
   }
 

@@ -110,6 +110,22 @@ describe('variables', () => {
 });
 
 describe('secrets', () => {
+  it.each([
+    ['export default () => { throw new TypeError("hunter2"); }', 'threw TypeError'],
+    ['export default () => ({ token: "hunter2" })', 'as a string'],
+    ['export default "hunter2"', 'must export a function'],
+    ['throw new RangeError("hunter2")', 'cannot be loaded (RangeError)'],
+  ])('stay out of the error for the token module %s', async (source, words) => {
+    const { path } = workspace({
+      'c.yaml': 'kafka: { sasl: { mechanism: oauthbearer, tokenModule: token.mjs } }',
+      'token.mjs': source,
+    });
+    const { kafka } = await loadConfig(path('c.yaml'));
+    const { message } = await (kafka.sasl as any).token().catch((error: Error) => error);
+    expect(message).toContain(words);
+    expect(message).not.toContain('hunter2');
+  });
+
   it('come from files beside the configuration, and a token is read afresh', async () => {
     const { path, write } = workspace({
       'c.yaml':
@@ -159,6 +175,9 @@ it.each([
   ['dedup: { memory: 256 }', 'dedup.memory must be a size'],
   ['topics: { clean: ticks.raw }', 'both input and clean'],
   ['kafka: { sasl: { mechanism: plain, username: u } }', 'needs password'],
+  ['kafka: { sasl: { mechanism: oauthbearer, token: t, tokenModule: m } }', 'not both'],
+  ['kafka: { sasl: { mechanism: oauthbearer, token: t, extensions: { auth: x } } }', 'none named auth'],
+  ['kafka: { sasl: { mechanism: oauthbearer, token: t, extensions: { a: "\\x01" } } }', 'printable ASCII'],
   ['input: { timeZone: Mars/Base }', 'Mars/Base'],
   ['input: { values: { side: { 1: BOUGHT } } }', 'BOUGHT'],
   ['features: [{ name: a, fn: count }]', 'features[0] needs window or last'],

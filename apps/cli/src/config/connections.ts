@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import { configError } from './document';
 import type { SecretSource } from './scalars';
 import type { ConfigFile } from './schema';
+import { tokenFromModule } from './token-module';
 
 const LEAST_TOKEN_LENGTH = 16;
 
@@ -87,12 +88,14 @@ export class Connections {
     if (!sasl) return undefined;
     const read = (key: 'username' | 'password' | 'token'): string =>
       this.#secret(`kafka.sasl.${key}`, sasl[key] ?? '');
-    const { mechanism } = sasl;
+    const { mechanism, tokenModule, extensions } = sasl;
     if (mechanism !== 'oauthbearer')
       return { mechanism, username: read('username'), password: read('password') };
+    if (tokenModule !== undefined)
+      return { mechanism, extensions, token: () => tokenFromModule(resolve(this.#directory, tokenModule)) };
     // A missing token file is reported now, and a rotated one is read at each login.
     read('token');
-    return { mechanism, token: async () => read('token') };
+    return { mechanism, extensions, token: async () => read('token') };
   }
 
   #secret(setting: string, source: SecretSource): string {

@@ -39,12 +39,30 @@ const sasl = z
     username: secret.optional(),
     password: secret.optional(),
     token: secret.optional().describe('For oauthbearer. A file is read again for each login.'),
+    tokenModule: text
+      .optional()
+      .describe('In place of token: a JavaScript module whose default export returns one.'),
+    extensions: z
+      .record(z.string(), matching(/^[ -~]+$/, 'printable ASCII'))
+      .refine(
+        (extensions) => Object.keys(extensions).every((name) => /^(?!auth$)[A-Za-z]+$/.test(name)),
+        'must have names of letters only, and none named auth',
+      )
+      .optional()
+      .describe('For oauthbearer: SASL extensions, such as logicalCluster.'),
   })
   .superRefine((login, context) => {
-    for (const key of login.mechanism === 'oauthbearer'
-      ? (['token'] as const)
-      : (['username', 'password'] as const)) {
-      if (login[key] === undefined) context.addIssue(`needs ${key} for ${login.mechanism}`);
+    const has = (key: keyof typeof login): boolean => login[key] !== undefined;
+    if (login.mechanism === 'oauthbearer') {
+      if (has('token') === has('tokenModule'))
+        context.addIssue('needs token or tokenModule for oauthbearer, and not both');
+      return;
+    }
+    for (const key of ['username', 'password'] as const) {
+      if (!has(key)) context.addIssue(`needs ${key} for ${login.mechanism}`);
+    }
+    for (const key of ['tokenModule', 'extensions'] as const) {
+      if (has(key)) context.addIssue(`takes ${key} only for oauthbearer`);
     }
   });
 

@@ -6,8 +6,10 @@ import { App, type Addresses, type Settings } from '../harness/app';
 import { countsIn } from '../harness/cli-process';
 import { foreignProducer } from '../harness/foreign-producer';
 
-/** Its tests run side by side, and each `newApp` is cleaned up after its test. */
-export const test = base.extend<{ newApp: (settings?: Settings, addresses?: Partial<Addresses>) => App }>({
+/** Each `newApp` is cleaned up after its test. */
+export const testInTurn = base.extend<{
+  newApp: (settings?: Settings, addresses?: Partial<Addresses>) => App;
+}>({
   // eslint-disable-next-line no-empty-pattern
   newApp: async ({}, use) => {
     const apps: App[] = [];
@@ -17,7 +19,10 @@ export const test = base.extend<{ newApp: (settings?: Settings, addresses?: Part
     });
     await Promise.all(apps.map((app) => app.dispose()));
   },
-}).concurrent;
+});
+
+/** Its tests run side by side. */
+export const test = testInTurn.concurrent;
 
 export const JSON_ONLY = { input: { format: 'json' }, output: { format: 'json' } };
 export const START_US = 1_700_000_000_000_000;

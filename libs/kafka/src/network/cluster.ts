@@ -1,11 +1,12 @@
 import { brokerError, check, closedError, Code, PassingError } from '../errors';
 import { libraryRequest } from '../protocol/library';
-import { metadataRequest, type TopicMetadata } from '../protocol/metadata';
+import { type Metadata, metadataRequest, type TopicMetadata } from '../protocol/metadata';
 import type { Request } from '../protocol/request';
 import type { LogSettings } from '../settings';
 import type { ChannelSettings } from './channel';
 import { Lane } from './lane';
 import { retry, type RetryPolicy } from './retry';
+import { TopicHistory } from './topic-history';
 
 const DEFAULTS = { clientId: 'ticksieve', requestTimeoutMs: 30_000, retryForMs: 60_000 };
 /** Any broker can answer these, so a frozen one is given up soon. */
@@ -28,6 +29,7 @@ export class Cluster {
   readonly #lookups: Lane;
   readonly #leaders = new Map<string, (Leader | undefined)[]>();
   readonly #refreshing = new Map<string, Promise<TopicMetadata | undefined>>();
+  readonly #history = new TopicHistory();
   #known: readonly string[] = [];
   /** The broker that answers look-ups. Keeping to one means that its answers never go back in time. */
   #adviser: string;
@@ -63,6 +65,7 @@ export class Cluster {
     try {
       return await this.#lookups.send(adviser, { ...request, timeoutMs });
     } catch (error) {
+      this.#history.noteOutage();
       if (adviser === this.#adviser) this.#changeAdviser();
       throw error;
     }
@@ -111,6 +114,13 @@ export class Cluster {
     });
   }
 
+  async findController(): Promise<string> {
+    const { brokers, controller } = await this.#metadata([]);
+    const address = brokers.get(controller);
+    if (address === undefined) throw brokerError(Code.NotController, 'locate the controller');
+    return address;
+  }
+
   async findCoordinator(kind: 'group' | 'transactional id', key: string): Promise<string> {
     const fields = { groupId: key, coordinatorType: kind === 'group' ? 0 : 1 };
     const { errorCode, coordinator } = await this.ask(await libraryRequest('GroupCoordinator', fields));
@@ -123,10 +133,21 @@ export class Cluster {
     for (const lane of this.#lanes) this.closeLane(lane);
   }
 
+  async #metadata(topics: readonly string[]): Promise<Metadata> {
+    const adviser = this.#adviser;
+    const metadata = await this.ask(metadataRequest(topics));
+    if (metadata.brokers.size > 0) this.#known = [...metadata.brokers.values()];
+    else if (adviser === this.#adviser) this.#changeAdviser();
+    return metadata;
+  }
+
   async #describe(name: string): Promise<TopicMetadata | undefined> {
-    const { brokers, topics } = await this.ask(metadataRequest([name]));
-    const [topic] = topics;
-    this.#known = [...brokers.values()];
+    const metadata = await this.#metadata([name]);
+    this.#history.accept(name, metadata);
+    const {
+      brokers,
+      topics: [topic],
+    } = metadata;
     this.#leaders.delete(name);
     if (topic.errorCode === Code.UnknownTopic) return undefined;
     check(topic.errorCode, `describe topic ${name}`);

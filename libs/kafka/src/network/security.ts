@@ -27,8 +27,10 @@ export function openSocket(
 }
 
 /** A broker refuses a token with a challenge instead of an error, which kafkajs's own provider takes for success. */
-function bearerProvider(token: string): object {
-  const request = { encode: () => new Encoder().writeBytes(`n,,\x01auth=Bearer ${token}\x01\x01`).buffer };
+function bearerProvider(token: string, extensions: Readonly<Record<string, string>> = {}): object {
+  const pairs = Object.entries({ auth: `Bearer ${token}`, ...extensions });
+  const message = `n,,\x01${pairs.map(([name, value]) => `${name}=${value}\x01`).join('')}\x01`;
+  const request = { encode: () => new Encoder().writeBytes(message).buffer };
   const response = {
     decode: (challenge: Buffer) => challenge.toString('utf8', 4),
     parse: (challenge: string): void => {
@@ -43,7 +45,10 @@ function bearerProvider(token: string): object {
 /** A new object for each connection, since kafkajs writes to it. */
 export async function saslOptions(sasl: SaslSettings | undefined): Promise<object | undefined> {
   if (sasl?.mechanism !== 'oauthbearer') return sasl && { ...sasl };
-  return { mechanism: sasl.mechanism, authenticationProvider: bearerProvider(await sasl.token()) };
+  return {
+    mechanism: sasl.mechanism,
+    authenticationProvider: bearerProvider(await sasl.token(), sasl.extensions),
+  };
 }
 
 /** Refused credentials and certificates need a person. Anything else may pass. */

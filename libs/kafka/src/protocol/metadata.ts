@@ -7,12 +7,14 @@ export interface TopicMetadata {
   readonly errorCode: number;
   readonly id: string;
   /** By partition number. The leader is -1 where there is none. */
-  readonly partitions: readonly { readonly leader: number; readonly epoch: number }[];
+  readonly partitions: readonly { readonly index: number; readonly leader: number; readonly epoch: number }[];
 }
 
 export interface Metadata {
   /** Addresses by node id. */
   readonly brokers: ReadonlyMap<number, string>;
+  /** With KRaft this is any broker, which passes requests on. */
+  readonly controller: number;
   readonly topics: readonly TopicMetadata[];
 }
 
@@ -47,7 +49,7 @@ export function metadataRequest(topics: readonly string[]): Request<Metadata> {
       return [id, `${host}:${port}`];
     });
     from.readUVarIntString(); // cluster id
-    from.readInt32(); // controller id
-    return { brokers: new Map(brokers), topics: readStructures(from, () => readTopic(from)) };
+    const controller = from.readInt32();
+    return { brokers: new Map(brokers), controller, topics: readStructures(from, () => readTopic(from)) };
   });
 }

@@ -1,11 +1,13 @@
+import { delimiter } from 'node:path';
 import { moveLeaders, withAdmin } from './admin';
-import { JAVA, javaProblem, QUICK_START, QUIET, runKafkaTool } from './java';
-import { kafkaClasspath } from './maven';
+import { compileJava, JAVA, javaProblem, QUICK_START, QUIET, runKafkaTool } from './java';
+import { kafkaClasspath, zooKeeperKafkaClasspath } from './maven';
 import { choosePorts, formatNodes, type NodePorts, nodeProperties, type Properties } from './node-files';
 import { isPortFree, LOOPBACK } from './ports';
 import { FaultProxy, type Saboteur } from './proxy';
 import { prepareSecurity, type Security } from './security';
 import { type Server, Workspace } from './workspace';
+import { startZooKeeper } from './zookeeper';
 
 export interface ClusterOptions {
   /** Default 1. With three or more, any one may be down. */
@@ -19,6 +21,10 @@ export interface ClusterOptions {
   readonly secure?: boolean;
   /** Routes clients through proxies in this process, for `cutConnections` and `saboteur`. */
   readonly proxied?: boolean;
+  /** Kafka 3.9 with ZooKeeper, in place of Kafka 4. It cannot be `secure`. */
+  readonly zooKeeper?: boolean;
+  /** Java source files for the brokers' class path, such as a policy that `properties` names. */
+  readonly plugins?: readonly string[];
   readonly properties?: Properties;
 }
 
@@ -30,6 +36,7 @@ export class Cluster {
   readonly #workspace = new Workspace();
   readonly #servers = new Map<number, Server>();
   readonly #proxies: FaultProxy[] = [];
+  #classpath = '';
   #configFiles: string[] = [];
   #security: Security | undefined;
 
@@ -124,8 +131,13 @@ export class Cluster {
       ...secure?.properties,
       ...this.#options.properties,
     }));
-    await kafkaClasspath();
-    this.#configFiles = await formatNodes(dir, properties, secure?.formatArguments ?? []);
+    const { zooKeeper, plugins } = this.#options;
+    const jars = await (zooKeeper ? zooKeeperKafkaClasspath() : kafkaClasspath());
+    this.#classpath = jars + delimiter + dir;
+    this.#configFiles = await (zooKeeper
+      ? startZooKeeper(this.#workspace, properties)
+      : formatNodes(dir, properties, secure?.formatArguments ?? []));
+    if (plugins) await compileJava(plugins, jars, dir);
     for (const [id, node] of this.#options.proxied ? this.#nodes.entries() : []) {
       const proxy = new FaultProxy(node.client, (bytes) => this.saboteur?.(bytes.readInt16BE(0), bytes, id));
       this.#proxies.push(proxy);
@@ -137,7 +149,7 @@ export class Cluster {
   async #launch(id: number): Promise<void> {
     const { heapMb = 512, tuning = 'quick-start' } = this.#options;
     const flags = [`-Xmx${heapMb}m`, QUIET, ...(tuning === 'quick-start' ? QUICK_START : [])];
-    const args = [...flags, '-cp', await kafkaClasspath(), 'kafka.Kafka', this.#configFiles[id]];
+    const args = [...flags, '-cp', this.#classpath, 'kafka.Kafka', this.#configFiles[id]];
     const server = this.#workspace.start(`broker-${id}`, JAVA, args);
     this.#servers.set(id, server);
     await server.until(async () => {

@@ -32,3 +32,12 @@ export async function runKafkaTool(main: string, args: readonly string[]): Promi
     throw new Error(`${main} failed:\n${stdout}${stderr}`, { cause });
   }
 }
+
+export async function compileJava(
+  sources: readonly string[],
+  classpath: string,
+  outDir: string,
+): Promise<void> {
+  const javac = ['-m', 'jdk.compiler/com.sun.tools.javac.Main', '-proc:none', '-cp', classpath, '-d', outDir];
+  await promisify(execFile)(JAVA, [...QUICK_START, ...javac, ...sources]);
+}

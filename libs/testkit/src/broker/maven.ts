@@ -4,6 +4,7 @@ import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import KAFKA_JARS from './kafka-jars.json';
+import ZOOKEEPER_KAFKA_JARS from './kafka-zookeeper-jars.json';
 
 export const KAFKA_VERSION = '4.1.2';
 
@@ -59,4 +60,9 @@ export async function fetchJars(files: readonly PinnedFile[]): Promise<string[]>
 /** The broker, the Java client and Kafka's tools. */
 export async function kafkaClasspath(): Promise<string> {
   return (await fetchJars(KAFKA_JARS)).join(delimiter);
+}
+
+/** Kafka 3.9, the last to run on ZooKeeper, and ZooKeeper itself. */
+export async function zooKeeperKafkaClasspath(): Promise<string> {
+  return (await fetchJars(ZOOKEEPER_KAFKA_JARS)).join(delimiter);
 }

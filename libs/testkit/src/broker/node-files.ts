@@ -69,7 +69,7 @@ export function nodeProperties(nodes: readonly NodePorts[], id: number, secure: 
   };
 }
 
-function propertiesText(properties: Properties): string {
+export function propertiesText(properties: Properties): string {
   return Object.entries(properties)
     .map(([name, value]) => `${name}=${String(value).replaceAll('\\', '\\\\')}\n`)
     .join('');
