@@ -7,6 +7,7 @@ import type {
 import { SieveError } from '@ticksieve/engine';
 import { registryApi } from '../libraries';
 import { isGuid, type SchemaId } from './schema-id';
+import { SchemaWaits } from './schema-waits';
 
 export interface RegistrySettings {
   readonly url: string;
@@ -56,7 +57,8 @@ const NOT_IN_REGISTRY = /^(?!Error, status).*\b(schema|subject|version|artifact|
 export class Registry {
   /** Without credentials, so that it can be logged. */
   readonly url: string;
-  readonly schemaWaitMs: number;
+  /** Shared by its decoders, so that a new one does not begin a wait again. */
+  readonly waits: SchemaWaits;
   readonly #options: SchemaRegistryAPIClientArgs;
   readonly #timeoutMs: number;
   #client: SchemaRegistryAPIClient | undefined;
@@ -79,7 +81,7 @@ export class Registry {
     const authorization = token === undefined ? user && `Basic ${basic}` : `Bearer ${token}`;
     const extras = { timeout: timeoutMs, headers: authorization === '' ? undefined : { authorization } };
     this.#timeoutMs = timeoutMs;
-    this.schemaWaitMs = settings.schemaWaitMs ?? DEFAULT_SCHEMA_WAIT_MS;
+    this.waits = new SchemaWaits(settings.schemaWaitMs ?? DEFAULT_SCHEMA_WAIT_MS);
     this.#options = {
       host: this.url,
       clientId: 'ticksieve',

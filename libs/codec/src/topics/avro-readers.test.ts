@@ -1,3 +1,4 @@
+import { TickBatch } from '@ticksieve/engine';
 import { encodeHeaders } from '@ticksieve/runtime';
 import avsc from 'avsc';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -76,6 +77,13 @@ describe('a schema without the id', () => {
     expect(await decode(renamed)).toEqual(before);
   });
 
+  test('gives a review no verdict to rely on', async () => {
+    const { registry, version } = setUp();
+    const decoder = createTickDecoder({ format: 'avro', topic: 't', input: BY_ID, registry, review: true });
+    expect(await decoder.decode(recordsOf([version('id')]), new TickBatch())).toBe(true);
+    expect(await decoder.decode(recordsOf([version('other')]), new TickBatch())).toBe(false);
+  });
+
   test('halts though no version ever had it', async () => {
     const { version, decode } = setUp(BY_ID);
     await expect(decode(version('other'))).rejects.toMatchObject(LACKS_ID);
@@ -131,6 +139,13 @@ describe('an unknown id', () => {
     await expect(decode(value)).rejects.toMatchObject(AWAITED);
     registry.schemas.push(schema);
     expect(await decode(value)).toMatchObject([{ event_id: 'x' }]);
+  });
+
+  test('is waited for once, though each try has a new decoder', async () => {
+    const { registry, pauseFor } = withClock();
+    expect(await pauseFor(junk(7))).toBe(60);
+    const decoder = createTickDecoder({ format: 'avro', topic: 't', input: {}, registry });
+    expect(await decodeAll(decoder, [junk(7)])).toMatchObject([{ verdict: 'invalid' }]);
   });
 
   test('of junk holds the input up for three waits an hour at most', async () => {

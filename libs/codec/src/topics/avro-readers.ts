@@ -5,7 +5,6 @@ import { isGuid, SchemaIdReader, type SchemaId } from '../avro/schema-id';
 import { checkAsFirstRelease, parseSchema } from '../avro/schema-tree';
 import { missingColumns } from '../mapping/missing-columns';
 import { fitSchema, type Fit } from './schema-fit';
-import { SchemaWaits } from './schema-waits';
 import {
   AvroReader,
   type Plans,
@@ -53,7 +52,6 @@ export class AvroReaders implements ValueReaders {
   readonly #entries = new Map<SchemaId, Entry>();
   readonly #loading = new Map<SchemaId, Promise<Entry | undefined>>();
   readonly #ids: SchemaIdReader;
-  readonly #waits: SchemaWaits;
   /** By the first row of each run of the prepared records. */
   #runEnds = new Int32Array(0);
 
@@ -63,7 +61,6 @@ export class AvroReaders implements ValueReaders {
     readonly options: AvroReadersOptions,
   ) {
     this.#ids = new SchemaIdReader(!options.asFirstRelease);
-    this.#waits = new SchemaWaits(registry.schemaWaitMs);
   }
 
   prepare(records: RecordColumns): Promise<void> | undefined {
@@ -106,11 +103,11 @@ export class AvroReaders implements ValueReaders {
       this.#entries.set(ids[index], entry);
     });
     if (!entries.includes(undefined)) return;
-    const { url, schemaWaitMs } = this.registry;
+    const { url, waits } = this.registry;
     throw new SieveError(
       'retry',
       'schema_awaited',
-      `The schema registry at ${url} does not have schema ${ids[entries.indexOf(undefined)]}, or one that it refers to. Its records are rejected if that lasts for registry.schemaWait, ${schemaWaitMs / 1000}s.`,
+      `The schema registry at ${url} does not have schema ${ids[entries.indexOf(undefined)]}, or one that it refers to. Its records are rejected if that lasts for registry.schemaWait, ${waits.waitMs / 1000}s.`,
     );
   }
 
@@ -119,7 +116,7 @@ export class AvroReaders implements ValueReaders {
       this.#loading.get(id) ??
       this.#load(id)
         .catch((error: unknown) => {
-          this.#waits.cancel(id);
+          this.registry.waits.cancel(id);
           throw error;
         })
         .finally(() => this.#loading.delete(id));
@@ -139,8 +136,10 @@ export class AvroReaders implements ValueReaders {
     }
     const references = stored && (await registry.referencesOf(stored));
     if (stored === undefined || references === undefined)
-      return !this.options.review && this.#waits.keepsWaiting(id, Date.now()) ? undefined : unknownSchema(id);
-    this.#waits.cancel(id);
+      return !this.options.review && this.registry.waits.keepsWaiting(id, Date.now())
+        ? undefined
+        : unknownSchema(id);
+    this.registry.waits.cancel(id);
     const entry = await this.#compile(id, stored, references);
     if (givesTicks(entry.feed) || givesTicks(entry.marked)) await this.#registerForClean(id, stored);
     return entry;

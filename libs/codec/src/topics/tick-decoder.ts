@@ -93,7 +93,8 @@ class TopicDecoder implements TickDecoder {
     }
     applyTimestamps(records, batch);
     rejectBrokenText(batch);
-    return this.#review ? this.#settled : this.#outcome();
+    // Committed ticks had their id. If they lack it now, the registry has left out the version with the alias.
+    return this.#review ? this.#settled && this.#halt === undefined : this.#outcome();
   }
 
   #outcome(): boolean {

@@ -1,4 +1,4 @@
-import type { SchemaId } from '../avro/schema-id';
+import type { SchemaId } from './schema-id';
 
 /** One unlucky answer proves nothing, however long ago the one before it was. */
 const LEAST_MISSES = 3;
