@@ -161,7 +161,7 @@ components:
       description: The owner does not know it.
       content: { application/json: { schema: { $ref: '#/components/schemas/Refusal' } } }
     OwnerFailed:
-      description: The owner could not be reached, or refused the token. Nothing was published.
+      description: The owner could not be reached, or does not share the token. Nothing was published.
       content: { application/json: { schema: { $ref: '#/components/schemas/Refusal' } } }
     Retry:
       description: The partition is moving or restoring, or a service is away. Nothing was published.

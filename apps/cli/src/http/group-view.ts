@@ -3,7 +3,7 @@ import { renderMetrics } from '@ticksieve/telemetry';
 import type { Config } from '../config';
 import { mergeStatus, statusOfMember, type GroupStatus } from './group-status';
 import type { Member } from './member';
-import { askPeer } from './peers';
+import type { Peers } from './peers';
 import { Refused } from './refusal';
 
 const PEER_STATUS_TIMEOUT_MS = 2_000;
@@ -15,11 +15,13 @@ export class GroupView {
   readonly #config: Config;
   readonly #members: () => readonly Member[];
   readonly #address: string;
+  readonly #peers: Peers;
 
-  constructor(config: Config, members: () => readonly Member[], address: string) {
+  constructor(config: Config, members: () => readonly Member[], address: string, peers: Peers) {
     this.#config = config;
     this.#members = members;
     this.#address = address;
+    this.#peers = peers;
   }
 
   async ready(): Promise<boolean> {
@@ -63,7 +65,7 @@ export class GroupView {
 
   async #peerStatus(address: string | undefined): Promise<GroupStatus> {
     const request = { path: '/v1/status', timeoutMs: PEER_STATUS_TIMEOUT_MS };
-    const { status, text } = await askPeer(this.#config, address, request);
+    const { status, text } = await this.#peers.ask(address, request);
     if (status !== 200) throw new Error(`The owner at ${address} answered with status ${status}.`);
     return JSON.parse(text) as GroupStatus;
   }

@@ -6,8 +6,9 @@ import { access } from './access';
 import { unknownOutcome, VERDICT_TIMEOUT_MS } from './claims';
 import { GroupView } from './group-view';
 import type { Member } from './member';
-import { askPeer, FORWARDED_HEADER, Unanswered, type PeerRequest } from './peers';
+import { Peers, Unanswered, type PeerRequest } from './peers';
 import { MOST_BODY_BYTES, readPostedTick } from './posted-tick';
+import { FORWARDED_HEADER, TRACE_HEADERS } from './proof';
 import { refusalOf, Refused, valueOf } from './refusal';
 import type { HttpOptions } from './server';
 import { PAGE, PAGE_POLICY } from './status-page';
@@ -26,7 +27,8 @@ export function listenerFor(options: RouteOptions): ReturnType<typeof getRequest
 }
 
 export function createRoutes({ config, members, log, address, loopback }: RouteOptions): Hono {
-  const group = new GroupView(config, members, address);
+  const peers = new Peers(config);
+  const group = new GroupView(config, members, address, peers);
   const app = new Hono();
 
   /** Answers from the symbol's owner: by `answer` where that is in this process, or else by passing the request on. */
@@ -41,7 +43,7 @@ export function createRoutes({ config, members, log, address, loopback }: RouteO
     if (isForwarded(context))
       throw new Refused(503, 'not_owner', "The symbol's partition is moving. Try again.");
     const { pathname, search } = new URL(context.req.url);
-    const { status, text } = await askPeer(config, owner.address, { ...request, path: pathname + search });
+    const { status, text } = await peers.ask(owner.address, { ...request, path: pathname + search });
     return context.body(text, status as 200, { 'content-type': 'application/json' });
   }
 
@@ -65,7 +67,12 @@ export function createRoutes({ config, members, log, address, loopback }: RouteO
     context.body(await group.metrics(), 200, { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' }),
   );
 
-  app.use(access(config.http, loopback));
+  const tooLarge = (): never => {
+    throw new Refused(413, 'too_large', `A tick may have at most ${MOST_BODY_BYTES} bytes.`);
+  };
+  // The limit comes first, since checking a proof reads the body.
+  app.use(bodyLimit({ maxSize: MOST_BODY_BYTES, onError: tooLarge }));
+  app.use(access(config.http, loopback, address));
 
   app.get('/', (context) => context.html(PAGE, 200, { 'content-security-policy': PAGE_POLICY }));
   app.get('/v1/status', async (context) => context.json(await group.status(!isForwarded(context))));
@@ -89,10 +96,7 @@ export function createRoutes({ config, members, log, address, loopback }: RouteO
     });
   });
 
-  const tooLarge = (): never => {
-    throw new Refused(413, 'too_large', `A tick may have at most ${MOST_BODY_BYTES} bytes.`);
-  };
-  app.post('/v1/ticks', bodyLimit({ maxSize: MOST_BODY_BYTES, onError: tooLarge }), async (context) => {
+  app.post('/v1/ticks', async (context) => {
     const body = await context.req.arrayBuffer();
     const tick = await readPostedTick(body, config);
     const headers = traceHeaders(context);
@@ -130,6 +134,6 @@ function isForwarded(context: Context): boolean {
 
 function traceHeaders({ req }: Context): Record<string, string> {
   return Object.fromEntries(
-    Object.entries(req.header()).filter(([name]) => /^trace(parent|state)$/.test(name)),
+    Object.entries(req.header()).filter(([name]) => TRACE_HEADERS.some((traced) => traced === name)),
   );
 }
