@@ -109,22 +109,50 @@ describe.skipIf(!helm)('the chart', () => {
     );
   });
 
-  test('gives each pod a valid configuration with a static identity and an address of its own', async () => {
-    const rendered = run(helm, [
-      'template',
-      'desk',
-      'deploy/helm/ticksieve',
-      '--namespace',
-      'markets',
-      ...settings,
-    ]);
-    const objects = parseAllDocuments(rendered).map((document) => document.toJS());
+  async function render(values = '') {
+    const args = ['template', 'desk', 'deploy/helm/ticksieve', '--namespace', 'markets', '--values', '-'];
+    const objects = parseAllDocuments(run(helm, [...args, ...settings], values)).map((it) => it.toJS());
     const kind = (name: string) => objects.find((it) => it.kind === name);
+    const { env } = kind('StatefulSet').spec.template.spec.containers[0];
+    const supplied: any = { POD_NAME: 'desk-ticksieve-1', TICKSIEVE_TOKEN: TOKEN };
+    const environment = Object.fromEntries(env.map((it: any) => [it.name, it.value ?? supplied[it.name]]));
+    const config = await parseConfig(kind('ConfigMap').data['ticksieve.yaml'], 'chart', environment);
+    return { objects, kind, config };
+  }
+
+  test('keeps a configuration that is given as text as it was typed', async () => {
+    const { config } = await render(`config: |
+      idle: { every: off }
+      state: { memory: 64MB, dir: elsewhere }
+      input:
+        constants: { symbol: 000001, source: 1.10 }
+        values: { side: { Y: BUY, N: SELL } }`);
+    expect(config).toMatchObject({
+      idleEveryUs: Infinity,
+      budget: { windowBytes: 64 << 20 },
+      stateDir: '/var/lib/ticksieve/state',
+      input: { constants: { symbol: '000001', source: '1.10' }, values: { side: { Y: 'BUY', N: 'SELL' } } },
+    });
+  });
+
+  test('still takes a map, with its defaults and with off', async () => {
+    const { config } = await render(`config:
+      idle: { every: off }
+      kafka: { sessionTimeout: 9s }
+      input: { constants: { symbol: '000001' } }`);
+    expect(config).toMatchObject({
+      idleEveryUs: Infinity,
+      sessionTimeoutMs: 9000,
+      kafka: { brokers: ['kafka:9092'] },
+      registry: { url: 'http://schema-registry:8081' },
+      input: { constants: { symbol: '000001' } },
+    });
+  });
+
+  test.each(['', 'config: "workers: 2"'])('gives each pod a static identity and its own address (%s)', async (values) => {
+    const { objects, kind, config } = await render(values);
     const { serviceName, template } = kind('StatefulSet').spec;
     const [container] = template.spec.containers;
-    expect(container.env.map((it: any) => it.name)).toEqual(['POD_NAME', 'TICKSIEVE_TOKEN']);
-    const environment = { POD_NAME: 'desk-ticksieve-1', TICKSIEVE_TOKEN: TOKEN };
-    const config = await parseConfig(kind('ConfigMap').data['ticksieve.yaml'], 'chart', environment);
     expect(config.instanceId).toBe('desk-ticksieve-1');
     expect(config.http).toMatchObject({
       token: TOKEN,

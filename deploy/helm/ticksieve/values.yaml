@@ -9,11 +9,16 @@ image:
 
 # ticksieve.yaml. The chart sets instanceId, state.dir and the http section.
 # It is stored in a ConfigMap, so write secrets as ${NAME} and supply them through envFrom.
+#
+# Give it as text, which reaches the pods as typed: --set-file config=ticksieve.yaml, or
+#
+#   config: |
+#     kafka:
+#       brokers: [kafka:9092]
+#
+# A map works too, but Helm reads 000001 in it as 1 and Y as true unless they are quoted. In a map, kafka.brokers
+# defaults to kafka:9092 and registry.url to http://schema-registry:8081.
 config:
-  kafka:
-    brokers: ['kafka:9092']
-  registry:
-    url: http://schema-registry:8081
 
 # A Secret that holds the HTTP token. Without one, pods serve only the probes and /metrics.
 token:

@@ -70,6 +70,14 @@ export class ConfigDocument {
     this.value = this.#plainValue();
   }
 
+  get isEmpty(): boolean {
+    return this.#document.contents === null;
+  }
+
+  has(path: SettingPath): boolean {
+    return this.#document.hasIn(path);
+  }
+
   /** The file and line of a setting, or of the nearest thing around it that is written. */
   locate(path: SettingPath): string {
     let node: unknown = this.#document.contents;

@@ -12,6 +12,8 @@ import { configSchema, type ConfigFile } from './schema';
 export type { HttpSettings, RegistryConnection };
 
 const MOST_PROBLEMS_SHOWN = 10;
+/** The variable whose YAML is laid over the file's. */
+const OVERRIDES = 'TICKSIEVE_OVERRIDES';
 
 /** It holds secrets, so never print it, and functions, so a worker thread loads its own. */
 export interface Config extends Pick<
@@ -52,7 +54,10 @@ export async function parseConfig(
   path = 'configuration',
   environment: Environment = process.env,
 ): Promise<Config> {
-  const file = validate(new ConfigDocument(source, path, environment));
+  const file = validate(
+    new ConfigDocument(source, path, environment),
+    new ConfigDocument(environment[OVERRIDES] ?? '', OVERRIDES, environment),
+  );
   const input = { ...file.input, dedupKey: file.dedup.key };
   checkInputSettings(input);
   const directory = dirname(resolve(path));
@@ -75,9 +80,21 @@ export async function parseConfig(
   };
 }
 
-function validate(document: ConfigDocument): ConfigFile {
-  const result = configSchema.safeParse(document.value, { error: wordIssue, jitless: true });
+function isSection(value: unknown): value is Record<PropertyKey, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Sections are merged, and anything else is replaced. */
+function overlay(base: unknown, over: unknown): unknown {
+  if (!isSection(over)) return over;
+  if (!isSection(base)) return over;
+  const merged = Object.entries(over).map(([key, value]) => [key, overlay(base[key], value)]);
+  return { ...base, ...Object.fromEntries(merged) };
+}
+
+function validate(document: ConfigDocument, overrides: ConfigDocument): ConfigFile {
+  const result = configSchema.safeParse(overrides.isEmpty ? document.value : overlay(document.value, overrides.value), { error: wordIssue, jitless: true });
   if (result.success) return result.data;
   const problems = problemsOf(result.error.issues).slice(0, MOST_PROBLEMS_SHOWN);
-  throw configError(problems.map(({ path, text }) => `${document.locate(path)}: ${text}`).join('\n'));
+  throw configError(problems.map(({ path, text }) => `${(overrides.has(path) ? overrides : document).locate(path)}: ${text}`).join('\n'));
 }

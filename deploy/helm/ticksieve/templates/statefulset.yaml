@@ -54,6 +54,10 @@ spec:
               valueFrom:
                 secretKeyRef: { name: {{ quote . }}, key: {{ quote $.Values.token.secretKey }} }
             {{- end }}
+            {{- if kindIs "string" .Values.config }}
+            - name: TICKSIEVE_OVERRIDES
+              value: {{ include "ticksieve.fixedSettings" . | toJson }}
+            {{- end }}
             {{- with .Values.env }}{{ toYaml . | nindent 12 }}{{ end }}
           envFrom: {{ toJson .Values.envFrom }}
           ports:

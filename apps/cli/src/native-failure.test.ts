@@ -1,0 +1,35 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { ROOT, workspace } from './test-support/cli';
+
+const BINARY = readFileSync(join(ROOT, 'node_modules/rocksdb-native/prebuilds/linux-x64/rocksdb-native.node'), 'latin1');
+
+function newestVersionOf(library: string) {
+  const versions = BINARY.match(new RegExp(`(?<=\\0${library}_)[\\d.]+`, 'g'))!;
+  return versions.sort((a, b) => a.localeCompare(b, 'en', { numeric: true })).at(-1);
+}
+
+const NEEDS = [`glibc ${newestVersionOf('GLIBC')} or later`, `GLIBCXX_${newestVersionOf('GLIBCXX')}`, 'libatomic1'];
+
+const BROKEN = `const { dlopen } = process;
+  process.dlopen = (module, path) => dlopen(module, path.includes('rocksdb') ? __filename : path);`;
+const ABSENT = `Object.defineProperty(process, 'arch', { value: 's390x' });`;
+
+test.each([
+  ['run', BROKEN, 'preload.cjs'],
+  ['run', ABSENT, 'none for this system'],
+  ['reset --yes', BROKEN, 'preload.cjs'],
+])('`%s` says what a binary that cannot load needs (%#)', async (command, preload, cause) => {
+  const { run, path } = workspace({ 'preload.cjs': preload, 'c.yaml': 'kafka: { brokers: 127.0.0.1:0 }\nregistry: { url: "http://127.0.0.1:0" }' });
+  vi.stubEnv('NODE_OPTIONS', `--require ${path('preload.cjs')}`);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { status, stderr } = await run(`${command} --config c.yaml`);
+  expect(status).toBe(1);
+  for (const words of [cause, ...NEEDS]) expect(stderr).toContain(words);
+  expect(stderr).not.toContain('    at ');
+});
+
+test('the manual states the versions that the binary asks for', () => {
+  for (const need of NEEDS) expect(readFileSync(join(ROOT, 'docs/operations.md'), 'utf8')).toContain(need);
+});
