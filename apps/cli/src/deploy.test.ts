@@ -149,19 +149,24 @@ describe.skipIf(!helm)('the chart', () => {
     });
   });
 
-  test.each(['', 'config: "workers: 2"'])('gives each pod a static identity and its own address (%s)', async (values) => {
-    const { objects, kind, config } = await render(values);
-    const { serviceName, template } = kind('StatefulSet').spec;
-    const [container] = template.spec.containers;
-    expect(config.instanceId).toBe('desk-ticksieve-1');
-    expect(config.http).toMatchObject({
-      token: TOKEN,
-      advertise: `http://desk-ticksieve-1.${serviceName}.markets.svc:9464`,
-    });
-    expect(objects.find((it) => it.spec?.clusterIP === 'None').metadata.name).toBe(serviceName);
-    expect(config.stateDir).toMatch(container.volumeMounts.find((it: any) => it.name === 'state').mountPath);
-    expect(template.metadata.labels).toMatchObject(kind('PodDisruptionBudget').spec.selector.matchLabels);
-  });
+  test.each(['', 'config: "workers: 2"'])(
+    'gives each pod a static identity and its own address (%s)',
+    async (values) => {
+      const { objects, kind, config } = await render(values);
+      const { serviceName, template } = kind('StatefulSet').spec;
+      const [container] = template.spec.containers;
+      expect(config.instanceId).toBe('desk-ticksieve-1');
+      expect(config.http).toMatchObject({
+        token: TOKEN,
+        advertise: `http://desk-ticksieve-1.${serviceName}.markets.svc:9464`,
+      });
+      expect(objects.find((it) => it.spec?.clusterIP === 'None').metadata.name).toBe(serviceName);
+      expect(config.stateDir).toMatch(
+        container.volumeMounts.find((it: any) => it.name === 'state').mountPath,
+      );
+      expect(template.metadata.labels).toMatchObject(kind('PodDisruptionBudget').spec.selector.matchLabels);
+    },
+  );
 });
 
 describe('the compose file', () => {

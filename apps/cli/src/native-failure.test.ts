@@ -3,14 +3,21 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { ROOT, workspace } from './test-support/cli';
 
-const BINARY = readFileSync(join(ROOT, 'node_modules/rocksdb-native/prebuilds/linux-x64/rocksdb-native.node'), 'latin1');
+const BINARY = readFileSync(
+  join(ROOT, 'node_modules/rocksdb-native/prebuilds/linux-x64/rocksdb-native.node'),
+  'latin1',
+);
 
 function newestVersionOf(library: string) {
   const versions = BINARY.match(new RegExp(`(?<=\\0${library}_)[\\d.]+`, 'g'))!;
   return versions.sort((a, b) => a.localeCompare(b, 'en', { numeric: true })).at(-1);
 }
 
-const NEEDS = [`glibc ${newestVersionOf('GLIBC')} or later`, `GLIBCXX_${newestVersionOf('GLIBCXX')}`, 'libatomic1'];
+const NEEDS = [
+  `glibc ${newestVersionOf('GLIBC')} or later`,
+  `GLIBCXX_${newestVersionOf('GLIBCXX')}`,
+  'libatomic1',
+];
 
 const BROKEN = `const { dlopen } = process;
   process.dlopen = (module, path) => dlopen(module, path.includes('rocksdb') ? __filename : path);`;
@@ -21,7 +28,10 @@ test.each([
   ['run', ABSENT, 'none for this system'],
   ['reset --yes', BROKEN, 'preload.cjs'],
 ])('`%s` says what a binary that cannot load needs (%#)', async (command, preload, cause) => {
-  const { run, path } = workspace({ 'preload.cjs': preload, 'c.yaml': 'kafka: { brokers: 127.0.0.1:0 }\nregistry: { url: "http://127.0.0.1:0" }' });
+  const { run, path } = workspace({
+    'preload.cjs': preload,
+    'c.yaml': 'kafka: { brokers: 127.0.0.1:0 }\nregistry: { url: "http://127.0.0.1:0" }',
+  });
   vi.stubEnv('NODE_OPTIONS', `--require ${path('preload.cjs')}`);
   onTestFinished(() => void vi.unstubAllEnvs());
   const { status, stderr } = await run(`${command} --config c.yaml`);

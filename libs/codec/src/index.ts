@@ -10,12 +10,13 @@ export { checkInputSettings } from './mapping/plan';
 export { csvLine } from './text/row-style';
 export { featureRows, tickRows, type FeatureRows, type TickRows } from './text/rows';
 export { TextBuffer } from './text/text-buffer';
-export { carriesSequence, MARKER_HEADER } from './topics/marker';
+export { carriesSequence, MARKER_HEADER, REDRIVEN_HEADER } from './topics/marker';
 export {
   createOutputEncoder,
   createRejectedEncoder,
   type OutputEncoderOptions,
 } from './topics/output-encoder';
+export { parseRejectedJson, rejectedRecord, type RejectedRecord } from './topics/rejected-record';
 export { checkTopicSchema, createTickDecoder, type TickDecoderOptions } from './topics/tick-decoder';
 export { createTickEncoder, type TickEncoder, type TickEncoderOptions } from './topics/tick-encoder';
 export { createValuePrinter, type ValuePrinter } from './topics/value-printer';

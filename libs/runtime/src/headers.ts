@@ -50,17 +50,26 @@ export class HeaderFinder {
 
 /** Headers as a `RecordWriter` takes them. */
 export function encodeHeaders(headers: Readonly<Record<string, string | Uint8Array>>): DataView {
-  const entries = Object.entries(headers);
-  const fields = entries.flat().map((field) => (typeof field === 'string' ? encodeText(field) : field));
-  const bytes = new Uint8Array(
-    fields.reduce((sum, { length }) => sum + varintBytes(length) + length, varintBytes(entries.length)),
-  );
+  const list = Object.entries(headers).map(([key, value]) => ({
+    key: encodeText(key),
+    value: typeof value === 'string' ? encodeText(value) : value,
+  }));
+  return viewOf(encodeHeaderList(list));
+}
+
+/** A list can repeat a name, and hold null values. */
+export function encodeHeaderList(
+  headers: readonly { readonly key: Uint8Array | null; readonly value: Uint8Array | null }[],
+): Uint8Array {
+  const fields = headers.flatMap(({ key, value }) => [key, value]);
+  const sizes = fields.map((field) => varintBytes(field?.length ?? -1) + (field?.length ?? 0));
+  const bytes = new Uint8Array(sizes.reduce((sum, size) => sum + size, varintBytes(headers.length)));
   const view = viewOf(bytes);
-  let at = writeVarint(view, 0, entries.length);
+  let at = writeVarint(view, 0, headers.length);
   for (const field of fields) {
-    at = writeVarint(view, at, field.length);
-    bytes.set(field, at);
-    at += field.length;
+    at = writeVarint(view, at, field?.length ?? -1);
+    if (field) bytes.set(field, at);
+    at += field?.length ?? 0;
   }
-  return view;
+  return bytes;
 }

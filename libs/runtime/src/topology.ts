@@ -180,7 +180,7 @@ function checkKeyed(output: Topic, source: Topic): void {
   );
 }
 
-async function describe(log: Log, name: string): Promise<Topic | undefined> {
+export async function describe(log: Log, name: string): Promise<Topic | undefined> {
   const info = await log.describeTopic(name);
   if (!info) return undefined;
   const configs = await log.topicConfigs(name);

@@ -1,3 +1,4 @@
+import { Verdict, VERDICT_NAMES } from '@ticksieve/engine';
 import { DEFAULT_STREAM } from '@ticksieve/generator';
 import { Argument, InvalidArgumentError, Option, type Command } from 'commander';
 import { reportFailure } from '../exit';
@@ -170,6 +171,26 @@ function addPreload(program: Command): void {
     .action(async (paths, options) => (await import('../topics/preload')).preload(paths, options));
 }
 
+function addRedrive(program: Command): void {
+  program
+    .command('redrive')
+    .description('send rejected records to the input topic again, each of them once')
+    .addOption(configOption())
+    .addOption(
+      new Option('--reason <reason>', 'only those rejected for this reason').choices(
+        VERDICT_NAMES.slice(Verdict.Invalid),
+      ),
+    )
+    .option(
+      '--from <start>',
+      'only those rejected since: earliest, an ISO time with its zone, or how long ago, such as 2h',
+      'earliest',
+    )
+    .addHelpText('after', examples('redrive --config ticksieve.yaml --reason invalid --from 2h'))
+    .action(async (options) => (await import('../redrive/redrive')).redrive(options));
+}
+
 export function addKafkaCommands(program: Command): void {
-  for (const add of [addRun, addPublish, addTail, addGenerate, addReset, addPreload]) add(program);
+  for (const add of [addRun, addPublish, addTail, addGenerate, addReset, addPreload, addRedrive])
+    add(program);
 }

@@ -93,8 +93,15 @@ function overlay(base: unknown, over: unknown): unknown {
 }
 
 function validate(document: ConfigDocument, overrides: ConfigDocument): ConfigFile {
-  const result = configSchema.safeParse(overrides.isEmpty ? document.value : overlay(document.value, overrides.value), { error: wordIssue, jitless: true });
+  const result = configSchema.safeParse(
+    overrides.isEmpty ? document.value : overlay(document.value, overrides.value),
+    { error: wordIssue, jitless: true },
+  );
   if (result.success) return result.data;
   const problems = problemsOf(result.error.issues).slice(0, MOST_PROBLEMS_SHOWN);
-  throw configError(problems.map(({ path, text }) => `${(overrides.has(path) ? overrides : document).locate(path)}: ${text}`).join('\n'));
+  throw configError(
+    problems
+      .map(({ path, text }) => `${(overrides.has(path) ? overrides : document).locate(path)}: ${text}`)
+      .join('\n'),
+  );
 }

@@ -25,10 +25,15 @@ export async function requireTopic(log: Log, topic: string, remedy: string): Pro
 }
 
 /** An existing topic keeps its own partition count. */
-export async function ensureTopic(log: Log, topic: string, partitions: number): Promise<TopicInfo> {
+export async function ensureTopic(
+  log: Log,
+  topic: string,
+  partitions: number,
+  configs: Readonly<Record<string, string>> = KEEP_EVERY_RECORD,
+): Promise<TopicInfo> {
   const info = await log.describeTopic(topic);
   if (info) return info;
-  await log.createTopic(topic, partitions, KEEP_EVERY_RECORD);
+  await log.createTopic(topic, partitions, configs);
   process.stderr.write(
     `Created the topic ${topic} with ${partitions} partition${partitions > 1 ? 's' : ''}.\n`,
   );

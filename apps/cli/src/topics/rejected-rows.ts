@@ -14,7 +14,7 @@ import { ensureTopic, registryOf } from './connect';
 import type { TickSender } from './tick-sender';
 
 /** Stands where a rejection's partition would, and says that its origin is a file and a line. */
-const FROM_A_FILE = -1;
+export const FROM_A_FILE = -1;
 
 interface Output {
   readonly encoder: Pick<OutputEncoder, 'rejected'>;

@@ -1,9 +1,10 @@
 import { createValuePrinter } from '@ticksieve/codec';
-import { RecordColumns, type Log, type PartitionReader } from '@ticksieve/runtime';
+import type { RecordColumns } from '@ticksieve/runtime';
 import { loadConfig } from '../config';
 import { writeOutput } from './standard-output';
 import { registryOf, requireTopic, withLog } from './connect';
 import { parseMomentMs } from './moment';
+import { rangeOf, readUpTo } from './read-up-to';
 
 export interface TailOptions {
   readonly config?: string;
@@ -12,7 +13,6 @@ export interface TailOptions {
   readonly symbol?: string;
 }
 
-type Start = 'earliest' | 'latest' | number;
 type Print = (records: RecordColumns) => Promise<void>;
 
 export async function tail(
@@ -34,38 +34,11 @@ export async function tail(
     );
     const reading = Array.from({ length: partitions }, async (_, partition) => {
       const { first, end } = await rangeOf(log, topic, partition, start);
-      await copy(log.read(topic, partition, first), follow ? Infinity : end, print);
+      for await (const records of readUpTo(log.read(topic, partition, first), follow ? Infinity : end))
+        await print(records);
     });
     await Promise.all(reading);
   });
-}
-
-/**
- * The end is the last offset written, not the last stable one: a commit's markers reach the partitions a
- * moment after it is acknowledged, and what `run` has just reported as committed must be printed.
- */
-async function rangeOf(
-  log: Log,
-  topic: string,
-  partition: number,
-  start: Start,
-): Promise<{ first: number; end: number }> {
-  const bounds = await log.bounds(topic, partition);
-  if (typeof start === 'number')
-    return { first: await log.offsetAt(topic, partition, start), end: bounds.end };
-  return { first: start === 'earliest' ? bounds.start : bounds.stableEnd, end: bounds.end };
-}
-
-async function copy(reader: PartitionReader, end: number, print: Print): Promise<void> {
-  const records = new RecordColumns();
-  try {
-    while (reader.position < end) {
-      if (reader.poll(records)) await print(records);
-      else if (reader.position < end) await reader.ready();
-    }
-  } finally {
-    reader.close();
-  }
 }
 
 function printerOf(printer: ReturnType<typeof createValuePrinter>, symbol: string | undefined): Print {

@@ -23,6 +23,9 @@ import { parseFieldName } from '../mapping/fields';
  */
 export const MARKER_HEADER = 'ticksieve-tick-v1';
 
+/** Marks a `future` tick that was sent again. The arrival time in its value or marker no longer counts. */
+export const REDRIVEN_HEADER = 'ticksieve-redriven-v1';
+
 const COMMA = 0x2c;
 
 /** True when `dedup.key` names a column of the input, so that a tick alone cannot give the key. */

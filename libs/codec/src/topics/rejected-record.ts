@@ -73,3 +73,23 @@ function spell(name: string, bytes: Buffer | null): Record<string, string | null
     isUtf8(bytes) && bytes.every((byte) => byte >= 0x20 || byte === 0x09 || byte === 0x0a || byte === 0x0d);
   return isText ? { [name]: bytes.toString() } : { [`${name}_base64`]: bytes.toString('base64') };
 }
+
+/** The reverse of `rejectedJson`. Undefined for JSON that is not a rejection. */
+export function parseRejectedJson(text: string): RejectedRecord | undefined {
+  type Spelt = Partial<Record<string, string | null>>;
+  const bytes = (from: Spelt, name: string): Buffer | null =>
+    from[name] === null
+      ? null
+      : Buffer.from((from[name] ?? from[`${name}_base64`]) as string, name in from ? 'utf8' : 'base64');
+  const pair = (from: Spelt): Pair => ({ key: bytes(from, 'key'), value: bytes(from, 'value') });
+  try {
+    const json = JSON.parse(text) as RejectedRecord & Spelt & { headers: Spelt[] };
+    const { reason, detail, topic, partition, offset, timestamp_ms } = json;
+    if (![reason, detail, topic].every((field) => typeof field === 'string')) return undefined;
+    if (![partition, offset].every(Number.isInteger)) return undefined;
+    const headers = (json.headers as Spelt[]).map(pair);
+    return { reason, detail, topic, partition, offset, timestamp_ms, ...pair(json), headers };
+  } catch {
+    return undefined;
+  }
+}

@@ -1,5 +1,5 @@
 import { Verdict, type TickBatch } from '@ticksieve/engine';
-import type { RecordColumns, TickDecoder } from '@ticksieve/runtime';
+import { HeaderFinder, type RecordColumns, type TickDecoder } from '@ticksieve/runtime';
 import { requireRegistry, type Registry } from '../avro/registry';
 import type { InputSettings, TopicFormat } from '../input-settings';
 import type { Fault } from '../mapping/fault';
@@ -8,7 +8,7 @@ import { makePlan } from '../mapping/plan';
 import { rejectRow, type RowMapper } from '../mapping/row-mapper';
 import { rejectBrokenText } from '../mapping/utf8';
 import { AvroReaders, checkSchema, type AvroReadersOptions } from './avro-readers';
-import { keyNeedsColumns, MarkerReader } from './marker';
+import { keyNeedsColumns, MarkerReader, REDRIVEN_HEADER } from './marker';
 import { jsonReaders, type Plans, type ValueReaders } from './value-readers';
 
 export interface TickDecoderOptions extends AvroReadersOptions {
@@ -17,6 +17,7 @@ export interface TickDecoderOptions extends AvroReadersOptions {
   readonly registry?: Registry;
 }
 
+const REDRIVEN = new HeaderFinder(REDRIVEN_HEADER);
 const NO_VALUE: Fault = { detail: 'the record has no value' };
 
 /**
@@ -154,8 +155,10 @@ function copyValues({ count, bytes, valueAt, valueLength }: RecordColumns, batch
   return batch.addText(bytes.subarray(valueAt[0], end)) - valueAt[0];
 }
 
-function applyTimestamps({ count, timestampMs }: RecordColumns, { arrivalUs }: TickBatch): void {
+function applyTimestamps(records: RecordColumns, { timeUs, arrivalUs }: TickBatch): void {
+  const { count, timestampMs } = records;
   for (let row = 0; row < count; row++) {
+    if (timeUs[row] > arrivalUs[row] && REDRIVEN.find(records, row)) arrivalUs[row] = Infinity;
     const stampUs = timestampMs[row] * 1000;
     if (stampUs >= 0 && stampUs < arrivalUs[row]) arrivalUs[row] = stampUs;
   }

@@ -9,6 +9,8 @@ import type { Stint } from './stint';
 const WORST_EXPANSION = 6;
 const ENVELOPE_ALLOWANCE_BYTES = 1024;
 const MAX_DETAIL_CHARACTERS = 2_000;
+/** Ends the detail of a record that is not whole. `redrive` goes by these words, so they must stay as they are. */
+export const CUT_SHORT = '(too large to keep whole: its headers are left out and its value is cut short)';
 
 /** Counts a record's bytes and keeps none. */
 class Scale implements RecordWriter {
@@ -79,7 +81,7 @@ export function writeWithin(
     encoder.rejected(scale, records, row, rejection);
     if (scale.weight > limitBytes) {
       const kept = rejection.detail.slice(0, Math.max(rejection.detail.length + Math.min(room, 0), 0));
-      const detail = `${kept} (too large to keep whole: its headers are left out and its value is cut short)`;
+      const detail = `${kept} ${CUT_SHORT}`;
       encoder.rejected(out, headOf(records, row, Math.max(room, 0)), 0, { ...rejection, detail });
       return;
     }

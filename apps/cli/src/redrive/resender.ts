@@ -1,0 +1,71 @@
+import { createTickDecoder, REDRIVEN_HEADER, type RejectedRecord } from '@ticksieve/codec';
+import { TickBatch, viewOf } from '@ticksieve/engine';
+import {
+  encodeHeaderList,
+  partitionOf,
+  passOn,
+  RecordColumns,
+  type Partitioner,
+  type Producer,
+  type TickDecoder,
+  type Topic,
+} from '@ticksieve/runtime';
+import type { Config } from '../config';
+import { registryOf } from '../topics/connect';
+
+/** Writes rejected records to the input topic, each to its symbol's partition. */
+export class Resender {
+  readonly #producer: Producer;
+  readonly #input: Topic;
+  readonly #partitioner: Partitioner;
+  readonly #decoder: TickDecoder;
+  readonly #record = new RecordColumns(1);
+  readonly #batch = new TickBatch(1);
+
+  constructor(config: Config, producer: Producer, topic: Topic) {
+    const { input } = config;
+    this.#producer = producer;
+    this.#input = topic;
+    this.#partitioner = input.partitioner;
+    this.#decoder = createTickDecoder({
+      format: input.format,
+      input,
+      topic: topic.name,
+      registry: registryOf(config),
+      review: true,
+    });
+  }
+
+  /** Returns the record's size, or undefined where it is too large for the topic and was not written. */
+  async send(rejected: RejectedRecord): Promise<number | undefined> {
+    const record = this.#record;
+    const { name, partitions, recordBytes } = this.#input;
+    layOut(rejected, record);
+    if (record.bytes.length > recordBytes) return undefined;
+    // The key may be what was wrong, so the symbol is read from the value, under the present settings.
+    await this.#decoder.decode(record, this.#batch);
+    const { text, symbol } = this.#batch;
+    const partition =
+      symbol.length[0] > 0
+        ? partitionOf(this.#partitioner, text, symbol.at[0], symbol.length[0], partitions)
+        : rejected.partition % partitions;
+    const out = this.#producer.writer(name, partition, recordBytes);
+    out.timestampMs = Date.now();
+    passOn(out, record.view, record.keyAt[0], record.keyLength[0], record, 0);
+    return record.bytes.length;
+  }
+}
+
+function layOut({ reason, key, value, headers }: RejectedRecord, record: RecordColumns): void {
+  const name = Buffer.from(REDRIVEN_HEADER);
+  const marks = reason === 'future' && !headers.some((header) => header.key?.equals(name));
+  const encoded = encodeHeaderList(marks ? [...headers, { key: name, value: Buffer.from(reason) }] : headers);
+  record.bytes = Buffer.concat([encoded, key, value].filter((part) => part !== null));
+  record.view = viewOf(record.bytes);
+  record.count = 1;
+  record.timestampMs[0] = -1;
+  record.headersLength[0] = record.keyAt[0] = encoded.length;
+  record.keyLength[0] = key?.length ?? -1;
+  record.valueAt[0] = encoded.length + (key?.length ?? 0);
+  record.valueLength[0] = value?.length ?? -1;
+}
