@@ -1,13 +1,11 @@
 import { SieveError } from '@ticksieve/engine';
 import { CommanderError } from 'commander';
-import { explainNativeFailure } from './native-failure';
 import { printable } from './printable';
 
 export const Exit = { Ran: 0, Failed: 1, Usage: 2 } as const;
 
 /** Tells the user what went wrong, and returns the exit status. Only a bug gets a stack trace. */
-export function reportFailure(thrown: unknown): number {
-  const error = explainNativeFailure(thrown);
+export function reportFailure(error: unknown): number {
   // Commander has printed its own message.
   if (error instanceof CommanderError) return error.exitCode === 0 ? Exit.Ran : Exit.Usage;
   const expected = error instanceof SieveError || (error instanceof Error && 'syscall' in error);

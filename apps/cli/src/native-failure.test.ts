@@ -21,11 +21,12 @@ const NEEDS = [
 
 const BROKEN = `const { dlopen } = process;
   process.dlopen = (module, path) => dlopen(module, path.includes('rocksdb') ? __filename : path);`;
-const ABSENT = `Object.defineProperty(process, 'arch', { value: 's390x' });`;
+const ALPINE = `const fs = require('fs'), { existsSync } = fs;
+  fs.existsSync = (path) => path === '/etc/alpine-release' || existsSync(path);`;
 
 test.each([
   ['run', BROKEN, 'preload.cjs'],
-  ['run', ABSENT, 'none for this system'],
+  ['run', ALPINE, 'Cannot find addon'],
   ['reset --yes', BROKEN, 'preload.cjs'],
 ])('`%s` says what a binary that cannot load needs (%#)', async (command, preload, cause) => {
   const { run, path } = workspace({

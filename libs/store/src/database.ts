@@ -1,7 +1,7 @@
 import type { StoredPage } from '@ticksieve/engine';
 import type { PageStore } from '@ticksieve/runtime';
-import RocksDB from 'rocksdb-native';
 import { allEnded } from './all-ended';
+import { RocksDB } from './binaries';
 
 export type Changes = Parameters<PageStore['write']>[0];
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { closeSync, ftruncateSync, mkdirSync, openSync, readFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { tryLock } from 'fs-native-extensions';
+import { tryLock } from './binaries';
 
 const UUID = /^[0-9a-f-]{36}$/;
 

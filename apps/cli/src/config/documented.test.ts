@@ -23,9 +23,11 @@ const configurations = [
 ];
 
 it.each(configurations)('%s is a valid configuration', async (_, source) => {
-  const environment = new Proxy(
-    {},
-    { get: (_, name) => (/BROKER/.test(String(name)) ? 'kafka:9092' : 'sixteen-letters-or-more') },
+  const environment = Object.fromEntries(
+    [...source.matchAll(/\$\{(\w+)/g)].map(([, name]) => [
+      name,
+      /BROKER/.test(name) ? 'kafka:9092' : 'sixteen-letters-or-more',
+    ]),
   );
   // Secrets and certificates lie on the reader's machine, so any file that exists stands in.
   const local = source
