@@ -79,6 +79,14 @@ test("a misrouted tick goes to its symbol's partition, and a file's rows are rep
   expect(await cleanIds(app)).toEqual(idsOf(trades(0, 40)));
 });
 
+test('a record whose schema is still unknown holds nothing up', async ({ newApp }) => {
+  const app = newApp({ output: { format: 'json' } });
+  await app.createInput(1);
+  await produce(app, [{ value: Buffer.from([0, 0, 1, 0, 0, 7]) }]);
+  expect(await catchUp(app, { registry: { schemaWait: '0s' } })).toMatchObject({ invalid: 1 });
+  expect(await redrive(app)).toEqual([1, 0, 0]);
+});
+
 test('a record that was cut short is fetched from the input, or reported', async ({ newApp }) => {
   const app = newApp(JSON_ONLY);
   await app.createInput(1);

@@ -13,13 +13,13 @@ export * from './varint';
 export { startRuntime } from './instance';
 export { checkStoredState } from './preflight';
 export { inputMissing } from './refusals';
-export { CUT_SHORT } from './task/rejections';
-export { describe as describeTopic, type Topic } from './topology';
 export { passOn } from './task/outputs';
 export { preload } from './admin/preload';
 export { resetApp, type ResetOptions } from './admin/reset';
-export { writeWithin } from './task/rejections';
+export { CUT_SHORT, writeWithin } from './task/rejections';
 export {
+  describe as describeTopic,
+  type Topic,
   KEEP_EVERY_RECORD,
   prepareTopics,
   recordBytesOf,

@@ -23,8 +23,9 @@ async function behindProxy(meddle?: (request: any, response: any) => unknown) {
   const member = fakeMember();
   const advertise = await standIn(async (request, response) => {
     const body = Buffer.concat(await request.toArray()).toString() || undefined;
-    const headers = { ...request.headers };
-    for (const name of ['host', 'connection', 'content-length']) delete headers[name];
+    const headers = Object.fromEntries(
+      Object.entries(request.headers).filter(([name]) => !/^(host|connection|content-length)$/.test(name)),
+    );
     seen.push({ path: request.url, method: request.method, headers, body });
     if (meddle?.(request, response)) return;
     const answer = await resend(proxied.owner.url, seen.at(-1));

@@ -1,5 +1,5 @@
-import { createTickDecoder, REDRIVEN_HEADER, type RejectedRecord } from '@ticksieve/codec';
-import { TickBatch, viewOf } from '@ticksieve/engine';
+import { createTickDecoder, REDRIVEN_HEADER, Registry, type RejectedRecord } from '@ticksieve/codec';
+import { SieveError, TickBatch, viewOf } from '@ticksieve/engine';
 import {
   encodeHeaderList,
   partitionOf,
@@ -11,7 +11,6 @@ import {
   type Topic,
 } from '@ticksieve/runtime';
 import type { Config } from '../config';
-import { registryOf } from '../topics/connect';
 
 /** Writes rejected records to the input topic, each to its symbol's partition. */
 export class Resender {
@@ -31,7 +30,8 @@ export class Resender {
       format: input.format,
       input,
       topic: topic.name,
-      registry: registryOf(config),
+      // A schema that is still unknown is left for `run` to wait for.
+      registry: new Registry({ ...config.registry, schemaWaitMs: 0 }),
       review: true,
     });
   }
@@ -43,7 +43,7 @@ export class Resender {
     layOut(rejected, record);
     if (record.bytes.length > recordBytes) return undefined;
     // The key may be what was wrong, so the symbol is read from the value, under the present settings.
-    await this.#decoder.decode(record, this.#batch);
+    await this.#decode();
     const { text, symbol } = this.#batch;
     const partition =
       symbol.length[0] > 0
@@ -53,6 +53,16 @@ export class Resender {
     out.timestampMs = Date.now();
     passOn(out, record.view, record.keyAt[0], record.keyLength[0], record, 0);
     return record.bytes.length;
+  }
+
+  /** The decoder asks the registry a few times before it gives a schema up. */
+  async #decode(): Promise<void> {
+    try {
+      await this.#decoder.decode(this.#record, this.#batch);
+    } catch (error) {
+      if (!(error instanceof SieveError && error.code === 'schema_awaited')) throw error;
+      await this.#decode();
+    }
   }
 }
 

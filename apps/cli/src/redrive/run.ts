@@ -39,17 +39,16 @@ export class Run {
   constructor(parts: RunParts) {
     this.#parts = parts;
     this.#resender = new Resender(parts.config, parts.producer, parts.input);
-    this.#printer = createValuePrinter(registryOf(parts.config));
+    this.#printer = createValuePrinter(registryOf(parts.config), parts.config.topics.rejected);
   }
 
   async sendPartition(partition: number, { first, end }: OffsetRange, progress: Progress): Promise<void> {
     const { log, config } = this.#parts;
     const topic = config.topics.rejected;
     for await (const records of readUpTo(log.read(topic, partition, first), end)) {
-      const { count, bytes, offset, valueAt, valueLength } = records;
+      const { count, offset } = records;
       for (let row = 0; row < count; row++) {
-        const value = bytes.subarray(valueAt[row], valueAt[row] + Math.max(valueLength[row], 0));
-        const rejected = parseRejectedJson(await this.#printer.print(value));
+        const rejected = parseRejectedJson(await this.#printer.print(records, row));
         const obstacle = rejected ? await this.#offer(rejected, offset[row], progress) : 'unreadable';
         if (obstacle) {
           progress.markUnsent();
