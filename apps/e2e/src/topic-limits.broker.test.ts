@@ -55,17 +55,22 @@ async function running(app: App) {
 
 test('under a produce quota every tick comes out once, and the log names the quota', async ({ newApp }) => {
   const app = newApp(JSON_ONLY);
-  const rows = trades(0, 8000);
-  await app.createInput(2);
-  await produceJson(app, rows);
-  await runKafkaTool('kafka.admin.ConfigCommand', [
-    ...['--bootstrap-server', app.addresses.brokers[0], '--alter', '--client', app.name],
-    ...['--add-config', 'producer_byte_rate=131072'],
-  ]);
+  const rows = trades(0, 10_000);
+  const quota = (...change: string[]) =>
+    runKafkaTool('kafka.admin.ConfigCommand', [
+      ...['--bootstrap-server', app.addresses.brokers[0], '--alter', '--client', app.name],
+      ...change,
+    ]);
+  await app.createInput(1);
+  for (const half of [rows.slice(0, 5000), rows.slice(5000)]) await produceJson(app, half);
+  await quota('--add-config', 'producer_byte_rate=131072');
   const instance = app.start(['run', '--until-caught-up']);
-  const failures = () => instance.stderr.split('A commit failed').length - 1;
-  await until('the end, or repeated failures', () => !instance.running || failures() > 1);
-  expect(failures(), instance.stderr).toBeLessThan(2);
+  const offsets = new Set([0]);
+  await instance.until(
+    'three throttled commits',
+    async () => offsets.add((await app.offsets())[0].committed).size > 3 || offsets.has(rows.length),
+  );
+  await quota('--delete-config', 'producer_byte_rate');
   await instance.succeeded();
   expect(instance.stderr).toContain('produce quota is throttling');
   expect(instance.stderr).not.toContain('Another producer');
