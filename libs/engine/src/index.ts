@@ -8,6 +8,7 @@ export * from './settings';
 export * from './tick/batch';
 export * from './tick/compile';
 export * from './tick/fields';
+export * from './tick/merge-order';
 export * from './tick/validate';
 export * from './work';
 export { BloomFilter } from './ids/bloom-filter';

@@ -8,10 +8,11 @@ import { Membership, type Member } from './group/membership';
 import type { Profile } from './group/roster';
 import type { Log } from './ports/log';
 import type { Recent } from './recent';
+import { BacklogWatch } from './repartition/backlog-watch';
+import { resolveRouting } from './routing';
 import { DEFAULT_TUNING, type RuntimePorts, type RuntimeSettings, type Tuning } from './settings';
 import { MappingGuard } from './state/mapping-guard';
 import { Stores } from './state/stores';
-import { Pace } from './task/pace';
 import { prepareTopics, type Topology } from './topology';
 
 /** What an instance is, before it has joined the group. */
@@ -40,7 +41,8 @@ export class Context {
   readonly stores: Stores;
   readonly turns: Turns;
   readonly claims: Claims;
-  readonly pace = new Pace();
+  /** Only with a repartition topic. */
+  readonly backlog: BacklogWatch | undefined;
   /** Each engine's share. The object is replaced when the share changes. */
   budget: MemoryBudget;
 
@@ -61,11 +63,12 @@ export class Context {
     this.stores = new Stores(ports.disk, host, app);
     this.turns = new Turns(host);
     this.claims = new Claims(host);
+    this.backlog = settings.repartition ? new BacklogWatch(host, log, app, topology.input.name) : undefined;
     this.budget = this.#share(1);
     const group = log.openGroup({
       group: app,
       instanceId,
-      topics: [...new Set([topology.input.name, topology.source.name])],
+      topics: [...new Set([...topology.inputs, topology.source])].map(({ name }) => name),
       sessionTimeoutMs: tuning.sessionTimeoutMs,
       // Longer than a session, so that a dead member has expired before a rebalance goes on without it.
       rebalanceTimeoutMs: 2 * tuning.sessionTimeoutMs,
@@ -119,13 +122,14 @@ export function persist<T>(scope: Scope, ports: RuntimePorts, work: () => T | Pr
 
 export async function prepare(
   scope: Scope,
-  { settings, ports, recent }: Pick<Setup, 'settings' | 'ports' | 'recent'>,
+  { settings: configured, ports, recent }: Pick<Setup, 'settings' | 'ports' | 'recent'>,
   { instanceId, exclusive }: Pick<Profile, 'instanceId' | 'exclusive'>,
 ): Promise<Setup> {
+  const settings = await persist(scope, ports, () => resolveRouting(ports.log, configured));
   const topology = await persist(scope, ports, () => prepareTopics(ports.log, settings));
   const { httpAddress, standbys } = settings;
   const { name: topic, partitions } = topology.source;
-  const profile = { instanceId, httpAddress, topic, partitions, standbys, exclusive };
+  const profile = { instanceId, httpAddress, topic, partitions, standbys, exclusive, oneRepartitioner: true };
   return {
     settings,
     ports,

@@ -4,27 +4,27 @@ import type { Member } from './group/membership';
 import type { Duties, Profile } from './group/roster';
 import type { OutputEncoder } from './ports/codec';
 import type { Place } from './ports/probe';
+import { repartitionJob } from './repartition/repartitioner';
 import { Standby } from './state/standby';
-import { forwardJob } from './task/forwarder';
-import type { Stage } from './task/pump';
 import { sieveJob, type Sieve } from './task/sieve';
-import { Task, type Job } from './task/task';
+import { Task } from './task/task';
+import { partitionsOf, sourcesOf, type Topic } from './topology';
 
-/**
- * The tasks and standbys of one instance, kept in step with its duties. Partition number n stands for
- * that partition of the source and, under `input.repartition`, for the input partitions that are n modulo the count.
- */
+/** Under `input.repartition`, the owner of this partition also reads all of the input. */
+export const REPARTITIONER_HOME = 0;
+
+/** The tasks and standbys of one instance, kept in step with its duties. */
 export class Crew implements Member {
   readonly profile: Profile;
   readonly context: Context;
   /** By source partition. */
   readonly sieves = new Map<number, Task<Sieve>>();
-  /** By input partition. */
-  readonly forwarders = new Map<number, Task>();
+  repartitioner: Task | undefined;
   readonly #standbys = new Map<number, Standby>();
   readonly #scope: Scope;
   readonly #encoder: OutputEncoder;
-  #inputPartitions: number;
+  /** Every partition of every input topic. */
+  #inputs: readonly Place[];
   #duties: Duties | undefined;
   /** Given up in this generation, and no longer claimed. */
   #released: readonly number[] = [];
@@ -34,12 +34,12 @@ export class Crew implements Member {
     this.profile = setup.profile;
     this.#scope = scope;
     this.#encoder = encoder;
-    this.#inputPartitions = setup.topology.input.partitions;
+    this.#inputs = setup.topology.inputs.flatMap(partitionsOf);
     this.context = new Context(scope, setup, this);
   }
 
   get tasks(): Task[] {
-    return [...this.sieves.values(), ...this.forwarders.values()];
+    return [...this.sieves.values(), ...(this.repartitioner ? [this.repartitioner] : [])];
   }
 
   get ready(): boolean {
@@ -59,11 +59,9 @@ export class Crew implements Member {
   }
 
   places(owned: readonly number[]): Place[] {
-    const { input, source } = this.context.topology;
-    return [
-      ...owned.map((partition) => ({ topic: source.name, partition })),
-      ...this.#inputsOf(owned).map((partition) => ({ topic: input.name, partition })),
-    ];
+    const { settings, topology } = this.context;
+    const forwarded = settings.repartition && owned.includes(REPARTITIONER_HOME) ? this.#inputs : [];
+    return [...owned.flatMap((partition) => sourcesOf(topology, partition)), ...forwarded];
   }
 
   assigned(duties: Duties | undefined): void {
@@ -81,10 +79,12 @@ export class Crew implements Member {
     this.#reportWarm();
   }
 
-  inputGrew(partitions: number): void {
-    if (partitions <= this.#inputPartitions) return;
-    this.#inputPartitions = partitions;
-    this.#reconcile();
+  /** The repartitioner starts again if there are new partitions to read. */
+  noteInputs(topics: readonly Topic[]): void {
+    const inputs = topics.flatMap(partitionsOf);
+    if (inputs.length <= this.#inputs.length) return;
+    this.#inputs = inputs;
+    this.repartitioner?.release();
   }
 
   /** Every partition commits and checkpoints. */
@@ -101,20 +101,17 @@ export class Crew implements Member {
 
   readonly #reconcile = (): void => {
     if (this.#scope.ended) return;
-    const { input, source } = this.context.topology;
+    const { source } = this.context.topology;
     const { owned = [], release = [], standby = [] } = this.#duties ?? {};
     const kept = this.#stopping ? [] : owned.filter((partition) => !release.includes(partition));
     for (const task of this.tasks) {
-      const number = task.place.partition % source.partitions;
-      if (!owned.includes(number)) task.drop();
-      else if (!kept.includes(number)) task.release();
+      if (!owned.includes(task.place.partition)) task.drop();
+      else if (!kept.includes(task.place.partition)) task.release();
     }
-    for (const partition of kept) this.#start(this.sieves, source.name, partition, sieveJob(this.#encoder));
-    for (const partition of this.#inputsOf(kept)) {
-      this.#start(this.forwarders, input.name, partition, forwardJob(this.#encoder));
-    }
+    for (const partition of kept) this.#startSieve(partition);
+    if (kept.includes(REPARTITIONER_HOME)) this.#keepRepartitioner();
     this.#keepStandbys(this.#stopping ? [] : standby.filter((partition) => partition < source.partitions));
-    const working = this.tasks.some(({ place }) => release.includes(place.partition % source.partitions));
+    const working = this.tasks.some(({ place }) => release.includes(place.partition));
     if (release.length > this.#released.length && !working && !this.#stopping) {
       this.#released = release;
       this.context.membership.rejoin();
@@ -122,11 +119,28 @@ export class Crew implements Member {
   };
 
   /** A task that is still ending keeps its place, and its successor starts when it has gone. */
-  #start<S extends Stage>(tasks: Map<number, Task<S>>, topic: string, partition: number, job: Job<S>): void {
-    if (tasks.has(partition)) return;
-    const task = new Task(this.context, this.#scope, { topic, partition }, job);
-    tasks.set(partition, task);
-    task.done.then(() => tasks.delete(partition)).then(this.#reconcile, this.#scope.end);
+  #startSieve(partition: number): void {
+    if (this.sieves.has(partition)) return;
+    const place = { topic: this.context.topology.source.name, partition };
+    const task = new Task(this.context, this.#scope, place, sieveJob(this.#encoder));
+    this.sieves.set(partition, task);
+    task.done.then(() => this.sieves.delete(partition)).then(this.#reconcile, this.#scope.end);
+  }
+
+  #keepRepartitioner(): void {
+    const { membership, settings } = this.context;
+    // A member that forwards a share of its own would double those records.
+    if (!membership.roster.every(({ profile }) => profile.oneRepartitioner))
+      return this.repartitioner?.drop();
+    if (!settings.repartition || this.repartitioner) return;
+    const task = new Task(
+      this.context,
+      this.#scope,
+      this.#inputs[0],
+      repartitionJob(this.#inputs, this.#encoder),
+    );
+    this.repartitioner = task;
+    task.done.then(() => (this.repartitioner = undefined)).then(this.#reconcile, this.#scope.end);
   }
 
   #keepStandbys(partitions: readonly number[]): void {
@@ -148,13 +162,4 @@ export class Crew implements Member {
     const warm = awaited.length > 0 && awaited.every((partition) => this.#standbys.get(partition)?.warm);
     if (warm) this.context.membership.rejoin();
   };
-
-  #inputsOf(owned: readonly number[]): number[] {
-    const { input, source } = this.context.topology;
-    const all = Array.from(
-      { length: input === source ? 0 : this.#inputPartitions },
-      (_, partition) => partition,
-    );
-    return all.filter((partition) => owned.includes(partition % source.partitions));
-  }
 }

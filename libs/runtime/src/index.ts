@@ -26,5 +26,6 @@ export {
   repartitionTopicName,
   sizeWarnings,
   stateTopicName,
+  topicsOf,
   type Topology,
 } from './topology';

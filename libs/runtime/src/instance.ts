@@ -71,14 +71,14 @@ class Instance extends Overview implements Runtime {
   }
 
   async #watch(crew: Crew): Promise<never> {
-    const { log, probe, stores, topology, tuning } = crew.context;
+    const { log, probe, settings, stores, topology, tuning } = crew.context;
     for (;;) {
       await this.#scope.sleep(tuning.topicCheckMs);
-      const partitions = await this.#scope.retry(
-        () => recheckTopics(log, this.#settings, topology),
+      const inputs = await this.#scope.retry(
+        () => recheckTopics(log, settings, topology),
         (error) => probe.log('warn', 'The topics cannot be checked', errorFields(error)),
       );
-      crew.inputGrew(partitions);
+      crew.noteInputs(inputs);
       await stores.tidy();
     }
   }

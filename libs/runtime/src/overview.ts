@@ -1,5 +1,5 @@
 import { encodeText, SieveError, type IdReport, type SymbolReport } from '@ticksieve/engine';
-import type { Crew } from './crew';
+import { REPARTITIONER_HOME, type Crew } from './crew';
 import type { ClaimVerdict, Inspector, Owner, PartitionStatus, RuntimeStatus } from './inspection';
 import { partitionOf } from './partitioners';
 import type { Recent } from './recent';
@@ -31,10 +31,10 @@ export class Overview implements Inspector {
   locate(symbol: string): ReturnType<Inspector['locate']> {
     const context = this.crew?.context;
     if (!context?.membership.inGroup) return undefined;
-    const { repartition, partitioner } = context.settings;
+    const { partitioner } = context.settings;
     const bytes = encodeText(symbol);
     const { partitions } = context.topology.source;
-    const partition = partitionOf(repartition ? 'murmur2' : partitioner, bytes, 0, bytes.length, partitions);
+    const partition = partitionOf(partitioner, bytes, 0, bytes.length, partitions);
     return { partition, owner: this.#owner(partition) };
   }
 
@@ -83,15 +83,10 @@ export class Overview implements Inspector {
     const roster = crew?.context.membership.roster ?? [];
     const task = crew?.sieves.get(partition);
     const local = task && { ...task.status(), engine: task.stage?.stats() };
-    for (const forwarder of crew?.forwarders.values() ?? []) {
-      if (
-        local?.lag === undefined ||
-        forwarder.place.partition % (crew?.profile.partitions ?? 1) !== partition
-      )
-        continue;
-      const { lag = 0, trouble } = forwarder.status();
-      local.lag += lag;
-      local.trouble ??= trouble;
+    const forwarding = partition === REPARTITIONER_HOME ? crew?.repartitioner?.status() : undefined;
+    if (forwarding && local?.lag !== undefined) {
+      local.lag += forwarding.lag ?? 0;
+      local.trouble ??= forwarding.trouble;
     }
     return {
       partition,

@@ -1,9 +1,11 @@
 import { hasRemedy, Scope } from './flow/scope';
+import type { Place } from './ports/probe';
+import { resolveRouting } from './routing';
 import type { RuntimePorts, RuntimeSettings } from './settings';
 import { rebind } from './state/binding';
 import { decodeBookmark } from './state/bookmark';
 import { MappingGuard } from './state/mapping-guard';
-import type { Topology } from './topology';
+import { partitionsOf, type Topology } from './topology';
 
 interface Start {
   readonly settings: RuntimeSettings;
@@ -13,8 +15,9 @@ interface Start {
 
 /** Throws where `run` would refuse the configuration for the stored state. It writes nothing. */
 export async function checkStoredState(start: Start): Promise<void> {
-  const { settings, ports, topology } = start;
-  await preflight(start);
+  const { ports, topology } = start;
+  const settings = await resolveRouting(ports.log, start.settings);
+  await preflight({ ...start, settings });
   await new MappingGuard(settings, ports, topology).check(new Scope(ports.host));
 }
 
@@ -24,14 +27,14 @@ export async function checkStoredState(start: Start): Promise<void> {
  * partition's owner checks again.
  */
 export async function preflight({ settings, ports, topology }: Start): Promise<void> {
-  const { source } = topology;
-  const check = async (partition: number): Promise<void> => {
+  const { input, source } = topology;
+  const check = async ({ topic, partition }: Place): Promise<void> => {
     try {
-      const committed = await ports.log.committedOffset(settings.app, source.name, partition);
+      const committed = await ports.log.committedOffset(settings.app, topic, partition);
       if (committed) rebind(decodeBookmark(committed).binding, settings, topology);
     } catch (error) {
       if (!hasRemedy(error, 'retry')) throw error;
     }
   };
-  await Promise.all(Array.from({ length: source.partitions }, (_, partition) => check(partition)));
+  await Promise.all([...new Set([source, input])].flatMap(partitionsOf).map(check));
 }

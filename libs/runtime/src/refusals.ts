@@ -34,17 +34,27 @@ export function outputDeleted(topic: string): SieveError {
   );
 }
 
-export function partitionCountChanged(
-  topic: string,
+/** `source` is the topic that the tasks with state read. */
+export function sourceCountChanged(
+  { repartition }: { readonly repartition: boolean },
   was: number,
-  now: number,
-  stateTopic: string,
+  source: { readonly name: string; readonly partitions: number },
 ): SieveError {
+  const fix = repartition
+    ? 'Delete it, and run `ticksieve reset --keep-state`, which goes on without emitting a tick twice.'
+    : 'Set input.repartition: true and start again. That keeps all state, and emits nothing twice.';
   return refusal(
     'partition_count_changed',
-    `The partition count of ${topic} has changed from ${was} to ${now}, so symbols no longer arrive where ` +
-      `their state is. Choose another \`app\` name with new output topics, or delete ${stateTopic}, give the ` +
-      `output topics ${now} partitions and run \`ticksieve reset\`. Either ${START_AGAIN} With input.repartition: true the count may change freely.`,
+    `The partition count of ${source.name} has changed from ${was} to ${source.partitions}, so symbols no longer ` +
+      `arrive where their state is. ${fix}`,
+  );
+}
+
+export function repartitionEnded(): SieveError {
+  return refusal(
+    'setting_changed',
+    'input.repartition has been on for this app, and its ticks may be on their way through the internal topic. ' +
+      'Set input.repartition: true again.',
   );
 }
 

@@ -10,6 +10,10 @@ export interface RuntimeSettings {
   /** The consumer group, and the prefix of transactional ids and internal topics. */
   readonly app: string;
   readonly topics: Readonly<Record<'input' | 'clean' | 'features' | 'events' | 'rejected', string>>;
+  /** The topics that are read besides `topics.input`, and merged with it. */
+  readonly moreInputs?: readonly string[];
+  /** How long a silent partition holds back those that it is merged with. */
+  readonly patienceMs: number;
   readonly engine: EngineSettings;
   readonly filter: FilterKind;
   /**

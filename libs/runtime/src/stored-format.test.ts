@@ -5,12 +5,12 @@ import { crc32 } from './partitioners';
 import { FULL_CREDIT } from './ports/codec';
 import { RecordColumns } from './ports/records';
 import { creditOf } from './state/binding';
+import { Envelope, Unwrapper } from './repartition/envelope';
 import { decodeBookmark, encodeBookmark } from './state/bookmark';
 import { manifestAt, mappingsOf, pageKeyAt, valueAt, writeManifest, writePage } from './state/changelog';
 import { Replica } from './state/replica';
 import { reviveSettings } from './state/rules';
 import { seal, unseal } from './state/sealed';
-import { Envelope, unwrap } from './task/envelope';
 
 // The golden bytes of format version 1. Every later release must still read them.
 const BINDING =
@@ -103,16 +103,27 @@ test('what a checkpoint says about its mappings', () => {
   ]);
 });
 
-test('a key of the repartition topic', () => {
+const unwrap = (records) => new Unwrapper({ topic: 'via', partition: 0 }, 'raw', 1).unwrap(records);
+
+test.each([
+  ['raw', 1, GOLDEN.envelope.toString('hex')],
+  ['raw', 2, '02 00000003 4022000000000000 408f400000000000 01 00 4b'],
+  ['q', 2, '02 00000003 4022000000000000 408f400000000000 01 01 71 4b'],
+])('a key of the repartition topic, from %s in version %i', (topic, version, hex) => {
+  const golden = Buffer.from(hex.replaceAll(' ', ''), 'hex');
   const input = recordOf('K', null);
   [input.offset[0], input.timestampMs[0]] = [9, 1000];
-  const envelope = new Envelope();
-  expect(Buffer.from(envelope.view.buffer, 0, envelope.fill(input, 0, 3))).toEqual(GOLDEN.envelope);
+  const envelope = new Envelope({ topic, partition: 3 }, 'raw');
+  if (version === 2) expect(Buffer.from(envelope.view.buffer, 0, envelope.fill(input, 0))).toEqual(golden);
 
-  const records = recordOf(GOLDEN.envelope, null);
-  const partitions = new Int32Array(1);
-  unwrap(records, partitions);
-  expect([partitions[0], records.offset[0], records.timestampMs[0]]).toEqual([3, 9, 1000]);
+  const records = recordOf(golden, null);
+  unwrap(records);
+  const { places, index } = records.origins;
+  expect([places[index[0]], records.offset[0], records.timestampMs[0]]).toEqual([
+    { topic, partition: 3 },
+    9,
+    1000,
+  ]);
   expect([records.keyLength[0], records.bytes[records.keyAt[0]]]).toEqual([1, 0x4b]);
 });
 
@@ -123,9 +134,7 @@ test('a later version of each is refused by name', () => {
   const newer = expect.objectContaining({ remedy: 'fatal', code: 'newer_format' });
   expect(() => unseal(sealed, 'It')).toThrow(newer);
   expect(() => decodeBookmark({ offset: 1, metadata: 'ticksieve/2 {}' })).toThrow(newer);
-  expect(() => unwrap(recordOf(Buffer.from(GOLDEN.envelope).fill(2, 0, 1), null), new Int32Array(1))).toThrow(
-    newer,
-  );
+  expect(() => unwrap(recordOf(Buffer.from(GOLDEN.envelope).fill(3, 0, 1), null))).toThrow(newer);
 });
 
 test('a checkpoint with a changed byte, or cut short, asks for a rebuild', () => {

@@ -1,5 +1,6 @@
 import type { Log, TopicInfo } from './ports/log';
-import { inputMissing, outputDeleted, partitionCountChanged, topicRecreated, topicUnfit } from './refusals';
+import type { Place } from './ports/probe';
+import { inputMissing, outputDeleted, sourceCountChanged, topicRecreated, topicUnfit } from './refusals';
 import type { RuntimeSettings } from './settings';
 
 const DEFAULT_MESSAGE_BYTES = 1_048_588;
@@ -33,7 +34,9 @@ export interface Topic extends TopicInfo {
 }
 
 export interface Topology {
+  /** The first of `inputs`. */
   readonly input: Topic;
+  readonly inputs: readonly Topic[];
   /** What the engines read: the input itself, or the repartition topic. */
   readonly source: Topic;
   readonly state: Topic;
@@ -51,6 +54,20 @@ export function repartitionTopicName(app: string): string {
   return `${app}.repartition`;
 }
 
+export function partitionsOf({ name, partitions }: Pick<Topic, 'name' | 'partitions'>): Place[] {
+  return Array.from({ length: partitions }, (_, partition) => ({ topic: name, partition }));
+}
+
+/** Each topic once. */
+export function topicsOf(topology: Topology): Topic[] {
+  return [...new Set((Object.values(topology) as (Topic | readonly Topic[])[]).flat())];
+}
+
+/** What the task with the state of one partition reads. */
+export function sourcesOf({ input, inputs, source }: Topology, partition: number): Place[] {
+  return (source === input ? inputs : [source]).map(({ name }) => ({ topic: name, partition }));
+}
+
 export function recordBytesOf(configs: Topic['configs']): number {
   return Number(configs['max.message.bytes'] ?? DEFAULT_MESSAGE_BYTES) - FRAMING_BYTES;
 }
@@ -63,14 +80,23 @@ export function tombstoneMs({ state }: Topology): number {
 /** Creates the topics that are missing, and refuses those that would lose or misplace records. */
 export async function prepareTopics(log: Log, settings: RuntimeSettings): Promise<Topology> {
   const { app, topics } = settings;
-  const input = await describe(log, topics.input);
-  if (!input) throw inputMissing(topics.input);
-  checkUncompacted(input);
+  const inputs: Topic[] = [];
+  for (const name of [topics.input, ...(settings.moreInputs ?? [])]) {
+    const topic = await describe(log, name);
+    if (!topic) throw inputMissing(name);
+    checkUncompacted(topic);
+    inputs.push(topic);
+  }
+  const [input] = inputs;
+  const inputBytes = Math.max(...inputs.map(({ recordBytes }) => recordBytes));
+  // The state keeps the count that it began with.
+  const partitions = (await log.describeTopic(stateTopicName(app)))?.partitions ?? input.partitions;
+  if (!settings.repartition) checkAlike(inputs, partitions, settings);
   // A rejected record wraps its input, and a clean one may gain a key.
-  const roomyBytes = 2 * (Math.max(input.recordBytes, neededBytes('features', settings)) + FRAMING_BYTES);
+  const roomyBytes = 2 * (Math.max(inputBytes, neededBytes('features', settings)) + FRAMING_BYTES);
   const roomy = { ...KEEP_EVERY_RECORD, 'max.message.bytes': String(Math.min(roomyBytes, 2 ** 31 - 1)) };
   const source = settings.repartition
-    ? await ensure(log, repartitionTopicName(app), input.partitions, {
+    ? await ensure(log, repartitionTopicName(app), partitions, {
         ...roomy,
         ...('retention.ms' in input.configs && { 'retention.ms': input.configs['retention.ms'] }),
       })
@@ -79,7 +105,7 @@ export async function prepareTopics(log: Log, settings: RuntimeSettings): Promis
     ensure(log, stateTopicName(app), source.partitions, STATE_CONFIGS),
     ...OUTPUTS.map((output) => ensure(log, topics[output], source.partitions, roomy)),
   ]);
-  const topology = { input, source, state, clean, features, events, rejected };
+  const topology = { input, inputs, source, state, clean, features, events, rejected };
   checkFit(topology, settings);
   checkKeyed(clean, source);
   checkKeyed(features, source);
@@ -88,41 +114,54 @@ export async function prepareTopics(log: Log, settings: RuntimeSettings): Promis
 
 /**
  * Throws if the topics are no longer those of the start, or no longer fit. Notes their present size limits, and
- * returns the input's present partition count.
+ * returns the inputs as they are now.
  */
 export async function recheckTopics(
   log: Log,
   settings: RuntimeSettings,
   topology: Topology,
-): Promise<number> {
-  const { input, source, state } = topology;
+): Promise<Topic[]> {
+  const { inputs, source, state } = topology;
   const present = new Map<Topic, Topic>();
-  for (const topic of new Set<Topic>(Object.values(topology))) {
+  for (const topic of topicsOf(topology)) {
     const now = await describe(log, topic.name);
     if (now?.id !== topic.id)
-      throw [input, source, state].includes(topic) ? topicRecreated(topic.name) : outputDeleted(topic.name);
-    if (topic === source && now.partitions > source.partitions) {
-      throw partitionCountChanged(source.name, source.partitions, now.partitions, state.name);
-    }
+      throw [...inputs, source, state].includes(topic)
+        ? topicRecreated(topic.name)
+        : outputDeleted(topic.name);
     present.set(topic, now);
   }
-  const roles = Object.entries(topology).map(([role, topic]) => [role, present.get(topic)]);
-  const now = Object.fromEntries(roles) as Topology;
-  checkFit(now, settings);
+  const now = (topic: Topic): Topic => present.get(topic) as Topic;
+  const roles = Object.entries(topology).map(([role, topic]) => [
+    role,
+    role === 'inputs' ? inputs.map(now) : now(topic),
+  ]);
+  if (!settings.repartition) checkAlike(inputs.map(now), state.partitions, settings);
+  checkFit(Object.fromEntries(roles) as Topology, settings);
   for (const [topic, { recordBytes }] of present) topic.recordBytes = recordBytes;
-  return now.input.partitions;
+  return inputs.map(now);
+}
+
+/** Without repartitioning, a task reads its own number of every input. */
+function checkAlike(inputs: readonly Topic[], partitions: number, settings: RuntimeSettings): void {
+  if (inputs[0].partitions !== partitions) throw sourceCountChanged(settings, partitions, inputs[0]);
+  const other = inputs.find((input) => input.partitions !== partitions);
+  if (!other) return;
+  const fault = `has ${other.partitions} partitions and ${inputs[0].name} has ${partitions}`;
+  throw topicUnfit(other.name, fault, 'Set input.repartition: true, which keeps all state.');
 }
 
 /** Differs whenever a topic's limit does. */
 export function sizeLimits(topology: Topology): string {
-  return Object.values(topology)
-    .map(({ recordBytes }: Topic) => recordBytes)
+  return topicsOf(topology)
+    .map(({ recordBytes }) => recordBytes)
     .join();
 }
 
 /** Limits that `run` accepts, although they can cost a tick its place in the clean topic. */
-export function sizeWarnings({ input, source, clean }: Topology): string[] {
-  return [source, clean]
+export function sizeWarnings({ inputs, source, clean }: Topology): string[] {
+  const [input] = inputs.toSorted((a, b) => b.recordBytes - a.recordBytes);
+  return (inputs.includes(source) ? [clean] : [source, clean])
     .filter(({ recordBytes }) => recordBytes < input.recordBytes)
     .map(
       ({ name, recordBytes }) =>
@@ -132,10 +171,11 @@ export function sizeWarnings({ input, source, clean }: Topology): string[] {
 
 /** The rules that hold at the start and ever after. */
 function checkFit(topology: Topology, settings: RuntimeSettings): void {
-  const { input, source, state, clean, events, rejected } = topology;
+  const { inputs, source, state, clean, events, rejected } = topology;
   // A features record holds its symbol's whole state, so that topic may be compacted.
-  [input, source, clean, events, rejected].forEach(checkUncompacted);
-  checkState(state, source);
+  [...inputs, source, clean, events, rejected].forEach(checkUncompacted);
+  if (source.partitions !== state.partitions) throw sourceCountChanged(settings, state.partitions, source);
+  checkState(state);
   for (const output of OUTPUTS) {
     const needed = neededBytes(output, settings);
     if (topology[output].recordBytes >= needed) continue;
@@ -157,10 +197,7 @@ function checkUncompacted({ name, configs }: Topic): void {
   );
 }
 
-function checkState(state: Topic, source: Topic): void {
-  if (state.partitions !== source.partitions) {
-    throw partitionCountChanged(source.name, state.partitions, source.partitions, state.name);
-  }
+function checkState(state: Topic): void {
   if (state.configs['cleanup.policy'] !== 'compact') {
     throw topicUnfit(state.name, 'would lose state to retention', 'Set its cleanup.policy to compact.');
   }

@@ -1,4 +1,4 @@
-import { prepareTopics, sizeWarnings, type Log } from '@ticksieve/runtime';
+import { prepareTopics, sizeWarnings, topicsOf, type Log } from '@ticksieve/runtime';
 import type { Config } from '../config';
 import { runtimeSettings } from '../run/wiring';
 import type { Finding } from './finding';
@@ -16,7 +16,7 @@ export async function checkTopics(log: Log, config: Config): Promise<Finding[]> 
     topicConfigs: async (topic) => planned.get(topic)?.configs ?? log.topicConfigs(topic),
   };
   const topology = await prepareTopics(rehearsal as Log, runtimeSettings(config));
-  const topics = [...new Set(Object.values(topology))].map(({ name, partitions }): Finding => ({
+  const topics = topicsOf(topology).map(({ name, partitions }): Finding => ({
     level: 'ok',
     text: `topic ${name} ${planned.has(name) ? 'will be created' : 'exists'} (partitions: ${partitions})`,
   }));

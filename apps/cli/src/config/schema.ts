@@ -116,6 +116,9 @@ const input = z.strictObject({
   format: format.prefault('avro').describe('Of the input topic. Files go by their extension.'),
   partitioner: choice(['murmur2', 'crc32']).prefault('murmur2').describe('librdkafka producers use crc32.'),
   repartition: flag.prefault('false').describe('For input that is not keyed by symbol.'),
+  patience: duration('1ms', '1h')
+    .prefault('1s')
+    .describe('How long a silent partition holds back those it is merged with.'),
   fields: byField(oneOrMore(text))
     .prefault({})
     .describe('A column, a dotted path, or columns joined by a space.'),

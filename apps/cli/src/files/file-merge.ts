@@ -1,5 +1,14 @@
-import { copyTick, openTickFile, type FileFormat, type InputSettings, type TickFile } from '@ticksieve/codec';
-import { BATCH_ROWS, TickBatch, validateTicks, Verdict } from '@ticksieve/engine';
+import { openTickFile, type FileFormat, type InputSettings, type TickFile } from '@ticksieve/codec';
+import {
+  BATCH_ROWS,
+  copyTick,
+  dueBefore,
+  MergeQueue,
+  mergeTimeUs,
+  TickBatch,
+  validateTicks,
+  type EngineSettings,
+} from '@ticksieve/engine';
 import { usageError } from './input-files';
 import { originIn, type Origin, type TickSource } from './tick-source';
 
@@ -7,36 +16,39 @@ const MOST_FILES = 512;
 
 /** Fewer than a whole batch, since every file holds this many at once. */
 const ROWS_OF_A_FILE = 1024;
+/** Stands for the last row of a file's former batch. It waits until the row after it has been read. */
+const CARRIED = -1;
 
 interface Cursor {
   readonly rank: number;
   readonly file: TickFile;
   readonly batch: TickBatch;
+  readonly carried: TickBatch;
+  carriedOrigin?: Origin;
   row: number;
-  /** When its next row is due. */
   dueUs: number;
 }
 
-/** Always takes the earliest of the files' next rows, and of equal ones the first file's. Each file keeps its order. */
+/** Merges files by event time. Of equal times, the first file's goes first. */
 export class FileMerge implements TickSource {
   readonly #unopened: string[];
   readonly #open: (path: string) => Promise<TickFile>;
-  readonly #maxFutureUs: number;
+  readonly #engine: EngineSettings;
   readonly #files: TickFile[] = [];
-  /** The cursor that is due first is last. */
-  readonly #queue: Cursor[] = [];
+  readonly #queue = new MergeQueue<Cursor>();
   /** Refilled only at the next call, because the latest batch's origins point into their buffers. */
   readonly #drained: Cursor[] = [];
   readonly #fileOfRow = new Int32Array(BATCH_ROWS);
   readonly #rowInFile = new Int32Array(BATCH_ROWS);
+  readonly #carriedOrigins = new Map<number, Origin | undefined>();
   #nowUs = 0;
 
-  constructor(paths: readonly string[], input: InputSettings, maxFutureUs: number, format?: FileFormat) {
+  constructor(paths: readonly string[], input: InputSettings, engine: EngineSettings, format?: FileFormat) {
     if (paths.length > MOST_FILES)
       throw usageError(`--merge takes at most ${MOST_FILES} files, not ${paths.length}`);
     this.#unopened = [...paths];
     this.#open = (path) => openTickFile(path, input, { format });
-    this.#maxFutureUs = maxFutureUs;
+    this.#engine = engine;
   }
 
   get bytesRead(): number {
@@ -46,18 +58,25 @@ export class FileMerge implements TickSource {
   async next(batch: TickBatch): Promise<boolean> {
     await this.#refill();
     batch.clear();
-    while (this.#queue.length > 0 && this.#drained.length === 0 && batch.count < batch.capacity) {
-      const cursor = this.#queue.pop() as Cursor;
-      const row = copyTick(cursor.batch, cursor.row, batch);
+    this.#carriedOrigins.clear();
+    while (this.#drained.length === 0 && batch.count < batch.capacity) {
+      const cursor = this.#queue.pop();
+      if (!cursor) break;
+      if (cursor.row === CARRIED) this.#carriedOrigins.set(batch.count, cursor.carriedOrigin);
+      const row = copyTick(
+        cursor.row === CARRIED ? cursor.carried : cursor.batch,
+        Math.max(cursor.row, 0),
+        batch,
+      );
       this.#fileOfRow[row] = cursor.rank;
       this.#rowInFile[row] = cursor.row++;
-      this.#enqueue(cursor);
+      if (cursor.batch.count > 0) this.#enqueue(cursor);
     }
     return batch.count > 0 || this.#drained.length > 0;
   }
 
   origin(row: number): Origin {
-    return originIn(this.#files[this.#fileOfRow[row]], this.#rowInFile[row]);
+    return this.#carriedOrigins.get(row) ?? originIn(this.#files[this.#fileOfRow[row]], this.#rowInFile[row]);
   }
 
   warnings(): string[] {
@@ -71,36 +90,33 @@ export class FileMerge implements TickSource {
   async #refill(): Promise<void> {
     for (const path of this.#unopened.splice(0)) {
       const file = await this.#open(path);
-      this.#drained.push({
-        rank: this.#files.push(file) - 1,
-        file,
-        batch: new TickBatch(ROWS_OF_A_FILE),
-        row: 0,
-        dueUs: -Infinity,
-      });
+      const rank = this.#files.push(file) - 1;
+      const batch = new TickBatch(ROWS_OF_A_FILE);
+      this.#drained.push({ rank, file, batch, carried: new TickBatch(1), row: 0, dueUs: -Infinity });
     }
     for (const cursor of this.#drained.splice(0)) {
-      if (!(await cursor.file.next(cursor.batch))) continue;
+      const { file, batch } = cursor;
+      do batch.clear();
+      while ((await file.next(batch)) && batch.count === 0);
       this.#nowUs = Date.now() * 1000;
-      validateTicks(cursor.batch);
-      cursor.row = 0;
-      this.#enqueue(cursor);
+      validateTicks(batch);
+      if (cursor.row === CARRIED || batch.count > 0) this.#enqueue(cursor);
     }
   }
 
   #enqueue(cursor: Cursor): void {
-    const { batch, row } = cursor;
-    if (row === batch.count) return void this.#drained.push(cursor);
-    // A row with no usable time goes at once. One from the future would hold back the rest of its file.
-    const timely = batch.timeUs[row] <= Math.min(this.#nowUs, batch.arrivalUs[row]) + this.#maxFutureUs;
-    cursor.dueUs = timely && batch.verdict[row] !== Verdict.Invalid ? batch.timeUs[row] : -Infinity;
-    const queue = this.#queue;
-    let at = queue.length;
-    for (; at > 0 && isBefore(queue[at - 1], cursor); at--) queue[at] = queue[at - 1];
-    queue[at] = cursor;
+    const { batch, carried, row } = cursor;
+    if (row !== CARRIED && row === batch.count - 1) {
+      carried.clear();
+      copyTick(batch, row, carried);
+      cursor.carriedOrigin = originIn(cursor.file, row);
+      cursor.row = CARRIED;
+      return void this.#drained.push(cursor);
+    }
+    const { horizonUs, maxFutureUs } = this.#engine;
+    const timeUs = mergeTimeUs(row === CARRIED ? carried : batch, Math.max(row, 0), this.#nowUs, maxFutureUs);
+    const nextUs = batch.count > 0 ? mergeTimeUs(batch, row + 1, this.#nowUs, maxFutureUs) : -Infinity;
+    cursor.dueUs = dueBefore(timeUs, nextUs, horizonUs);
+    this.#queue.push(cursor);
   }
-}
-
-function isBefore(a: Cursor, b: Cursor): boolean {
-  return a.dueUs < b.dueUs || (a.dueUs === b.dueUs && a.rank < b.rank);
 }

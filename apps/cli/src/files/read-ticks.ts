@@ -28,7 +28,7 @@ export async function* readTicks(
 ): AsyncGenerator<FileBatch> {
   const totalBytes = checkInputs(paths);
   const source = merge
-    ? new FileMerge(paths, input, engine.maxFutureUs, inputFormat)
+    ? new FileMerge(paths, input, engine, inputFormat)
     : new FileSequence(paths, input, inputFormat);
   const current: FileBatch = {
     batch: new TickBatch(batchRowsFor(engine.features.length)),

@@ -11,7 +11,7 @@ const AVRO_FEATURE_BYTES = 9;
 const JSON_FEATURE_BYTES = 29;
 
 export function runtimeSettings(config: Config): RuntimeSettings {
-  const { partitioner, repartition, ...mapping } = config.input;
+  const { partitioner, repartition, patience, ...mapping } = config.input;
   return {
     app: config.app,
     topics: config.topics,
@@ -21,6 +21,7 @@ export function runtimeSettings(config: Config): RuntimeSettings {
     identity: { 'dedup.key': JSON.stringify(mapping.dedupKey ?? []) },
     partitioner,
     repartition,
+    patienceMs: patience / 1000,
     emit: config.emit,
     featureBytes: featureBytes(config),
     commitEveryMs: config.commitEveryMs,

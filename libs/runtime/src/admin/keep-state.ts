@@ -5,7 +5,7 @@ import { readRange, type Range } from '../read-range';
 import { cannotKeepState } from '../refusals';
 import { freshBinding, rebind, type Binding } from '../state/binding';
 import type { Bookmark } from '../state/bookmark';
-import type { Manifest } from '../state/changelog';
+import { positionOf, type Manifest } from '../state/changelog';
 import type { Keeper } from '../state/keeper';
 import { lastCheckpoint, type LastCheckpoint } from '../state/last-checkpoint';
 import { sameCheckpoint } from '../state/lineage';
@@ -41,13 +41,15 @@ export async function planRescue(stint: Stint, bookmark: Bookmark | undefined): 
   carryOver(stint, manifest.binding);
   const source = await wholeOf(stint, place.topic, place.partition);
   const sameTopic = (manifest.binding.viaId ?? manifest.binding.inputId) === topology.source.id;
-  if (bookmark?.offset === manifest.offset) return () => Promise.resolve(manifest);
-  if (bookmark && sameTopic && source.from <= manifest.offset && bookmark.offset <= source.to) {
-    return () =>
-      amend(stint, manifest, bookmark.offset, (keeper) => runAgain(stint, keeper, manifest.offset));
+  // With several inputs, the clean topic alone shows the order in which they were merged.
+  const single = manifest.others === undefined;
+  if (single && bookmark?.offset === manifest.offset) return () => Promise.resolve(manifest);
+  if (single && bookmark && sameTopic && source.from <= manifest.offset && bookmark.offset <= source.to) {
+    return () => amend(stint, manifest, bookmark.offset, (keeper) => runAgain(stint, keeper));
   }
   // The offset is gone, but no input lies beyond the checkpoint.
-  if (!bookmark && sameTopic && source.to === manifest.offset) return () => Promise.resolve(manifest);
+  if (single && !bookmark && sameTopic && source.to === manifest.offset)
+    return () => Promise.resolve(manifest);
 
   const range = await cleanSince(stint, clean, last, manifest.binding);
   return () => amend(stint, manifest, manifest.offset, (keeper) => learn(stint, keeper, range, last));
@@ -94,13 +96,21 @@ function amend(
   offset: number,
   work: (keeper: Keeper) => Promise<unknown>,
 ): Promise<Manifest> {
-  const { seat } = stint;
+  const { context, place, seat } = stint;
   const attempt = (): Promise<Manifest> =>
     withCheckpoint(stint, manifest, async (keeper) => {
-      seat.offset = offset;
+      const [first, ...others] = positionOf(manifest, context.settings.app, place.partition);
+      const { binding } = manifest;
+      seat.resume(
+        [{ ...first, offset }, ...others].map((input, index) => ({
+          ...input,
+          committed: index > 0,
+          binding,
+        })),
+      );
       seat.standing = () => ({ binding: keeper.binding, checkpoint: keeper.checkpointId });
       await work(keeper);
-      await keeper.save(offset);
+      await keeper.save(seat.position);
       return keeper.manifest;
     });
   return attempt().catch((error: unknown) => {
@@ -118,7 +128,7 @@ async function learn(stint: Stint, keeper: Keeper, range: Range, last: LastCheck
   const { context, scope, place } = stint;
   const { host, log, ports, settings, topology, tuning } = context;
   const decoder = await ports.decoder(keeper.rules.mapping, reviewOf(keeper.rules));
-  const partitioner = settings.repartition ? 'murmur2' : keeper.rules.partitioner;
+  const { partitioner } = settings.repartition ? settings : keeper.rules;
   const records = new RecordColumns(tuning.batchRows);
   const batch = new TickBatch(tuning.batchRows);
   const results = new Results(keeper.featureCount, tuning.batchRows);

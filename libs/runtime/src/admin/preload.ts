@@ -36,13 +36,13 @@ class Loader {
     this.#tally.addVerdicts(batch);
     this.#tally.unidentified += this.#results.unidentified;
     batch.clear();
-    await keeper.tend(seat.offset, true);
+    await keeper.tend(seat.position, true);
     if (seat.lane.full) await seat.lane.drain(seat);
   }
 
   async finish(): Promise<void> {
     await this.load();
-    await this.#keeper.save(this.#stint.seat.offset);
+    await this.#keeper.save(this.#stint.seat.position);
   }
 }
 
@@ -57,7 +57,7 @@ export function preload(
 ): Promise<Counts> {
   return takeOver(settings, ports, async (takeover) => {
     const tally = new Tally();
-    const partitioner = settings.repartition ? 'murmur2' : settings.partitioner;
+    const { partitioner } = takeover.context.settings;
     await withLoaders(takeover, tally, [], async (loaders) => {
       for await (const batch of batches) {
         validateTicks(batch);

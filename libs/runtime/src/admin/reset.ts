@@ -4,10 +4,12 @@ import { RecordColumns } from '../ports/records';
 import { readRange } from '../read-range';
 import type { RuntimePorts, RuntimeSettings } from '../settings';
 import { freshBinding } from '../state/binding';
+import type { Standing } from '../state/bookmark';
 import { pageKeyAt, writeManifest, writePage } from '../state/changelog';
 import { extend, randomId } from '../state/lineage';
 import { firstManifest } from '../task/recovery';
 import type { Stint } from '../task/stint';
+import { partitionsOf } from '../topology';
 import { carryOver, planRescue } from './keep-state';
 import { takeOver } from './take-over';
 
@@ -28,10 +30,8 @@ export function resetApp(
   options: ResetOptions,
 ): Promise<(Place & { offset: number })[]> {
   return takeOver(settings, ports, async (takeover) => {
-    const { input, source } = takeover.context.topology;
-    const places = [...new Set([input, source])].flatMap(({ name, partitions }) =>
-      Array.from({ length: partitions }, (_, partition) => ({ topic: name, partition })),
-    );
+    const { inputs, source } = takeover.context.topology;
+    const places = [...new Set([...inputs, source])].flatMap(partitionsOf);
     const planned: { stint: Stint; step: Step }[] = [];
     const visit = async ([place, ...rest]: Place[]): Promise<void> => {
       await takeover.stint(place, async (stint) => {
@@ -47,8 +47,8 @@ export function resetApp(
     };
     await visit(places);
     return planned
-      .map(({ stint }) => ({ ...stint.place, offset: stint.seat.offset }))
-      .filter(({ topic }) => topic === input.name);
+      .map(({ stint }) => ({ ...stint.place, offset: stint.seat.position[0].offset }))
+      .filter(({ topic }) => inputs.some(({ name }) => name === topic));
   });
 }
 
@@ -60,15 +60,17 @@ async function plan(stint: Stint, { to, keepState }: ResetOptions): Promise<Step
     return undefined;
   });
   const { start, end } = await scope.race(log.bounds(place.topic, place.partition));
+  const input = topology.inputs.find(({ name }) => name === place.topic);
+  const commitAt = (offset: number, standing: Standing): void => {
+    seat.resume([{ ...place, offset, committed: false, binding: standing.binding }]);
+    seat.standing = () => standing;
+    seat.enter();
+  };
   let offset = end;
-  if (place.topic === topology.input.name)
+  if (input)
     offset = to === 'earliest' ? start : await scope.race(log.offsetAt(place.topic, place.partition, to));
   if (place.topic !== topology.source.name) {
-    const write = (): void => {
-      seat.offset = offset;
-      seat.standing = () => ({ binding: freshBinding(settings, topology) });
-      seat.enter();
-    };
+    const write = (): void => commitAt(offset, { binding: freshBinding(settings, topology, input) });
     return () => Promise.resolve(write);
   }
 
@@ -82,10 +84,14 @@ async function plan(stint: Stint, { to, keepState }: ResetOptions): Promise<Step
       offset = sameTopic ? Math.min(Math.max(kept.offset, start), end) : start;
     }
     const base = kept ? { ...kept, binding: carryOver(stint, kept.binding) } : firstManifest(stint, offset);
-    const manifest = { ...base, offset, lineage: extend(base.lineage, randomId(host.random())) };
+    const manifest = {
+      ...base,
+      offset,
+      others: undefined,
+      lineage: extend(base.lineage, randomId(host.random())),
+    };
     return () => {
-      seat.offset = offset;
-      seat.standing = () => ({ binding: manifest.binding, checkpoint: manifest.lineage[0] });
+      commitAt(offset, { binding: manifest.binding, checkpoint: manifest.lineage[0] });
       const out = seat.writer(topology.state);
       for (const key of dropped) writePage(out, key, undefined);
       writeManifest(out, manifest);

@@ -125,7 +125,7 @@ export class Lane {
     const { host, probe, instanceId } = this.#options;
     const startedMs = host.nowMs();
     const seats = [...this.#seats].filter((seat) => seat.dirty);
-    const offsets = seats.map((seat) => seat.cut(instanceId));
+    const offsets = seats.flatMap((seat) => seat.cut(instanceId));
     this.#cancelTimer?.();
     this.#cancelTimer = undefined;
     this.#hurried = false;
@@ -138,7 +138,7 @@ export class Lane {
         probe.log('warn', 'A commit failed', { lane: this.name, ...errorFields(error) }, span);
       throw error;
     }
-    const receipts = seats.map((seat, index) => seat.confirm(offsets[index].offset));
+    const receipts = seats.map((seat) => seat.confirm());
     span.end(receipts.reduce((sum, { tally }) => sum + tally.read, 0));
     this.#options.committed(receipts, startedMs);
   }

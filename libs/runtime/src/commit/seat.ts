@@ -3,9 +3,11 @@ import type { Scope } from '../flow/scope';
 import type { GroupOffset } from '../ports/log';
 import type { Place } from '../ports/probe';
 import type { RecordWriter } from '../ports/records';
+import type { Binding } from '../state/binding';
 import { encodeBookmark, type Standing } from '../state/bookmark';
 import type { Topic } from '../topology';
 import type { Lane } from './lane';
+import { samePlace, samePosition, type InputOffset, type Position } from './position';
 import { Receipt } from './receipt';
 
 const ABORTED = new SieveError(
@@ -14,20 +16,32 @@ const ABORTED = new SieveError(
   'A transaction was aborted because a partition left it.',
 );
 
+/** An input of a task, as the group's offsets have it. */
+export interface ResumedInput extends InputOffset {
+  /** False where the group has no offset for it yet. */
+  readonly committed: boolean;
+  /** For its commit metadata, unless it is the task's first input. */
+  readonly binding: Binding;
+}
+
 /**
- * One input partition's place in a lane. A commit can begin at any await, so its holder writes records
- * and moves `offset` in one synchronous step. Whoever has taken a writer is in the next commit with its
+ * One task's place in a lane. A commit can begin at any await, so its holder writes records
+ * and moves `position` in one synchronous step. Whoever has taken a writer is in the next commit with its
  * offset, and that is what lets the coordinator refuse the whole transaction of a former owner.
  */
 export class Seat {
   readonly place: Place;
   readonly scope: Scope;
-  /** The input below this offset is covered by what has been written. */
-  offset = 0;
-  committedOffset: number | undefined;
+  /** The input before this is covered by what has been written. */
+  position: Position = [];
+  committed: Position = [];
   /** Called as each commit begins. It may still write. */
   standing: (() => Standing) | undefined;
   #lane: Lane;
+  #inputs: readonly ResumedInput[] = [];
+  /** Inputs that go to another task with the next commit. */
+  #leaving: readonly ResumedInput[] = [];
+  #cutAt: Position = [];
   #busy = false;
   #open: Receipt | undefined;
   #committing: Receipt | undefined;
@@ -78,10 +92,17 @@ export class Seat {
     return writer;
   }
 
-  advance(offset: number): void {
-    if (offset === this.offset) return;
+  /** Sets its inputs. The next commit also holds the offsets of `leaving`, for the last time. */
+  resume(inputs: readonly ResumedInput[], leaving: readonly ResumedInput[] = []): void {
+    this.#inputs = this.position = inputs;
+    this.#leaving = leaving;
+    this.committed = inputs.filter(({ committed }) => committed);
+  }
+
+  advance(position: Position): void {
+    if (samePosition(position, this.position)) return;
     this.enter();
-    this.offset = offset;
+    this.position = position;
   }
 
   /** Resolves once all that has been written so far is committed, and asks for that to be now. */
@@ -109,22 +130,36 @@ export class Seat {
     if (this.#lane.failed) await this.#lane.closed;
   }
 
-  /** For the lane: closes this seat's part of the transaction. */
-  cut(instance: string): GroupOffset {
+  /** For the lane: closes this seat's part of the transaction. Of the later inputs, it gives those that have moved. */
+  cut(instance: string): GroupOffset[] {
     assert(this.standing, 'a seat that has written can describe itself');
-    const { offset } = this;
-    const metadata = encodeBookmark({ offset, instance, lane: this.#lane.name, ...this.standing() });
+    const lane = this.#lane.name;
+    const describe = ({ topic, partition, offset }: InputOffset, standing: Standing): GroupOffset => ({
+      topic,
+      partition,
+      offset,
+      metadata: encodeBookmark({ offset, instance, lane, ...standing }),
+    });
+    const offsets = [describe(this.position[0], this.standing())];
+    for (const [index, input] of this.position.entries()) {
+      const last = this.committed[index] as InputOffset | undefined;
+      if (index > 0 && !(last && samePlace(last, input) && last.offset === input.offset))
+        offsets.push(describe(input, { binding: this.#inputs[index].binding }));
+    }
+    for (const input of this.#leaving) offsets.push(describe(input, { binding: input.binding }));
+    this.#leaving = [];
+    this.#cutAt = this.position;
     this.#committing = this.#open;
     this.#open = undefined;
-    return { ...this.place, offset, metadata };
+    return offsets;
   }
 
   /** For the lane. */
-  confirm(offset: number): Receipt {
+  confirm(): Receipt {
     const receipt = this.#committing;
     assert(receipt, 'a commit follows a cut');
     this.#committing = undefined;
-    this.committedOffset = offset;
+    this.committed = this.#cutAt;
     receipt.committed.resolve();
     return receipt;
   }

@@ -9,6 +9,8 @@ export interface Profile {
   readonly standbys: number;
   /** A reset or a preload, which needs every partition or none. */
   readonly exclusive: boolean;
+  /** Absent in release 0.1.0, where each member forwards some of the input. */
+  readonly oneRepartitioner?: boolean;
 }
 
 /** What a member tells the leader when it joins. */

@@ -1,13 +1,22 @@
 import { BATCH_ROWS, viewOf } from '@ticksieve/engine';
+import type { Place } from './probe';
+
+/** Where each row's record was first published: `places[index[row]]`. */
+export interface Origins {
+  readonly places: readonly Place[];
+  readonly index: Int32Array;
+}
 
 /**
- * Records of one partition as reused columns over one run of bytes, which stays valid until the
+ * Records as reused columns over one run of bytes, which stays valid until the
  * reader is polled again. The values lie in it in the order of their rows. A key or value length of -1 is null.
  */
 export class RecordColumns {
   count = 0;
   bytes: Uint8Array = new Uint8Array(0);
   view: DataView = viewOf(this.bytes);
+  /** Undefined where they are simply those of the partition that was read. */
+  origins: Origins | undefined;
   readonly offset: Float64Array;
   /** -1 where the record has none. */
   readonly timestampMs: Float64Array;

@@ -1,9 +1,9 @@
 import { encodeText } from '@ticksieve/engine';
 import { crc32, PARTITIONERS, type Partitioner } from '../partitioners';
 import { FULL_CREDIT } from '../ports/codec';
-import { partitionCountChanged, settingChanged, topicRecreated } from '../refusals';
+import { repartitionEnded, settingChanged, sourceCountChanged, topicRecreated } from '../refusals';
 import type { RuntimeSettings } from '../settings';
-import type { Topology } from '../topology';
+import type { Topic, Topology } from '../topology';
 
 /** What a partition's state is tied to. Going on under anything else would give wrong results. */
 export interface Binding {
@@ -15,7 +15,10 @@ export interface Binding {
   /** Checksums of `RuntimeSettings.identity`. They bind once `accepted` is true. */
   readonly identity: Readonly<Record<string, number>>;
   readonly accepted: boolean;
-  /** The partitioners that would have sent every accepted tick to this partition. */
+  /**
+   * The partitioners that would have sent every accepted tick to this partition. With a repartition topic, the first
+   * is the one in use.
+   */
   readonly fits: readonly Partitioner[];
   /** The checksum of the mapping in force, and its `TickDecoder.credit`. Release 0.1.0 stored none. */
   readonly proof?: { readonly mapping: number; readonly credit: number };
@@ -39,43 +42,45 @@ export function withCredit(binding: Binding, credit: number): Binding {
 }
 
 /** The binding of a partition that has accepted nothing yet. */
-export function freshBinding(settings: RuntimeSettings, { input, source }: Topology): Binding {
+export function freshBinding(
+  settings: RuntimeSettings,
+  topology: Topology,
+  input: Topic = topology.input,
+): Binding {
+  const { source } = topology;
   return {
     input: input.name,
     inputId: input.id,
-    ...(source !== input && { viaId: source.id }),
+    ...(settings.repartition && { viaId: source.id }),
     partitions: source.partitions,
     identity: Object.fromEntries(
       Object.entries(settings.identity).map(([name, value]) => [name, checksumOf(value)]),
     ),
     accepted: false,
-    fits: PARTITIONERS,
+    fits: settings.repartition ? [settings.partitioner] : PARTITIONERS,
     proof: { mapping: checksumOf(settings.mapping), credit: 0 },
   };
 }
 
-/** Carries a stored binding over to the present configuration, or refuses. */
-export function rebind(stored: Binding, settings: RuntimeSettings, topology: Topology): Binding {
-  const fresh = freshBinding(settings, topology);
+/** Carries a stored binding over to the present configuration, or refuses. Repartitioning may begin, but not end. */
+export function rebind(
+  stored: Binding,
+  settings: RuntimeSettings,
+  topology: Topology,
+  input: Topic = topology.input,
+): Binding {
+  const fresh = freshBinding(settings, topology, input);
   if (stored.input !== fresh.input) throw settingChanged('topics.input');
   if (stored.inputId !== fresh.inputId) throw topicRecreated(fresh.input);
-  if (stored.viaId !== fresh.viaId) {
-    throw stored.viaId && fresh.viaId
-      ? topicRecreated(topology.source.name)
-      : settingChanged('input.repartition');
-  }
-  if (stored.partitions !== fresh.partitions) {
-    throw partitionCountChanged(
-      topology.source.name,
-      stored.partitions,
-      fresh.partitions,
-      topology.state.name,
-    );
-  }
+  if (stored.viaId !== undefined && stored.viaId !== fresh.viaId)
+    throw fresh.viaId ? topicRecreated(topology.source.name) : repartitionEnded();
+  if (stored.partitions !== fresh.partitions)
+    throw sourceCountChanged(settings, stored.partitions, topology.source);
+  const bound = stored.accepted || stored.viaId !== undefined;
+  if (bound && !stored.fits.includes(settings.partitioner)) throw settingChanged('input.partitioner');
   if (!stored.accepted) return fresh;
   for (const name of Object.keys({ ...stored.identity, ...fresh.identity })) {
     if (stored.identity[name] !== fresh.identity[name]) throw settingChanged(name);
   }
-  if (!stored.fits.includes(settings.partitioner)) throw settingChanged('input.partitioner');
-  return stored;
+  return fresh.viaId ? { ...stored, viaId: fresh.viaId, fits: fresh.fits } : stored;
 }

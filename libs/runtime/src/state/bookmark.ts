@@ -15,9 +15,11 @@ export interface RouteHistory {
 /** What a task says of itself in each commit. */
 export interface Standing {
   readonly binding: Binding;
-  /** The newest checkpoint. A partition that is only forwarded has none. */
+  /** The newest checkpoint. Only the first input of a task with state has one. */
   readonly checkpoint?: CheckpointId;
   readonly routes?: RouteHistory;
+  /** From the repartitioner: it has a backlog. */
+  readonly behind?: true;
 }
 
 /** The metadata of a committed offset. */

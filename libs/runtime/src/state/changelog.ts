@@ -1,5 +1,7 @@
 import { decodeText } from '@ticksieve/engine';
+import type { Position } from '../commit/position';
 import { writeKeyed, type RecordColumns, type RecordWriter } from '../ports/records';
+import { repartitionTopicName } from '../topology';
 import type { Binding } from './binding';
 import type { Lineage } from './lineage';
 import type { Rules } from './rules';
@@ -15,6 +17,8 @@ export interface Manifest {
   readonly lineage: Lineage;
   /** The pages hold the effect of all input below this offset. */
   readonly offset: number;
+  /** The same for the task's other inputs, where it has several. */
+  readonly others?: Position;
   /** For the engine's hashes. It stays the same throughout a history. */
   readonly seed: number;
   /** How many the engine knew. A store that has lost its pages would otherwise pass for an empty one. */
@@ -23,6 +27,15 @@ export interface Manifest {
   readonly binding: Binding;
   /** The mapping before that of `rules`, for as long as that one has had no tick accepted. */
   readonly formerMapping?: string;
+}
+
+export function positionOf(
+  { binding, offset, others = [] }: Manifest,
+  app: string,
+  partition: number,
+): Position {
+  const topic = binding.viaId === undefined ? binding.input : repartitionTopicName(app);
+  return [{ topic, partition, offset }, ...others];
 }
 
 /** The mappings under which a checkpoint's newest ticks may have been read. */

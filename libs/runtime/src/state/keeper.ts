@@ -7,12 +7,13 @@ import {
   type TickBatch,
   type Work,
 } from '@ticksieve/engine';
+import { samePosition, type Position } from '../commit/position';
 import type { Seat } from '../commit/seat';
 import type { Context } from '../context';
 import { ignore } from '../flow/signal';
 import type { Span } from '../ports/probe';
 import type { Binding } from './binding';
-import { writeManifest, writePage, type Manifest } from './changelog';
+import { positionOf, writeManifest, writePage, type Manifest } from './changelog';
 import { extend, randomId, type CheckpointId } from './lineage';
 import { openEngine } from './open-engine';
 import type { Replica } from './replica';
@@ -93,13 +94,14 @@ export class Keeper {
       this.#formerMapping = undefined;
   }
 
-  /** `offset`, here and below, is how far the engine has read. */
-  changed(offset: number): boolean {
-    return offset !== this.#manifest.offset || this.#engine.dirtyBytes > 0;
+  /** `position`, here and below, is how far the engine has read. */
+  changed(position: Position): boolean {
+    const saved = positionOf(this.#manifest, this.#context.settings.app, this.#seat.place.partition);
+    return !samePosition(position, saved) || this.#engine.dirtyBytes > 0;
   }
 
   /** Call between two pieces of work. Takes a checkpoint if memory calls for one, or `timely` and time does. */
-  async tend(offset: number, timely: boolean): Promise<void> {
+  async tend(position: Position, timely: boolean): Promise<void> {
     const { budget, host, tuning } = this.#context;
     const engine = this.#engine;
     if (budget !== this.#budget) engine.setBudget((this.#budget = budget));
@@ -109,20 +111,22 @@ export class Keeper {
       await this.stored();
     }
     const full = engine.wantsCheckpoint || engine.dirtyBytes >= fullBytes;
-    if (full || (timely && host.nowMs() >= this.dueAtMs && this.changed(offset))) this.checkpoint(offset);
+    if (full || (timely && host.nowMs() >= this.dueAtMs && this.changed(position))) this.checkpoint(position);
   }
 
   /** Writes a checkpoint into the open transaction, in one synchronous step. */
-  checkpoint(offset: number, thorough = false): void {
+  checkpoint(position: Position, thorough = false): void {
     assert(!this.#storing, 'one checkpoint is under way at a time');
     const { host, probe, topology, tuning } = this.#context;
     const out = this.#seat.writer(topology.state);
     const span = probe.span('checkpoint', this.#seat.place);
     const checkpoint = this.#engine.checkpoint(thorough, this.#seat.lane.producer.transactionBytes);
     const { seed, lineage } = this.#manifest;
+    const [first, ...others] = position.map(({ topic, partition, offset }) => ({ topic, partition, offset }));
     this.#manifest = {
       lineage: extend(lineage, this.#stint),
-      offset,
+      offset: first.offset,
+      ...(others.length > 0 && { others }),
       seed,
       symbols: this.#engine.stats().symbols,
       rules: this.#rules,
@@ -143,19 +147,19 @@ export class Keeper {
   }
 
   /** Makes all that the engine has done durable. */
-  async save(offset: number): Promise<void> {
+  async save(position: Position): Promise<void> {
     await this.stored();
-    if (this.changed(offset)) this.checkpoint(offset);
+    if (this.changed(position)) this.checkpoint(position);
     await this.stored();
   }
 
   /** Goes over to other rules. They are in a checkpoint before they decide anything. */
-  async adopt(rules: Rules, offset: number): Promise<void> {
+  async adopt(rules: Rules, position: Position): Promise<void> {
     if (rules.engine !== this.#rules.engine) {
-      await this.save(offset);
+      await this.save(position);
       // The journal can only be replayed under the rules that wrote it.
       while (this.#engine.needsReplay) {
-        this.checkpoint(offset, true);
+        this.checkpoint(position, true);
         await this.stored();
       }
       this.#engine = await openEngine(this.#context, this.#seat.scope, this.#replica, {
@@ -168,7 +172,7 @@ export class Keeper {
     if (rules.mapping !== this.#rules.mapping && this.binding.accepted)
       this.#formerMapping ??= this.#rules.mapping;
     this.#rules = rules;
-    this.checkpoint(offset);
+    this.checkpoint(position);
   }
 
   /** Call after the scope has ended. The store is then free for its next user. */

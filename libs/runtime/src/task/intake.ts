@@ -1,10 +1,11 @@
-import { BATCH_ROWS, TickBatch, validateTicks, Verdict } from '@ticksieve/engine';
+import { TickBatch, validateTicks, Verdict } from '@ticksieve/engine';
 import { hasRemedy } from '../flow/scope';
 import { partitionOf, type Partitioner } from '../partitioners';
 import type { TickDecoder } from '../ports/codec';
 import type { RecordColumns } from '../ports/records';
+import { Unwrapper } from '../repartition/envelope';
 import { reviewOf, type Rules } from '../state/rules';
-import { unwrap } from './envelope';
+import { repartitionTopicName } from '../topology';
 import type { Stint } from './stint';
 
 /** Turns records into ticks under one set of rules, and settles those that only the log can judge. */
@@ -12,8 +13,8 @@ export class Intake {
   readonly batch: TickBatch;
   /** The rows of the batch that are misrouted. */
   readonly strays: number[] = [];
-  /** Each row's input partition, where the records came through the repartition topic. */
-  origins: Int32Array | undefined;
+  /** Where the records come through the repartition topic. */
+  readonly #unwrapper: Unwrapper | undefined;
   readonly #stint: Stint;
   readonly #rules: Rules;
   readonly #decoder: TickDecoder;
@@ -24,10 +25,12 @@ export class Intake {
     this.#stint = stint;
     this.#rules = rules;
     this.#decoder = decoder;
-    if (settings.repartition && stint.place.topic === topology.source.name)
-      this.origins = new Int32Array(BATCH_ROWS);
+    const [first] = stint.seat.position;
+    if (first.topic === repartitionTopicName(settings.app))
+      this.#unwrapper = new Unwrapper(stint.place, topology.input.name, tuning.batchRows);
   }
 
+  /** For the inputs that the seat has now. */
   static async open(stint: Stint, rules: Rules, purpose?: 'review'): Promise<Intake> {
     const options = purpose && reviewOf(rules);
     const decoder = await stint.patiently(() => stint.context.ports.decoder(rules.mapping, options));
@@ -44,7 +47,7 @@ export class Intake {
 
   /** Waits out a registry outage. False when a verdict rests on an answer that may change. */
   async decode(records: RecordColumns): Promise<boolean> {
-    if (this.origins) unwrap(records, this.origins);
+    this.#unwrapper?.unwrap(records);
     try {
       const settled = this.#decoder.decode(records, this.batch);
       return typeof settled === 'boolean' ? settled : await this.#stint.scope.race(settled);
@@ -56,11 +59,11 @@ export class Intake {
 
   /** Rejects ticks that are misrouted, or too large to pass on. */
   screen(records: RecordColumns, partition: number): void {
-    const { settings, topology } = this.#stint.context;
+    const { topology } = this.#stint.context;
     const { partitions } = topology.source;
     this.strays.length = 0;
     rejectOversized(records, this.batch, this.#rules.cleanBytes, topology.clean.name);
-    if (settings.repartition || partitions === 1) return;
+    if (this.#unwrapper || partitions === 1) return;
     const { partitioner } = this.#rules;
     const first = findStray(this.batch, 0, partitioner, partition, partitions);
     if (first < this.batch.count) this.#rejectStrays(first, partition, partitions);

@@ -30,7 +30,7 @@ export class Outputs {
     writeClean(seat.writer(context.topology.clean), records, batch);
     this.#features(batch, results, 'tick', headers);
     this.#events(results);
-    writeRejections(this.#stint, this.#encoder, records, intake);
+    writeRejections(this.#stint, this.#encoder, records, batch);
     receipt.tally.addVerdicts(batch);
     receipt.tally.unidentified += results.unidentified;
     if (batch.verdict[0] === Verdict.Accepted) receipt.symbol ??= batch.getText(batch.symbol, 0);

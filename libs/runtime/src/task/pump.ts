@@ -1,7 +1,8 @@
 import { SHARED_LANE } from '../commit/lanes';
-import type { PartitionReader } from '../ports/log';
+import type { Position } from '../commit/position';
 import { RecordColumns } from '../ports/records';
 import type { Stint } from './stint';
+import type { TaskReader } from './task-reader';
 
 const BATCHES_IN_A_ROW = 8;
 /** A generous guess at what a tick adds to a transaction besides its own bytes and its features' values. */
@@ -9,8 +10,8 @@ const TICK_OVERHEAD_BYTES = 256;
 
 /** What a partition does with its input. The calls never overlap. */
 export interface Stage {
-  /** Writes the records' outputs and advances the seat, to `position` unless the stint is stopping. */
-  process(records: RecordColumns, position: number): Promise<void>;
+  /** Writes the records' outputs and advances the seat. */
+  process(records: RecordColumns, position: Position, repeatable: boolean): Promise<void>;
   /** Duties between two batches. */
   tend(): Promise<void>;
   /** No record is at hand. Returns the wall time at which to be called again. */
@@ -21,7 +22,7 @@ export interface Stage {
 
 /** Feeds a stage, a batch a turn, until the stint is told to stop. Then it commits. */
 export class Pump {
-  readonly reader: PartitionReader;
+  readonly reader: TaskReader;
   readonly #stint: Stint;
   readonly #stage: Stage;
   readonly #shareFromMs: number;
@@ -32,9 +33,9 @@ export class Pump {
   /** How many batches running have been full, as they are under a backlog. */
   #fullBatches = 0;
 
-  constructor(stint: Stint, stage: Stage) {
+  constructor(stint: Stint, reader: TaskReader, stage: Stage) {
     const { host, tuning } = stint.context;
-    this.reader = stint.read(stint.seat.offset);
+    this.reader = reader;
     this.#stint = stint;
     this.#stage = stage;
     this.#records = new RecordColumns(tuning.batchRows);
@@ -43,11 +44,7 @@ export class Pump {
 
   async run(): Promise<void> {
     const stint = this.#stint;
-    try {
-      while (!stint.stopping) await this.#step();
-    } catch (error) {
-      throw await stint.explain(error, this.reader);
-    }
+    while (!stint.stopping) await this.#step();
     stint.seat.busy = false;
     await this.#stage.finish();
     await stint.seat.flush();
@@ -59,12 +56,12 @@ export class Pump {
     scope.check();
     if (seat.lane.name !== SHARED_LANE) await this.#shareIfHealthy();
     this.#fitBatch();
-    if (this.reader.poll(this.#records)) {
+    if (await this.reader.poll(this.#records)) {
       if (this.#records.count > 0)
         this.#inputBytes = this.#records.valueLength[0] + this.#records.headersLength[0];
       seat.busy = true;
       this.#fullBatches = this.#records.count === this.#records.capacity ? this.#fullBatches + 1 : 0;
-      await this.#stage.process(this.#records, this.reader.position);
+      await this.#stage.process(this.#records, this.reader.position, this.reader.repeatable);
       await this.#stage.tend();
     } else {
       this.#fullBatches = 0;
@@ -84,17 +81,16 @@ export class Pump {
 
   async #rest(): Promise<void> {
     const { context, seat, signal } = this.#stint;
-    const { position, stableEnd } = this.reader;
+    const { position, waitsFor } = this.reader;
     seat.advance(position);
     await this.#stage.tend();
-    const wakeAtMs = await this.#stage.rest(position >= stableEnd);
-    // A fetch is on its way while the end is known to lie ahead.
-    seat.busy = position < stableEnd && stableEnd < Infinity;
+    const wakeAtMs = await this.#stage.rest(waitsFor === 'input');
+    seat.busy = waitsFor === 'fetch';
     if (!this.#listening) {
       this.#listening = true;
       void this.reader.ready().then(this.#fetched);
     }
-    await signal.wait(wakeAtMs - context.host.nowMs());
+    await signal.wait(Math.min(wakeAtMs, this.reader.wakeAtMs) - context.host.nowMs());
   }
 
   readonly #fetched = (): void => {

@@ -1,8 +1,14 @@
-import { copyBytes, MAX_SYMBOL_BYTES, Verdict, VERDICT_NAMES, viewOf } from '@ticksieve/engine';
+import {
+  copyBytes,
+  MAX_SYMBOL_BYTES,
+  Verdict,
+  VERDICT_NAMES,
+  viewOf,
+  type TickBatch,
+} from '@ticksieve/engine';
 import type { OutputEncoder, Rejection } from '../ports/codec';
 import { RecordColumns, type RecordWriter } from '../ports/records';
 import { RECENT_ITEMS } from '../recent';
-import type { Intake } from './intake';
 import type { Stint } from './stint';
 
 /** No encoding makes more than this of one byte: JSON's `\u0000`. */
@@ -36,25 +42,22 @@ class Scale implements RecordWriter {
   }
 }
 
-/** Writes the rejected rows from `from` up to `to` to the rejected topic. */
 export function writeRejections(
   { context, seat, place }: Stint,
   encoder: OutputEncoder,
   records: RecordColumns,
-  { batch, origins }: Intake,
-  from = 0,
-  to = batch.count,
+  batch: TickBatch,
 ): void {
   if (batch.details.size === 0) return;
-  const { input, rejected } = context.topology;
+  const { rejected } = context.topology;
   const out = seat.writer(rejected);
   const recent = seat.enter().rejections;
-  for (let row = from; row < to; row++) {
+  for (let row = 0; row < batch.count; row++) {
     if (batch.verdict[row] < Verdict.Invalid) continue;
     const rejection = {
       reason: VERDICT_NAMES[batch.verdict[row]],
       detail: (batch.details.get(row) ?? '').slice(0, MAX_DETAIL_CHARACTERS),
-      ...(origins && origins[row] >= 0 ? { topic: input.name, partition: origins[row] } : place),
+      ...(records.origins?.places[records.origins.index[row]] ?? place),
     };
     writeWithin(out, encoder, records, row, rejection, rejected.recordBytes);
     if (recent.length >= RECENT_ITEMS) continue;

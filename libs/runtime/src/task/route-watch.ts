@@ -6,6 +6,7 @@ import { misrouted } from '../refusals';
 import type { Binding } from '../state/binding';
 import type { RouteHistory } from '../state/bookmark';
 import { rulesOf } from '../state/rules';
+import { recheckTopics } from '../topology';
 import { homeOf, Intake } from './intake';
 import type { Stint } from './stint';
 
@@ -46,6 +47,8 @@ export class RouteWatch {
   /** For a batch with misrouted rows, before `pass`. Throws if they are more than strays. */
   async check({ batch, strays: rows }: Intake, position: number): Promise<void> {
     const { context, place } = this.#stint;
+    // Producers see a new partition count before the next routine check does.
+    await this.#stint.scope.race(recheckTopics(context.log, context.settings, context.topology));
     let strays = this.#strays;
     let stop = false;
     for (const row of rows) {

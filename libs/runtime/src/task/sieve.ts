@@ -1,4 +1,5 @@
 import { Results, type Engine, type EngineStats, type Work } from '@ticksieve/engine';
+import type { Position } from '../commit/position';
 import { Deferred } from '../flow/signal';
 import type { OutputEncoder } from '../ports/codec';
 import type { Span } from '../ports/probe';
@@ -66,7 +67,7 @@ export class Sieve implements Stage {
     return scope.race(answer.promise);
   }
 
-  async process(records: RecordColumns, position: number): Promise<void> {
+  async process(records: RecordColumns, position: Position, repeatable: boolean): Promise<void> {
     const { context, place } = this.#stint;
     const polledAtMs = context.host.nowMs();
     let span = context.probe.span('poll', place);
@@ -76,7 +77,7 @@ export class Sieve implements Stage {
       span = context.probe.span('process', place);
       await this.#judge(records, position);
       // What cannot be decided the same way twice is never run again: its commit carries a checkpoint.
-      const once = !settled || this.#results.usedWallClock;
+      const once = !settled || !repeatable || this.#results.usedWallClock;
       if (once) await this.#keeper.stored();
       this.#write(records, position, polledAtMs, span);
       if (once) this.#keeper.checkpoint(position);
@@ -89,7 +90,7 @@ export class Sieve implements Stage {
 
   async tend(): Promise<void> {
     for (const lookUp of this.#lookUps.splice(0)) await lookUp();
-    await this.#keeper.tend(this.#stint.seat.offset, true);
+    await this.#keeper.tend(this.#stint.seat.position, true);
   }
 
   async rest(caughtUp: boolean): Promise<number> {
@@ -97,32 +98,32 @@ export class Sieve implements Stage {
     const keeper = this.#keeper;
     const nowMs = context.host.nowMs();
     if (caughtUp && nowMs >= this.#sweepAtMs()) {
-      if (context.pace.behind) this.#sweepFromMs = nowMs + SWEEP_EVERY_MS;
+      if (context.backlog?.behind()) this.#sweepFromMs = nowMs + SWEEP_EVERY_MS;
       else await this.#sweep(nowMs);
     }
     const checkpointAtMs = keeper.storing ? Math.max(keeper.dueAtMs, nowMs + SWEEP_EVERY_MS) : keeper.dueAtMs;
     return Math.min(
       caughtUp ? this.#sweepAtMs() : Infinity,
-      keeper.changed(seat.offset) ? checkpointAtMs : Infinity,
+      keeper.changed(seat.position) ? checkpointAtMs : Infinity,
     );
   }
 
   finish(): Promise<void> {
-    return this.#keeper.save(this.#stint.seat.offset);
+    return this.#keeper.save(this.#stint.seat.position);
   }
 
-  async #judge(records: RecordColumns, position: number): Promise<void> {
+  async #judge(records: RecordColumns, position: Position): Promise<void> {
     const { context, place } = this.#stint;
     const intake = this.#intake;
     intake.screen(records, place.partition);
-    if (intake.strays.length > 0) await this.#routes.check(intake, position);
+    if (intake.strays.length > 0) await this.#routes.check(intake, position[0].offset);
     this.#routes.pass(records.count);
     const nowUs = Math.floor(context.host.nowMs() * 1000);
     await this.#keeper.run(this.#keeper.engine.process(intake.batch, this.#results, nowUs));
   }
 
   /** Synchronous, so that no commit can part the outputs from their offset. */
-  #write(records: RecordColumns, position: number, polledAtMs: number, span: Span): void {
+  #write(records: RecordColumns, position: Position, polledAtMs: number, span: Span): void {
     const { context, place, seat } = this.#stint;
     const { batch } = this.#intake;
     const receipt = seat.enter(polledAtMs);
@@ -154,7 +155,7 @@ export class Sieve implements Stage {
     );
     if (results.usedWallClock) await keeper.stored();
     this.#outputs.sweep(batch, results);
-    if (results.usedWallClock) keeper.checkpoint(seat.offset);
+    if (results.usedWallClock) keeper.checkpoint(seat.position);
     const pauseMs = results.usedWallClock ? SWEEP_AFTER_GAP_MS : SWEEP_EVERY_MS;
     this.#sweepFromMs = more ? 0 : nowMs + Math.min(pauseMs, idleEveryMs);
   }

@@ -1,14 +1,19 @@
 import { SHARED_LANE } from '../commit/lanes';
-import type { Seat } from '../commit/seat';
+import type { InputOffset, Position } from '../commit/position';
+import type { ResumedInput, Seat } from '../commit/seat';
 import type { Context } from '../context';
 import { CLOSED, errorFields, hasCode, hasRemedy, type Scope } from '../flow/scope';
 import { Signal } from '../flow/signal';
-import type { GroupOffset, PartitionReader } from '../ports/log';
+import type { GroupOffset } from '../ports/log';
 import type { Place } from '../ports/probe';
-import type { RecordColumns } from '../ports/records';
 import { inputLost } from '../refusals';
+import { EventTimeMerge } from '../repartition/event-time-merge';
+import { freshBinding, rebind } from '../state/binding';
 import { decodeBookmark, type Bookmark } from '../state/bookmark';
+import { reviveSettings, type Rules } from '../state/rules';
 import { recheckTopics } from '../topology';
+import { Intake } from './intake';
+import { RangeReader, type TaskReader } from './task-reader';
 
 const UNSTABLE_POLL_MS = 20;
 /** A live producer settles its pending offset well within this many polls. */
@@ -42,10 +47,10 @@ export class Stint {
   }
 
   /** The group's offset, once no transaction can change it any more. */
-  async readBookmark(): Promise<Bookmark | undefined> {
+  async readBookmark(place: Place = this.place): Promise<Bookmark | undefined> {
     const { membership, lanes, instanceId } = this.context;
     for (const { profile } of membership.departed) lanes.fenceOnce(profile.instanceId, SHARED_LANE);
-    const committed = await this.#stableOffset();
+    const committed = await this.#stableOffset(place);
     if (!committed) return undefined;
     const bookmark = decodeBookmark(committed);
     const live = membership.roster.some(({ profile }) => profile.instanceId === bookmark.instance);
@@ -54,42 +59,52 @@ export class Stint {
     return bookmark;
   }
 
-  /** A reader of the partition, closed when the stint ends at the latest. */
-  read(offset: number): PartitionReader {
-    const reader = this.context.log.read(this.place.topic, this.place.partition, offset);
-    this.scope.onEnd(() => reader.close());
-    return reader;
+  /** Where the group has left these input partitions, or their starts. Refuses offsets that no longer apply. */
+  resume(places: readonly Place[]): Promise<ResumedInput[]> {
+    const { log, settings, topology } = this.context;
+    const resumeOne = async (place: Place): Promise<ResumedInput> => {
+      const input = topology.inputs.find(({ name }) => name === place.topic);
+      const bookmark = await this.readBookmark(place);
+      if (bookmark && input) rebind(bookmark.binding, settings, topology, input);
+      return {
+        topic: place.topic,
+        partition: place.partition,
+        offset: bookmark?.offset ?? (await this.scope.race(log.bounds(place.topic, place.partition))).start,
+        committed: bookmark !== undefined,
+        // A topic that is no longer configured keeps its binding.
+        binding: (input ? undefined : bookmark?.binding) ?? freshBinding(settings, topology, input),
+      };
+    };
+    return Promise.all(places.map(resumeOne));
   }
 
-  /** Says why a reader's offset is out of range. Any other error comes back as it is. */
-  async explain(error: unknown, reader: PartitionReader): Promise<unknown> {
-    if (!hasCode(error, 'offset_out_of_range')) return error;
+  /**
+   * Reads on from a position, or gives the committed input up to `until` once more. The reader is closed when the
+   * stint ends at the latest.
+   */
+  async read(from: Position, rules: Rules, until?: Position): Promise<TaskReader> {
+    const { host, log, settings } = this.context;
+    const readers = from.map((start, index) => {
+      const reader = log.read(start.topic, start.partition, start.offset);
+      this.scope.onEnd(() => reader.close());
+      return new RangeReader({ ...start, until: until?.[index].offset }, reader, this.#explain);
+    });
+    if (readers.length === 1) return readers[0];
+    return new EventTimeMerge(readers, {
+      host,
+      engine: reviveSettings(rules, settings.engine),
+      intake: await Intake.open(this, rules, 'review'),
+      patienceMs: until ? undefined : settings.patienceMs,
+    });
+  }
+
+  readonly #explain = async (error: unknown, at: InputOffset): Promise<never> => {
+    if (!hasCode(error, 'offset_out_of_range')) throw error;
     const { log, settings, topology } = this.context;
     await this.scope.race(recheckTopics(log, settings, topology));
-    const { start, end } = await this.scope.race(log.bounds(this.place.topic, this.place.partition));
-    return inputLost(this.place, reader.position, start, end);
-  }
-
-  /** Reads `reader` up to an offset, handing on each batch. */
-  async readUntil(
-    reader: PartitionReader,
-    records: RecordColumns,
-    end: number,
-    each: (position: number) => Promise<void>,
-  ): Promise<void> {
-    try {
-      while (reader.position < end) {
-        await this.context.turns.take();
-        this.scope.check();
-        if (reader.poll(records)) {
-          while (records.count > 0 && records.offset[records.count - 1] >= end) records.count--;
-          await each(Math.min(reader.position, end));
-        } else if (reader.position < end) await this.scope.race(reader.ready());
-      }
-    } catch (error) {
-      throw await this.explain(error, reader);
-    }
-  }
+    const { start, end } = await this.scope.race(log.bounds(at.topic, at.partition));
+    throw inputLost(at, at.offset, start, end);
+  };
 
   /** Pauses this partition alone for as long as the work fails with `retry`. */
   async patiently<T>(work: () => T | Promise<T>): Promise<T> {
@@ -105,13 +120,11 @@ export class Stint {
     }
   }
 
-  async #stableOffset(): Promise<GroupOffset | undefined> {
+  async #stableOffset({ topic, partition }: Place): Promise<GroupOffset | undefined> {
     const { log, settings } = this.context;
     for (let polls = 1; ; polls++) {
       try {
-        return await this.scope.race(
-          log.committedOffset(settings.app, this.place.topic, this.place.partition),
-        );
+        return await this.scope.race(log.committedOffset(settings.app, topic, partition));
       } catch (error) {
         if (!hasRemedy(error, 'retry') || error.code !== 'offsets_unstable') throw error;
       }

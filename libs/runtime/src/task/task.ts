@@ -1,5 +1,6 @@
 import { assert, SieveError } from '@ticksieve/engine';
 import { SHARED_LANE } from '../commit/lanes';
+import { sumOf, type Position } from '../commit/position';
 import { Seat } from '../commit/seat';
 import type { Context } from '../context';
 import { errorFields, hasCode, hasRemedy, type Scope } from '../flow/scope';
@@ -7,6 +8,7 @@ import { ignore } from '../flow/signal';
 import type { PartitionStatus } from '../inspection';
 import type { Place } from '../ports/probe';
 import { stateLost } from '../refusals';
+import { rulesOf } from '../state/rules';
 import { recheckTopics, sizeLimits } from '../topology';
 import { Pump, type Stage } from './pump';
 import { laneOf, Stint } from './stint';
@@ -59,10 +61,16 @@ export class Task<S extends Stage = Stage> {
     return this.#state === 'running' && !this.#stint?.scope.ended ? this.#running?.stage : undefined;
   }
 
+  get committed(): Position {
+    return this.#stint?.seat.committed ?? [];
+  }
+
   status(): NonNullable<PartitionStatus['local']> {
     const pausedBy = this.#stint?.pausedBy;
-    const committedOffset = this.#stint?.seat.committedOffset;
-    const lag = (this.#running?.pump.reader.stableEnd ?? Infinity) - (committedOffset ?? NaN);
+    const { committed } = this;
+    const committedOffset = committed.at(0)?.offset;
+    const lag =
+      (this.#running?.pump.reader.end ?? Infinity) - (committed.length > 0 ? sumOf(committed) : NaN);
     const state = this.#state === 'closed' ? 'releasing' : this.#state;
     return {
       state: pausedBy && state === 'running' ? 'paused' : state,
@@ -125,16 +133,18 @@ export class Task<S extends Stage = Stage> {
   }
 
   async #pump(stint: Stint, stage: S): Promise<void> {
+    const { settings, topology } = this.#context;
+    const { position } = stint.seat;
     stint.scope.check();
-    const pump = new Pump(stint, stage);
-    const { offset } = stint.seat;
+    const pump = new Pump(stint, await stint.read(position, rulesOf(settings, topology)), stage);
+    stint.scope.check();
     this.#running = { stage, pump };
     this.#trouble = undefined;
     this.#move('running');
     try {
       await pump.run();
     } finally {
-      if ((stint.seat.committedOffset ?? offset) > offset) this.#failures = this.#rebuilds = 0;
+      if (sumOf(stint.seat.committed) > sumOf(position)) this.#failures = this.#rebuilds = 0;
     }
   }
 

@@ -65,6 +65,7 @@ export const SIM_SETTINGS: RuntimeSettings = {
   identity: { 'dedup.key': '[]' },
   partitioner: 'murmur2',
   repartition: false,
+  patienceMs: 100,
   emit: 'all',
   commitEveryMs: 20,
   idleEveryMs: Infinity,

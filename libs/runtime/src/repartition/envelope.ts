@@ -1,0 +1,114 @@
+import { copyBytes, decodeText, encodeText, sameBytes, viewOf } from '@ticksieve/engine';
+import type { Place } from '../ports/probe';
+import type { Origins, RecordColumns } from '../ports/records';
+import { newerFormat } from '../refusals';
+
+// A record of the repartition topic has the input's value and headers. Its key says where it came from:
+//  0         1           5          13            21        22             23
+//  | version | partition | offset   | timestamp   | has key | topic length | topic | the input's key ...
+// Numbers are big-endian. Offset and timestamp are doubles. The topic is empty for the app's first input.
+// Version 1 has neither the topic nor its length.
+const VERSION = 2;
+const PARTITION_AT = 1;
+const OFFSET_AT = 5;
+const TIMESTAMP_AT = 13;
+const HAS_KEY_AT = 21;
+const TOPIC_LENGTH_AT = 22;
+const TOPIC_AT = 23;
+
+/** Builds the envelopes of one input partition in a reused buffer. */
+export class Envelope {
+  view: DataView;
+  /** What it adds to a record. */
+  readonly bytes: number;
+
+  constructor({ topic, partition }: Place, firstInput: string) {
+    const name = encodeText(topic === firstInput ? '' : topic);
+    this.bytes = TOPIC_AT + name.length;
+    const head = new Uint8Array(this.bytes + 64);
+    head.set([name.length, ...name], TOPIC_LENGTH_AT);
+    this.view = viewOf(head);
+    this.view.setUint8(0, VERSION);
+    this.view.setInt32(PARTITION_AT, partition);
+  }
+
+  /** Returns the envelope's length. */
+  fill(records: RecordColumns, row: number): number {
+    const keyLength = Math.max(records.keyLength[row], 0);
+    const length = this.bytes + keyLength;
+    if (length > this.view.byteLength) {
+      const larger = viewOf(new Uint8Array(2 * length));
+      copyBytes(this.view, 0, this.bytes, larger, 0);
+      this.view = larger;
+    }
+    const { view } = this;
+    view.setFloat64(OFFSET_AT, records.offset[row]);
+    view.setFloat64(TIMESTAMP_AT, records.timestampMs[row]);
+    view.setUint8(HAS_KEY_AT, records.keyLength[row] < 0 ? 0 : 1);
+    copyBytes(records.view, records.keyAt[row], keyLength, view, this.bytes);
+    return length;
+  }
+}
+
+interface KnownTopic {
+  readonly name: string;
+  readonly text: DataView;
+  /** By partition, its index among the origins. */
+  readonly origins: Map<number, number>;
+}
+
+/** Turns the records of one partition of the repartition topic back into the input's. */
+export class Unwrapper {
+  readonly #places: Place[];
+  readonly #origins: Origins;
+  readonly #topics: KnownTopic[];
+
+  constructor(own: Place, firstInput: string, rows: number) {
+    this.#places = [own];
+    this.#origins = { places: this.#places, index: new Int32Array(rows) };
+    this.#topics = [{ name: firstInput, text: viewOf(new Uint8Array(0)), origins: new Map() }];
+  }
+
+  /** Works in place. A record that somebody else put there, with no envelope, stays as it is. */
+  unwrap(records: RecordColumns): void {
+    const { view } = records;
+    const { index } = (records.origins = this.#origins);
+    for (let row = 0; row < records.count; row++) {
+      const at = records.keyAt[row];
+      const keyLength = records.keyLength[row];
+      const version = keyLength < TOPIC_LENGTH_AT ? 0 : view.getUint8(at);
+      index[row] = 0;
+      // Text keys begin at 0x20 or above.
+      if (version === 0 || version >= 0x20) continue;
+      if (version > VERSION) throw newerFormat('A record of the repartition topic', version);
+      const topicLength = version === 1 || keyLength < TOPIC_AT ? 0 : view.getUint8(at + TOPIC_LENGTH_AT);
+      const bytes = version === 1 ? TOPIC_LENGTH_AT : TOPIC_AT + topicLength;
+      if (bytes > keyLength) continue;
+      index[row] = this.#originOf(
+        this.#topicOf(records, at + TOPIC_AT, topicLength),
+        view.getInt32(at + PARTITION_AT),
+      );
+      records.offset[row] = view.getFloat64(at + OFFSET_AT);
+      records.timestampMs[row] = view.getFloat64(at + TIMESTAMP_AT);
+      records.keyLength[row] = view.getUint8(at + HAS_KEY_AT) ? keyLength - bytes : -1;
+      records.keyAt[row] = at + bytes;
+    }
+  }
+
+  #topicOf({ bytes, view }: RecordColumns, at: number, length: number): KnownTopic {
+    for (const topic of this.#topics) {
+      if (topic.text.byteLength === length && sameBytes(view, at, length, topic.text, 0)) return topic;
+    }
+    const text = Uint8Array.from(bytes.subarray(at, at + length));
+    const topic = { name: decodeText(text), text: viewOf(text), origins: new Map<number, number>() };
+    this.#topics.push(topic);
+    return topic;
+  }
+
+  #originOf({ name, origins }: KnownTopic, partition: number): number {
+    const known = origins.get(partition);
+    if (known !== undefined) return known;
+    origins.set(partition, this.#places.length);
+    return this.#places.push({ topic: name, partition }) - 1;
+  }
+}

@@ -1,0 +1,82 @@
+import { mergeTimeUs, validateTicks, type MergeInput, type TickBatch } from '@ticksieve/engine';
+import type { InputOffset } from '../commit/position';
+import type { Place } from '../ports/probe';
+import { RecordColumns } from '../ports/records';
+import type { RangeReader } from '../task/task-reader';
+import { RecordCopier } from './record-copier';
+
+/** Fewer than a whole batch, since every partition holds this many at once. */
+const ROWS_OF_A_PARTITION = 1024;
+
+/**
+ * The records that a merge has in hand from one partition. A batch's last record is carried aside, since the time
+ * of the one after it has a say in when it is due.
+ */
+export class MergedPartition implements MergeInput {
+  dueUs = -Infinity;
+  /** The wall time since which its next record has been due. */
+  dueSinceMs = 0;
+  readonly records: RecordColumns;
+  readonly #timeUs: Float64Array;
+  readonly #carried = new RecordColumns(1);
+  readonly #carrier = new RecordCopier();
+  #carriedUs = NaN;
+  #row = 0;
+
+  /** `index` is its place among the task's inputs. */
+  constructor(
+    readonly place: Place,
+    readonly index: number,
+    readonly rank: number,
+    readonly reader: RangeReader,
+    batchRows: number,
+  ) {
+    this.records = new RecordColumns(Math.min(batchRows, ROWS_OF_A_PARTITION));
+    this.records.origins = { places: [place], index: new Int32Array(this.records.capacity) };
+    this.#timeUs = new Float64Array(this.records.capacity);
+  }
+
+  /** How many records it has in hand. With fewer than two, `records` may be filled again. */
+  get held(): number {
+    return this.#carried.count + this.records.count - this.#row;
+  }
+
+  get position(): InputOffset {
+    const { topic, partition } = this.place;
+    const next = this.#carried.count > 0 ? this.#carried.offset[0] : this.records.offset[this.#row];
+    return { topic, partition, offset: this.held > 0 ? next : this.reader.offset };
+  }
+
+  /** The time of the next record, or of one so many after it. -Infinity where there is none. */
+  timeUs(ahead: number): number {
+    const row = this.#row + ahead - this.#carried.count;
+    if (row < this.#row) return this.#carriedUs;
+    return row < this.records.count ? this.#timeUs[row] : -Infinity;
+  }
+
+  poll(): boolean | Promise<never> {
+    this.#row = 0;
+    return this.reader.poll(this.records);
+  }
+
+  /** Call after a `poll`, with the ticks of `records`. */
+  noteTimes(batch: TickBatch, maxFutureUs: number): void {
+    validateTicks(batch);
+    for (let row = 0; row < batch.count; row++)
+      this.#timeUs[row] = mergeTimeUs(batch, row, Infinity, maxFutureUs);
+    this.#carryLast();
+  }
+
+  moveNext(copier: RecordCopier, into: RecordColumns): void {
+    if (this.#carried.count === 0) copier.append(this.records, this.#row++, into);
+    else copier.append(this.#carried, --this.#carried.count, into);
+    this.#carryLast();
+  }
+
+  #carryLast(): void {
+    if (this.#carried.count > 0 || this.#row !== this.records.count - 1) return;
+    this.#carriedUs = this.#timeUs[this.#row];
+    this.#carrier.clear(this.#carried);
+    this.#carrier.append(this.records, this.#row++, this.#carried);
+  }
+}

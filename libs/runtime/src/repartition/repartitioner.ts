@@ -1,0 +1,111 @@
+import { MAX_SYMBOL_BYTES, validateTicks, Verdict } from '@ticksieve/engine';
+import type { Position } from '../commit/position';
+import { ignore } from '../flow/signal';
+import type { OutputEncoder } from '../ports/codec';
+import type { Place } from '../ports/probe';
+import type { RecordColumns, RecordWriter } from '../ports/records';
+import { freshBinding } from '../state/binding';
+import { rulesOf } from '../state/rules';
+import { homeOf, Intake, rejectAsTooLarge } from '../task/intake';
+import { passOn } from '../task/outputs';
+import type { Stage } from '../task/pump';
+import { writeRejections } from '../task/rejections';
+import type { Stint } from '../task/stint';
+import type { Job } from '../task/task';
+import { partitionsOf } from '../topology';
+import { Envelope } from './envelope';
+
+const START_POLL_MS = 25;
+
+/** `inputs` are all partitions of all input topics, beginning with partition 0 of the first. */
+export function repartitionJob(inputs: readonly Place[], encoder: OutputEncoder): Job<Repartitioner> {
+  return async (stint, run) => {
+    const { context, seat } = stint;
+    const { settings, topology } = context;
+    await Promise.all(partitionsOf(topology.source).map((place) => awaitOwner(stint, place)));
+    seat.resume(await stint.resume(inputs));
+    const intake = await Intake.open(stint, rulesOf(settings, topology));
+    const repartitioner = new Repartitioner(stint, inputs, intake, encoder);
+    seat.enter();
+    await run(repartitioner);
+  };
+}
+
+/**
+ * A partition that used to read the input itself needs the input's committed offsets until it has gone over to the
+ * repartition topic. Its first commit there says that it has.
+ */
+async function awaitOwner(
+  { context: { log, settings }, scope }: Stint,
+  { topic, partition }: Place,
+): Promise<void> {
+  while (!(await scope.retry(() => log.committedOffset(settings.app, topic, partition), ignore)))
+    await scope.sleep(START_POLL_MS);
+}
+
+/**
+ * The stage that moves each input record to its symbol's partition of the repartition topic. An app has one, which
+ * reads every input partition, so that the order of a symbol's ticks does not depend on who owns what.
+ */
+export class Repartitioner implements Stage {
+  readonly #stint: Stint;
+  readonly #intake: Intake;
+  readonly #encoder: OutputEncoder;
+  readonly #envelopes: readonly Envelope[];
+  #behind = true;
+
+  constructor(stint: Stint, inputs: readonly Place[], intake: Intake, encoder: OutputEncoder) {
+    const { settings, topology } = stint.context;
+    const binding = freshBinding(settings, topology);
+    this.#stint = stint;
+    this.#intake = intake;
+    this.#encoder = encoder;
+    this.#envelopes = inputs.map((place) => new Envelope(place, topology.input.name));
+    stint.seat.standing = () => ({ binding, ...(this.#behind && { behind: true }) });
+  }
+
+  async process(records: RecordColumns, position: Position): Promise<void> {
+    const { context, seat } = this.#stint;
+    const { source } = context.topology;
+    const { partitioner } = context.settings;
+    const { batch } = this.#intake;
+    await this.#intake.decode(records);
+    validateTicks(batch);
+    this.#behind ||= records.count === records.capacity;
+    const { tally } = seat.enter();
+    const writers: (RecordWriter | undefined)[] = [];
+    for (let row = 0; row < records.count; row++) {
+      const envelope = this.#envelopes[records.origins?.index[row] ?? 0];
+      const bytes =
+        envelope.bytes + records.keyLength[row] + records.valueLength[row] + records.headersLength[row];
+      if (bytes >= source.recordBytes) rejectAsTooLarge(batch, row, bytes, source.name);
+      const symbolBytes = batch.symbol.length[row];
+      // A skipped record goes on too if it has a symbol, because its sequence number counts as seen.
+      if (batch.verdict[row] >= Verdict.Invalid || symbolBytes === 0 || symbolBytes > MAX_SYMBOL_BYTES) {
+        tally.verdicts[batch.verdict[row]]++;
+        continue;
+      }
+      const home = homeOf(batch, row, partitioner, source.partitions);
+      const keyLength = envelope.fill(records, row);
+      passOn((writers[home] ??= seat.writer(source, home)), envelope.view, 0, keyLength, records, row);
+    }
+    writeRejections(this.#stint, this.#encoder, records, batch);
+    seat.advance(position);
+  }
+
+  tend(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  rest(caughtUp: boolean): Promise<number> {
+    if (caughtUp && this.#behind) {
+      this.#behind = false;
+      this.#stint.seat.enter();
+    }
+    return Promise.resolve(Infinity);
+  }
+
+  finish(): Promise<void> {
+    return Promise.resolve();
+  }
+}

@@ -1,0 +1,39 @@
+/** A partition that has just run dry is given this share of the patience for a fetch that may be under way. */
+const LAST_FETCH_SHARE = 0.1;
+
+/** Tells when each of a merge's partitions has been silent for so long that the others may go on without it. */
+export class Silence {
+  /** When a partition last grew. -Infinity for as long as all are as they were found. */
+  grewAtMs = -Infinity;
+  readonly #patienceMs: number;
+  readonly #ends: Float64Array;
+  readonly #heardAtMs: Float64Array;
+  readonly #heldAtMs: Float64Array;
+
+  constructor(partitions: number, patienceMs: number, nowMs: number) {
+    this.#patienceMs = patienceMs;
+    this.#ends = new Float64Array(partitions).fill(Infinity);
+    this.#heardAtMs = new Float64Array(partitions).fill(nowMs);
+    this.#heldAtMs = new Float64Array(partitions).fill(-Infinity);
+  }
+
+  /** `end` is the partition's stable end, or Infinity. `holds` says that it has records in hand. */
+  observe(index: number, end: number, holds: boolean, nowMs: number): void {
+    if (holds) this.#heldAtMs[index] = nowMs;
+    if (end === Infinity) return;
+    if (end > this.#ends[index]) {
+      // After a lull in all of them, each gets its patience anew. A burst reaches one partition before the others.
+      if (nowMs - this.grewAtMs >= this.#patienceMs) this.#heardAtMs.fill(nowMs);
+      this.#heardAtMs[index] = this.grewAtMs = nowMs;
+    }
+    this.#ends[index] = end;
+  }
+
+  silentAtMs(index: number): number {
+    const patienceMs = this.#patienceMs;
+    return Math.max(
+      this.#heardAtMs[index] + patienceMs,
+      this.#heldAtMs[index] + LAST_FETCH_SHARE * patienceMs,
+    );
+  }
+}
