@@ -1,8 +1,8 @@
-import { samePlace } from './commit/position';
-import type { Crew } from './crew';
+import { samePartition } from './task/position';
+import type { TaskManager } from './task/task-manager';
 import { hasRemedy, type Scope } from './flow/scope';
 import { ignore } from './flow/signal';
-import { decodeBookmark } from './state/bookmark';
+import { decodeOffsetMetadata } from './task/offset-metadata';
 import type { Topic } from './topology';
 
 const POLL_MS = 20;
@@ -10,30 +10,35 @@ const POLL_MS = 20;
 const REMOTE_POLL_MS = 200;
 
 /** Resolves once the group has committed the input that can be read now. */
-export async function caughtUp(scope: Scope, crew: Crew): Promise<void> {
-  const { input, inputs, source } = crew.context.topology;
-  await Promise.all(inputs.map((topic) => reach(scope, crew, topic, 'stableEnd')));
+export async function caughtUp(scope: Scope, manager: TaskManager): Promise<void> {
+  const { input, inputs, source } = manager.context.topology;
+  await Promise.all(inputs.map((topic) => reach(scope, manager, topic, 'stableEnd')));
   // All that was forwarded lies below the end, though perhaps behind a transaction that is still open.
-  if (source !== input) await reach(scope, crew, source, 'end');
+  if (source !== input) await reach(scope, manager, source, 'end');
 }
 
-async function reach(scope: Scope, crew: Crew, topic: Topic, bound: 'stableEnd' | 'end'): Promise<void> {
-  const { log, settings } = crew.context;
+async function reach(
+  scope: Scope,
+  manager: TaskManager,
+  topic: Topic,
+  bound: 'stableEnd' | 'end',
+): Promise<void> {
+  const { log, settings } = manager.context;
   const local = (partition: number): number | undefined =>
-    crew.tasks
+    manager.tasks
       .flatMap(({ committed }) => committed)
-      .find((input) => samePlace(input, { topic: topic.name, partition }))?.offset;
+      .find((input) => samePartition(input, { topic: topic.name, partition }))?.offset;
   const bounds = await Promise.all(
     Array.from({ length: topic.partitions }, (_, partition) =>
       scope.retry(() => log.bounds(topic.name, partition), ignore),
     ),
   );
   const committed = async (partition: number): Promise<number | undefined> => {
-    if (!crew.ready) return undefined;
+    if (!manager.ready) return undefined;
     if (local(partition) !== undefined) return local(partition);
     try {
       const offset = await scope.race(log.committedOffset(settings.app, topic.name, partition));
-      return offset && decodeBookmark(offset).offset;
+      return offset && decodeOffsetMetadata(offset).offset;
     } catch (error) {
       if (hasRemedy(error, 'retry')) return undefined;
       throw error;
@@ -41,7 +46,7 @@ async function reach(scope: Scope, crew: Crew, topic: Topic, bound: 'stableEnd' 
   };
   for (const [partition, { [bound]: target }] of bounds.entries()) {
     while (((await committed(partition)) ?? -1) < target) {
-      await scope.sleep(crew.ready && local(partition) === undefined ? REMOTE_POLL_MS : POLL_MS);
+      await scope.sleep(manager.ready && local(partition) === undefined ? REMOTE_POLL_MS : POLL_MS);
     }
   }
 }

@@ -1,13 +1,13 @@
 import { batchRowsFor } from '@ticksieve/engine';
 import type { MemoryBudget } from '@ticksieve/engine';
-import { Claims } from './claims';
-import { Lanes } from './commit/lanes';
+import { Claims } from './queries/claims';
+import { Producers } from './transaction/producers';
 import { errorFields, type Scope } from './flow/scope';
 import { Turns } from './flow/turns';
 import { Membership, type Member } from './group/membership';
-import type { Profile } from './group/roster';
+import type { Profile } from './group/assignment';
 import type { Log } from './ports/log';
-import type { Recent } from './recent';
+import type { Recent } from './queries/recent';
 import { BacklogWatch } from './repartition/backlog-watch';
 import { resolveRouting } from './routing';
 import { DEFAULT_TUNING, type RuntimePorts, type RuntimeSettings, type Tuning } from './settings';
@@ -37,7 +37,7 @@ export class Context {
   readonly mappings: MappingGuard;
   readonly instanceId: string;
   readonly membership: Membership;
-  readonly lanes: Lanes;
+  readonly producers: Producers;
   readonly stores: Stores;
   readonly turns: Turns;
   readonly claims: Claims;
@@ -81,7 +81,7 @@ export class Context {
       tuning.heartbeatMs,
       settings.startingTogether ?? 1,
     );
-    this.lanes = new Lanes(scope, {
+    this.producers = new Producers(scope, {
       host,
       probe,
       log,
@@ -92,7 +92,7 @@ export class Context {
       transactionTimeoutMs: Math.max(tuning.transactionTimeoutMs, 2 * commitEveryMs),
       confirm: () => this.membership.confirm(),
       generation: (refused) => this.membership.generation(refused),
-      committed: (receipts, startedMs) => probe.committed(recent.add(receipts, startedMs, host.nowMs())),
+      committed: (committed, startedMs) => probe.committed(recent.add(committed, startedMs, host.nowMs())),
     });
   }
 

@@ -2,12 +2,12 @@ import { checkSettings, SieveError } from '@ticksieve/engine';
 import { caughtUp } from './caught-up';
 import { persist, prepare, tuningOf } from './context';
 import type { Counts } from './counts';
-import { Crew } from './crew';
+import { TaskManager } from './task/task-manager';
 import { CLOSED, errorFields, Scope } from './flow/scope';
-import type { Runtime } from './inspection';
-import { Overview } from './overview';
+import type { Runtime } from './queries/inspection';
+import { Overview } from './queries/overview';
 import { preflight } from './preflight';
-import { Recent } from './recent';
+import { Recent } from './queries/recent';
 import type { RuntimePorts, RuntimeSettings } from './settings';
 import { recheckTopics, sizeWarnings } from './topology';
 
@@ -35,29 +35,29 @@ class Instance extends Overview implements Runtime {
     if (this.#stopping) return;
     this.#stopping = true;
     const scope = this.#scope;
-    if (!this.crew) return scope.end();
+    if (!this.manager) return scope.end();
     const { stopTimeoutMs } = tuningOf(this.#settings);
     scope.onEnd(scope.host.after(stopTimeoutMs, () => scope.end(stopTimedOut(stopTimeoutMs))));
-    this.crew.stop().then(() => scope.end(), scope.end);
+    this.manager.stop().then(() => scope.end(), scope.end);
   };
 
   async #run(): Promise<Counts> {
     const scope = this.#scope;
     try {
-      const crew = await this.#assemble();
-      this.crew = crew;
-      this.#watch(crew).catch(scope.end);
-      if (this.#settings.untilCaughtUp) caughtUp(scope, crew).then(this.stop, scope.end);
-      await crew.context.membership.run();
+      const manager = await this.#assemble();
+      this.manager = manager;
+      this.#watch(manager).catch(scope.end);
+      if (this.#settings.untilCaughtUp) caughtUp(scope, manager).then(this.stop, scope.end);
+      await manager.context.membership.run();
     } catch (error) {
       scope.end(error);
     }
-    if (this.crew) await this.#close(this.crew);
+    if (this.manager) await this.#close(this.manager);
     if (scope.reason !== CLOSED) throw scope.reason;
     return this.recent.tally.counts();
   }
 
-  async #assemble(): Promise<Crew> {
+  async #assemble(): Promise<TaskManager> {
     const [scope, settings, ports] = [this.#scope, this.#settings, this.#ports];
     checkSettings(settings.engine);
     const role = { instanceId: this.instanceId, exclusive: false };
@@ -65,31 +65,31 @@ class Instance extends Overview implements Runtime {
     for (const warning of sizeWarnings(setup.topology)) ports.probe.log('warn', warning, {});
     await scope.race(preflight(setup));
     await persist(scope, ports, () => setup.mappings.check(scope));
-    const crew = new Crew(scope, setup, await persist(scope, ports, () => ports.encoder()));
-    await crew.context.stores.discover();
-    return crew;
+    const manager = new TaskManager(scope, setup, await persist(scope, ports, () => ports.encoder()));
+    await manager.context.stores.discover();
+    return manager;
   }
 
-  async #watch(crew: Crew): Promise<never> {
-    const { log, probe, settings, stores, topology, tuning } = crew.context;
+  async #watch(manager: TaskManager): Promise<never> {
+    const { log, probe, settings, stores, topology, tuning } = manager.context;
     for (;;) {
       await this.#scope.sleep(tuning.topicCheckMs);
       const inputs = await this.#scope.retry(
         () => recheckTopics(log, settings, topology),
         (error) => probe.log('warn', 'The topics cannot be checked', errorFields(error)),
       );
-      crew.noteInputs(inputs);
+      manager.noteInputs(inputs);
       await stores.tidy();
     }
   }
 
-  async #close(crew: Crew): Promise<void> {
-    const { claims, lanes, membership, stores } = crew.context;
+  async #close(manager: TaskManager): Promise<void> {
+    const { claims, producers, membership, stores } = manager.context;
     claims.close();
-    await lanes.closed();
+    await producers.closed();
     // An instance with a name of its own is expected back, and its partitions wait for it.
     await membership.close(this.#settings.instanceId === undefined);
-    await crew.closed();
+    await manager.closed();
     await stores.close();
   }
 }

@@ -1,9 +1,9 @@
 import { hasRemedy, Scope } from './flow/scope';
-import type { Place } from './ports/probe';
+import type { TopicPartition } from './ports/probe';
 import { resolveRouting } from './routing';
 import type { RuntimePorts, RuntimeSettings } from './settings';
 import { rebind } from './state/binding';
-import { decodeBookmark } from './state/bookmark';
+import { decodeOffsetMetadata } from './task/offset-metadata';
 import { MappingGuard } from './state/mapping-guard';
 import { partitionsOf, type Topology } from './topology';
 
@@ -28,10 +28,10 @@ export async function checkStoredState(start: Start): Promise<void> {
  */
 export async function preflight({ settings, ports, topology }: Start): Promise<void> {
   const { input, source } = topology;
-  const check = async ({ topic, partition }: Place): Promise<void> => {
+  const check = async ({ topic, partition }: TopicPartition): Promise<void> => {
     try {
       const committed = await ports.log.committedOffset(settings.app, topic, partition);
-      if (committed) rebind(decodeBookmark(committed).binding, settings, topology);
+      if (committed) rebind(decodeOffsetMetadata(committed).binding, settings, topology);
     } catch (error) {
       if (!hasRemedy(error, 'retry')) throw error;
     }

@@ -1,10 +1,10 @@
 import type { Scope } from './flow/scope';
 import type { Log } from './ports/log';
-import type { Place } from './ports/probe';
+import type { TopicPartition } from './ports/probe';
 import type { RecordColumns } from './ports/records';
 
 /** The offsets of a partition from `from` up to, and without, `to`. */
-export interface Range extends Place {
+export interface Range extends TopicPartition {
   readonly from: number;
   readonly to: number;
 }

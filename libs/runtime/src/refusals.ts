@@ -1,6 +1,6 @@
 import { SieveError } from '@ticksieve/engine';
 import type { Partitioner } from './partitioners';
-import type { Place } from './ports/probe';
+import type { TopicPartition } from './ports/probe';
 import type { Difference } from './state/identity-comparison';
 
 // The reasons for which an instance stops rather than give wrong results. Each names the way out.
@@ -14,7 +14,7 @@ function refusal(code: string, message: string): SieveError {
   return new SieveError('fatal', code, message);
 }
 
-function nameOf({ topic, partition }: Place): string {
+function nameOf({ topic, partition }: TopicPartition): string {
   return `${topic} partition ${partition}`;
 }
 
@@ -65,7 +65,7 @@ export function topicRecreated(topic: string): SieveError {
   );
 }
 
-export function inputLost(place: Place, offset: number, start: number, end: number): SieveError {
+export function inputLost(place: TopicPartition, offset: number, start: number, end: number): SieveError {
   return offset > end
     ? refusal(
         'input_truncated',
@@ -78,14 +78,14 @@ export function inputLost(place: Place, offset: number, start: number, end: numb
       );
 }
 
-export function offsetsReset(place: Place, offset: number): SieveError {
+export function offsetsReset(place: TopicPartition, offset: number): SieveError {
   return refusal(
     'offsets_reset',
     `The group's offset for ${nameOf(place)} was reset to ${offset} from outside, so no state matches it. ${RESET}`,
   );
 }
 
-export function offsetsMissing(place: Place): SieveError {
+export function offsetsMissing(place: TopicPartition): SieveError {
   return refusal(
     'offsets_missing',
     `There is state for ${nameOf(place)}, but the group's offset was deleted or has expired. ${RESET}`,
@@ -126,7 +126,7 @@ export function identityChanged({ part, was = 'none', now }: Difference): SieveE
   );
 }
 
-export function cannotKeepState(place: Place, fault: string): SieveError {
+export function cannotKeepState(place: TopicPartition, fault: string): SieveError {
   return refusal(
     'state_incomplete',
     `Nothing was reset. The state of ${nameOf(place)} cannot be kept whole: ${fault}. ${RESET_WITHOUT_STATE}`,
@@ -134,7 +134,7 @@ export function cannotKeepState(place: Place, fault: string): SieveError {
 }
 
 export function misrouted(
-  place: Place,
+  place: TopicPartition,
   partitioner: Partitioner,
   fitting: Partitioner | undefined,
 ): SieveError {

@@ -2,7 +2,7 @@ import { hasCode } from './flow/scope';
 import type { Log } from './ports/log';
 import type { RuntimeSettings } from './settings';
 import type { Binding } from './state/binding';
-import { decodeBookmark } from './state/bookmark';
+import { decodeOffsetMetadata } from './task/offset-metadata';
 import { partitionsOf, repartitionTopicName } from './topology';
 
 /**
@@ -25,7 +25,7 @@ async function anyBinding(log: Log, app: string, name: string): Promise<Binding 
   for (const { partition } of topic ? partitionsOf({ name, ...topic }) : []) {
     try {
       const committed = await log.committedOffset(app, name, partition);
-      if (committed) return decodeBookmark(committed).binding;
+      if (committed) return decodeOffsetMetadata(committed).binding;
     } catch (error) {
       if (hasCode(error, 'offsets_unstable')) unstable = error;
       else if (!hasCode(error, 'offsets_reset')) throw error;

@@ -38,7 +38,7 @@ export interface RuntimeSettings {
   readonly dedupMemoryBytes: number;
   readonly windowMemoryBytes: number;
   readonly standbys: number;
-  /** Where set, the instance keeps its seat in the group when it stops. Otherwise the disk's id stands in. */
+  /** Where set, the instance keeps its place in the group when it stops. Otherwise the disk's id stands in. */
   readonly instanceId?: string;
   /** Where other instances reach this one's HTTP server, such as `http://10.0.0.7:9464`. */
   readonly httpAddress?: string;
@@ -57,14 +57,14 @@ export interface Tuning {
   readonly checkpointEveryMs: number;
   /** A partition checkpoints early when this much has changed. */
   readonly checkpointBytes: number;
-  /** Processing waits while a lane has this much output unacknowledged. */
+  /** Processing waits while a producer has this much output unacknowledged. */
   readonly pendingBytes: number;
   /** A restore writes to the store in pieces of this size. */
   readonly restoreBytes: number;
   /** Input records processed in one turn. At most `BATCH_ROWS`, and fewer where there are many features. */
   readonly batchRows: number;
   /** Gives every partition a transactional producer of its own, always. */
-  readonly lanePerPartition: boolean;
+  readonly producerPerPartition: boolean;
   /** After a failure, how long a partition commits alone before it shares a producer again. */
   readonly quarantineMs: number;
   /** How often the topics are checked again. */
@@ -83,7 +83,7 @@ export const DEFAULT_TUNING: Tuning = {
   pendingBytes: 8 << 20,
   restoreBytes: 2 << 20,
   batchRows: BATCH_ROWS,
-  lanePerPartition: false,
+  producerPerPartition: false,
   quarantineMs: 30_000,
   topicCheckMs: 5_000,
   stopTimeoutMs: 15_000,

@@ -6,9 +6,9 @@ import { FULL_CREDIT } from './ports/codec';
 import { RecordColumns } from './ports/records';
 import { creditOf } from './state/binding';
 import { Envelope, Unwrapper } from './repartition/envelope';
-import { decodeBookmark, encodeBookmark } from './state/bookmark';
-import { manifestAt, mappingsOf, pageKeyAt, valueAt, writeManifest, writePage } from './state/changelog';
-import { Replica } from './state/replica';
+import { decodeOffsetMetadata, encodeOffsetMetadata } from './task/offset-metadata';
+import { manifestAt, mappingsOf, pageKeyAt, valueAt, writeManifest, writePage } from './changelog/records';
+import { LocalStore } from './state/local-store';
 import { reviveSettings } from './state/rules';
 import { seal, unseal } from './state/sealed';
 
@@ -24,7 +24,7 @@ const MARK = `{"topicId":"t2","offset":12,"currentAtMs":1000,"exact":true,"manif
 const GOLDEN = {
   manifest: Buffer.concat([Buffer.from('9d7e1d6c01', 'hex'), Buffer.from(MANIFEST)]),
   mark: Buffer.concat([Buffer.from('66d23f0a01', 'hex'), Buffer.from(MARK)]),
-  bookmark: `ticksieve/1 {"offset":75,"instance":"one","lane":"all","binding":${BINDING},"checkpoint":["b",4]}`,
+  offsetMetadata: `ticksieve/1 {"offset":75,"instance":"one","lane":"all","binding":${BINDING},"checkpoint":["b",4]}`,
   envelope: Buffer.from('01 00000003 4022000000000000 408f400000000000 01 4b'.replaceAll(' ', ''), 'hex'),
 };
 
@@ -78,16 +78,16 @@ test('a page and its deletion in the state topic', () => {
 
 test("a local store's mark", async () => {
   const store = { read: async (keys) => keys.map((key) => (key === '~mark' ? GOLDEN.mark : undefined)) };
-  expect((await Replica.open(store, 't2', 0)).mark).toEqual(JSON.parse(MARK));
-  await expect(Replica.open(store, 'another', 0)).rejects.toMatchObject({ remedy: 'rebuild' });
+  expect((await LocalStore.open(store, 't2', 0)).mark).toEqual(JSON.parse(MARK));
+  await expect(LocalStore.open(store, 'another', 0)).rejects.toMatchObject({ remedy: 'rebuild' });
 });
 
 test("a committed offset's metadata", () => {
-  const committed = { topic: 'raw', partition: 0, offset: 75, metadata: GOLDEN.bookmark };
-  const bookmark = decodeBookmark(committed);
-  expect(bookmark).toMatchObject({ instance: 'one', lane: 'all', checkpoint: ['b', 4] });
-  expect(encodeBookmark(bookmark)).toBe(GOLDEN.bookmark);
-  expect(() => decodeBookmark({ ...committed, offset: 0 })).toThrow(/reset to 0 from outside/);
+  const committed = { topic: 'raw', partition: 0, offset: 75, metadata: GOLDEN.offsetMetadata };
+  const metadata = decodeOffsetMetadata(committed);
+  expect(metadata).toMatchObject({ instance: 'one', lane: 'all', checkpoint: ['b', 4] });
+  expect(encodeOffsetMetadata(metadata)).toBe(GOLDEN.offsetMetadata);
+  expect(() => decodeOffsetMetadata({ ...committed, offset: 0 })).toThrow(/reset to 0 from outside/);
 });
 
 test('what a checkpoint says about its mappings', () => {
@@ -133,7 +133,7 @@ test('a later version of each is refused by name', () => {
   viewOf(sealed).setInt32(0, crc32(sealed, 4, sealed.length - 4));
   const newer = expect.objectContaining({ remedy: 'fatal', code: 'newer_format' });
   expect(() => unseal(sealed, 'It')).toThrow(newer);
-  expect(() => decodeBookmark({ offset: 1, metadata: 'ticksieve/2 {}' })).toThrow(newer);
+  expect(() => decodeOffsetMetadata({ offset: 1, metadata: 'ticksieve/2 {}' })).toThrow(newer);
   expect(() => unwrap(recordOf(Buffer.from(GOLDEN.envelope).fill(3, 0, 1), null))).toThrow(newer);
 });
 

@@ -1,5 +1,5 @@
 import type { Log, TopicInfo } from './ports/log';
-import type { Place } from './ports/probe';
+import type { TopicPartition } from './ports/probe';
 import { inputMissing, outputDeleted, sourceCountChanged, topicRecreated, topicUnfit } from './refusals';
 import type { RuntimeSettings } from './settings';
 
@@ -54,7 +54,7 @@ export function repartitionTopicName(app: string): string {
   return `${app}.repartition`;
 }
 
-export function partitionsOf({ name, partitions }: Pick<Topic, 'name' | 'partitions'>): Place[] {
+export function partitionsOf({ name, partitions }: Pick<Topic, 'name' | 'partitions'>): TopicPartition[] {
   return Array.from({ length: partitions }, (_, partition) => ({ topic: name, partition }));
 }
 
@@ -64,7 +64,7 @@ export function topicsOf(topology: Topology): Topic[] {
 }
 
 /** What the task with the state of one partition reads. */
-export function sourcesOf({ input, inputs, source }: Topology, partition: number): Place[] {
+export function sourcesOf({ input, inputs, source }: Topology, partition: number): TopicPartition[] {
   return (source === input ? inputs : [source]).map(({ name }) => ({ topic: name, partition }));
 }
 

@@ -1,6 +1,6 @@
 // OpenTelemetry's semantic conventions for messaging, as they apply to the runtime's operations.
 import { SpanKind, type Attributes } from '@opentelemetry/api';
-import type { Place, SpanName } from '@ticksieve/runtime';
+import type { TopicPartition, SpanName } from '@ticksieve/runtime';
 
 export interface SpanShape {
   readonly name: string;
@@ -14,7 +14,7 @@ const MESSAGING: Partial<Record<SpanName, { type: string; kind: SpanKind }>> = {
   commit: { type: 'settle', kind: SpanKind.CLIENT },
 };
 
-export function shapeOf(operation: SpanName, group: string, place?: Place): SpanShape {
+export function shapeOf(operation: SpanName, group: string, place?: TopicPartition): SpanShape {
   return {
     name: place ? `${operation} ${place.topic}` : operation,
     kind: MESSAGING[operation]?.kind ?? SpanKind.INTERNAL,

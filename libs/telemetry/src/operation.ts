@@ -1,6 +1,6 @@
 import { SpanStatusCode, type Span as TraceSpan, type SpanContext, type Tracer } from '@opentelemetry/api';
 import { SieveError } from '@ticksieve/engine';
-import type { Place, Span, SpanName } from '@ticksieve/runtime';
+import type { TopicPartition, Span, SpanName } from '@ticksieve/runtime';
 import { countAttribute, shapeOf } from './conventions';
 
 export interface Observer {
@@ -19,13 +19,13 @@ export class Operation implements Span {
   records = 0;
   error: unknown;
   readonly #observer: Observer;
-  readonly #place?: Place;
+  readonly #place?: TopicPartition;
   #span?: TraceSpan;
 
   constructor(
     observer: Observer,
     readonly name: SpanName,
-    place?: Place,
+    place?: TopicPartition,
   ) {
     this.#observer = observer;
     this.#place = place;

@@ -4,7 +4,7 @@ import type {
   CommitReport,
   Fields,
   LogLevel,
-  Place,
+  TopicPartition,
   Probe,
   RecordColumns,
   RowHeaders,
@@ -53,7 +53,7 @@ export class TelemetryProbe implements Probe, Observer {
     this.#logger = logger;
   }
 
-  span(name: SpanName, place?: Place): Span {
+  span(name: SpanName, place?: TopicPartition): Span {
     return new Operation(this, name, place);
   }
 
@@ -66,7 +66,12 @@ export class TelemetryProbe implements Probe, Observer {
     if (this.tracer && this.#caps.get(failed ? 'failed' : name)?.take()) operation.trace();
   }
 
-  judged(span: Span, place: Place, records: RecordColumns, batch: TickBatch): RowHeaders | undefined {
+  judged(
+    span: Span,
+    place: TopicPartition,
+    records: RecordColumns,
+    batch: TickBatch,
+  ): RowHeaders | undefined {
     if (records.count > 0 && records.timestampMs[0] >= 0) {
       this.#timings.record('wait', Date.now() - records.timestampMs[0]);
     }

@@ -12,7 +12,7 @@ import { decodeText, KIND_NAMES, Verdict, VERDICT_NAMES, type TickBatch } from '
 import {
   encodeHeaders,
   HeaderFinder,
-  type Place,
+  type TopicPartition,
   type RecordColumns,
   type RowHeaders,
 } from '@ticksieve/runtime';
@@ -36,7 +36,7 @@ const REASONS: Readonly<Record<number, string>> = {
 
 export interface JudgedBatch {
   readonly operation: Operation;
-  readonly place: Place;
+  readonly place: TopicPartition;
   readonly records: RecordColumns;
   readonly batch: TickBatch;
 }

@@ -30,7 +30,7 @@ export function runtimeSettings(config: Config): RuntimeSettings {
     windowMemoryBytes: config.budget.windowBytes,
     standbys: config.standbys,
     instanceId: config.instanceId,
-    tuning: { sessionTimeoutMs: config.sessionTimeoutMs, lanePerPartition: config.commitPerPartition },
+    tuning: { sessionTimeoutMs: config.sessionTimeoutMs, producerPerPartition: config.commitPerPartition },
   };
 }
 

@@ -4,16 +4,16 @@ import { RecordColumns } from '../ports/records';
 import { readRange, type Range } from '../read-range';
 import { cannotKeepState } from '../refusals';
 import { freshBinding, rebind, type Binding } from '../state/binding';
-import type { Bookmark } from '../state/bookmark';
-import { positionOf, type Manifest } from '../state/changelog';
-import type { Keeper } from '../state/keeper';
-import { lastCheckpoint, type LastCheckpoint } from '../state/last-checkpoint';
-import { sameCheckpoint } from '../state/lineage';
+import type { OffsetMetadata } from '../task/offset-metadata';
+import { positionOf, type Manifest } from '../changelog/records';
+import type { StateManager } from '../state/state-manager';
+import { lastCheckpoint, type LastCheckpoint } from '../changelog/last-checkpoint';
+import { sameCheckpoint } from '../changelog/lineage';
 import { reviewOf } from '../state/rules';
 import { homeOf } from '../task/intake';
 import { runAgain, schemaGone, withCheckpoint } from '../task/recovery';
 import { tighten } from '../task/route-watch';
-import type { Stint } from '../task/stint';
+import type { TaskAttempt } from '../task/task-attempt';
 
 /** The clean topic is read from this long before the checkpoint, since a later owner's clock may have been behind. */
 const CLOCK_SKEW_MS = 60_000;
@@ -26,50 +26,54 @@ export type Rescue = () => Promise<Manifest>;
  * and otherwise in the clean topic. Refuses if neither does. Nothing is written until the result is called, and
  * there is no result for a partition that has never run.
  */
-export async function planRescue(stint: Stint, bookmark: Bookmark | undefined): Promise<Rescue | undefined> {
-  const { context, scope, place } = stint;
+export async function planRescue(
+  attempt: TaskAttempt,
+  metadata: OffsetMetadata | undefined,
+): Promise<Rescue | undefined> {
+  const { context, scope, place } = attempt;
   const { log, topology } = context;
-  const stateRange = await wholeOf(stint, topology.state.name, place.partition);
+  const stateRange = await wholeOf(attempt, topology.state.name, place.partition);
   const last = await lastCheckpoint(scope, log, stateRange);
-  const clean = await wholeOf(stint, topology.clean.name, place.partition % topology.clean.partitions);
-  const named = bookmark?.checkpoint;
+  const clean = await wholeOf(attempt, topology.clean.name, place.partition % topology.clean.partitions);
+  const named = metadata?.checkpoint;
   if (last ? named && !sameCheckpoint(named, last.manifest.lineage[0]) : (named ?? clean.to > 0))
     throw cannotKeepState(place, `its last checkpoint is not in ${topology.state.name}`);
   if (!last) return undefined;
 
-  const manifest = { ...last.manifest, binding: (bookmark ?? last.manifest).binding };
-  carryOver(stint, manifest.binding);
-  const source = await wholeOf(stint, place.topic, place.partition);
+  const manifest = { ...last.manifest, binding: (metadata ?? last.manifest).binding };
+  carryOver(attempt, manifest.binding);
+  const source = await wholeOf(attempt, place.topic, place.partition);
   const sameTopic = (manifest.binding.viaId ?? manifest.binding.inputId) === topology.source.id;
   // With several inputs, the clean topic alone shows the order in which they were merged.
   const single = manifest.others === undefined;
-  if (single && bookmark?.offset === manifest.offset) return () => Promise.resolve(manifest);
-  if (single && bookmark && sameTopic && source.from <= manifest.offset && bookmark.offset <= source.to) {
-    return () => amend(stint, manifest, bookmark.offset, (keeper) => runAgain(stint, keeper));
+  if (single && metadata?.offset === manifest.offset) return () => Promise.resolve(manifest);
+  if (single && metadata && sameTopic && source.from <= manifest.offset && metadata.offset <= source.to) {
+    return () => amend(attempt, manifest, metadata.offset, (stateManager) => runAgain(attempt, stateManager));
   }
   // The offset is gone, but no input lies beyond the checkpoint.
-  if (single && !bookmark && sameTopic && source.to === manifest.offset)
+  if (single && !metadata && sameTopic && source.to === manifest.offset)
     return () => Promise.resolve(manifest);
 
-  const range = await cleanSince(stint, clean, last, manifest.binding);
-  return () => amend(stint, manifest, manifest.offset, (keeper) => learn(stint, keeper, range, last));
+  const range = await cleanSince(attempt, clean, last, manifest.binding);
+  return () =>
+    amend(attempt, manifest, manifest.offset, (stateManager) => learn(attempt, stateManager, range, last));
 }
 
 /** The state may outlive a re-created topic, but no other change that `run` refuses. */
-export function carryOver({ context: { settings, topology } }: Stint, binding: Binding): Binding {
+export function carryOver({ context: { settings, topology } }: TaskAttempt, binding: Binding): Binding {
   const { inputId, viaId } = freshBinding(settings, topology);
   const moved = { ...binding, inputId, viaId: binding.viaId && (viaId ?? binding.viaId) };
   return rebind(moved, settings, topology);
 }
 
-async function wholeOf({ context, scope }: Stint, topic: string, partition: number): Promise<Range> {
+async function wholeOf({ context, scope }: TaskAttempt, topic: string, partition: number): Promise<Range> {
   const { start, end } = await scope.race(context.log.bounds(topic, partition));
   return { topic, partition, from: start, to: end };
 }
 
 /** The part of the clean topic that holds all that was accepted after the checkpoint. */
 async function cleanSince(
-  { context, scope, place }: Stint,
+  { context, scope, place }: TaskAttempt,
   clean: Range,
   { writtenAtMs }: LastCheckpoint,
   { accepted }: Binding,
@@ -91,32 +95,32 @@ async function cleanSince(
  * a reset that is interrupted after this leaves an app that either runs correctly or stops as before.
  */
 function amend(
-  stint: Stint,
+  attempt: TaskAttempt,
   manifest: Manifest,
   offset: number,
-  work: (keeper: Keeper) => Promise<unknown>,
+  work: (stateManager: StateManager) => Promise<unknown>,
 ): Promise<Manifest> {
-  const { context, place, seat } = stint;
-  const attempt = (): Promise<Manifest> =>
-    withCheckpoint(stint, manifest, async (keeper) => {
+  const { context, place, commit } = attempt;
+  const tryOnce = (): Promise<Manifest> =>
+    withCheckpoint(attempt, manifest, async (stateManager) => {
       const [first, ...others] = positionOf(manifest, context.settings.app, place.partition);
       const { binding } = manifest;
-      seat.resume(
+      commit.resume(
         [{ ...first, offset }, ...others].map((input, index) => ({
           ...input,
           committed: index > 0,
           binding,
         })),
       );
-      seat.standing = () => ({ binding: keeper.binding, checkpoint: keeper.checkpointId });
-      await work(keeper);
-      await keeper.save(seat.position);
-      return keeper.manifest;
+      commit.describe = () => ({ binding: stateManager.binding, checkpoint: stateManager.checkpointId });
+      await work(stateManager);
+      await stateManager.save(commit.position);
+      return stateManager.manifest;
     });
-  return attempt().catch((error: unknown) => {
+  return tryOnce().catch((error: unknown) => {
     // The unusable store has been emptied by now.
     if (!hasRemedy(error, 'rebuild')) throw error;
-    return attempt();
+    return tryOnce();
   });
 }
 
@@ -124,14 +128,19 @@ function amend(
  * Runs clean records through the engine, with output off. Those that it knows already are duplicates. It takes no
  * checkpoint on the way, because one would pass for complete if the reset were interrupted.
  */
-async function learn(stint: Stint, keeper: Keeper, range: Range, last: LastCheckpoint): Promise<void> {
-  const { context, scope, place } = stint;
+async function learn(
+  attempt: TaskAttempt,
+  stateManager: StateManager,
+  range: Range,
+  last: LastCheckpoint,
+): Promise<void> {
+  const { context, scope, place } = attempt;
   const { host, log, ports, settings, topology, tuning } = context;
-  const decoder = await ports.decoder(keeper.rules.mapping, reviewOf(keeper.rules));
-  const { partitioner } = settings.repartition ? settings : keeper.rules;
+  const decoder = await ports.decoder(stateManager.rules.mapping, reviewOf(stateManager.rules));
+  const { partitioner } = settings.repartition ? settings : stateManager.rules;
   const records = new RecordColumns(tuning.batchRows);
   const batch = new TickBatch(tuning.batchRows);
-  const results = new Results(keeper.featureCount, tuning.batchRows);
+  const results = new Results(stateManager.featureCount, tuning.batchRows);
   await readRange(scope, log, range, records, async () => {
     if (!(await decoder.decode(records, batch))) throw schemaGone();
     for (let row = 0; row < batch.count; row++) {
@@ -141,9 +150,9 @@ async function learn(stint: Stint, keeper: Keeper, range: Range, last: LastCheck
       if (counted || homeOf(batch, row, partitioner, topology.source.partitions) !== place.partition)
         batch.verdict[row] = Verdict.Invalid;
     }
-    await keeper.run(keeper.engine.rerun(batch, results, host.nowMs() * 1000));
-    keeper.binding = tighten(keeper.binding, batch, place.partition);
-    keeper.judged(batch);
+    await stateManager.run(stateManager.engine.rerun(batch, results, host.nowMs() * 1000));
+    stateManager.binding = tighten(stateManager.binding, batch, place.partition);
+    stateManager.judged(batch);
   });
 }
 

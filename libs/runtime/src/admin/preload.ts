@@ -2,47 +2,52 @@ import { copyTick, Results, TickBatch, validateTicks, Verdict } from '@ticksieve
 import { Tally, type Counts } from '../counts';
 import { hasRemedy } from '../flow/scope';
 import type { RuntimePorts, RuntimeSettings } from '../settings';
-import type { Keeper } from '../state/keeper';
+import type { StateManager } from '../state/state-manager';
 import { homeOf } from '../task/intake';
 import { withState } from '../task/recovery';
 import { tighten } from '../task/route-watch';
-import type { Stint } from '../task/stint';
+import type { TaskAttempt } from '../task/task-attempt';
 import { takeOver, type Takeover } from './take-over';
 
 /** One partition's engine, fed from a file with its output off. */
 class Loader {
   readonly batch: TickBatch;
-  readonly #stint: Stint;
-  readonly #keeper: Keeper;
+  readonly #attempt: TaskAttempt;
+  readonly #stateManager: StateManager;
   readonly #results: Results;
   readonly #tally: Tally;
 
-  constructor(stint: Stint, keeper: Keeper, tally: Tally) {
-    this.#stint = stint;
-    this.#keeper = keeper;
-    this.batch = new TickBatch(stint.context.tuning.batchRows);
-    this.#results = new Results(keeper.featureCount, this.batch.capacity);
+  constructor(attempt: TaskAttempt, stateManager: StateManager, tally: Tally) {
+    this.#attempt = attempt;
+    this.#stateManager = stateManager;
+    this.batch = new TickBatch(attempt.context.tuning.batchRows);
+    this.#results = new Results(stateManager.featureCount, this.batch.capacity);
     this.#tally = tally;
-    stint.seat.standing = () => ({ binding: keeper.binding, checkpoint: keeper.checkpointId });
+    attempt.commit.describe = () => ({
+      binding: stateManager.binding,
+      checkpoint: stateManager.checkpointId,
+    });
   }
 
   async load(): Promise<void> {
-    const { context, seat, place, scope } = this.#stint;
-    const [keeper, batch] = [this.#keeper, this.batch];
+    const { context, commit, place, scope } = this.#attempt;
+    const [stateManager, batch] = [this.#stateManager, this.batch];
     await context.turns.take();
     scope.check();
-    await keeper.run(keeper.engine.process(batch, this.#results, Math.floor(context.host.nowMs() * 1000)));
-    keeper.binding = tighten(keeper.binding, batch, place.partition);
+    await stateManager.run(
+      stateManager.engine.process(batch, this.#results, Math.floor(context.host.nowMs() * 1000)),
+    );
+    stateManager.binding = tighten(stateManager.binding, batch, place.partition);
     this.#tally.addVerdicts(batch);
     this.#tally.unidentified += this.#results.unidentified;
     batch.clear();
-    await keeper.tend(seat.position, true);
-    if (seat.lane.full) await seat.lane.drain(seat);
+    await stateManager.tend(commit.position, true);
+    if (commit.transactions.full) await commit.transactions.drain(commit);
   }
 
   async finish(): Promise<void> {
     await this.load();
-    await this.#keeper.save(this.#stint.seat.position);
+    await this.#stateManager.save(this.#attempt.commit.position);
   }
 }
 
@@ -87,16 +92,16 @@ async function withLoaders(
   const { source } = takeover.context.topology;
   if (loaders.length === source.partitions) return work(loaders);
   let recovered = false;
-  const attempt = (): Promise<void> =>
-    takeover.stint({ topic: source.name, partition: loaders.length }, (stint) =>
-      withState(stint, ({ keeper }) => {
+  const tryOnce = (): Promise<void> =>
+    takeover.attempt({ topic: source.name, partition: loaders.length }, (attempt) =>
+      withState(attempt, ({ stateManager }) => {
         recovered = true;
-        return withLoaders(takeover, tally, [...loaders, new Loader(stint, keeper, tally)], work);
+        return withLoaders(takeover, tally, [...loaders, new Loader(attempt, stateManager, tally)], work);
       }),
     );
-  return attempt().catch((error: unknown) => {
+  return tryOnce().catch((error: unknown) => {
     // The unusable store has been emptied by now.
     if (recovered || !hasRemedy(error, 'rebuild')) throw error;
-    return attempt();
+    return tryOnce();
   });
 }

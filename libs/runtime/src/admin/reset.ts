@@ -1,14 +1,14 @@
 import { hasCode } from '../flow/scope';
-import type { Place } from '../ports/probe';
+import type { TopicPartition } from '../ports/probe';
 import { RecordColumns } from '../ports/records';
 import { readRange } from '../read-range';
 import type { RuntimePorts, RuntimeSettings } from '../settings';
 import { freshBinding } from '../state/binding';
-import type { Standing } from '../state/bookmark';
-import { pageKeyAt, writeManifest, writePage } from '../state/changelog';
-import { extend, randomId } from '../state/lineage';
+import type { TaskMetadata } from '../task/offset-metadata';
+import { pageKeyAt, writeManifest, writePage } from '../changelog/records';
+import { extend, randomId } from '../changelog/lineage';
 import { firstManifest } from '../task/recovery';
-import type { Stint } from '../task/stint';
+import type { TaskAttempt } from '../task/task-attempt';
 import { partitionsOf } from '../topology';
 import { carryOver, planRescue } from './keep-state';
 import { takeOver } from './take-over';
@@ -28,43 +28,43 @@ export function resetApp(
   settings: RuntimeSettings,
   ports: RuntimePorts,
   options: ResetOptions,
-): Promise<(Place & { offset: number })[]> {
+): Promise<(TopicPartition & { offset: number })[]> {
   return takeOver(settings, ports, async (takeover) => {
     const { inputs, source } = takeover.context.topology;
     const places = [...new Set([...inputs, source])].flatMap(partitionsOf);
-    const planned: { stint: Stint; step: Step }[] = [];
-    const visit = async ([place, ...rest]: Place[]): Promise<void> => {
-      await takeover.stint(place, async (stint) => {
-        planned.push({ stint, step: await plan(stint, options) });
+    const planned: { attempt: TaskAttempt; step: Step }[] = [];
+    const visit = async ([place, ...rest]: TopicPartition[]): Promise<void> => {
+      await takeover.attempt(place, async (attempt) => {
+        planned.push({ attempt, step: await plan(attempt, options) });
         if (rest.length > 0) return visit(rest);
         // Every reason to refuse is looked for before anything is written.
-        if (options.keepState) await takeover.context.mappings.check(stint.scope);
+        if (options.keepState) await takeover.context.mappings.check(attempt.scope);
         const writes: (() => void)[] = [];
         for (const { step } of planned) writes.push(await step());
         for (const write of writes) write();
-        await Promise.all(planned.map(({ stint: { seat } }) => seat.flush()));
+        await Promise.all(planned.map(({ attempt: { commit } }) => commit.flush()));
       });
     };
     await visit(places);
     return planned
-      .map(({ stint }) => ({ ...stint.place, offset: stint.seat.position[0].offset }))
+      .map(({ attempt }) => ({ ...attempt.place, offset: attempt.commit.position[0].offset }))
       .filter(({ topic }) => inputs.some(({ name }) => name === topic));
   });
 }
 
-async function plan(stint: Stint, { to, keepState }: ResetOptions): Promise<Step> {
-  const { context, scope, seat, place } = stint;
+async function plan(attempt: TaskAttempt, { to, keepState }: ResetOptions): Promise<Step> {
+  const { context, scope, commit, place } = attempt;
   const { host, log, settings, topology } = context;
-  const bookmark = await stint.readBookmark().catch((error: unknown) => {
+  const metadata = await attempt.readOffsetMetadata().catch((error: unknown) => {
     if (!hasCode(error, 'offsets_reset')) throw error;
     return undefined;
   });
   const { start, end } = await scope.race(log.bounds(place.topic, place.partition));
   const input = topology.inputs.find(({ name }) => name === place.topic);
-  const commitAt = (offset: number, standing: Standing): void => {
-    seat.resume([{ ...place, offset, committed: false, binding: standing.binding }]);
-    seat.standing = () => standing;
-    seat.enter();
+  const commitAt = (offset: number, task: TaskMetadata): void => {
+    commit.resume([{ ...place, offset, committed: false, binding: task.binding }]);
+    commit.describe = () => task;
+    commit.enter();
   };
   let offset = end;
   if (input)
@@ -74,8 +74,8 @@ async function plan(stint: Stint, { to, keepState }: ResetOptions): Promise<Step
     return () => Promise.resolve(write);
   }
 
-  const rescue = keepState ? await planRescue(stint, bookmark) : undefined;
-  const dropped = rescue ? [] : await livePages(stint);
+  const rescue = keepState ? await planRescue(attempt, metadata) : undefined;
+  const dropped = rescue ? [] : await livePages(attempt);
   return async () => {
     const kept = await rescue?.();
     // Forwarded ticks that the kept state has not seen are still to be read.
@@ -83,7 +83,9 @@ async function plan(stint: Stint, { to, keepState }: ResetOptions): Promise<Step
       const sameTopic = kept.binding.viaId === topology.source.id;
       offset = sameTopic ? Math.min(Math.max(kept.offset, start), end) : start;
     }
-    const base = kept ? { ...kept, binding: carryOver(stint, kept.binding) } : firstManifest(stint, offset);
+    const base = kept
+      ? { ...kept, binding: carryOver(attempt, kept.binding) }
+      : firstManifest(attempt, offset);
     const manifest = {
       ...base,
       offset,
@@ -92,7 +94,7 @@ async function plan(stint: Stint, { to, keepState }: ResetOptions): Promise<Step
     };
     return () => {
       commitAt(offset, { binding: manifest.binding, checkpoint: manifest.lineage[0] });
-      const out = seat.writer(topology.state);
+      const out = commit.writer(topology.state);
       for (const key of dropped) writePage(out, key, undefined);
       writeManifest(out, manifest);
     };
@@ -100,7 +102,7 @@ async function plan(stint: Stint, { to, keepState }: ResetOptions): Promise<Step
 }
 
 /** The page keys of the state topic. No manifest is opened, so a damaged one does not hinder a plain reset. */
-async function livePages({ context, scope, place: { partition } }: Stint): Promise<Set<string>> {
+async function livePages({ context, scope, place: { partition } }: TaskAttempt): Promise<Set<string>> {
   const { log, topology } = context;
   const topic = topology.state.name;
   const { start, end } = await scope.race(log.bounds(topic, partition));

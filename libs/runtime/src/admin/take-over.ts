@@ -1,21 +1,21 @@
 import { checkSettings } from '@ticksieve/engine';
-import { SHARED_LANE } from '../commit/lanes';
-import { Seat } from '../commit/seat';
+import { SHARED_PRODUCER } from '../transaction/producers';
+import { TaskCommit } from '../task/task-commit';
 import { Context, prepare } from '../context';
 import { Scope } from '../flow/scope';
 import { Deferred } from '../flow/signal';
-import type { Place } from '../ports/probe';
-import { Recent } from '../recent';
+import type { TopicPartition } from '../ports/probe';
+import { Recent } from '../queries/recent';
 import { appRunning } from '../refusals';
 import type { RuntimePorts, RuntimeSettings } from '../settings';
-import { randomId } from '../state/lineage';
-import { Stint } from '../task/stint';
+import { randomId } from '../changelog/lineage';
+import { TaskAttempt } from '../task/task-attempt';
 
 /** A stopped app's partitions, all of them. */
 export interface Takeover {
   readonly context: Context;
-  /** Runs work on one partition, in the lane that all of them share. */
-  stint<T>(place: Place, work: (stint: Stint) => Promise<T>): Promise<T>;
+  /** Runs work on one partition, in the producer that all of them share. */
+  attempt<T>(place: TopicPartition, work: (attempt: TaskAttempt) => Promise<T>): Promise<T>;
 }
 
 /**
@@ -38,8 +38,8 @@ export async function takeOver<T>(
     profile: setup.profile,
     holdings: () => ({ owned, warm: [], stored: [] }),
     places: (partitions) => partitions.map((partition) => ({ topic: source.name, partition })),
-    assigned(duties) {
-      owned = duties?.owned ?? [];
+    assigned(assignment) {
+      owned = assignment?.owned ?? [];
       if (owned.length < source.partitions) scope.end(appRunning(settings.app));
       else granted.resolve();
     },
@@ -47,22 +47,22 @@ export async function takeOver<T>(
   context.divideMemory(source.partitions);
   context.membership.run().catch(scope.end);
 
-  const stint: Takeover['stint'] = async (place, job) => {
-    const seat = new Seat(place, scope.child(), await context.lanes.open(SHARED_LANE));
+  const attempt: Takeover['attempt'] = async (place, job) => {
+    const commit = new TaskCommit(place, scope.child(), await context.producers.open(SHARED_PRODUCER));
     try {
-      return await job(new Stint(context, seat));
+      return await job(new TaskAttempt(context, commit));
     } finally {
-      seat.scope.end();
+      commit.scope.end();
     }
   };
   try {
     await scope.race(granted.promise);
-    return await work({ context, stint });
+    return await work({ context, attempt });
   } catch (error) {
     throw scope.ended ? scope.reason : error;
   } finally {
     scope.end();
-    await context.lanes.closed();
+    await context.producers.closed();
     await context.membership.close(true);
     await context.stores.close();
   }

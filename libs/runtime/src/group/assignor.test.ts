@@ -2,13 +2,13 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { assign } from './assignor';
 
-function member(instanceId, duties = {}) {
-  return { profile: { instanceId }, generation: 1, owned: [], warm: [], stored: [], ...duties };
+function member(instanceId, assignment = {}) {
+  return { profile: { instanceId }, generation: 1, owned: [], warm: [], stored: [], ...assignment };
 }
 
-/** What the members report once they have done their duties. */
-function obey(roster) {
-  return roster.map(({ profile, owned, release, standby }) =>
+/** What the members report once they have done their assignment. */
+function obey(assignments) {
+  return assignments.map(({ profile, owned, release, standby }) =>
     member(profile.instanceId, { owned: owned.filter((it) => !release.includes(it)), warm: standby }),
   );
 }
@@ -24,29 +24,31 @@ test('any group settles into balance, with one owner a partition and copies on t
     let reports = Array.from({ length: size }, (_, index) =>
       member(`m${index}`, { owned: all.filter((partition) => owners[partition] === index) }),
     );
-    let roster;
+    let assignments;
     for (let round = 0; round < 4; round++) {
-      roster = assign(reports, all.length, standbys);
-      expect(roster.flatMap(({ owned }) => owned).sort((a, b) => a - b)).toEqual(all);
-      roster.forEach(({ owned }, index) =>
+      assignments = assign(reports, all.length, standbys);
+      expect(assignments.flatMap(({ owned }) => owned).sort((a, b) => a - b)).toEqual(all);
+      assignments.forEach(({ owned }, index) =>
         expect(owned).toEqual(expect.arrayContaining(reports[index].owned)),
       );
-      reports = obey(roster);
+      reports = obey(assignments);
     }
-    const counts = roster.map(({ owned }) => owned.length);
+    const counts = assignments.map(({ owned }) => owned.length);
     expect(Math.max(...counts) - Math.min(...counts)).toBeLessThanOrEqual(1);
-    expect(roster.flatMap(({ release }) => release)).toEqual([]);
-    expect(roster.flatMap(({ standby }) => standby)).toHaveLength(all.length * Math.min(standbys, size - 1));
+    expect(assignments.flatMap(({ release }) => release)).toEqual([]);
+    expect(assignments.flatMap(({ standby }) => standby)).toHaveLength(
+      all.length * Math.min(standbys, size - 1),
+    );
   });
   fc.assert(settles, { seed: 1, numRuns: 500 });
 });
 
 test("a dead member's partition goes to its warm copy", () => {
-  const roster = assign([member('a', { owned: [0] }), member('b', { owned: [1], warm: [2] })], 3, 1);
-  expect(roster.map(({ owned }) => owned)).toEqual([[0], [1, 2]]);
+  const assignments = assign([member('a', { owned: [0] }), member('b', { owned: [1], warm: [2] })], 3, 1);
+  expect(assignments.map(({ owned }) => owned)).toEqual([[0], [1, 2]]);
 });
 
 test('of two claims on a partition, the later generation wins', () => {
-  const roster = assign([member('a', { owned: [0] }), member('b', { owned: [0], generation: 2 })], 1, 0);
-  expect(roster.map(({ owned }) => owned)).toEqual([[], [0]]);
+  const assignments = assign([member('a', { owned: [0] }), member('b', { owned: [0], generation: 2 })], 1, 0);
+  expect(assignments.map(({ owned }) => owned)).toEqual([[], [0]]);
 });

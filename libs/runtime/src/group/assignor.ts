@@ -1,6 +1,6 @@
-import type { Duties, Report, Roster } from './roster';
+import type { MemberAssignment, Report, GroupAssignment } from './assignment';
 
-interface Plan extends Duties {
+interface Plan extends MemberAssignment {
   readonly report: Report;
   readonly owned: number[];
   readonly release: number[];
@@ -14,7 +14,7 @@ interface Plan extends Duties {
  * another in the same round: its owner is asked to release it, and it is placed in the next. So a member
  * that joins every generation keeps its partitions throughout, even in one whose assignment it misses.
  */
-export function assign(reports: readonly Report[], partitions: number, standbys: number): Roster {
+export function assign(reports: readonly Report[], partitions: number, standbys: number): GroupAssignment {
   const plans = reports.map(emptyPlan).sort((a, b) => (a.profile.instanceId < b.profile.instanceId ? -1 : 1));
   const all = Array.from({ length: partitions }, (_, partition) => partition);
   const orphans = all.filter((partition) => !keepWithClaimant(plans, partition));

@@ -3,8 +3,8 @@ import { Deferred, ignore, Signal } from '../flow/signal';
 import type { Assignment, Generation, Group, Joined } from '../ports/log';
 import type { Probe } from '../ports/probe';
 import { assign } from './assignor';
-import { decodeReport, decodeRoster, encodeMessage } from './roster';
-import type { Duties, Profile, Report, Roster } from './roster';
+import { decodeReport, decodeGroupAssignment, encodeMessage } from './assignment';
+import type { MemberAssignment, Profile, Report, GroupAssignment } from './assignment';
 
 /** Alone in the group, only a newcomer waits on a heartbeat. */
 const LONE_SLOWDOWN = 4;
@@ -21,18 +21,18 @@ export interface Member {
   /** The topic partitions that these partition numbers stand for. */
   places(owned: readonly number[]): Assignment['partitions'];
   /** Must end at once all work on partitions that it does not list. Undefined: everything is lost. */
-  assigned(duties: Duties | undefined): void;
+  assigned(assignment: MemberAssignment | undefined): void;
 }
 
 /**
- * Keeps a seat in the consumer group, whatever the partitions are busy with. The invariant: a generation
+ * Keeps a task in the consumer group, whatever the partitions are busy with. The invariant: a generation
  * is only handed out once work has ended on every partition that was not this member's in each
  * generation since it was restored.
  */
 export class Membership {
-  roster: Roster = [];
-  /** The instances that were in the roster before this one, and are gone. */
-  departed: readonly Duties[] = [];
+  assignments: GroupAssignment = [];
+  /** The instances that were in the assignment before this one, and are gone. */
+  departed: readonly MemberAssignment[] = [];
   readonly #scope: Scope;
   readonly #group: Group;
   readonly #member: Member;
@@ -111,7 +111,7 @@ export class Membership {
     }
   }
 
-  /** Call after the scope has ended. Leaving is a courtesy: the seat expires by itself. */
+  /** Call after the scope has ended. Leaving is a courtesy: the task expires by itself. */
   async close(leave: boolean): Promise<void> {
     if (leave) {
       const left = new Signal(this.#scope.host);
@@ -122,7 +122,7 @@ export class Membership {
   }
 
   async #heartbeat(generation: Generation): Promise<void> {
-    const alone = this.roster.length === 1;
+    const alone = this.assignments.length === 1;
     await this.#signal.wait(this.#heartbeatMs * (alone ? LONE_SLOWDOWN : 1));
     if (this.#mustJoin || this.#scope.ended) return;
     const sentAtMs = this.#scope.host.nowMs();
@@ -167,15 +167,15 @@ export class Membership {
     const answer = await this.#scope.race(this.#group.sync(this.#joined, this.#lead(joined)));
     if (answer === 'evicted') this.#lose();
     if (typeof answer === 'string' || answer.userData.length === 0) return false;
-    const roster = decodeRoster(answer.userData);
-    const duties = roster.find((entry) => entry.profile.instanceId === profile.instanceId);
+    const assignments = decodeGroupAssignment(answer.userData);
+    const assignment = assignments.find((entry) => entry.profile.instanceId === profile.instanceId);
     // A restart under the same instance id is given its predecessor's assignment, which may not suit it.
-    if (JSON.stringify(duties?.profile) !== JSON.stringify(profile)) return false;
-    this.departed = this.roster.filter(
-      (old) => !roster.some((entry) => entry.profile.instanceId === old.profile.instanceId),
+    if (JSON.stringify(assignment?.profile) !== JSON.stringify(profile)) return false;
+    this.departed = this.assignments.filter(
+      (old) => !assignments.some((entry) => entry.profile.instanceId === old.profile.instanceId),
     );
-    this.roster = roster;
-    this.#member.assigned(duties);
+    this.assignments = assignments;
+    this.#member.assigned(assignment);
     this.#assigned = this.#joined;
     this.#announce(sentAtMs);
     return true;
@@ -184,7 +184,7 @@ export class Membership {
   /** Otherwise the first to join would restore every partition, only to hand most of them over. */
   #awaitsOthers({ members = [] }: Joined): boolean {
     const incomplete = members.length > 0 && members.length < this.#startingTogether;
-    return incomplete && this.roster.length === 0 && this.#scope.host.nowMs() < this.#gatherUntilMs;
+    return incomplete && this.assignments.length === 0 && this.#scope.host.nowMs() < this.#gatherUntilMs;
   }
 
   /** False where a generation has passed without this member, in which anyone may have had its partitions. */
@@ -197,11 +197,11 @@ export class Membership {
     const reports = members.map(({ userData }) => decodeReport(userData));
     const { partitions, standbys } = (reports.find(({ profile }) => !profile.exclusive) ?? this.#member)
       .profile;
-    const roster = assign(reports, partitions, standbys);
-    const userData = encodeMessage(roster);
+    const assignments = assign(reports, partitions, standbys);
+    const userData = encodeMessage(assignments);
     return new Map(
       members.map(({ memberId }, index) => {
-        const owned = roster.find(({ profile }) => profile === reports[index].profile)?.owned ?? [];
+        const owned = assignments.find(({ profile }) => profile === reports[index].profile)?.owned ?? [];
         return [memberId, { partitions: this.#member.places(owned), userData }];
       }),
     );

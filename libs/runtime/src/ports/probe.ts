@@ -7,7 +7,7 @@ export type LogLevel = 'debug' | 'info' | 'warn' | 'error';
 export type Fields = Readonly<Record<string, string | number | boolean>>;
 
 /** The input partition that a span is about. */
-export interface Place {
+export interface TopicPartition {
   readonly topic: string;
   readonly partition: number;
 }
@@ -30,12 +30,12 @@ export interface CommitReport {
 /** What the runtime tells telemetry. No call may throw or wait. Gauges are read from `Runtime.status`. */
 export interface Probe {
   /** `poll` covers reading and decoding a batch, `process` the rest. `commit` and `rebalance` have no place. */
-  span(name: SpanName, place?: Place): Span;
+  span(name: SpanName, place?: TopicPartition): Span;
   /**
    * Called inside the `process` span, once a batch has its verdicts and before its outputs are written.
    * Never called for input that is run again. Both arguments are reused afterwards.
    */
-  judged(span: Span, place: Place, records: RecordColumns, batch: TickBatch): RowHeaders | undefined;
+  judged(span: Span, place: TopicPartition, records: RecordColumns, batch: TickBatch): RowHeaders | undefined;
   committed(report: CommitReport): void;
   /** `message` is constant, so that repeats can be counted. What varies is in `fields`. */
   log(level: LogLevel, message: string, fields?: Fields, span?: Span): void;

@@ -1,9 +1,9 @@
 import { BATCH_ROWS, viewOf } from '@ticksieve/engine';
-import type { Place } from './probe';
+import type { TopicPartition } from './probe';
 
 /** Where each row's record was first published: `places[index[row]]`. */
 export interface Origins {
-  readonly places: readonly Place[];
+  readonly places: readonly TopicPartition[];
   readonly index: Int32Array;
 }
 

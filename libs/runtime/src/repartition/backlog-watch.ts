@@ -1,7 +1,7 @@
 import { ignore } from '../flow/signal';
 import type { Host } from '../ports/host';
 import type { Log } from '../ports/log';
-import { decodeBookmark } from '../state/bookmark';
+import { decodeOffsetMetadata } from '../task/offset-metadata';
 
 const ASK_EVERY_MS = 200;
 const ANSWER_HOLDS_MS = 1_000;
@@ -33,6 +33,6 @@ export class BacklogWatch {
     const committed = await this.#committed().finally(() => (this.#askAtMs = 0));
     const nowMs = this.#host.nowMs();
     this.#askAtMs = nowMs + ASK_EVERY_MS;
-    this.#clearUntilMs = !committed || decodeBookmark(committed).behind ? 0 : nowMs + ANSWER_HOLDS_MS;
+    this.#clearUntilMs = !committed || decodeOffsetMetadata(committed).behind ? 0 : nowMs + ANSWER_HOLDS_MS;
   }
 }

@@ -1,5 +1,5 @@
 import { copyBytes, decodeText, encodeText, sameBytes, viewOf } from '@ticksieve/engine';
-import type { Place } from '../ports/probe';
+import type { TopicPartition } from '../ports/probe';
 import type { Origins, RecordColumns } from '../ports/records';
 import { newerFormat } from '../refusals';
 
@@ -22,7 +22,7 @@ export class Envelope {
   /** What it adds to a record. */
   readonly bytes: number;
 
-  constructor({ topic, partition }: Place, firstInput: string) {
+  constructor({ topic, partition }: TopicPartition, firstInput: string) {
     const name = encodeText(topic === firstInput ? '' : topic);
     this.bytes = TOPIC_AT + name.length;
     const head = new Uint8Array(this.bytes + 64);
@@ -59,11 +59,11 @@ interface KnownTopic {
 
 /** Turns the records of one partition of the repartition topic back into the input's. */
 export class Unwrapper {
-  readonly #places: Place[];
+  readonly #places: TopicPartition[];
   readonly #origins: Origins;
   readonly #topics: KnownTopic[];
 
-  constructor(own: Place, firstInput: string, rows: number) {
+  constructor(own: TopicPartition, firstInput: string, rows: number) {
     this.#places = [own];
     this.#origins = { places: this.#places, index: new Int32Array(rows) };
     this.#topics = [{ name: firstInput, text: viewOf(new Uint8Array(0)), origins: new Map() }];

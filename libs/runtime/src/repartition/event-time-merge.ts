@@ -1,8 +1,8 @@
 import { dueBefore, MergeQueue, type EngineSettings } from '@ticksieve/engine';
-import type { Position } from '../commit/position';
+import type { Position } from '../task/position';
 import { Signal } from '../flow/signal';
 import type { Host } from '../ports/host';
-import type { Place } from '../ports/probe';
+import type { TopicPartition } from '../ports/probe';
 import type { Origins, RecordColumns } from '../ports/records';
 import type { Intake } from '../task/intake';
 import type { RangeReader, TaskReader } from '../task/task-reader';
@@ -197,7 +197,7 @@ function isMisdated(partition: MergedPartition): boolean {
   return false;
 }
 
-function byName(a: Place, b: Place): number {
+function byName(a: TopicPartition, b: TopicPartition): number {
   if (a.topic === b.topic) return a.partition - b.partition;
   return a.topic < b.topic ? -1 : 1;
 }

@@ -1,6 +1,6 @@
 import { mergeTimeUs, validateTicks, type MergeInput, type TickBatch } from '@ticksieve/engine';
-import type { InputOffset } from '../commit/position';
-import type { Place } from '../ports/probe';
+import type { InputOffset } from '../task/position';
+import type { TopicPartition } from '../ports/probe';
 import { RecordColumns } from '../ports/records';
 import type { RangeReader } from '../task/task-reader';
 import { RecordCopier } from './record-copier';
@@ -25,7 +25,7 @@ export class MergedPartition implements MergeInput {
 
   /** `index` is its place among the task's inputs. */
   constructor(
-    readonly place: Place,
+    readonly place: TopicPartition,
     readonly index: number,
     readonly rank: number,
     readonly reader: RangeReader,

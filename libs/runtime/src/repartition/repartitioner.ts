@@ -1,16 +1,16 @@
 import { MAX_SYMBOL_BYTES, validateTicks, Verdict } from '@ticksieve/engine';
-import type { Position } from '../commit/position';
+import type { Position } from '../task/position';
 import { ignore } from '../flow/signal';
 import type { OutputEncoder } from '../ports/codec';
-import type { Place } from '../ports/probe';
+import type { TopicPartition } from '../ports/probe';
 import type { RecordColumns, RecordWriter } from '../ports/records';
 import { freshBinding } from '../state/binding';
 import { rulesOf } from '../state/rules';
 import { homeOf, Intake, rejectAsTooLarge } from '../task/intake';
 import { passOn } from '../task/outputs';
-import type { Stage } from '../task/pump';
+import type { Stage } from '../task/poll-loop';
 import { writeRejections } from '../task/rejections';
-import type { Stint } from '../task/stint';
+import type { TaskAttempt } from '../task/task-attempt';
 import type { Job } from '../task/task';
 import { partitionsOf } from '../topology';
 import { Envelope } from './envelope';
@@ -18,15 +18,18 @@ import { Envelope } from './envelope';
 const START_POLL_MS = 25;
 
 /** `inputs` are all partitions of all input topics, beginning with partition 0 of the first. */
-export function repartitionJob(inputs: readonly Place[], encoder: OutputEncoder): Job<Repartitioner> {
-  return async (stint, run) => {
-    const { context, seat } = stint;
+export function repartitionJob(
+  inputs: readonly TopicPartition[],
+  encoder: OutputEncoder,
+): Job<Repartitioner> {
+  return async (attempt, run) => {
+    const { context, commit } = attempt;
     const { settings, topology } = context;
-    await Promise.all(partitionsOf(topology.source).map((place) => awaitOwner(stint, place)));
-    seat.resume(await stint.resume(inputs));
-    const intake = await Intake.open(stint, rulesOf(settings, topology));
-    const repartitioner = new Repartitioner(stint, inputs, intake, encoder);
-    seat.enter();
+    await Promise.all(partitionsOf(topology.source).map((place) => awaitOwner(attempt, place)));
+    commit.resume(await attempt.resume(inputs));
+    const intake = await Intake.open(attempt, rulesOf(settings, topology));
+    const repartitioner = new Repartitioner(attempt, inputs, intake, encoder);
+    commit.enter();
     await run(repartitioner);
   };
 }
@@ -36,8 +39,8 @@ export function repartitionJob(inputs: readonly Place[], encoder: OutputEncoder)
  * repartition topic. Its first commit there says that it has.
  */
 async function awaitOwner(
-  { context: { log, settings }, scope }: Stint,
-  { topic, partition }: Place,
+  { context: { log, settings }, scope }: TaskAttempt,
+  { topic, partition }: TopicPartition,
 ): Promise<void> {
   while (!(await scope.retry(() => log.committedOffset(settings.app, topic, partition), ignore)))
     await scope.sleep(START_POLL_MS);
@@ -48,31 +51,36 @@ async function awaitOwner(
  * reads every input partition, so that the order of a symbol's ticks does not depend on who owns what.
  */
 export class Repartitioner implements Stage {
-  readonly #stint: Stint;
+  readonly #attempt: TaskAttempt;
   readonly #intake: Intake;
   readonly #encoder: OutputEncoder;
   readonly #envelopes: readonly Envelope[];
   #behind = true;
 
-  constructor(stint: Stint, inputs: readonly Place[], intake: Intake, encoder: OutputEncoder) {
-    const { settings, topology } = stint.context;
+  constructor(
+    attempt: TaskAttempt,
+    inputs: readonly TopicPartition[],
+    intake: Intake,
+    encoder: OutputEncoder,
+  ) {
+    const { settings, topology } = attempt.context;
     const binding = freshBinding(settings, topology);
-    this.#stint = stint;
+    this.#attempt = attempt;
     this.#intake = intake;
     this.#encoder = encoder;
     this.#envelopes = inputs.map((place) => new Envelope(place, topology.input.name));
-    stint.seat.standing = () => ({ binding, ...(this.#behind && { behind: true }) });
+    attempt.commit.describe = () => ({ binding, ...(this.#behind && { behind: true }) });
   }
 
   async process(records: RecordColumns, position: Position): Promise<void> {
-    const { context, seat } = this.#stint;
+    const { context, commit } = this.#attempt;
     const { source } = context.topology;
     const { partitioner } = context.settings;
     const { batch } = this.#intake;
     await this.#intake.decode(records);
     validateTicks(batch);
     this.#behind ||= records.count === records.capacity;
-    const { tally } = seat.enter();
+    const { tally } = commit.enter();
     const writers: (RecordWriter | undefined)[] = [];
     for (let row = 0; row < records.count; row++) {
       const envelope = this.#envelopes[records.origins?.index[row] ?? 0];
@@ -87,10 +95,10 @@ export class Repartitioner implements Stage {
       }
       const home = homeOf(batch, row, partitioner, source.partitions);
       const keyLength = envelope.fill(records, row);
-      passOn((writers[home] ??= seat.writer(source, home)), envelope.view, 0, keyLength, records, row);
+      passOn((writers[home] ??= commit.writer(source, home)), envelope.view, 0, keyLength, records, row);
     }
-    writeRejections(this.#stint, this.#encoder, records, batch);
-    seat.advance(position);
+    writeRejections(this.#attempt, this.#encoder, records, batch);
+    commit.advance(position);
   }
 
   tend(): Promise<void> {
@@ -100,7 +108,7 @@ export class Repartitioner implements Stage {
   rest(caughtUp: boolean): Promise<number> {
     if (caughtUp && this.#behind) {
       this.#behind = false;
-      this.#stint.seat.enter();
+      this.#attempt.commit.enter();
     }
     return Promise.resolve(Infinity);
   }

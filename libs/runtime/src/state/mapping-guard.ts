@@ -2,17 +2,17 @@ import { TickBatch, validateTicks } from '@ticksieve/engine';
 import { hasCode, type Scope } from '../flow/scope';
 import { ignore } from '../flow/signal';
 import type { TickDecoder } from '../ports/codec';
-import type { Place } from '../ports/probe';
+import type { TopicPartition } from '../ports/probe';
 import { RecordColumns } from '../ports/records';
 import { readRange } from '../read-range';
 import { identityChanged } from '../refusals';
 import type { RuntimePorts, RuntimeSettings } from '../settings';
 import type { Topology } from '../topology';
 import { checksumOf, creditOf } from './binding';
-import { decodeBookmark, type Bookmark } from './bookmark';
-import { mappingsOf } from './changelog';
+import { decodeOffsetMetadata, type OffsetMetadata } from '../task/offset-metadata';
+import { mappingsOf } from '../changelog/records';
 import { IdentityComparison } from './identity-comparison';
-import { lastCheckpoint } from './last-checkpoint';
+import { lastCheckpoint } from '../changelog/last-checkpoint';
 
 /** How many offsets of a partition make a sample. */
 const SAMPLE_OFFSETS = 4096;
@@ -65,24 +65,24 @@ export class MappingGuard {
   async #pastOf(scope: Scope, partition: number, decoder: TickDecoder): Promise<Past | undefined> {
     const { log } = this.#ports;
     const { mapping } = this.#settings;
-    const bookmark = await this.#bookmark(partition);
-    const proof = bookmark?.binding.proof;
+    const metadata = await this.#metadata(partition);
+    const proof = metadata?.binding.proof;
     if (proof?.mapping === checksumOf(mapping)) return void decoder.vouch?.(proof.credit);
     const topic = this.#topology.state.name;
     const { start, stableEnd } = await log.bounds(topic, partition);
     const last = await lastCheckpoint(scope, log, { topic, partition, from: start, to: stableEnd });
     if (!last) return undefined;
-    const { binding, offset } = bookmark ?? last.manifest;
+    const { binding, offset } = metadata ?? last.manifest;
     decoder.vouch?.(creditOf(binding, last.manifest.rules.mapping, mapping));
     return binding.accepted ? { partition, offset, mappings: mappingsOf(last.manifest) } : undefined;
   }
 
   /** Undefined also while the offset is being committed, or is not ticksieve's. The checkpoint then stands in. */
-  async #bookmark(partition: number): Promise<Bookmark | undefined> {
+  async #metadata(partition: number): Promise<OffsetMetadata | undefined> {
     try {
       const { app } = this.#settings;
       const committed = await this.#ports.log.committedOffset(app, this.#topology.source.name, partition);
-      return committed && decodeBookmark(committed);
+      return committed && decodeOffsetMetadata(committed);
     } catch (error) {
       if (hasCode(error, 'offsets_unstable') || hasCode(error, 'offsets_reset')) return undefined;
       throw error;
@@ -102,7 +102,11 @@ export class MappingGuard {
     const comparisons: IdentityComparison[] = [];
 
     /** `before` is given where the records are committed input. Without it, the partition's newest are read. */
-    const sample = async (comparison: IdentityComparison, place: Place, before?: number): Promise<void> => {
+    const sample = async (
+      comparison: IdentityComparison,
+      place: TopicPartition,
+      before?: number,
+    ): Promise<void> => {
       const { start, stableEnd } = await log.bounds(place.topic, place.partition);
       const to = Math.min(before ?? Infinity, stableEnd);
       const range = { ...place, from: Math.max(start, to - SAMPLE_OFFSETS), to };

@@ -1,19 +1,19 @@
 import { Engine } from '@ticksieve/engine';
 import type { Context } from '../context';
 import type { Scope } from '../flow/scope';
-import type { Manifest } from './changelog';
-import { unusable, type Replica } from './replica';
+import type { Manifest } from '../changelog/records';
+import { unusable, type LocalStore } from './local-store';
 import { reviveSettings } from './rules';
 
-/** Opens an engine on a replica that is exactly at the checkpoint, and derives the index pages that it lacks. */
+/** Opens an engine on a local store that is exactly at the checkpoint, and derives the index pages that it lacks. */
 export async function openEngine(
   context: Context,
   scope: Scope,
-  replica: Replica,
+  local: LocalStore,
   { rules, seed, symbols }: Manifest,
 ): Promise<Engine> {
   const { budget, settings, tuning } = context;
-  const engine = await replica.run(
+  const engine = await local.run(
     Engine.open({
       settings: reviveSettings(rules, settings.engine),
       seed,
@@ -23,16 +23,16 @@ export async function openEngine(
     }),
   );
   if (symbols > 0 && engine.stats().symbols === 0) throw unusable('has lost its pages');
-  while (await replica.run(engine.warm())) {
-    await storeDerived(engine, replica);
+  while (await local.run(engine.warm())) {
+    await storeDerived(engine, local);
     scope.check();
   }
   return engine;
 }
 
 /** Only for an engine that has processed nothing, since all that it has changed is then derived. */
-export async function storeDerived(engine: Engine, replica: Replica): Promise<void> {
+export async function storeDerived(engine: Engine, local: LocalStore): Promise<void> {
   const checkpoint = engine.checkpoint();
-  await replica.keepDerived(checkpoint.changes.filter(({ derived }) => derived));
+  await local.keepDerived(checkpoint.changes.filter(({ derived }) => derived));
   checkpoint.stored();
 }

@@ -6,7 +6,7 @@ import type { RecordColumns } from '../ports/records';
 import { Unwrapper } from '../repartition/envelope';
 import { reviewOf, type Rules } from '../state/rules';
 import { repartitionTopicName } from '../topology';
-import type { Stint } from './stint';
+import type { TaskAttempt } from './task-attempt';
 
 /** Turns records into ticks under one set of rules, and settles those that only the log can judge. */
 export class Intake {
@@ -15,26 +15,26 @@ export class Intake {
   readonly strays: number[] = [];
   /** Where the records come through the repartition topic. */
   readonly #unwrapper: Unwrapper | undefined;
-  readonly #stint: Stint;
+  readonly #attempt: TaskAttempt;
   readonly #rules: Rules;
   readonly #decoder: TickDecoder;
 
-  private constructor(stint: Stint, rules: Rules, decoder: TickDecoder) {
-    const { settings, topology, tuning } = stint.context;
+  private constructor(attempt: TaskAttempt, rules: Rules, decoder: TickDecoder) {
+    const { settings, topology, tuning } = attempt.context;
     this.batch = new TickBatch(tuning.batchRows);
-    this.#stint = stint;
+    this.#attempt = attempt;
     this.#rules = rules;
     this.#decoder = decoder;
-    const [first] = stint.seat.position;
+    const [first] = attempt.commit.position;
     if (first.topic === repartitionTopicName(settings.app))
-      this.#unwrapper = new Unwrapper(stint.place, topology.input.name, tuning.batchRows);
+      this.#unwrapper = new Unwrapper(attempt.place, topology.input.name, tuning.batchRows);
   }
 
-  /** For the inputs that the seat has now. */
-  static async open(stint: Stint, rules: Rules, purpose?: 'review'): Promise<Intake> {
+  /** For the inputs that the task has now. */
+  static async open(attempt: TaskAttempt, rules: Rules, purpose?: 'review'): Promise<Intake> {
     const options = purpose && reviewOf(rules);
-    const decoder = await stint.patiently(() => stint.context.ports.decoder(rules.mapping, options));
-    return new Intake(stint, rules, decoder);
+    const decoder = await attempt.patiently(() => attempt.context.ports.decoder(rules.mapping, options));
+    return new Intake(attempt, rules, decoder);
   }
 
   get credit(): number {
@@ -50,16 +50,16 @@ export class Intake {
     this.#unwrapper?.unwrap(records);
     try {
       const settled = this.#decoder.decode(records, this.batch);
-      return typeof settled === 'boolean' ? settled : await this.#stint.scope.race(settled);
+      return typeof settled === 'boolean' ? settled : await this.#attempt.scope.race(settled);
     } catch (error) {
       if (!hasRemedy(error, 'retry')) throw error;
-      return this.#stint.patiently(() => this.#decoder.decode(records, this.batch));
+      return this.#attempt.patiently(() => this.#decoder.decode(records, this.batch));
     }
   }
 
   /** Rejects ticks that are misrouted, or too large to pass on. */
   screen(records: RecordColumns, partition: number): void {
-    const { topology } = this.#stint.context;
+    const { topology } = this.#attempt.context;
     const { partitions } = topology.source;
     this.strays.length = 0;
     rejectOversized(records, this.batch, this.#rules.cleanBytes, topology.clean.name);

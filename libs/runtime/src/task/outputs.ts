@@ -5,49 +5,49 @@ import { NO_HEADERS, type RecordColumns, type RecordWriter } from '../ports/reco
 import type { Intake } from './intake';
 import { LatestFeatures, type Cause } from './latest-features';
 import { writeRejections } from './rejections';
-import type { Stint } from './stint';
+import type { TaskAttempt } from './task-attempt';
 
 /** From this length on, a native copy is worth the subarray that it needs. */
 const NATIVE_COPY_BYTES = 256;
 
 /** Writes what the engine made of a batch into the open transaction, and counts it. */
 export class Outputs {
-  readonly #stint: Stint;
+  readonly #attempt: TaskAttempt;
   readonly #encoder: OutputEncoder;
   readonly #latest: LatestFeatures | undefined;
 
-  constructor(stint: Stint, encoder: OutputEncoder) {
-    const { emit, engine } = stint.context.settings;
-    this.#stint = stint;
+  constructor(attempt: TaskAttempt, encoder: OutputEncoder) {
+    const { emit, engine } = attempt.context.settings;
+    this.#attempt = attempt;
     this.#encoder = encoder;
     if (emit === 'latest') this.#latest = new LatestFeatures(engine.features.length);
   }
 
   ticks(records: RecordColumns, intake: Intake, results: Results, headers: RowHeaders | undefined): void {
-    const { seat, context } = this.#stint;
+    const { commit, context } = this.#attempt;
     const { batch } = intake;
-    const receipt = seat.enter();
-    writeClean(seat.writer(context.topology.clean), records, batch);
+    const pending = commit.enter();
+    writeClean(commit.writer(context.topology.clean), records, batch);
     this.#features(batch, results, 'tick', headers);
     this.#events(results);
-    writeRejections(this.#stint, this.#encoder, records, batch);
-    receipt.tally.addVerdicts(batch);
-    receipt.tally.unidentified += results.unidentified;
-    if (batch.verdict[0] === Verdict.Accepted) receipt.symbol ??= batch.getText(batch.symbol, 0);
+    writeRejections(this.#attempt, this.#encoder, records, batch);
+    pending.tally.addVerdicts(batch);
+    pending.tally.unidentified += results.unidentified;
+    if (batch.verdict[0] === Verdict.Accepted) pending.symbol ??= batch.getText(batch.symbol, 0);
   }
 
   sweep(batch: TickBatch, results: Results): void {
     this.#events(results);
     if (batch.count === 0) return;
     this.#features(batch, results, 'idle', undefined);
-    this.#stint.seat.enter().tally.refreshes += batch.count;
+    this.#attempt.commit.enter().tally.refreshes += batch.count;
   }
 
   /** Writes what was held back for the commit. */
   flush(): void {
-    const { seat, context } = this.#stint;
+    const { commit, context } = this.#attempt;
     if (this.#latest?.empty === false)
-      this.#latest.flush(seat.writer(context.topology.features), this.#encoder);
+      this.#latest.flush(commit.writer(context.topology.features), this.#encoder);
   }
 
   #features(batch: TickBatch, results: Results, cause: Cause, headers: RowHeaders | undefined): void {
@@ -56,7 +56,7 @@ export class Outputs {
       this.#latest.keep(batch, results, cause, headers);
       return;
     }
-    const out = this.#stint.seat.writer(this.#stint.context.topology.features);
+    const out = this.#attempt.commit.writer(this.#attempt.context.topology.features);
     const encoder = this.#encoder;
     for (let row = 0; row < batch.count; row++) {
       if (batch.verdict[row] !== Verdict.Accepted) continue;
@@ -66,13 +66,13 @@ export class Outputs {
 
   #events({ events }: Results): void {
     if (events.length === 0) return;
-    const { seat, context } = this.#stint;
-    const out = seat.writer(context.topology.events);
-    const receipt = seat.enter();
+    const { commit, context } = this.#attempt;
+    const out = commit.writer(context.topology.events);
+    const pending = commit.enter();
     for (const event of events) {
       this.#encoder.event(out, event);
-      receipt.tally.addEvents(event.type, 1);
-      receipt.events.push(event);
+      pending.tally.addEvents(event.type, 1);
+      pending.events.push(event);
     }
   }
 }

@@ -8,8 +8,8 @@ import {
 } from '@ticksieve/engine';
 import type { OutputEncoder, Rejection } from '../ports/codec';
 import { RecordColumns, type RecordWriter } from '../ports/records';
-import { RECENT_ITEMS } from '../recent';
-import type { Stint } from './stint';
+import { RECENT_ITEMS } from '../queries/recent';
+import type { TaskAttempt } from './task-attempt';
 
 /** No encoding makes more than this of one byte: JSON's `\u0000`. */
 const WORST_EXPANSION = 6;
@@ -43,15 +43,15 @@ class Scale implements RecordWriter {
 }
 
 export function writeRejections(
-  { context, seat, place }: Stint,
+  { context, commit, place }: TaskAttempt,
   encoder: OutputEncoder,
   records: RecordColumns,
   batch: TickBatch,
 ): void {
   if (batch.details.size === 0) return;
   const { rejected } = context.topology;
-  const out = seat.writer(rejected);
-  const recent = seat.enter().rejections;
+  const out = commit.writer(rejected);
+  const recent = commit.enter().rejections;
   for (let row = 0; row < batch.count; row++) {
     if (batch.verdict[row] < Verdict.Invalid) continue;
     const rejection = {

@@ -4,11 +4,11 @@ import { PARTITIONERS, type Partitioner } from '../partitioners';
 import { RecordColumns } from '../ports/records';
 import { misrouted } from '../refusals';
 import type { Binding } from '../state/binding';
-import type { RouteHistory } from '../state/bookmark';
+import type { RouteHistory } from './offset-metadata';
 import { rulesOf } from '../state/rules';
 import { recheckTopics } from '../topology';
 import { homeOf, Intake } from './intake';
-import type { Stint } from './stint';
+import type { TaskAttempt } from './task-attempt';
 
 const WINDOW = 100;
 /** In a short input, fewer than this in the whole topic are always strays. */
@@ -24,13 +24,13 @@ interface Sample {
 
 /** Tells stray records from producers that use another partitioner. */
 export class RouteWatch {
-  readonly #stint: Stint;
+  readonly #attempt: TaskAttempt;
   #seen: number;
   /** The numbers of the misrouted records among the last `WINDOW`. */
   #strays: number[];
 
-  constructor(stint: Stint, { seen, strays }: RouteHistory = { seen: 0, strays: [] }) {
-    this.#stint = stint;
+  constructor(attempt: TaskAttempt, { seen, strays }: RouteHistory = { seen: 0, strays: [] }) {
+    this.#attempt = attempt;
     this.#seen = seen;
     this.#strays = strays.map((back) => seen - back);
   }
@@ -46,9 +46,9 @@ export class RouteWatch {
 
   /** For a batch with misrouted rows, before `pass`. Throws if they are more than strays. */
   async check({ batch, strays: rows }: Intake, position: number): Promise<void> {
-    const { context, place } = this.#stint;
+    const { context, place } = this.#attempt;
     // Producers see a new partition count before the next routine check does.
-    await this.#stint.scope.race(recheckTopics(context.log, context.settings, context.topology));
+    await this.#attempt.scope.race(recheckTopics(context.log, context.settings, context.topology));
     let strays = this.#strays;
     let stop = false;
     for (const row of rows) {
@@ -69,7 +69,7 @@ export class RouteWatch {
 
   /** With too few records to judge by, it looks at those that follow, and at the other partitions' newest. */
   async #survey(past: Sample, position: number): Promise<boolean> {
-    const { context, place } = this.#stint;
+    const { context, place } = this.#attempt;
     const samples = await Promise.all(
       Array.from({ length: context.topology.source.partitions }, (_, partition) =>
         partition === place.partition ? this.#sample(partition, past, position) : this.#sample(partition),
@@ -84,12 +84,12 @@ export class RouteWatch {
   }
 
   async #sample(partition: number, past: Sample = { seen: 0, strays: 0 }, from?: number): Promise<Sample> {
-    const { context, scope, place } = this.#stint;
+    const { context, scope, place } = this.#attempt;
     const { start, stableEnd } = await scope.race(context.log.bounds(place.topic, partition));
     const sample = { ...past };
     const offset = from ?? Math.max(start, stableEnd - WINDOW);
     if (offset >= stableEnd) return sample;
-    const intake = await Intake.open(this.#stint, rulesOf(context.settings, context.topology));
+    const intake = await Intake.open(this.#attempt, rulesOf(context.settings, context.topology));
     const records = new RecordColumns(Math.min(WINDOW, context.tuning.batchRows));
     const reader = context.log.read(place.topic, partition, offset);
     const fetched = new Signal(context.host);

@@ -1,4 +1,4 @@
-import type { InputOffset, Position } from '../commit/position';
+import type { InputOffset, Position } from './position';
 import type { PartitionReader } from '../ports/log';
 import type { RecordColumns } from '../ports/records';
 

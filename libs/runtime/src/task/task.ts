@@ -1,17 +1,17 @@
 import { assert, SieveError } from '@ticksieve/engine';
-import { SHARED_LANE } from '../commit/lanes';
-import { sumOf, type Position } from '../commit/position';
-import { Seat } from '../commit/seat';
+import { SHARED_PRODUCER } from '../transaction/producers';
+import { sumOf, type Position } from './position';
+import { TaskCommit } from './task-commit';
 import type { Context } from '../context';
 import { errorFields, hasCode, hasRemedy, type Scope } from '../flow/scope';
 import { ignore } from '../flow/signal';
-import type { PartitionStatus } from '../inspection';
-import type { Place } from '../ports/probe';
+import type { PartitionStatus } from '../queries/inspection';
+import type { TopicPartition } from '../ports/probe';
 import { stateLost } from '../refusals';
 import { rulesOf } from '../state/rules';
 import { recheckTopics, sizeLimits } from '../topology';
-import { Pump, type Stage } from './pump';
-import { laneOf, Stint } from './stint';
+import { PollLoop, type Stage } from './poll-loop';
+import { producerNameOf, TaskAttempt } from './task-attempt';
 
 type State = 'restoring' | 'running' | 'releasing' | 'closed';
 
@@ -29,48 +29,48 @@ const SUSPECT_CODES = ['state_lost', 'offsets_missing', 'input_lost'];
 const MAX_REBUILDS = 4;
 
 /** Recovers a partition, hands its stage to `run`, and clears up after it. */
-export type Job<S extends Stage> = (stint: Stint, run: (stage: S) => Promise<void>) => Promise<void>;
+export type Job<S extends Stage> = (attempt: TaskAttempt, run: (stage: S) => Promise<void>) => Promise<void>;
 
-/** The life of an owned partition: one stint after another, until it is released or lost. */
+/** The life of an owned partition: one attempt after another, until it is released or lost. */
 export class Task<S extends Stage = Stage> {
-  readonly place: Place;
+  readonly place: TopicPartition;
   /** Rejects only with what has to stop the instance. */
   readonly done: Promise<void>;
   readonly #context: Context;
   readonly #scope: Scope;
   readonly #job: Job<S>;
   #state: State = 'restoring';
-  #stint: Stint | undefined;
-  #running: { stage: S; pump: Pump } | undefined;
+  #attempt: TaskAttempt | undefined;
+  #running: { stage: S; loop: PollLoop } | undefined;
   #trouble: string | undefined;
   #failures = 0;
   #rebuilds = 0;
   #alone: boolean;
 
-  constructor(context: Context, parent: Scope, place: Place, job: Job<S>) {
+  constructor(context: Context, parent: Scope, place: TopicPartition, job: Job<S>) {
     this.place = place;
     this.#context = context;
     this.#scope = parent.child();
     this.#job = job;
-    this.#alone = context.tuning.lanePerPartition;
+    this.#alone = context.tuning.producerPerPartition;
     this.done = this.#live();
   }
 
   /** Only while it is running. */
   get stage(): S | undefined {
-    return this.#state === 'running' && !this.#stint?.scope.ended ? this.#running?.stage : undefined;
+    return this.#state === 'running' && !this.#attempt?.scope.ended ? this.#running?.stage : undefined;
   }
 
   get committed(): Position {
-    return this.#stint?.seat.committed ?? [];
+    return this.#attempt?.commit.committed ?? [];
   }
 
   status(): NonNullable<PartitionStatus['local']> {
-    const pausedBy = this.#stint?.pausedBy;
+    const pausedBy = this.#attempt?.pausedBy;
     const { committed } = this;
     const committedOffset = committed.at(0)?.offset;
     const lag =
-      (this.#running?.pump.reader.end ?? Infinity) - (committed.length > 0 ? sumOf(committed) : NaN);
+      (this.#running?.loop.reader.end ?? Infinity) - (committed.length > 0 ? sumOf(committed) : NaN);
     const state = this.#state === 'closed' ? 'releasing' : this.#state;
     return {
       state: pausedBy && state === 'running' ? 'paused' : state,
@@ -83,10 +83,10 @@ export class Task<S extends Stage = Stage> {
   /** Commits and checkpoints, then ends. */
   release(): void {
     if (this.#state === 'restoring') this.drop();
-    if (this.#state !== 'running' || !this.#stint) return;
+    if (this.#state !== 'running' || !this.#attempt) return;
     this.#move('releasing');
-    this.#stint.stopping = true;
-    this.#stint.signal.raise();
+    this.#attempt.stopping = true;
+    this.#attempt.signal.raise();
   }
 
   /** Ends at once. What is uncommitted is aborted. */
@@ -116,50 +116,54 @@ export class Task<S extends Stage = Stage> {
   }
 
   async #serve(): Promise<void> {
-    const { lanes } = this.#context;
-    const lane = await this.#scope.race(
-      lanes.open(this.#alone ? laneOf(this.#context, this.place) : SHARED_LANE),
+    const { producers } = this.#context;
+    const transactions = await this.#scope.race(
+      producers.open(this.#alone ? producerNameOf(this.#context, this.place) : SHARED_PRODUCER),
     );
-    const stint = new Stint(this.#context, new Seat(this.place, this.#scope.child(), lane));
-    this.#stint = stint;
+    const attempt = new TaskAttempt(
+      this.#context,
+      new TaskCommit(this.place, this.#scope.child(), transactions),
+    );
+    this.#attempt = attempt;
     try {
-      await this.#job(stint, (stage) => this.#pump(stint, stage));
+      await this.#job(attempt, (stage) => this.#loop(attempt, stage));
     } finally {
-      stint.scope.end();
+      attempt.scope.end();
       this.#running = undefined;
-      lanes.retire(stint.seat.lane);
-      await stint.seat.vacated();
+      producers.retire(attempt.commit.transactions);
+      await attempt.commit.vacated();
     }
   }
 
-  async #pump(stint: Stint, stage: S): Promise<void> {
+  async #loop(attempt: TaskAttempt, stage: S): Promise<void> {
     const { settings, topology } = this.#context;
-    const { position } = stint.seat;
-    stint.scope.check();
-    const pump = new Pump(stint, await stint.read(position, rulesOf(settings, topology)), stage);
-    stint.scope.check();
-    this.#running = { stage, pump };
+    const { position } = attempt.commit;
+    attempt.scope.check();
+    const loop = new PollLoop(attempt, await attempt.read(position, rulesOf(settings, topology)), stage);
+    attempt.scope.check();
+    this.#running = { stage, loop };
     this.#trouble = undefined;
     this.#move('running');
     try {
-      await pump.run();
+      await loop.run();
     } finally {
-      if (sumOf(stint.seat.committed) > sumOf(position)) this.#failures = this.#rebuilds = 0;
+      if (sumOf(attempt.commit.committed) > sumOf(position)) this.#failures = this.#rebuilds = 0;
     }
   }
 
-  /** Where a topic's limit has been lowered since `limits`, the next stint keeps to the new one. */
+  /** Where a topic's limit has been lowered since `limits`, the next attempt keeps to the new one. */
   async #explainSize(error: unknown, limits: string): Promise<unknown> {
     const { log, settings, topology } = this.#context;
     await this.#scope.retry(() => recheckTopics(log, settings, topology), ignore);
-    // In the shared lane, the record may be that of a partition whose stint is older.
-    if (sizeLimits(topology) === limits && this.#stint?.seat.lane.name !== SHARED_LANE) return error;
+    // In the shared producer, the record may be that of a partition whose attempt is older.
+    if (sizeLimits(topology) === limits && this.#attempt?.commit.transactions.name !== SHARED_PRODUCER)
+      return error;
     return new SieveError('retry', 'record_too_large', errorFields(error).error, { cause: error });
   }
 
-  /** Returns when it is time for the next stint, or throws if there is to be none. */
+  /** Returns when it is time for the next attempt, or throws if there is to be none. */
   async #survive(error: unknown): Promise<void> {
-    const { lanes, membership, probe, topology } = this.#context;
+    const { producers, membership, probe, topology } = this.#context;
     if (this.#scope.ended || this.#state === 'releasing') throw error;
     this.#move('restoring');
     if (error instanceof SieveError && SUSPECT_CODES.includes(error.code)) {
@@ -175,10 +179,10 @@ export class Task<S extends Stage = Stage> {
     }
     probe.log('warn', 'A partition is recovering', { ...this.place, ...errorFields(error) });
     this.#trouble = error.message;
-    // Nobody knows whose fault a lane's failure was, so each of its partitions goes on by itself.
+    // Nobody knows whose fault a producer's failure was, so each of its partitions goes on by itself.
     // A quota is no partition's fault, and more transactions would only queue for it.
-    if (error.code !== 'produce_throttled') this.#alone ||= this.#stint?.seat.lane.failed ?? true;
-    lanes.sharedIfOpen();
+    if (error.code !== 'produce_throttled') this.#alone ||= this.#attempt?.commit.transactions.failed ?? true;
+    producers.sharedIfOpen();
     await this.#scope.backOff(this.#failures++);
   }
 

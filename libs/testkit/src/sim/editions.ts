@@ -48,7 +48,7 @@ const TUNING: Tuning = {
   pendingBytes: 4_096,
   restoreBytes: 1_024,
   batchRows: 8,
-  lanePerPartition: false,
+  producerPerPartition: false,
   quarantineMs: 300,
   topicCheckMs: 2_000,
   stopTimeoutMs: 3_000,
@@ -92,7 +92,7 @@ export function drawEditions(chance: Chance): RuntimeSettings[] {
       ...TUNING,
       checkpointEveryMs: chance.pick([100, 400, 2_000]),
       batchRows: chance.pick([3, 8, 32]),
-      lanePerPartition: chance.odds(0.1),
+      producerPerPartition: chance.odds(0.1),
       engineLimits: {
         ...TINY_LIMITS,
         ...chance.pick([{}, {}, { filterBitsPerId: 0 }, { hashMask: 0x0300_0003 }]),

@@ -2,7 +2,7 @@ import type { Scope } from '../flow/scope';
 import type { Log } from '../ports/log';
 import { RecordColumns } from '../ports/records';
 import { readRange, type Range } from '../read-range';
-import { manifestAt, type Manifest } from './changelog';
+import { manifestAt, type Manifest } from './records';
 
 /** A manifest is followed by its transaction's marker, and by more only where a later one was aborted. */
 const FIRST_STRIDE = 2;

@@ -1,11 +1,11 @@
 import { decodeText } from '@ticksieve/engine';
-import type { Position } from '../commit/position';
+import type { Position } from '../task/position';
 import { writeKeyed, type RecordColumns, type RecordWriter } from '../ports/records';
 import { repartitionTopicName } from '../topology';
-import type { Binding } from './binding';
+import type { Binding } from '../state/binding';
 import type { Lineage } from './lineage';
-import type { Rules } from './rules';
-import { seal, unseal } from './sealed';
+import type { Rules } from '../state/rules';
+import { seal, unseal } from '../state/sealed';
 
 // A partition of the state topic is a series of checkpoints, each whole in one transaction:
 //   "p" + page key -> the page's bytes, or null to delete it      (any number)

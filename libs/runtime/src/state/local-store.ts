@@ -1,14 +1,14 @@
 import { drive, SieveError, type PageChange, type Work } from '@ticksieve/engine';
 import type { RecordColumns } from '../ports/records';
 import type { PageStore } from '../ports/store';
-import { manifestAt, pageKeyAt, valueAt, type Manifest } from './changelog';
-import { includes } from './lineage';
+import { manifestAt, pageKeyAt, valueAt, type Manifest } from '../changelog/records';
+import { includes } from '../changelog/lineage';
 import { seal, unseal } from './sealed';
 
 const MARK_KEY = '~mark';
 
 /** Where a local store stands in the state topic. It is written atomically with every change. */
-export interface Mark {
+export interface ChangelogPosition {
   readonly topicId: string;
   /** Every committed record below this offset has been applied. Some above it may have been, too. */
   readonly offset: number;
@@ -21,33 +21,33 @@ export interface Mark {
 }
 
 /** A partition's local store, as a copy of its state topic. It is never ahead of what was committed. */
-export class Replica {
+export class LocalStore {
   readonly #store: PageStore;
-  #mark: Mark;
+  #mark: ChangelogPosition;
   /** True until the topic has shown that it continues the store's own checkpoint. */
   #unproven = true;
   readonly #staged = new Map<string, Uint8Array | undefined>();
   #stage = new Uint8Array(0);
   #stagedBytes = 0;
 
-  private constructor(store: PageStore, mark: Mark) {
+  private constructor(store: PageStore, mark: ChangelogPosition) {
     this.#store = store;
     this.#mark = mark;
   }
 
   /** Throws `rebuild` where the mark is damaged or is of another state topic. */
-  static async open(store: PageStore, topicId: string, nowMs: number): Promise<Replica> {
+  static async open(store: PageStore, topicId: string, nowMs: number): Promise<LocalStore> {
     const [bytes] = await store.read([MARK_KEY]);
     // Pages without a mark are of unknown origin.
     if (!bytes) await store.wipe();
     const mark = bytes
-      ? (unseal(bytes, 'The local store') as Mark)
+      ? (unseal(bytes, 'The local store') as ChangelogPosition)
       : { topicId, offset: 0, currentAtMs: nowMs, exact: false };
     if (mark.topicId !== topicId) throw unusable('is a copy of another state topic');
-    return new Replica(store, mark);
+    return new LocalStore(store, mark);
   }
 
-  get mark(): Mark {
+  get mark(): ChangelogPosition {
     return this.#mark;
   }
 
@@ -114,7 +114,7 @@ export class Replica {
     return this.#stage.subarray(at, this.#stagedBytes);
   }
 
-  async #write(changes: Parameters<PageStore['write']>[0], mark: Mark): Promise<void> {
+  async #write(changes: Parameters<PageStore['write']>[0], mark: ChangelogPosition): Promise<void> {
     await this.#store.write([...changes, { key: MARK_KEY, bytes: seal(mark) }]);
     this.#mark = mark;
   }

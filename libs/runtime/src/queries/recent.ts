@@ -1,8 +1,8 @@
 import type { SieveEvent } from '@ticksieve/engine';
-import type { Receipt } from './commit/receipt';
-import { Tally } from './counts';
+import type { PendingCommit } from '../transaction/pending-commit';
+import { Tally } from '../counts';
 import type { RecentRejection, RuntimeStatus } from './inspection';
-import type { CommitReport } from './ports/probe';
+import type { CommitReport } from '../ports/probe';
 
 export const RECENT_ITEMS = 100;
 
@@ -18,15 +18,15 @@ export class Recent {
   #gaps: Gap[] = [];
   #alerts: Alert[] = [];
 
-  add(receipts: readonly Receipt[], startedMs: number, nowMs: number): CommitReport {
+  add(committed: readonly PendingCommit[], startedMs: number, nowMs: number): CommitReport {
     const tally = new Tally();
     let sinceMs = startedMs;
-    for (const receipt of receipts) {
-      tally.add(receipt.tally);
-      sinceMs = Math.min(sinceMs, receipt.sinceMs);
-      for (const rejection of receipt.rejections) keep(this.#rejections, rejection);
-      for (const event of receipt.events) this.#note(event);
-      if (receipt.symbol && this.#symbols.size < RECENT_ITEMS) this.#symbols.add(receipt.symbol);
+    for (const pending of committed) {
+      tally.add(pending.tally);
+      sinceMs = Math.min(sinceMs, pending.sinceMs);
+      for (const rejection of pending.rejections) keep(this.#rejections, rejection);
+      for (const event of pending.events) this.#note(event);
+      if (pending.symbol && this.#symbols.size < RECENT_ITEMS) this.#symbols.add(pending.symbol);
     }
     this.tally.add(tally);
     return { durationMs: nowMs - startedMs, latencyMs: nowMs - sinceMs, counts: tally.counts() };

@@ -1,10 +1,10 @@
 import type { SieveEvent } from '@ticksieve/engine';
 import { Tally } from '../counts';
 import { Deferred } from '../flow/signal';
-import type { RecentRejection } from '../inspection';
+import type { RecentRejection } from '../queries/inspection';
 
 /** What one partition did in one transaction. None of it is shown to anyone before the commit. */
-export class Receipt {
+export class PendingCommit {
   readonly tally = new Tally();
   readonly rejections: RecentRejection[] = [];
   readonly events: SieveEvent[] = [];

@@ -7,16 +7,16 @@ import {
   type TickBatch,
   type Work,
 } from '@ticksieve/engine';
-import { samePosition, type Position } from '../commit/position';
-import type { Seat } from '../commit/seat';
+import { samePosition, type Position } from '../task/position';
+import type { TaskCommit } from '../task/task-commit';
 import type { Context } from '../context';
 import { ignore } from '../flow/signal';
 import type { Span } from '../ports/probe';
 import type { Binding } from './binding';
-import { positionOf, writeManifest, writePage, type Manifest } from './changelog';
-import { extend, randomId, type CheckpointId } from './lineage';
+import { positionOf, writeManifest, writePage, type Manifest } from '../changelog/records';
+import { extend, randomId, type CheckpointId } from '../changelog/lineage';
 import { openEngine } from './open-engine';
-import type { Replica } from './replica';
+import type { LocalStore } from './local-store';
 import { reviveSettings, type Rules } from './rules';
 
 /** Processing waits for the last checkpoint once this many times `checkpointBytes` have changed since. */
@@ -26,14 +26,14 @@ const DIRTY_BACKLOG = 4;
  * A partition's engine and its checkpoints. A checkpoint goes to the state topic inside the open
  * transaction, and to the local store only after the commit. One is under way at a time.
  */
-export class Keeper {
+export class StateManager {
   binding: Binding;
   /** The wall time from which a change is worth a checkpoint. */
   dueAtMs: number;
   readonly #context: Context;
-  readonly #seat: Seat;
-  readonly #replica: Replica;
-  readonly #stint: string;
+  readonly #commit: TaskCommit;
+  readonly #local: LocalStore;
+  readonly #attempt: string;
   #engine: Engine;
   #rules: Rules;
   #formerMapping: string | undefined;
@@ -43,17 +43,17 @@ export class Keeper {
   /** No later checkpoint begins below this offset of the state topic. */
   #floor: number;
 
-  constructor(context: Context, seat: Seat, replica: Replica, manifest: Manifest, engine: Engine) {
+  constructor(context: Context, commit: TaskCommit, local: LocalStore, manifest: Manifest, engine: Engine) {
     const { host, tuning } = context;
     this.#context = context;
-    this.#seat = seat;
-    this.#replica = replica;
-    this.#stint = randomId(host.random());
+    this.#commit = commit;
+    this.#local = local;
+    this.#attempt = randomId(host.random());
     this.#engine = engine;
     this.#rules = manifest.rules;
     this.#formerMapping = manifest.formerMapping;
     this.#manifest = manifest;
-    this.#floor = replica.mark.offset;
+    this.#floor = local.mark.offset;
     this.binding = manifest.binding;
     // A random phase keeps the partitions from all checkpointing in one commit.
     this.dueAtMs = host.nowMs() + tuning.checkpointEveryMs * host.random();
@@ -85,7 +85,7 @@ export class Keeper {
   }
 
   run<T>(work: Work<T>): Promise<T> {
-    return this.#replica.run(work);
+    return this.#local.run(work);
   }
 
   /** Call with each batch of input that the engine has judged. */
@@ -96,7 +96,7 @@ export class Keeper {
 
   /** `position`, here and below, is how far the engine has read. */
   changed(position: Position): boolean {
-    const saved = positionOf(this.#manifest, this.#context.settings.app, this.#seat.place.partition);
+    const saved = positionOf(this.#manifest, this.#context.settings.app, this.#commit.place.partition);
     return !samePosition(position, saved) || this.#engine.dirtyBytes > 0;
   }
 
@@ -105,7 +105,7 @@ export class Keeper {
     const { budget, host, tuning } = this.#context;
     const engine = this.#engine;
     if (budget !== this.#budget) engine.setBudget((this.#budget = budget));
-    const fullBytes = Math.min(tuning.checkpointBytes, this.#seat.lane.producer.transactionBytes);
+    const fullBytes = Math.min(tuning.checkpointBytes, this.#commit.transactions.producer.transactionBytes);
     if (this.#storing) {
       if (!engine.wantsCheckpoint && engine.dirtyBytes < DIRTY_BACKLOG * fullBytes) return;
       await this.stored();
@@ -118,13 +118,13 @@ export class Keeper {
   checkpoint(position: Position, thorough = false): void {
     assert(!this.#storing, 'one checkpoint is under way at a time');
     const { host, probe, topology, tuning } = this.#context;
-    const out = this.#seat.writer(topology.state);
-    const span = probe.span('checkpoint', this.#seat.place);
-    const checkpoint = this.#engine.checkpoint(thorough, this.#seat.lane.producer.transactionBytes);
+    const out = this.#commit.writer(topology.state);
+    const span = probe.span('checkpoint', this.#commit.place);
+    const checkpoint = this.#engine.checkpoint(thorough, this.#commit.transactions.producer.transactionBytes);
     const { seed, lineage } = this.#manifest;
     const [first, ...others] = position.map(({ topic, partition, offset }) => ({ topic, partition, offset }));
     this.#manifest = {
-      lineage: extend(lineage, this.#stint),
+      lineage: extend(lineage, this.#attempt),
       offset: first.offset,
       ...(others.length > 0 && { others }),
       seed,
@@ -136,14 +136,14 @@ export class Keeper {
     for (const { key, bytes, derived } of checkpoint.changes) if (!derived) writePage(out, key, bytes);
     writeManifest(out, this.#manifest);
     this.dueAtMs = host.nowMs() + tuning.checkpointEveryMs * (0.75 + host.random() / 2);
-    this.#storing = this.#store(checkpoint, this.#seat.enter().committed.promise, span);
+    this.#storing = this.#store(checkpoint, this.#commit.enter().committed.promise, span);
   }
 
   /** Hurries the checkpoint that is under way, if any, and waits for it. */
   async stored(): Promise<void> {
-    if (this.#storing) this.#seat.hurry();
+    if (this.#storing) this.#commit.hurry();
     await this.#storing;
-    this.#seat.scope.check();
+    this.#commit.scope.check();
   }
 
   /** Makes all that the engine has done durable. */
@@ -162,7 +162,7 @@ export class Keeper {
         this.checkpoint(position, true);
         await this.stored();
       }
-      this.#engine = await openEngine(this.#context, this.#seat.scope, this.#replica, {
+      this.#engine = await openEngine(this.#context, this.#commit.scope, this.#local, {
         ...this.#manifest,
         rules,
       });
@@ -185,16 +185,16 @@ export class Keeper {
     const floor = this.#floor;
     try {
       await committed;
-      await this.#replica.adopt(checkpoint.changes, this.#manifest, floor, host.nowMs());
+      await this.#local.adopt(checkpoint.changes, this.#manifest, floor, host.nowMs());
       span.end(checkpoint.changes.length);
       checkpoint.stored();
       // A later owner may have written by now, so this holds only if a checkpoint taken after it commits.
       log
-        .bounds(topology.state.name, this.#seat.place.partition)
+        .bounds(topology.state.name, this.#commit.place.partition)
         .then(({ end }) => (this.#floor = end), ignore);
     } catch (error) {
       span.end(0, error);
-      this.#seat.scope.end(error);
+      this.#commit.scope.end(error);
     }
     this.#storing = undefined;
   }

@@ -1,11 +1,11 @@
 import { CLOSED, errorFields, type Scope } from '../flow/scope';
 import { ignore } from '../flow/signal';
 import type { Log, Producer } from '../ports/log';
-import { Lane, type LaneOptions } from './lane';
+import { TransactionManager, type TransactionOptions } from './transaction-manager';
 
-export const SHARED_LANE = 'all';
+export const SHARED_PRODUCER = 'all';
 
-export interface LanesOptions extends LaneOptions {
+export interface ProducersOptions extends TransactionOptions {
   readonly log: Log;
   readonly app: string;
   readonly transactionTimeoutMs: number;
@@ -14,39 +14,39 @@ export interface LanesOptions extends LaneOptions {
 }
 
 /** An instance's producers. Opening one fences its id, which ends whatever transaction was left open. */
-export class Lanes {
-  readonly #options: LanesOptions;
+export class Producers {
+  readonly #options: ProducersOptions;
   readonly #scope: Scope;
-  readonly #opening = new Map<string, Promise<Lane>>();
-  readonly #open = new Map<string, Lane>();
+  readonly #opening = new Map<string, Promise<TransactionManager>>();
+  readonly #open = new Map<string, TransactionManager>();
   readonly #fencing = new Set<string>();
   readonly #fenced = new Set<string>();
 
-  constructor(scope: Scope, options: LanesOptions) {
+  constructor(scope: Scope, options: ProducersOptions) {
     this.#options = options;
     this.#scope = scope;
-    scope.onEnd((reason) => this.#open.forEach((lane) => lane.fail(reason)));
+    scope.onEnd((reason) => this.#open.forEach((transactions) => transactions.fail(reason)));
   }
 
-  /** The shared lane, if it is working now. Otherwise it is opened for a later call. */
-  sharedIfOpen(): Lane | undefined {
-    const lane = this.#open.get(SHARED_LANE);
-    if (lane && !lane.failed) return lane;
-    this.open(SHARED_LANE).catch(ignore);
+  /** The shared producer, if it is working now. Otherwise it is opened for a later call. */
+  sharedIfOpen(): TransactionManager | undefined {
+    const transactions = this.#open.get(SHARED_PRODUCER);
+    if (transactions && !transactions.failed) return transactions;
+    this.open(SHARED_PRODUCER).catch(ignore);
     return undefined;
   }
 
-  open(name: string): Promise<Lane> {
-    const lane = this.#open.get(name);
-    if (lane && !lane.failed) return Promise.resolve(lane);
+  open(name: string): Promise<TransactionManager> {
+    const transactions = this.#open.get(name);
+    if (transactions && !transactions.failed) return Promise.resolve(transactions);
     const opening = this.#opening.get(name) ?? this.#reopen(name).finally(() => this.#opening.delete(name));
     this.#opening.set(name, opening);
     return opening;
   }
 
-  /** Closes a lane that its one partition has left. */
-  retire(lane: Lane): void {
-    if (lane.name !== SHARED_LANE) lane.fail(CLOSED);
+  /** Closes a producer that its one partition has left. */
+  retire(transactions: TransactionManager): void {
+    if (transactions.name !== SHARED_PRODUCER) transactions.fail(CLOSED);
   }
 
   /**
@@ -55,7 +55,8 @@ export class Lanes {
    */
   fence(instanceId: string, name: string): void {
     const id = this.#idOf(instanceId, name);
-    const inUse = name === SHARED_LANE || this.#opening.has(name) || this.#open.get(name)?.failed === false;
+    const inUse =
+      name === SHARED_PRODUCER || this.#opening.has(name) || this.#open.get(name)?.failed === false;
     if (this.#fencing.has(id) || (instanceId === this.#options.instanceId && inUse)) return;
     this.#fencing.add(id);
     void this.#connect(id)
@@ -80,16 +81,16 @@ export class Lanes {
 
   /** Call after the scope has ended. */
   async closed(): Promise<void> {
-    await Promise.all([...this.#open.values()].map((lane) => lane.closed));
+    await Promise.all([...this.#open.values()].map((transactions) => transactions.closed));
   }
 
-  async #reopen(name: string): Promise<Lane> {
+  async #reopen(name: string): Promise<TransactionManager> {
     await this.#open.get(name)?.closed;
     const producer = await this.#connect(this.#idOf(this.#options.instanceId, name));
-    const lane = new Lane(name, producer, this.#options);
-    this.#open.set(name, lane);
-    if (this.#scope.ended) lane.fail(this.#scope.reason);
-    return lane;
+    const transactions = new TransactionManager(name, producer, this.#options);
+    this.#open.set(name, transactions);
+    if (this.#scope.ended) transactions.fail(this.#scope.reason);
+    return transactions;
   }
 
   async #connect(id: string): Promise<Producer> {

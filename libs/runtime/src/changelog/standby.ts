@@ -2,9 +2,9 @@ import type { Context } from '../context';
 import { errorFields, hasRemedy, type Scope } from '../flow/scope';
 import type { PageStore } from '../ports/store';
 import { Follower } from './catch-up';
-import type { Manifest } from './changelog';
-import { openEngine, storeDerived } from './open-engine';
-import { Replica } from './replica';
+import type { Manifest } from './records';
+import { openEngine, storeDerived } from '../state/open-engine';
+import { LocalStore } from '../state/local-store';
 
 /** Keeps a local copy of another instance's partition current, index pages included. */
 export class Standby {
@@ -51,22 +51,22 @@ export class Standby {
   async #follow(scope: Scope, store: PageStore): Promise<never> {
     const { host, log, topology, tuning } = this.#context;
     scope.check();
-    const replica = await Replica.open(store, topology.state.id, host.nowMs());
+    const local = await LocalStore.open(store, topology.state.id, host.nowMs());
     const { start } = await scope.race(log.bounds(topology.state.name, this.#partition));
-    const follower = new Follower(this.#context, scope, replica, this.#partition, start);
+    const follower = new Follower(this.#context, scope, local, this.#partition, start);
     const { reader } = follower;
     let flushed: Manifest | undefined;
     let indexedAtMs = -Infinity;
     for (;;) {
       if (await follower.step()) continue;
-      const { manifest, exact } = replica.mark;
+      const { manifest, exact } = local.mark;
       // Short of the end, compaction may have dropped a page in favour of one that has not come yet.
       const atEnd = reader.position >= reader.stableEnd;
       if (atEnd && exact && manifest !== flushed) {
         flushed = manifest;
-        await replica.flush(reader.position, host.nowMs());
+        await local.flush(reader.position, host.nowMs());
         if (manifest && host.nowMs() - indexedAtMs >= tuning.checkpointEveryMs / 2) {
-          await storeDerived(await openEngine(this.#context, scope, replica, manifest), replica);
+          await storeDerived(await openEngine(this.#context, scope, local, manifest), local);
           indexedAtMs = host.nowMs();
         }
       } else {

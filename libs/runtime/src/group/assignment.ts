@@ -27,7 +27,7 @@ export interface Report {
   readonly nonce: number;
 }
 
-export interface Duties {
+export interface MemberAssignment {
   readonly profile: Profile;
   readonly owned: readonly number[];
   /** Of `owned`: to commit, give up, and then join again. */
@@ -37,15 +37,15 @@ export interface Duties {
   readonly awaited: readonly number[];
 }
 
-/** Every member's duties in one generation. Each member gets all of it. */
-export type Roster = readonly Duties[];
+/** Every member's assignment in one generation. Each member gets all of it. */
+export type GroupAssignment = readonly MemberAssignment[];
 
-export const encodeMessage: (message: Report | Roster) => Uint8Array = seal;
+export const encodeMessage: (message: Report | GroupAssignment) => Uint8Array = seal;
 
 export function decodeReport(bytes: Uint8Array): Report {
   return unseal(bytes, "A group member's report") as Report;
 }
 
-export function decodeRoster(bytes: Uint8Array): Roster {
-  return unseal(bytes, "The group's assignment") as Roster;
+export function decodeGroupAssignment(bytes: Uint8Array): GroupAssignment {
+  return unseal(bytes, "The group's assignment") as GroupAssignment;
 }

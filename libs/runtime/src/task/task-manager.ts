@@ -1,31 +1,31 @@
-import { Context, type Setup } from './context';
-import type { Scope } from './flow/scope';
-import type { Member } from './group/membership';
-import type { Duties, Profile } from './group/roster';
-import type { OutputEncoder } from './ports/codec';
-import type { Place } from './ports/probe';
-import { repartitionJob } from './repartition/repartitioner';
-import { Standby } from './state/standby';
-import { sieveJob, type Sieve } from './task/sieve';
-import { Task } from './task/task';
-import { partitionsOf, sourcesOf, type Topic } from './topology';
+import { Context, type Setup } from '../context';
+import type { Scope } from '../flow/scope';
+import type { Member } from '../group/membership';
+import type { MemberAssignment, Profile } from '../group/assignment';
+import type { OutputEncoder } from '../ports/codec';
+import type { TopicPartition } from '../ports/probe';
+import { repartitionJob } from '../repartition/repartitioner';
+import { Standby } from '../changelog/standby';
+import { processorJob, type TickProcessor } from './tick-processor';
+import { Task } from './task';
+import { partitionsOf, sourcesOf, type Topic } from '../topology';
 
 /** Under `input.repartition`, the owner of this partition also reads all of the input. */
 export const REPARTITIONER_HOME = 0;
 
-/** The tasks and standbys of one instance, kept in step with its duties. */
-export class Crew implements Member {
+/** The tasks and standbys of one instance, kept in step with its assignment. */
+export class TaskManager implements Member {
   readonly profile: Profile;
   readonly context: Context;
   /** By source partition. */
-  readonly sieves = new Map<number, Task<Sieve>>();
+  readonly processors = new Map<number, Task<TickProcessor>>();
   repartitioner: Task | undefined;
   readonly #standbys = new Map<number, Standby>();
   readonly #scope: Scope;
   readonly #encoder: OutputEncoder;
   /** Every partition of every input topic. */
-  #inputs: readonly Place[];
-  #duties: Duties | undefined;
+  #inputs: readonly TopicPartition[];
+  #assignment: MemberAssignment | undefined;
   /** Given up in this generation, and no longer claimed. */
   #released: readonly number[] = [];
   #stopping = false;
@@ -39,12 +39,12 @@ export class Crew implements Member {
   }
 
   get tasks(): Task[] {
-    return [...this.sieves.values(), ...(this.repartitioner ? [this.repartitioner] : [])];
+    return [...this.processors.values(), ...(this.repartitioner ? [this.repartitioner] : [])];
   }
 
   get ready(): boolean {
     return (
-      this.#duties !== undefined &&
+      this.#assignment !== undefined &&
       !this.#stopping &&
       this.tasks.every((task) => task.status().state !== 'restoring')
     );
@@ -52,28 +52,31 @@ export class Crew implements Member {
 
   holdings(): ReturnType<Member['holdings']> {
     return {
-      owned: (this.#duties?.owned ?? []).filter((partition) => !this.#released.includes(partition)),
+      owned: (this.#assignment?.owned ?? []).filter((partition) => !this.#released.includes(partition)),
       warm: [...this.#standbys].filter(([, standby]) => standby.warm).map(([partition]) => partition),
       stored: this.context.stores.partitions,
     };
   }
 
-  places(owned: readonly number[]): Place[] {
+  places(owned: readonly number[]): TopicPartition[] {
     const { settings, topology } = this.context;
     const forwarded = settings.repartition && owned.includes(REPARTITIONER_HOME) ? this.#inputs : [];
     return [...owned.flatMap((partition) => sourcesOf(topology, partition)), ...forwarded];
   }
 
-  assigned(duties: Duties | undefined): void {
-    const { lanes, probe } = this.context;
-    this.#duties = duties;
+  assigned(assignment: MemberAssignment | undefined): void {
+    const { producers, probe } = this.context;
+    this.#assignment = assignment;
     this.#released = [];
-    if (duties) {
-      probe.log('info', 'Assigned', { partitions: duties.owned.join(), standbys: duties.standby.join() });
-      this.context.divideMemory(duties.owned.length);
-      lanes.beginGeneration();
+    if (assignment) {
+      probe.log('info', 'Assigned', {
+        partitions: assignment.owned.join(),
+        standbys: assignment.standby.join(),
+      });
+      this.context.divideMemory(assignment.owned.length);
+      producers.beginGeneration();
       // Ends whatever a predecessor under this instance id left open, even with no partition to work on.
-      lanes.sharedIfOpen();
+      producers.sharedIfOpen();
     }
     this.#reconcile();
     this.#reportWarm();
@@ -102,13 +105,13 @@ export class Crew implements Member {
   readonly #reconcile = (): void => {
     if (this.#scope.ended) return;
     const { source } = this.context.topology;
-    const { owned = [], release = [], standby = [] } = this.#duties ?? {};
+    const { owned = [], release = [], standby = [] } = this.#assignment ?? {};
     const kept = this.#stopping ? [] : owned.filter((partition) => !release.includes(partition));
     for (const task of this.tasks) {
       if (!owned.includes(task.place.partition)) task.drop();
       else if (!kept.includes(task.place.partition)) task.release();
     }
-    for (const partition of kept) this.#startSieve(partition);
+    for (const partition of kept) this.#startProcessor(partition);
     if (kept.includes(REPARTITIONER_HOME)) this.#keepRepartitioner();
     this.#keepStandbys(this.#stopping ? [] : standby.filter((partition) => partition < source.partitions));
     const working = this.tasks.some(({ place }) => release.includes(place.partition));
@@ -119,18 +122,18 @@ export class Crew implements Member {
   };
 
   /** A task that is still ending keeps its place, and its successor starts when it has gone. */
-  #startSieve(partition: number): void {
-    if (this.sieves.has(partition)) return;
+  #startProcessor(partition: number): void {
+    if (this.processors.has(partition)) return;
     const place = { topic: this.context.topology.source.name, partition };
-    const task = new Task(this.context, this.#scope, place, sieveJob(this.#encoder));
-    this.sieves.set(partition, task);
-    task.done.then(() => this.sieves.delete(partition)).then(this.#reconcile, this.#scope.end);
+    const task = new Task(this.context, this.#scope, place, processorJob(this.#encoder));
+    this.processors.set(partition, task);
+    task.done.then(() => this.processors.delete(partition)).then(this.#reconcile, this.#scope.end);
   }
 
   #keepRepartitioner(): void {
     const { membership, settings } = this.context;
     // A member that forwards a share of its own would double those records.
-    if (!membership.roster.every(({ profile }) => profile.oneRepartitioner))
+    if (!membership.assignments.every(({ profile }) => profile.oneRepartitioner))
       return this.repartitioner?.drop();
     if (!settings.repartition || this.repartitioner) return;
     const task = new Task(
@@ -158,7 +161,7 @@ export class Crew implements Member {
   }
 
   readonly #reportWarm = (): void => {
-    const awaited = this.#duties?.awaited ?? [];
+    const awaited = this.#assignment?.awaited ?? [];
     const warm = awaited.length > 0 && awaited.every((partition) => this.#standbys.get(partition)?.warm);
     if (warm) this.context.membership.rejoin();
   };

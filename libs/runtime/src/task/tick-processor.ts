@@ -1,17 +1,17 @@
 import { Results, type Engine, type EngineStats, type Work } from '@ticksieve/engine';
-import type { Position } from '../commit/position';
+import type { Position } from './position';
 import { Deferred } from '../flow/signal';
 import type { OutputEncoder } from '../ports/codec';
 import type { Span } from '../ports/probe';
 import type { RecordColumns } from '../ports/records';
 import { withCredit } from '../state/binding';
-import type { Keeper } from '../state/keeper';
+import type { StateManager } from '../state/state-manager';
 import { Intake } from './intake';
 import { Outputs } from './outputs';
-import type { Stage } from './pump';
+import type { Stage } from './poll-loop';
 import { withState, type Recovered } from './recovery';
 import { RouteWatch, tighten } from './route-watch';
-import type { Stint } from './stint';
+import type { TaskAttempt } from './task-attempt';
 import type { Job } from './task';
 
 /** Sweeps are gathered, since each one that finds something costs a commit. */
@@ -19,17 +19,19 @@ const SWEEP_EVERY_MS = 100;
 /** One that reports a gap costs a checkpoint as well. */
 const SWEEP_AFTER_GAP_MS = 1_000;
 
-export function sieveJob(encoder: OutputEncoder): Job<Sieve> {
-  return (stint, run) =>
-    withState(stint, async (state) => {
-      await run(new Sieve(stint, state, await Intake.open(stint, state.keeper.rules), encoder));
+export function processorJob(encoder: OutputEncoder): Job<TickProcessor> {
+  return (attempt, run) =>
+    withState(attempt, async (state) => {
+      await run(
+        new TickProcessor(attempt, state, await Intake.open(attempt, state.stateManager.rules), encoder),
+      );
     });
 }
 
 /** The stage that judges ticks and writes the four outputs. */
-export class Sieve implements Stage {
-  readonly #stint: Stint;
-  readonly #keeper: Keeper;
+export class TickProcessor implements Stage {
+  readonly #attempt: TaskAttempt;
+  readonly #stateManager: StateManager;
   readonly #intake: Intake;
   readonly #results: Results;
   readonly #outputs: Outputs;
@@ -37,38 +39,47 @@ export class Sieve implements Stage {
   readonly #lookUps: (() => Promise<void>)[] = [];
   #sweepFromMs = 0;
 
-  constructor(stint: Stint, { keeper, routes }: Recovered, intake: Intake, encoder: OutputEncoder) {
-    this.#stint = stint;
-    this.#keeper = keeper;
+  constructor(
+    attempt: TaskAttempt,
+    { stateManager, routes }: Recovered,
+    intake: Intake,
+    encoder: OutputEncoder,
+  ) {
+    this.#attempt = attempt;
+    this.#stateManager = stateManager;
     this.#intake = intake;
-    intake.vouch(keeper.binding.proof?.credit ?? 0);
-    this.#results = new Results(keeper.featureCount, stint.context.tuning.batchRows);
-    this.#outputs = new Outputs(stint, encoder);
-    this.#routes = new RouteWatch(stint, routes);
-    stint.seat.standing = () => {
+    intake.vouch(stateManager.binding.proof?.credit ?? 0);
+    this.#results = new Results(stateManager.featureCount, attempt.context.tuning.batchRows);
+    this.#outputs = new Outputs(attempt, encoder);
+    this.#routes = new RouteWatch(attempt, routes);
+    attempt.commit.describe = () => {
       this.#outputs.flush();
-      return { binding: keeper.binding, checkpoint: keeper.checkpointId, routes: this.#routes.history };
+      return {
+        binding: stateManager.binding,
+        checkpoint: stateManager.checkpointId,
+        routes: this.#routes.history,
+      };
     };
   }
 
   stats(): EngineStats {
-    return this.#keeper.engine.stats();
+    return this.#stateManager.engine.stats();
   }
 
   /** Reads between two batches, and answers once everything that the read could see is committed. */
   async lookUp<T>(read: (engine: Engine) => Work<T>): Promise<T> {
-    const { scope, seat, signal } = this.#stint;
+    const { scope, commit, signal } = this.#attempt;
     const answer = new Deferred<T>();
     this.#lookUps.push(async () => {
-      const value = await this.#keeper.run(read(this.#keeper.engine));
-      seat.flush().then(() => answer.resolve(value), answer.reject);
+      const value = await this.#stateManager.run(read(this.#stateManager.engine));
+      commit.flush().then(() => answer.resolve(value), answer.reject);
     });
     signal.raise();
     return scope.race(answer.promise);
   }
 
   async process(records: RecordColumns, position: Position, repeatable: boolean): Promise<void> {
-    const { context, place } = this.#stint;
+    const { context, place } = this.#attempt;
     const polledAtMs = context.host.nowMs();
     let span = context.probe.span('poll', place);
     try {
@@ -78,9 +89,9 @@ export class Sieve implements Stage {
       await this.#judge(records, position);
       // What cannot be decided the same way twice is never run again: its commit carries a checkpoint.
       const once = !settled || !repeatable || this.#results.usedWallClock;
-      if (once) await this.#keeper.stored();
+      if (once) await this.#stateManager.stored();
       this.#write(records, position, polledAtMs, span);
-      if (once) this.#keeper.checkpoint(position);
+      if (once) this.#stateManager.checkpoint(position);
       span.end(records.count);
     } catch (error) {
       span.end(0, error);
@@ -90,72 +101,77 @@ export class Sieve implements Stage {
 
   async tend(): Promise<void> {
     for (const lookUp of this.#lookUps.splice(0)) await lookUp();
-    await this.#keeper.tend(this.#stint.seat.position, true);
+    await this.#stateManager.tend(this.#attempt.commit.position, true);
   }
 
   async rest(caughtUp: boolean): Promise<number> {
-    const { context, seat } = this.#stint;
-    const keeper = this.#keeper;
+    const { context, commit } = this.#attempt;
+    const stateManager = this.#stateManager;
     const nowMs = context.host.nowMs();
     if (caughtUp && nowMs >= this.#sweepAtMs()) {
       if (context.backlog?.behind()) this.#sweepFromMs = nowMs + SWEEP_EVERY_MS;
       else await this.#sweep(nowMs);
     }
-    const checkpointAtMs = keeper.storing ? Math.max(keeper.dueAtMs, nowMs + SWEEP_EVERY_MS) : keeper.dueAtMs;
+    const checkpointAtMs = stateManager.storing
+      ? Math.max(stateManager.dueAtMs, nowMs + SWEEP_EVERY_MS)
+      : stateManager.dueAtMs;
     return Math.min(
       caughtUp ? this.#sweepAtMs() : Infinity,
-      keeper.changed(seat.position) ? checkpointAtMs : Infinity,
+      stateManager.changed(commit.position) ? checkpointAtMs : Infinity,
     );
   }
 
   finish(): Promise<void> {
-    return this.#keeper.save(this.#stint.seat.position);
+    return this.#stateManager.save(this.#attempt.commit.position);
   }
 
   async #judge(records: RecordColumns, position: Position): Promise<void> {
-    const { context, place } = this.#stint;
+    const { context, place } = this.#attempt;
     const intake = this.#intake;
     intake.screen(records, place.partition);
     if (intake.strays.length > 0) await this.#routes.check(intake, position[0].offset);
     this.#routes.pass(records.count);
     const nowUs = Math.floor(context.host.nowMs() * 1000);
-    await this.#keeper.run(this.#keeper.engine.process(intake.batch, this.#results, nowUs));
+    await this.#stateManager.run(this.#stateManager.engine.process(intake.batch, this.#results, nowUs));
   }
 
   /** Synchronous, so that no commit can part the outputs from their offset. */
   #write(records: RecordColumns, position: Position, polledAtMs: number, span: Span): void {
-    const { context, place, seat } = this.#stint;
+    const { context, place, commit } = this.#attempt;
     const { batch } = this.#intake;
-    const receipt = seat.enter(polledAtMs);
-    const keeper = this.#keeper;
-    keeper.binding = withCredit(tighten(keeper.binding, batch, place.partition), this.#intake.credit);
-    keeper.judged(batch);
+    const pending = commit.enter(polledAtMs);
+    const stateManager = this.#stateManager;
+    stateManager.binding = withCredit(
+      tighten(stateManager.binding, batch, place.partition),
+      this.#intake.credit,
+    );
+    stateManager.judged(batch);
     this.#outputs.ticks(
       records,
       this.#intake,
       this.#results,
       context.probe.judged(span, place, records, batch),
     );
-    context.claims.settle(records, batch, place.partition, receipt.committed.promise);
-    seat.advance(position);
+    context.claims.settle(records, batch, place.partition, pending.committed.promise);
+    commit.advance(position);
   }
 
   #sweepAtMs(): number {
-    return Math.max(this.#keeper.engine.nextSweepUs / 1000, this.#sweepFromMs);
+    return Math.max(this.#stateManager.engine.nextSweepUs / 1000, this.#sweepFromMs);
   }
 
   async #sweep(nowMs: number): Promise<void> {
-    const { context, seat } = this.#stint;
+    const { context, commit } = this.#attempt;
     const { idleEveryMs } = context.settings;
     const { batch } = this.#intake;
-    const keeper = this.#keeper;
+    const stateManager = this.#stateManager;
     const results = this.#results;
-    const more = await keeper.run(
-      keeper.engine.sweep(batch, results, Math.ceil(nowMs * 1000), idleEveryMs * 1000),
+    const more = await stateManager.run(
+      stateManager.engine.sweep(batch, results, Math.ceil(nowMs * 1000), idleEveryMs * 1000),
     );
-    if (results.usedWallClock) await keeper.stored();
+    if (results.usedWallClock) await stateManager.stored();
     this.#outputs.sweep(batch, results);
-    if (results.usedWallClock) keeper.checkpoint(seat.position);
+    if (results.usedWallClock) stateManager.checkpoint(commit.position);
     const pauseMs = results.usedWallClock ? SWEEP_AFTER_GAP_MS : SWEEP_EVERY_MS;
     this.#sweepFromMs = more ? 0 : nowMs + Math.min(pauseMs, idleEveryMs);
   }

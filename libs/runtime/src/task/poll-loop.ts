@@ -1,7 +1,7 @@
-import { SHARED_LANE } from '../commit/lanes';
-import type { Position } from '../commit/position';
+import { SHARED_PRODUCER } from '../transaction/producers';
+import type { Position } from './position';
 import { RecordColumns } from '../ports/records';
-import type { Stint } from './stint';
+import type { TaskAttempt } from './task-attempt';
 import type { TaskReader } from './task-reader';
 
 const BATCHES_IN_A_ROW = 8;
@@ -10,9 +10,9 @@ const TICK_OVERHEAD_BYTES = 256;
 
 /** What a partition does with its input. The calls never overlap. */
 export interface Stage {
-  /** Writes the records' outputs and advances the seat. */
+  /** Writes the records' outputs and advances the task. */
   process(records: RecordColumns, position: Position, repeatable: boolean): Promise<void>;
-  /** Duties between two batches. */
+  /** Work between two batches. */
   tend(): Promise<void>;
   /** No record is at hand. Returns the wall time at which to be called again. */
   rest(caughtUp: boolean): Promise<number>;
@@ -20,10 +20,10 @@ export interface Stage {
   finish(): Promise<void>;
 }
 
-/** Feeds a stage, a batch a turn, until the stint is told to stop. Then it commits. */
-export class Pump {
+/** Feeds a stage, a batch a turn, until the attempt is told to stop. Then it commits. */
+export class PollLoop {
   readonly reader: TaskReader;
-  readonly #stint: Stint;
+  readonly #attempt: TaskAttempt;
   readonly #stage: Stage;
   readonly #shareFromMs: number;
   #records: RecordColumns;
@@ -33,33 +33,33 @@ export class Pump {
   /** How many batches running have been full, as they are under a backlog. */
   #fullBatches = 0;
 
-  constructor(stint: Stint, reader: TaskReader, stage: Stage) {
-    const { host, tuning } = stint.context;
+  constructor(attempt: TaskAttempt, reader: TaskReader, stage: Stage) {
+    const { host, tuning } = attempt.context;
     this.reader = reader;
-    this.#stint = stint;
+    this.#attempt = attempt;
     this.#stage = stage;
     this.#records = new RecordColumns(tuning.batchRows);
-    this.#shareFromMs = tuning.lanePerPartition ? Infinity : host.nowMs() + tuning.quarantineMs;
+    this.#shareFromMs = tuning.producerPerPartition ? Infinity : host.nowMs() + tuning.quarantineMs;
   }
 
   async run(): Promise<void> {
-    const stint = this.#stint;
-    while (!stint.stopping) await this.#step();
-    stint.seat.busy = false;
+    const attempt = this.#attempt;
+    while (!attempt.stopping) await this.#step();
+    attempt.commit.busy = false;
     await this.#stage.finish();
-    await stint.seat.flush();
+    await attempt.commit.flush();
   }
 
   async #step(): Promise<void> {
-    const { context, scope, seat } = this.#stint;
+    const { context, scope, commit } = this.#attempt;
     await context.turns.take(this.#fullBatches % BATCHES_IN_A_ROW !== 0);
     scope.check();
-    if (seat.lane.name !== SHARED_LANE) await this.#shareIfHealthy();
+    if (commit.transactions.name !== SHARED_PRODUCER) await this.#shareIfHealthy();
     this.#fitBatch();
     if (await this.reader.poll(this.#records)) {
       if (this.#records.count > 0)
         this.#inputBytes = this.#records.valueLength[0] + this.#records.headersLength[0];
-      seat.busy = true;
+      commit.busy = true;
       this.#fullBatches = this.#records.count === this.#records.capacity ? this.#fullBatches + 1 : 0;
       await this.#stage.process(this.#records, this.reader.position, this.reader.repeatable);
       await this.#stage.tend();
@@ -67,25 +67,25 @@ export class Pump {
       this.#fullBatches = 0;
       await this.#rest();
     }
-    if (seat.lane.full) await seat.lane.drain(seat);
+    if (commit.transactions.full) await commit.transactions.drain(commit);
   }
 
   /** A batch's output is never parted, so under a quota a whole batch could outlast its transaction. */
   #fitBatch(): void {
-    const { context, seat } = this.#stint;
+    const { context, commit } = this.#attempt;
     const tickBytes = this.#inputBytes + TICK_OVERHEAD_BYTES + (context.settings.featureBytes ?? 0);
-    const fitting = 2 ** Math.floor(Math.log2(Math.max(seat.lane.shareBytes / tickBytes, 1)));
+    const fitting = 2 ** Math.floor(Math.log2(Math.max(commit.transactions.shareBytes / tickBytes, 1)));
     const rows = Math.min(fitting, context.tuning.batchRows);
     if (rows !== this.#records.capacity) this.#records = new RecordColumns(rows);
   }
 
   async #rest(): Promise<void> {
-    const { context, seat, signal } = this.#stint;
+    const { context, commit, signal } = this.#attempt;
     const { position, waitsFor } = this.reader;
-    seat.advance(position);
+    commit.advance(position);
     await this.#stage.tend();
     const wakeAtMs = await this.#stage.rest(waitsFor === 'input');
-    seat.busy = waitsFor === 'fetch';
+    commit.busy = waitsFor === 'fetch';
     if (!this.#listening) {
       this.#listening = true;
       void this.reader.ready().then(this.#fetched);
@@ -96,17 +96,17 @@ export class Pump {
   readonly #fetched = (): void => {
     this.#listening = false;
     // One fetch wakes several partitions. The commit waits until each has had its turn.
-    this.#stint.seat.busy = true;
-    this.#stint.signal.raise();
+    this.#attempt.commit.busy = true;
+    this.#attempt.signal.raise();
   };
 
   async #shareIfHealthy(): Promise<void> {
-    const { context, seat } = this.#stint;
-    const shared = context.host.nowMs() >= this.#shareFromMs ? context.lanes.sharedIfOpen() : undefined;
+    const { context, commit } = this.#attempt;
+    const shared = context.host.nowMs() >= this.#shareFromMs ? context.producers.sharedIfOpen() : undefined;
     if (!shared) return;
-    const own = seat.lane;
-    await seat.moveTo(shared);
-    context.lanes.retire(own);
-    seat.scope.check();
+    const own = commit.transactions;
+    await commit.moveTo(shared);
+    context.producers.retire(own);
+    commit.scope.check();
   }
 }

@@ -1,14 +1,14 @@
 import { assert, SieveError } from '@ticksieve/engine';
 import type { Scope } from '../flow/scope';
 import type { GroupOffset } from '../ports/log';
-import type { Place } from '../ports/probe';
+import type { TopicPartition } from '../ports/probe';
 import type { RecordWriter } from '../ports/records';
 import type { Binding } from '../state/binding';
-import { encodeBookmark, type Standing } from '../state/bookmark';
+import { encodeOffsetMetadata, type TaskMetadata } from './offset-metadata';
 import type { Topic } from '../topology';
-import type { Lane } from './lane';
-import { samePlace, samePosition, type InputOffset, type Position } from './position';
-import { Receipt } from './receipt';
+import type { TransactionManager } from '../transaction/transaction-manager';
+import { samePartition, samePosition, type InputOffset, type Position } from './position';
+import { PendingCommit } from '../transaction/pending-commit';
 
 const ABORTED = new SieveError(
   'retry',
@@ -25,44 +25,44 @@ export interface ResumedInput extends InputOffset {
 }
 
 /**
- * One task's place in a lane. A commit can begin at any await, so its holder writes records
+ * One task's place in a producer. A commit can begin at any await, so its holder writes records
  * and moves `position` in one synchronous step. Whoever has taken a writer is in the next commit with its
  * offset, and that is what lets the coordinator refuse the whole transaction of a former owner.
  */
-export class Seat {
-  readonly place: Place;
+export class TaskCommit {
+  readonly place: TopicPartition;
   readonly scope: Scope;
   /** The input before this is covered by what has been written. */
   position: Position = [];
   committed: Position = [];
   /** Called as each commit begins. It may still write. */
-  standing: (() => Standing) | undefined;
-  #lane: Lane;
+  describe: (() => TaskMetadata) | undefined;
+  #transactions: TransactionManager;
   #inputs: readonly ResumedInput[] = [];
   /** Inputs that go to another task with the next commit. */
   #leaving: readonly ResumedInput[] = [];
   #cutAt: Position = [];
   #busy = false;
-  #open: Receipt | undefined;
-  #committing: Receipt | undefined;
+  #open: PendingCommit | undefined;
+  #committing: PendingCommit | undefined;
 
-  constructor(place: Place, scope: Scope, lane: Lane) {
+  constructor(place: TopicPartition, scope: Scope, transactions: TransactionManager) {
     this.place = place;
     this.scope = scope;
-    this.#lane = lane;
-    lane.add(this);
+    this.#transactions = transactions;
+    transactions.add(this);
     scope.onEnd(() => this.#leave());
   }
 
-  get lane(): Lane {
-    return this.#lane;
+  get transactions(): TransactionManager {
+    return this.#transactions;
   }
 
   get dirty(): boolean {
     return this.#open !== undefined;
   }
 
-  /** More input is at hand, so the lane should wait out `commit.every`. */
+  /** More input is at hand, so the producer should wait out `commit.every`. */
   get busy(): boolean {
     return this.#busy;
   }
@@ -70,15 +70,15 @@ export class Seat {
   set busy(busy: boolean) {
     if (this.#busy === busy) return;
     this.#busy = busy;
-    if (!busy) this.#lane.review();
+    if (!busy) this.#transactions.review();
   }
 
   /** Joins the open transaction. `sinceMs` is when the work began. */
-  enter(sinceMs?: number): Receipt {
+  enter(sinceMs?: number): PendingCommit {
     this.scope.check();
     if (!this.#open) {
-      this.#open = new Receipt(sinceMs ?? this.scope.host.nowMs());
-      this.#lane.touch();
+      this.#open = new PendingCommit(sinceMs ?? this.scope.host.nowMs());
+      this.#transactions.touch();
     }
     return this.#open;
   }
@@ -86,7 +86,11 @@ export class Seat {
   /** Valid until the next await. */
   writer(topic: Topic, partition = this.place.partition): RecordWriter {
     this.enter();
-    const writer = this.#lane.producer.writer(topic.name, partition % topic.partitions, topic.recordBytes);
+    const writer = this.#transactions.producer.writer(
+      topic.name,
+      partition % topic.partitions,
+      topic.recordBytes,
+    );
     // An input's own stamp could be older than the output's retention, and the record would vanish at once.
     writer.timestampMs = Math.floor(this.scope.host.nowMs());
     return writer;
@@ -113,40 +117,40 @@ export class Seat {
   }
 
   hurry(): void {
-    if (this.#open) this.#lane.hurry();
+    if (this.#open) this.#transactions.hurry();
   }
 
-  async moveTo(lane: Lane): Promise<void> {
+  async moveTo(transactions: TransactionManager): Promise<void> {
     await this.flush();
     this.scope.check();
-    assert(!this.#open && !this.#committing, 'nothing is written while a seat moves');
-    this.#lane.remove(this);
-    this.#lane = lane;
-    lane.add(this);
+    assert(!this.#open && !this.#committing, 'nothing is written while a task changes its producer');
+    this.#transactions.remove(this);
+    this.#transactions = transactions;
+    transactions.add(this);
   }
 
   /** Call after the scope has ended. From then on, only what the coordinator has seen can still commit. */
   async vacated(): Promise<void> {
-    if (this.#lane.failed) await this.#lane.closed;
+    if (this.#transactions.failed) await this.#transactions.closed;
   }
 
-  /** For the lane: closes this seat's part of the transaction. Of the later inputs, it gives those that have moved. */
+  /** For the producer: closes this task's part of the transaction. Of the later inputs, it gives those that have moved. */
   cut(instance: string): GroupOffset[] {
-    assert(this.standing, 'a seat that has written can describe itself');
-    const lane = this.#lane.name;
-    const describe = ({ topic, partition, offset }: InputOffset, standing: Standing): GroupOffset => ({
+    assert(this.describe, 'a task that has written can describe itself');
+    const lane = this.#transactions.name;
+    const offsetOf = ({ topic, partition, offset }: InputOffset, metadata: TaskMetadata): GroupOffset => ({
       topic,
       partition,
       offset,
-      metadata: encodeBookmark({ offset, instance, lane, ...standing }),
+      metadata: encodeOffsetMetadata({ offset, instance, lane, ...metadata }),
     });
-    const offsets = [describe(this.position[0], this.standing())];
+    const offsets = [offsetOf(this.position[0], this.describe())];
     for (const [index, input] of this.position.entries()) {
       const last = this.committed[index] as InputOffset | undefined;
-      if (index > 0 && !(last && samePlace(last, input) && last.offset === input.offset))
-        offsets.push(describe(input, { binding: this.#inputs[index].binding }));
+      if (index > 0 && !(last && samePartition(last, input) && last.offset === input.offset))
+        offsets.push(offsetOf(input, { binding: this.#inputs[index].binding }));
     }
-    for (const input of this.#leaving) offsets.push(describe(input, { binding: input.binding }));
+    for (const input of this.#leaving) offsets.push(offsetOf(input, { binding: input.binding }));
     this.#leaving = [];
     this.#cutAt = this.position;
     this.#committing = this.#open;
@@ -154,26 +158,26 @@ export class Seat {
     return offsets;
   }
 
-  /** For the lane. */
-  confirm(): Receipt {
-    const receipt = this.#committing;
-    assert(receipt, 'a commit follows a cut');
+  /** For the producer. */
+  confirm(): PendingCommit {
+    const pending = this.#committing;
+    assert(pending, 'a commit follows a cut');
     this.#committing = undefined;
     this.committed = this.#cutAt;
-    receipt.committed.resolve();
-    return receipt;
+    pending.committed.resolve();
+    return pending;
   }
 
-  /** For the lane. */
+  /** For the producer. */
   abandon(reason: unknown): void {
     this.#open?.committed.reject(reason);
     this.#committing?.committed.reject(reason);
     this.scope.end(reason);
   }
 
-  /** Records cannot be taken out of a transaction, so leaving with any uncommitted ends the lane. */
+  /** Records cannot be taken out of a transaction, so leaving with any uncommitted ends the producer. */
   #leave(): void {
-    if (this.#open ?? this.#committing) this.#lane.fail(ABORTED);
-    this.#lane.remove(this);
+    if (this.#open ?? this.#committing) this.#transactions.fail(ABORTED);
+    this.#transactions.remove(this);
   }
 }

@@ -1,15 +1,15 @@
-import { SHARED_LANE } from '../commit/lanes';
-import type { InputOffset, Position } from '../commit/position';
-import type { ResumedInput, Seat } from '../commit/seat';
+import { SHARED_PRODUCER } from '../transaction/producers';
+import type { InputOffset, Position } from './position';
+import type { ResumedInput, TaskCommit } from './task-commit';
 import type { Context } from '../context';
 import { CLOSED, errorFields, hasCode, hasRemedy, type Scope } from '../flow/scope';
 import { Signal } from '../flow/signal';
 import type { GroupOffset } from '../ports/log';
-import type { Place } from '../ports/probe';
+import type { TopicPartition } from '../ports/probe';
 import { inputLost } from '../refusals';
 import { EventTimeMerge } from '../repartition/event-time-merge';
 import { freshBinding, rebind } from '../state/binding';
-import { decodeBookmark, type Bookmark } from '../state/bookmark';
+import { decodeOffsetMetadata, type OffsetMetadata } from './offset-metadata';
 import { reviveSettings, type Rules } from '../state/rules';
 import { recheckTopics } from '../topology';
 import { Intake } from './intake';
@@ -19,17 +19,17 @@ const UNSTABLE_POLL_MS = 20;
 /** A live producer settles its pending offset well within this many polls. */
 const POLLS_BEFORE_FENCING = 10;
 
-/** The name of a partition's own lane. */
-export function laneOf({ topology }: Context, { topic, partition }: Place): string {
+/** The name of a partition's own producer. */
+export function producerNameOf({ topology }: Context, { topic, partition }: TopicPartition): string {
   return `${topic === topology.source.name ? 'p' : 'in'}${partition}`;
 }
 
 /** One unbroken spell of work on a partition: from a recovery until a failure or a hand-over. */
-export class Stint {
+export class TaskAttempt {
   readonly context: Context;
   readonly scope: Scope;
-  readonly seat: Seat;
-  readonly place: Place;
+  readonly commit: TaskCommit;
+  readonly place: TopicPartition;
   /** Wakes the partition's loop. */
   readonly signal: Signal;
   /** Set to make the loop commit and end. */
@@ -37,42 +37,42 @@ export class Stint {
   /** Why it waits for something outside, such as the registry. */
   pausedBy: string | undefined;
 
-  constructor(context: Context, seat: Seat) {
+  constructor(context: Context, commit: TaskCommit) {
     this.context = context;
-    this.scope = seat.scope;
-    this.seat = seat;
-    this.place = seat.place;
+    this.scope = commit.scope;
+    this.commit = commit;
+    this.place = commit.place;
     this.signal = new Signal(context.host);
     this.scope.onEnd(this.signal.raise);
   }
 
   /** The group's offset, once no transaction can change it any more. */
-  async readBookmark(place: Place = this.place): Promise<Bookmark | undefined> {
-    const { membership, lanes, instanceId } = this.context;
-    for (const { profile } of membership.departed) lanes.fenceOnce(profile.instanceId, SHARED_LANE);
+  async readOffsetMetadata(place: TopicPartition = this.place): Promise<OffsetMetadata | undefined> {
+    const { membership, producers, instanceId } = this.context;
+    for (const { profile } of membership.departed) producers.fenceOnce(profile.instanceId, SHARED_PRODUCER);
     const committed = await this.#stableOffset(place);
     if (!committed) return undefined;
-    const bookmark = decodeBookmark(committed);
-    const live = membership.roster.some(({ profile }) => profile.instanceId === bookmark.instance);
-    if (!live) lanes.fenceOnce(bookmark.instance, bookmark.lane);
-    else if (bookmark.instance === instanceId) lanes.fence(instanceId, bookmark.lane);
-    return bookmark;
+    const metadata = decodeOffsetMetadata(committed);
+    const live = membership.assignments.some(({ profile }) => profile.instanceId === metadata.instance);
+    if (!live) producers.fenceOnce(metadata.instance, metadata.lane);
+    else if (metadata.instance === instanceId) producers.fence(instanceId, metadata.lane);
+    return metadata;
   }
 
   /** Where the group has left these input partitions, or their starts. Refuses offsets that no longer apply. */
-  resume(places: readonly Place[]): Promise<ResumedInput[]> {
+  resume(places: readonly TopicPartition[]): Promise<ResumedInput[]> {
     const { log, settings, topology } = this.context;
-    const resumeOne = async (place: Place): Promise<ResumedInput> => {
+    const resumeOne = async (place: TopicPartition): Promise<ResumedInput> => {
       const input = topology.inputs.find(({ name }) => name === place.topic);
-      const bookmark = await this.readBookmark(place);
-      if (bookmark && input) rebind(bookmark.binding, settings, topology, input);
+      const metadata = await this.readOffsetMetadata(place);
+      if (metadata && input) rebind(metadata.binding, settings, topology, input);
       return {
         topic: place.topic,
         partition: place.partition,
-        offset: bookmark?.offset ?? (await this.scope.race(log.bounds(place.topic, place.partition))).start,
-        committed: bookmark !== undefined,
+        offset: metadata?.offset ?? (await this.scope.race(log.bounds(place.topic, place.partition))).start,
+        committed: metadata !== undefined,
         // A topic that is no longer configured keeps its binding.
-        binding: (input ? undefined : bookmark?.binding) ?? freshBinding(settings, topology, input),
+        binding: (input ? undefined : metadata?.binding) ?? freshBinding(settings, topology, input),
       };
     };
     return Promise.all(places.map(resumeOne));
@@ -80,7 +80,7 @@ export class Stint {
 
   /**
    * Reads on from a position, or gives the committed input up to `until` once more. The reader is closed when the
-   * stint ends at the latest.
+   * attempt ends at the latest.
    */
   async read(from: Position, rules: Rules, until?: Position): Promise<TaskReader> {
     const { host, log, settings } = this.context;
@@ -112,7 +112,7 @@ export class Stint {
       return await this.scope.retry(work, (error) => {
         if (this.stopping) throw CLOSED;
         this.pausedBy = error.message;
-        this.seat.busy = false;
+        this.commit.busy = false;
         this.context.probe.log('warn', 'A partition is paused', { ...this.place, ...errorFields(error) });
       });
     } finally {
@@ -120,7 +120,7 @@ export class Stint {
     }
   }
 
-  async #stableOffset({ topic, partition }: Place): Promise<GroupOffset | undefined> {
+  async #stableOffset({ topic, partition }: TopicPartition): Promise<GroupOffset | undefined> {
     const { log, settings } = this.context;
     for (let polls = 1; ; polls++) {
       try {
@@ -128,16 +128,16 @@ export class Stint {
       } catch (error) {
         if (!hasRemedy(error, 'retry') || error.code !== 'offsets_unstable') throw error;
       }
-      if (polls === POLLS_BEFORE_FENCING) this.#fenceOwnLanes();
+      if (polls === POLLS_BEFORE_FENCING) this.#fenceOwnProducers();
       await this.scope.sleep(UNSTABLE_POLL_MS * Math.min(polls, 5));
     }
   }
 
-  /** The pending offset may be that of a lane which this partition had to itself, here or in a dead instance. */
-  #fenceOwnLanes(): void {
-    const { membership, lanes, instanceId } = this.context;
-    const lane = laneOf(this.context, this.place);
-    lanes.fence(instanceId, lane);
-    for (const { profile } of membership.departed) lanes.fenceOnce(profile.instanceId, lane);
+  /** The pending offset may be that of a producer which this partition had to itself, here or in a dead instance. */
+  #fenceOwnProducers(): void {
+    const { membership, producers, instanceId } = this.context;
+    const name = producerNameOf(this.context, this.place);
+    producers.fence(instanceId, name);
+    for (const { profile } of membership.departed) producers.fenceOnce(profile.instanceId, name);
   }
 }

@@ -1,9 +1,9 @@
 import { decodeText, SieveError, VERDICT_NAMES, type TickBatch } from '@ticksieve/engine';
-import { ignore } from './flow/signal';
-import { HeaderFinder } from './headers';
+import { ignore } from '../flow/signal';
+import { HeaderFinder } from '../headers';
 import { CLAIM_HEADER, type ClaimVerdict } from './inspection';
-import type { Host } from './ports/host';
-import type { RecordColumns } from './ports/records';
+import type { Host } from '../ports/host';
+import type { RecordColumns } from '../ports/records';
 
 const MAX_CLAIMS = 10_000;
 

@@ -1,6 +1,6 @@
 import type { EngineStats, IdReport, SieveEvent, SymbolReport, VERDICT_NAMES } from '@ticksieve/engine';
-import type { Counts } from './counts';
-import type { Rejection } from './ports/codec';
+import type { Counts } from '../counts';
+import type { Rejection } from '../ports/codec';
 
 /** The header under which a publisher names a record whose verdict it waits for. Its value is UTF-8. */
 export const CLAIM_HEADER = 'ticksieve-claim';

@@ -1,7 +1,7 @@
 import type { GroupOffset } from '../ports/log';
 import { newerFormat, offsetsReset } from '../refusals';
-import type { Binding } from './binding';
-import type { CheckpointId } from './lineage';
+import type { Binding } from '../state/binding';
+import type { CheckpointId } from '../changelog/lineage';
 
 const PREFIX = /^ticksieve\/(\d+) /;
 const VERSION = 1;
@@ -13,7 +13,7 @@ export interface RouteHistory {
 }
 
 /** What a task says of itself in each commit. */
-export interface Standing {
+export interface TaskMetadata {
   readonly binding: Binding;
   /** The newest checkpoint. Only the first input of a task with state has one. */
   readonly checkpoint?: CheckpointId;
@@ -23,30 +23,31 @@ export interface Standing {
 }
 
 /** The metadata of a committed offset. */
-export interface Bookmark extends Standing {
+export interface OffsetMetadata extends TaskMetadata {
   /** The offset again, which shows a tool that moved it and kept the metadata. */
   readonly offset: number;
   readonly instance: string;
+  /** The last part of the transactional id. */
   readonly lane: string;
 }
 
-export function encodeBookmark(bookmark: Bookmark): string {
-  return `ticksieve/${VERSION} ${JSON.stringify(bookmark)}`;
+export function encodeOffsetMetadata(metadata: OffsetMetadata): string {
+  return `ticksieve/${VERSION} ${JSON.stringify(metadata)}`;
 }
 
 /** Refuses an offset that ticksieve did not commit. */
-export function decodeBookmark(committed: GroupOffset): Bookmark {
+export function decodeOffsetMetadata(committed: GroupOffset): OffsetMetadata {
   const prefix = PREFIX.exec(committed.metadata);
   if (prefix && Number(prefix[1]) > VERSION) throw newerFormat("The group's offset", Number(prefix[1]));
-  const bookmark = prefix ? parse(committed.metadata.slice(prefix[0].length)) : undefined;
-  if (bookmark?.offset !== committed.offset || !bookmark.binding)
+  const metadata = prefix ? parse(committed.metadata.slice(prefix[0].length)) : undefined;
+  if (metadata?.offset !== committed.offset || !metadata.binding)
     throw offsetsReset(committed, committed.offset);
-  return bookmark as Bookmark;
+  return metadata as OffsetMetadata;
 }
 
-function parse(text: string): Partial<Bookmark> | null {
+function parse(text: string): Partial<OffsetMetadata> | null {
   try {
-    return JSON.parse(text) as Partial<Bookmark> | null;
+    return JSON.parse(text) as Partial<OffsetMetadata> | null;
   } catch {
     return null;
   }

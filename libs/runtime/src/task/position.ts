@@ -1,19 +1,19 @@
-import type { Place } from '../ports/probe';
+import type { TopicPartition } from '../ports/probe';
 
 /** The records of a partition below this offset have been read. */
-export interface InputOffset extends Place {
+export interface InputOffset extends TopicPartition {
   readonly offset: number;
 }
 
 /** How far a task has read each of its inputs. The first one's commit metadata describes the task. */
 export type Position = readonly InputOffset[];
 
-export function samePlace(a: Place, b: Place): boolean {
+export function samePartition(a: TopicPartition, b: TopicPartition): boolean {
   return a.partition === b.partition && a.topic === b.topic;
 }
 
-export function sameInputs(a: readonly Place[], b: readonly Place[]): boolean {
-  return a.length === b.length && a.every((input, index) => samePlace(input, b[index]));
+export function sameInputs(a: readonly TopicPartition[], b: readonly TopicPartition[]): boolean {
+  return a.length === b.length && a.every((input, index) => samePartition(input, b[index]));
 }
 
 export function samePosition(a: Position, b: Position): boolean {

@@ -3,34 +3,34 @@ import { Signal } from '../flow/signal';
 import type { Host } from '../ports/host';
 import type { Generation, Producer } from '../ports/log';
 import type { Probe } from '../ports/probe';
-import type { Receipt } from './receipt';
-import type { Seat } from './seat';
+import type { PendingCommit } from './pending-commit';
+import type { TaskCommit } from '../task/task-commit';
 
-export interface LaneOptions {
+export interface TransactionOptions {
   readonly host: Host;
   readonly probe: Probe;
   readonly instanceId: string;
   readonly commitEveryMs: number;
   readonly pendingBytes: number;
   generation(refused?: Generation): Promise<Generation>;
-  committed(receipts: readonly Receipt[], startedMs: number): void;
+  committed(committed: readonly PendingCommit[], startedMs: number): void;
 }
 
 /** One transactional producer and the partitions that commit through it, together or not at all. */
-export class Lane {
+export class TransactionManager {
   readonly name: string;
   readonly producer: Producer;
   /** Resolves after a failure, once the producer can send nothing more. */
   readonly closed: Promise<void>;
-  readonly #options: LaneOptions;
+  readonly #options: TransactionOptions;
   readonly #scope: Scope;
   readonly #signal: Signal;
-  readonly #seats = new Set<Seat>();
+  readonly #commits = new Set<TaskCommit>();
   #cancelTimer: (() => void) | undefined;
   #hurried = false;
   #closing: Promise<void> | undefined;
 
-  constructor(name: string, producer: Producer, options: LaneOptions) {
+  constructor(name: string, producer: Producer, options: TransactionOptions) {
     this.name = name;
     this.producer = producer;
     this.#options = options;
@@ -50,20 +50,20 @@ export class Lane {
 
   /** Each partition's part of a transaction. Infinity unless a quota is throttling writes. */
   get shareBytes(): number {
-    return this.producer.transactionBytes / this.#seats.size;
+    return this.producer.transactionBytes / this.#commits.size;
   }
 
   get #mostPendingBytes(): number {
     return Math.min(this.#options.pendingBytes, this.producer.transactionBytes);
   }
 
-  add(seat: Seat): void {
-    if (this.failed) seat.abandon(this.#scope.reason);
-    else this.#seats.add(seat);
+  add(commit: TaskCommit): void {
+    if (this.failed) commit.abandon(this.#scope.reason);
+    else this.#commits.add(commit);
   }
 
-  remove(seat: Seat): void {
-    this.#seats.delete(seat);
+  remove(commit: TaskCommit): void {
+    this.#commits.delete(commit);
     this.review();
   }
 
@@ -84,21 +84,21 @@ export class Lane {
   }
 
   /** Holds a partition back until the brokers have caught up. */
-  async drain(seat: Seat): Promise<void> {
-    await seat.scope.race(this.producer.drain(this.#mostPendingBytes / 2));
+  async drain(commit: TaskCommit): Promise<void> {
+    await commit.scope.race(this.producer.drain(this.#mostPendingBytes / 2));
     if (!this.full) return;
     // What is left waits for a commit, and may be other partitions' output.
-    seat.enter();
-    await seat.flush();
+    commit.enter();
+    await commit.flush();
   }
 
-  /** Ends every partition's stint at once, so that none of them writes or commits anything more. */
+  /** Ends every partition's attempt at once, so that none of them writes or commits anything more. */
   fail(reason: unknown): void {
     if (this.failed) return;
     this.#scope.end(reason);
     this.#cancelTimer?.();
     this.#closing = this.producer.close();
-    for (const seat of [...this.#seats]) seat.abandon(reason);
+    for (const commit of [...this.#commits]) commit.abandon(reason);
     this.#signal.raise();
   }
 
@@ -117,15 +117,15 @@ export class Lane {
   #isDue(): boolean {
     if (!this.#cancelTimer) return false;
     if (this.#hurried) return true;
-    for (const seat of this.#seats) if (seat.busy) return false;
+    for (const commit of this.#commits) if (commit.busy) return false;
     return true;
   }
 
   async #commit(): Promise<void> {
     const { host, probe, instanceId } = this.#options;
     const startedMs = host.nowMs();
-    const seats = [...this.#seats].filter((seat) => seat.dirty);
-    const offsets = seats.flatMap((seat) => seat.cut(instanceId));
+    const commits = [...this.#commits].filter((commit) => commit.dirty);
+    const offsets = commits.flatMap((commit) => commit.cut(instanceId));
     this.#cancelTimer?.();
     this.#cancelTimer = undefined;
     this.#hurried = false;
@@ -135,15 +135,15 @@ export class Lane {
     } catch (error) {
       span.end(0, error);
       if (!this.failed)
-        probe.log('warn', 'A commit failed', { lane: this.name, ...errorFields(error) }, span);
+        probe.log('warn', 'A commit failed', { producer: this.name, ...errorFields(error) }, span);
       throw error;
     }
-    const receipts = seats.map((seat) => seat.confirm());
-    span.end(receipts.reduce((sum, { tally }) => sum + tally.read, 0));
-    this.#options.committed(receipts, startedMs);
+    const committed = commits.map((commit) => commit.confirm());
+    span.end(committed.reduce((sum, { tally }) => sum + tally.read, 0));
+    this.#options.committed(committed, startedMs);
   }
 
-  /** A lane fails before a generation without one of its partitions is announced, hence the late check. */
+  /** A producer fails before a generation without one of its partitions is announced, hence the late check. */
   readonly #generation = async (refused?: Generation): Promise<Generation> => {
     const generation = await this.#scope.race(this.#options.generation(refused));
     this.#scope.check();

@@ -1,0 +1,26 @@
+/** A checkpoint's name: the random id of the attempt that wrote it, and its number in the partition's history. */
+export type CheckpointId = readonly [attempt: string, number: number];
+
+/** A checkpoint's id, then the last checkpoint of each earlier attempt, newest first. */
+export type Lineage = readonly CheckpointId[];
+
+/** A local store from further back than this is rebuilt. */
+const STINTS_KEPT = 32;
+
+export function randomId(random: number): string {
+  return Math.floor(random * 2 ** 52).toString(36);
+}
+
+export function extend(lineage: Lineage, attempt: string): Lineage {
+  const earlier = lineage.filter(([other]) => other !== attempt);
+  return [[attempt, (lineage[0]?.[1] ?? 0) + 1] as const, ...earlier].slice(0, STINTS_KEPT);
+}
+
+/** True where `id` is the lineage's own checkpoint or one that led to it. */
+export function includes(lineage: Lineage, [attempt, number]: CheckpointId): boolean {
+  return lineage.some(([other, last]) => other === attempt && number <= last);
+}
+
+export function sameCheckpoint(a: CheckpointId, b: CheckpointId): boolean {
+  return a[0] === b[0] && a[1] === b[1];
+}
