@@ -149,6 +149,16 @@ describe.skipIf(!helm)('the chart', () => {
     });
   });
 
+  test.each([
+    ['constants: { symbol: 000001 }', 'config.input.constants.symbol'],
+    ['skip: { Flag: [a, 04] }', 'config.input.skip.Flag'],
+    ['values: { side: { Y: BUY } }', 'config.input.values.side'],
+  ])('refuses a map in which Helm has respelled a code (%s)', async (mapping, path) => {
+    await expect(render(`config: { input: { ${mapping} } }`)).rejects.toThrow(
+      `${path} has an unquoted value`,
+    );
+  });
+
   test.each(['', 'config: "workers: 2"'])(
     'gives each pod a static identity and its own address (%s)',
     async (values) => {

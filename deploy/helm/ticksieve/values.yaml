@@ -16,7 +16,7 @@ image:
 #     kafka:
 #       brokers: [kafka:9092]
 #
-# A map works too, but Helm reads 000001 in it as 1 and Y as true unless they are quoted. In a map, kafka.brokers
+# A map works too, if codes are quoted: Helm reads 000001 as 1 and Y as true. In a map, kafka.brokers
 # defaults to kafka:9092 and registry.url to http://schema-registry:8081.
 config:
 

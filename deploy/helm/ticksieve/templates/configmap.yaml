@@ -1,3 +1,4 @@
+{{- include "ticksieve.checkMappings" . -}}
 apiVersion: v1
 kind: ConfigMap
 metadata:
