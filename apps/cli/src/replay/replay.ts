@@ -1,5 +1,4 @@
 import type { FileFormat } from '@ticksieve/codec';
-import { SieveError } from '@ticksieve/engine';
 import { mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadConfig, type Config } from '../config';
