@@ -66,3 +66,18 @@ test('a schema that another instance registered first is found, and not refused'
   });
   expect(await new Registry({ url: `http://${host}` }).register('s', '"int"')).toBe(7);
 });
+
+test('a registration that loses a race is tried again, and is never fatal', async () => {
+  let conflicts = 8;
+  const host = await serve((request, response) => {
+    if (!request.url!.endsWith('/versions')) response.writeHead(404).end('{"message":"Subject not found."}');
+    else if (conflicts-- > 0) response.writeHead(409).end('{"message":"An artifact already exists."}');
+    else response.end('{"id":7}');
+  });
+  const url = `http://${host}`;
+  expect(await new Registry({ url }).register('s', '"int"')).toBe(7);
+  conflicts = Infinity;
+  await expect(new Registry({ url, timeoutMs: 300 }).register('s', '"int"')).rejects.toMatchObject({
+    remedy: 'retry',
+  });
+});

@@ -44,6 +44,8 @@ const MAX_VERSIONS = 100;
 const CONTEXT = /^:\.[^:]*:/;
 const RACE_TRIES = 5;
 const RACE_PAUSE_MS = 100;
+/** A conflict with another registration, where other conflicts are about the schema. */
+const LOST_RACE = /already exists/i;
 /**
  * The client drops the registry's error code, so its 404 is told from a proxy's by naming what is missing.
  * The client starts with "Error, status" where the body has no message at all.
@@ -151,7 +153,9 @@ export class Registry {
     const what = `subject ${subject}`;
     const lookUp = (): Promise<Registered> => this.#ask(what, (api) => api.Subject.registered(request));
     const add = (): Promise<Registered> => this.#ask(what, (api) => api.Subject.register(request));
-    const answer = (await lookUp()) ?? (await add().catch((error) => afterRace(error, lookUp)));
+    const attempt = async (): Promise<Registered> =>
+      (await lookUp()) ?? add().catch((error) => afterRace(error, lookUp));
+    const answer = await untilRaceIsWon(attempt, Date.now() + this.#timeoutMs);
     if (typeof answer?.id !== 'number') throw this.#outage(what, 'its answer has no id');
     return answer.id;
   }
@@ -174,7 +178,7 @@ export class Registry {
     const what = `schema ${guid}`;
     const path = `/schemas/guids/${guid}`;
     const found = await this.#schemaFrom(what, get(path)).catch(async (error: Error) => {
-      if ((error.cause as { status?: number } | undefined)?.status !== 404) throw error;
+      if (statusOf(error) !== 404) throw error;
       // A registry that has no GUIDs gives the same 404 as a proxy. Unlike a proxy, it answers about an id.
       await this.schema(1);
       return undefined;
@@ -212,6 +216,7 @@ export class Registry {
           `The schema registry at ${this.url} denied access to ${what} (status ${status}). ${remedy}`,
         );
       }
+      if (status === 409 && LOST_RACE.test(reason)) throw this.#outage(what, reason, status);
       if (status === 409 || status === 422) {
         const remedy = "Use another topic, or relax that subject's compatibility.";
         throw new SieveError(
@@ -254,6 +259,22 @@ export function inContextOf(stored: StoredSchema, subject: string): string {
 }
 
 type Registered = { readonly id?: unknown } | undefined;
+
+function statusOf(error: unknown): number | undefined {
+  return ((error as Error).cause as { status?: number } | undefined)?.status;
+}
+
+/** The other registration may take seconds to show on a registry that has just started, or be rolled back. */
+async function untilRaceIsWon(attempt: () => Promise<Registered>, untilMs: number): Promise<Registered> {
+  for (;;) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (statusOf(error) !== 409 || Date.now() >= untilMs) throw error;
+      await sleep(RACE_PAUSE_MS);
+    }
+  }
+}
 
 /** Of instances that register one schema at the same time, some registries refuse all but the first. */
 async function afterRace(error: unknown, lookUp: () => Promise<Registered>): Promise<Registered> {
