@@ -1,11 +1,15 @@
+export { latestRecordName } from './avro/record-name';
 export { Registry, subjectOf, type RegistrySettings, type StoredSchema } from './avro/registry';
 export { EVENT_SCHEMA, featuresSchema, REJECTED_SCHEMA, TICK_SCHEMA } from './avro/schemas';
+export type { FileInput } from './files/choose-input';
 export { openKeyedFile, type KeyedFile } from './files/keyed-file';
 export type { FileOptions } from './files/open-source';
 export { sampleFile, type FileSample } from './files/sample-file';
 export { openTickFile, type TickFile } from './files/tick-file';
+export { SchemaIdReader } from './avro/schema-id';
 export * from './input-settings';
 export { copyTick } from '@ticksieve/engine';
+export { parseFieldName } from './mapping/fields';
 export { checkInputSettings } from './mapping/plan';
 export { csvLine } from './text/row-style';
 export { featureRows, tickRows, type FeatureRows, type TickRows } from './text/rows';
@@ -17,6 +21,11 @@ export {
   type OutputEncoderOptions,
 } from './topics/output-encoder';
 export { parseRejectedJson, rejectedRecord, type RejectedRecord } from './topics/rejected-record';
-export { checkTopicSchema, createTickDecoder, type TickDecoderOptions } from './topics/tick-decoder';
+export {
+  checkTopicSchema,
+  MOST_INPUTS,
+  createTickDecoder,
+  type TickDecoderOptions,
+} from './topics/tick-decoder';
 export { createTickEncoder, type TickEncoder, type TickEncoderOptions } from './topics/tick-encoder';
 export { createValuePrinter, type ValuePrinter } from './topics/value-printer';

@@ -47,4 +47,14 @@ export interface InputSettings {
 }
 
 export type TopicFormat = 'avro' | 'json';
+/** `auto` tells the two apart record by record. */
+export type InputFormat = TopicFormat | 'auto';
+
+/** One topic, and how its records become ticks. */
+export interface TopicInput {
+  readonly topic: string;
+  readonly format: InputFormat;
+  readonly input: InputSettings;
+}
+
 export type FileFormat = 'csv' | 'jsonl';

@@ -31,6 +31,8 @@ export interface RuntimeSettings {
   readonly emit: 'all' | 'latest';
   /** The most that the features' names and values add to a features record. */
   readonly featureBytes?: number;
+  /** The most that a standard tick adds to a clean record, where those may be written. */
+  readonly tickBytes?: number;
   readonly commitEveryMs: number;
   /** Infinity turns idle refreshes off. */
   readonly idleEveryMs: number;

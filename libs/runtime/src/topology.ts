@@ -93,7 +93,8 @@ export async function prepareTopics(log: Log, settings: RuntimeSettings): Promis
   const partitions = (await log.describeTopic(stateTopicName(app)))?.partitions ?? input.partitions;
   if (!settings.repartition) checkAlike(inputs, partitions, settings);
   // A rejected record wraps its input, and a clean one may gain a key.
-  const roomyBytes = 2 * (Math.max(inputBytes, neededBytes('features', settings)) + FRAMING_BYTES);
+  const roomyBytes =
+    2 * (Math.max(inputBytes, ...OUTPUTS.map((output) => neededBytes(output, settings))) + FRAMING_BYTES);
   const roomy = { ...KEEP_EVERY_RECORD, 'max.message.bytes': String(Math.min(roomyBytes, 2 ** 31 - 1)) };
   const source = settings.repartition
     ? await ensure(log, repartitionTopicName(app), partitions, {
@@ -184,8 +185,8 @@ function checkFit(topology: Topology, settings: RuntimeSettings): void {
   }
 }
 
-function neededBytes(output: Output, { featureBytes = 0 }: RuntimeSettings): number {
-  return OUTPUT_RECORD_BYTES + (output === 'features' ? featureBytes : 0);
+function neededBytes(output: Output, { featureBytes = 0, tickBytes = 0 }: RuntimeSettings): number {
+  return OUTPUT_RECORD_BYTES + (output === 'features' ? featureBytes : output === 'clean' ? tickBytes : 0);
 }
 
 function checkUncompacted({ name, configs }: Topic): void {

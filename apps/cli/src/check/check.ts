@@ -27,23 +27,23 @@ export async function check(file: string | undefined, options: CheckOptions): Pr
 }
 
 async function checkServices(config: Config, required: boolean): Promise<Finding[]> {
-  const [{ withLog }, { checkTopics }, { checkSchemas }] = await Promise.all([
+  const [{ withLog }, { checkTopics }, { checkSchemas }, { outputFormat }] = await Promise.all([
     import('../topics/connect'),
     import('./topics'),
     import('./schemas'),
+    import('../topics/formats'),
   ]);
-  let topics: Finding[];
   try {
-    topics = await withLog({ ...config.kafka, retryForMs: 1000, requestTimeoutMs: 5000 }, (log) =>
-      checkTopics(log, config),
-    );
+    return await withLog({ ...config.kafka, retryForMs: 1000, requestTimeoutMs: 5000 }, async (log) => [
+      ...(await checkTopics(log, config)),
+      ...(await checkSchemas(config, await outputFormat(log, config))),
+    ]);
   } catch (error) {
     if (!(error instanceof SieveError)) throw error;
     // A refused login is a problem in any case. No broker at all is usual for someone who only replays files.
     if (error.remedy !== 'retry' || required) return [{ level: 'problem', text: error.message }];
     return [{ level: 'note', text: `topics and schemas were not checked: ${error.message}` }];
   }
-  return [...topics, ...(await checkSchemas(config))];
 }
 
 function print({ level, text }: Finding): void {

@@ -4,20 +4,28 @@ import {
   featuresSchema,
   REJECTED_SCHEMA,
   subjectOf,
+  TICK_SCHEMA,
   type Registry,
+  type TopicFormat,
 } from '@ticksieve/codec';
 import { SieveError } from '@ticksieve/engine';
-import type { Config } from '../config';
+import type { Config, Input } from '../config';
 import { registryOf } from '../topics/connect';
+import { namesRegistry, writesStandardTicks } from '../topics/formats';
 import type { Finding } from './finding';
 
+const JSON_OUTPUT: Finding = { level: 'note', text: 'the output will be JSON. For Avro, set registry.url.' };
+
 /** Registers nothing. */
-export async function checkSchemas(config: Config): Promise<Finding[]> {
+export async function checkSchemas(config: Config, output: TopicFormat): Promise<Finding[]> {
   const registry = registryOf(config);
+  const hasRegistry = output === 'avro' || namesRegistry(config);
+  const withSchemas = config.inputs.filter(({ format }) => hasRegistry && format !== 'json');
   try {
     return [
-      ...(config.input.format === 'avro' ? [await checkInput(registry, config)] : []),
-      ...(config.output.format === 'avro' ? await checkOutputs(registry, config) : []),
+      ...(await Promise.all(withSchemas.map((input) => checkInput(registry, input)))),
+      ...(output === 'avro' ? await checkOutputs(registry, config) : []),
+      ...(output === 'json' && config.output.format === 'auto' ? [JSON_OUTPUT] : []),
     ];
   } catch (error) {
     if (error instanceof SieveError) return [{ level: 'problem', text: error.message }];
@@ -25,21 +33,23 @@ export async function checkSchemas(config: Config): Promise<Finding[]> {
   }
 }
 
-async function checkInput(registry: Registry, { topics, input }: Config): Promise<Finding> {
-  const subject = subjectOf(topics.input);
+async function checkInput(registry: Registry, input: Input): Promise<Finding> {
+  const subject = subjectOf(input.topic);
   if (!(await registry.latest(subject)))
     return { level: 'note', text: `subject ${subject} has no schema yet, so the mapping was not checked` };
-  const lack = await checkTopicSchema(registry, topics.input, input);
+  const lack = await checkTopicSchema(registry, input.topic, input);
   return lack
     ? { level: 'problem', text: lack }
     : { level: 'ok', text: `subject ${subject} fits the mapping` };
 }
 
-function checkOutputs(registry: Registry, { topics, engine }: Config): Promise<Finding[]> {
+async function checkOutputs(registry: Registry, config: Config): Promise<Finding[]> {
+  const { topics, engine } = config;
   const schemas = [
     [subjectOf(topics.features), featuresSchema(engine.features.map(({ name }) => name))],
     [subjectOf(topics.events), EVENT_SCHEMA],
     [subjectOf(topics.rejected), REJECTED_SCHEMA],
+    ...((await writesStandardTicks(config, 'avro')) ? [[subjectOf(topics.clean), TICK_SCHEMA]] : []),
   ];
   return Promise.all(
     schemas.map(async ([subject, schema]): Promise<Finding> =>

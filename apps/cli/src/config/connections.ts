@@ -7,9 +7,12 @@ import type { ConfigFile } from './schema';
 import { tokenFromModule } from './token-module';
 
 const LEAST_TOKEN_LENGTH = 16;
+const DEFAULT_REGISTRY = 'http://localhost:8081';
 
 export interface RegistryConnection {
   readonly url: string;
+  /** False where the address is only the default, so that there may be no registry. */
+  readonly stated: boolean;
   readonly username?: string;
   readonly password?: string;
   readonly token?: string;
@@ -48,7 +51,8 @@ export class Connections {
   registry(): RegistryConnection {
     const { url, username, password, token, schemaWait } = this.#file.registry;
     return {
-      url,
+      url: url ?? DEFAULT_REGISTRY,
+      stated: (url ?? username ?? token) !== undefined,
       schemaWaitMs: schemaWait / 1000,
       username: username && this.#secret('registry.username', username),
       password: password && this.#secret('registry.password', password),

@@ -1,4 +1,3 @@
-import { checkInputSettings } from '@ticksieve/codec';
 import type { EngineSettings, FilterKind, MemoryBudget } from '@ticksieve/engine';
 import type { LogSettings } from '@ticksieve/kafka';
 import { readFile } from 'node:fs/promises';
@@ -6,10 +5,12 @@ import { dirname, resolve } from 'node:path';
 import { Connections, type HttpSettings, type RegistryConnection } from './connections';
 import { ConfigDocument, configError, type Environment } from './document';
 import { engineSettings } from './engine-settings';
+import { inputsOf, type Input } from './inputs';
+import { overlay } from './overlay';
 import { problemsOf, wordIssue } from './problems';
 import { configSchema, type ConfigFile } from './schema';
 
-export type { HttpSettings, RegistryConnection };
+export type { HttpSettings, Input, RegistryConnection };
 
 const MOST_PROBLEMS_SHOWN = 10;
 /** The variable whose YAML is laid over the file's. */
@@ -23,7 +24,10 @@ export interface Config extends Pick<
   readonly kafka: LogSettings;
   readonly registry: RegistryConnection;
   readonly http: HttpSettings;
-  readonly input: ConfigFile['input'] & { readonly dedupKey?: readonly string[] };
+  /** The first input, whose topic is `topics.input`. All inputs have its routing. */
+  readonly input: Input;
+  /** In the order of the file, and with `input` among them. */
+  readonly inputs: readonly Input[];
   readonly engine: EngineSettings;
   /** For the whole process, to be shared among its engines. */
   readonly budget: MemoryBudget;
@@ -58,17 +62,19 @@ export async function parseConfig(
     new ConfigDocument(source, path, environment),
     new ConfigDocument(environment[OVERRIDES] ?? '', OVERRIDES, environment),
   );
-  const input = { ...file.input, dedupKey: file.dedup.key };
-  checkInputSettings(input);
+  const inputs = inputsOf(file);
+  const input = inputs.find(({ topic }) => topic === file.topics.input) ?? inputs[0];
+  const topics = { ...file.topics, input: input.topic };
   const directory = dirname(resolve(path));
   const connections = new Connections(file, directory);
-  const { app, instanceId, workers, standbys, topics, output, emit, log } = file;
+  const { app, instanceId, workers, standbys, output, emit, log } = file;
   return {
     ...{ app, instanceId, workers, standbys, topics, output, emit, log },
     kafka: connections.kafka(),
     registry: connections.registry(),
     http: connections.http(),
     input,
+    inputs,
     engine: await engineSettings(file, directory),
     budget: { dedupBytes: file.dedup.memory, windowBytes: file.state.memory },
     filter: file.dedup.filter,
@@ -78,18 +84,6 @@ export async function parseConfig(
     commitPerPartition: file.commit.perPartition,
     idleEveryUs: file.idle.every,
   };
-}
-
-function isSection(value: unknown): value is Record<PropertyKey, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
-/** Sections are merged, and anything else is replaced. */
-function overlay(base: unknown, over: unknown): unknown {
-  if (!isSection(over)) return over;
-  if (!isSection(base)) return over;
-  const merged = Object.entries(over).map(([key, value]) => [key, overlay(base[key], value)]);
-  return { ...base, ...Object.fromEntries(merged) };
 }
 
 function validate(document: ConfigDocument, overrides: ConfigDocument): ConfigFile {

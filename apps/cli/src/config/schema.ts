@@ -1,4 +1,4 @@
-import { MAPPABLE_NAMES, TIME_UNITS } from '@ticksieve/codec';
+import { MAPPABLE_NAMES, MOST_INPUTS, TIME_UNITS } from '@ticksieve/codec';
 import { z } from 'zod';
 import { alertSchema, featureSchema, LONGEST_DURATION } from './feature-schema';
 import {
@@ -21,7 +21,7 @@ function byField<T>(value: z.ZodType<T>): z.ZodType<Record<string, T>, object> {
 }
 
 const kafkaName = matching(/^[\w.-]{1,200}$/, 'letters, digits, ".", "_" and "-"');
-const format = choice(['avro', 'json']);
+const format = choice(['auto', 'avro', 'json']).prefault('auto');
 // No message quotes a URL, since it may hold a password.
 const httpUrl = z.url({ protocol: /^https?$/, error: 'must be a URL that starts with http:// or https://' });
 
@@ -79,7 +79,7 @@ const kafka = z.strictObject({
 
 const registry = z
   .strictObject({
-    url: httpUrl.prefault('http://localhost:8081'),
+    url: httpUrl.optional().describe('By default http://localhost:8081.'),
     username: secret.optional(),
     password: secret.optional(),
     token: secret.optional().describe('A bearer token, in place of username and password.'),
@@ -113,7 +113,7 @@ const topics = z
   });
 
 const input = z.strictObject({
-  format: format.prefault('avro').describe('Of the input topic. Files go by their extension.'),
+  format: format.describe('Of the input topic. auto reads JSON and Avro. Files go by their extension.'),
   partitioner: choice(['murmur2', 'crc32']).prefault('murmur2').describe('librdkafka producers use crc32.'),
   repartition: flag.prefault('false').describe('For input that is not keyed by symbol.'),
   patience: duration('1ms', '1h')
@@ -134,6 +134,18 @@ const input = z.strictObject({
   timeUnit: choice(TIME_UNITS).optional().describe('For a numeric time.'),
   timeZone: text.optional().describe('For a written time with no zone: UTC, Asia/Shanghai, +08:00.'),
 });
+
+/** The keys of `input` without their defaults, which `input` gives. */
+const inputOverrides = Object.fromEntries(
+  Object.entries(input.shape).map(([key, setting]) => [key, setting.unwrap().optional()]),
+) as unknown as { [Key in keyof typeof input.shape]: z.ZodOptional<(typeof input.shape)[Key]> };
+
+const inputs = z
+  .array(
+    z.strictObject({ topic: kafkaName.optional().describe('By default topics.input.'), ...inputOverrides }),
+  )
+  .min(1, 'must not be empty')
+  .max(MOST_INPUTS, `must have at most ${MOST_INPUTS} entries`);
 
 const dedup = z.strictObject({
   horizon: duration('1us', LONGEST_DURATION, 'forever')
@@ -174,9 +186,13 @@ export const configSchema = z.strictObject({
     .strictObject({ level: choice(['debug', 'info', 'warn', 'error', 'silent']).prefault('info') })
     .prefault({}),
   input: input.prefault({}),
+  inputs: inputs.optional().describe('Several topics, each with the keys of input in which it differs.'),
   output: z
     .strictObject({
-      format: format.prefault('avro'),
+      format: format.describe('auto is Avro where there is a registry, and otherwise JSON.'),
+      clean: choice(['auto', 'tick'])
+        .prefault('auto')
+        .describe("tick writes standard ticks. auto keeps the input's bytes unless the inputs differ."),
       compression: choice(['none', 'gzip', 'snappy', 'lz4', 'zstd']).prefault('none'),
     })
     .prefault({}),

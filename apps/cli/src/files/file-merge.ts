@@ -1,4 +1,4 @@
-import { openTickFile, type FileFormat, type InputSettings, type TickFile } from '@ticksieve/codec';
+import { openTickFile, type FileFormat, type FileInput, type TickFile } from '@ticksieve/codec';
 import {
   BATCH_ROWS,
   copyTick,
@@ -43,11 +43,16 @@ export class FileMerge implements TickSource {
   readonly #carriedOrigins = new Map<number, Origin | undefined>();
   #nowUs = 0;
 
-  constructor(paths: readonly string[], input: InputSettings, engine: EngineSettings, format?: FileFormat) {
+  constructor(
+    paths: readonly string[],
+    inputs: readonly FileInput[],
+    engine: EngineSettings,
+    format?: FileFormat,
+  ) {
     if (paths.length > MOST_FILES)
       throw usageError(`--merge takes at most ${MOST_FILES} files, not ${paths.length}`);
     this.#unopened = [...paths];
-    this.#open = (path) => openTickFile(path, input, { format });
+    this.#open = (path) => openTickFile(path, inputs, { format });
     this.#engine = engine;
   }
 
@@ -77,6 +82,10 @@ export class FileMerge implements TickSource {
 
   origin(row: number): Origin {
     return this.#carriedOrigins.get(row) ?? originIn(this.#files[this.#fileOfRow[row]], this.#rowInFile[row]);
+  }
+
+  inputIndex(row: number): number {
+    return this.#files[this.#fileOfRow[row]].inputIndex;
   }
 
   warnings(): string[] {

@@ -5,7 +5,7 @@ import { printWarnings } from '../printable';
 import { FileMerge } from './file-merge';
 import { checkInputs } from './input-files';
 import { Progress } from './progress';
-import { FileSequence, type Origin } from './tick-source';
+import { FileSequence, type Origin, type TickSource } from './tick-source';
 
 export interface ReadOptions {
   /** Interleaves the files by event time. */
@@ -18,21 +18,24 @@ export interface ReadOptions {
 export interface FileBatch {
   readonly batch: TickBatch;
   origin(row: number): Origin;
+  /** Which of the configured inputs has read the row. */
+  inputIndex(row: number): number;
 }
 
 /** Streams files as ticks, with a progress bar on a terminal and the reader's warnings at the end. */
 export async function* readTicks(
   paths: readonly string[],
-  { input, engine }: Pick<Config, 'input' | 'engine'>,
+  { inputs, engine }: Pick<Config, 'inputs' | 'engine'>,
   { merge, inputFormat }: ReadOptions = {},
 ): AsyncGenerator<FileBatch> {
   const totalBytes = checkInputs(paths);
-  const source = merge
-    ? new FileMerge(paths, input, engine, inputFormat)
-    : new FileSequence(paths, input, inputFormat);
+  const source: TickSource = merge
+    ? new FileMerge(paths, inputs, engine, inputFormat)
+    : new FileSequence(paths, inputs, inputFormat);
   const current: FileBatch = {
     batch: new TickBatch(batchRowsFor(engine.features.length)),
     origin: (row) => source.origin(row),
+    inputIndex: (row) => source.inputIndex(row),
   };
   const progress = await Progress.start(totalBytes);
   let rows = 0;

@@ -1,4 +1,4 @@
-import { openTickFile, type FileFormat, type InputSettings, type TickFile } from '@ticksieve/codec';
+import { openTickFile, type FileFormat, type FileInput, type TickFile } from '@ticksieve/codec';
 import type { TickBatch } from '@ticksieve/engine';
 
 export interface Origin {
@@ -15,6 +15,7 @@ export interface TickSource {
   next(batch: TickBatch): Promise<boolean>;
   /** For a row of the latest batch. */
   origin(row: number): Origin;
+  inputIndex(row: number): number;
   /** Complete at the end. */
   warnings(): string[];
   close(): Promise<void>;
@@ -32,9 +33,9 @@ export class FileSequence implements TickSource {
   #file: TickFile | undefined;
   #finishedBytes = 0;
 
-  constructor(paths: readonly string[], input: InputSettings, format?: FileFormat) {
+  constructor(paths: readonly string[], inputs: readonly FileInput[], format?: FileFormat) {
     this.#waiting = paths.toReversed();
-    this.#open = (path) => openTickFile(path, input, { format });
+    this.#open = (path) => openTickFile(path, inputs, { format });
   }
 
   get bytesRead(): number {
@@ -54,6 +55,10 @@ export class FileSequence implements TickSource {
 
   origin(row: number): Origin {
     return originIn(this.#file as TickFile, row);
+  }
+
+  inputIndex(): number {
+    return (this.#file as TickFile).inputIndex;
   }
 
   warnings(): string[] {

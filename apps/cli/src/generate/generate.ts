@@ -100,10 +100,13 @@ async function toTopic(
     import('../topics/connect'),
     import('../topics/tick-sender'),
   ]);
-  const loaded = await loadConfig(options.config);
-  const config = topic === true ? loaded : { ...loaded, topics: { ...loaded.topics, input: topic } };
+  const config = await loadConfig(options.config);
+  const input =
+    topic === true
+      ? config.input
+      : (config.inputs.find((each) => each.topic === topic) ?? { ...config.input, topic });
   await withLog(config.kafka, async (log) => {
-    const sender = await TickSender.open(log, config, options.partitions);
+    const sender = await TickSender.open(log, config, options.partitions, input);
     await fill((batch) => sender.send(batch));
     await sender.publisher.flush();
   });

@@ -9,9 +9,12 @@ import {
 } from '@ticksieve/runtime';
 import { randomUUID } from 'node:crypto';
 import type { Config } from '../config';
+import { publishFormat, type ReadingLog } from '../topics/formats';
 import { Refused } from './refusal';
 
 export const VERDICT_TIMEOUT_MS = 15_000;
+
+export type ClaimLog = Pick<Log, 'openPublisher'> & ReadingLog;
 
 interface Outlet {
   readonly publisher: Publisher;
@@ -26,10 +29,10 @@ interface Outlet {
 export class Claims {
   readonly #config: Config;
   readonly #runtime: Inspector;
-  readonly #log: Pick<Log, 'openPublisher'>;
+  readonly #log: ClaimLog;
   #outlet?: Promise<Outlet>;
 
-  constructor(config: Config, runtime: Inspector, log: Pick<Log, 'openPublisher'>) {
+  constructor(config: Config, runtime: Inspector, log: ClaimLog) {
     this.#config = config;
     this.#runtime = runtime;
     this.#log = log;
@@ -66,7 +69,7 @@ export class Claims {
   async #open(): Promise<Outlet> {
     const { input, topics, registry } = this.#config;
     const encoder = await createTickEncoder({
-      format: input.format,
+      format: await publishFormat(this.#log, this.#config, input),
       topic: topics.input,
       registry: new Registry(registry),
       input,

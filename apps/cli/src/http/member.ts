@@ -1,8 +1,8 @@
 import type { IdReport, SymbolReport, Tick } from '@ticksieve/engine';
-import type { ClaimVerdict, Inspector, Log, RuntimeStatus } from '@ticksieve/runtime';
+import type { ClaimVerdict, Inspector, RuntimeStatus } from '@ticksieve/runtime';
 import type { CollectedMetrics, Telemetry } from '@ticksieve/telemetry';
 import type { Config } from '../config';
-import { Claims } from './claims';
+import { type ClaimLog, Claims } from './claims';
 import { outcomeOf, type Outcome } from './refusal';
 
 /** One member of the consumer group in this process. Arguments and results can cross between threads. */
@@ -28,7 +28,7 @@ export const MEMBER_METHODS = [
 export interface MemberParts {
   readonly config: Config;
   readonly runtime: Inspector;
-  readonly log: Pick<Log, 'openPublisher'>;
+  readonly log: ClaimLog;
   readonly telemetry: Telemetry;
 }
 

@@ -20,8 +20,13 @@ export async function redrive({ config: path, reason, from }: RedriveOptions): P
   const config = await loadConfig(path);
   const { app, topics } = config;
   await withLog(config.kafka, async (log) => {
-    const input = await describeTopic(log, topics.input);
-    if (!input) throw inputMissing(topics.input);
+    const inputs = await Promise.all(
+      config.inputs.map(async ({ topic }) => {
+        const found = await describeTopic(log, topic);
+        if (!found) throw inputMissing(topic);
+        return found;
+      }),
+    );
     const rejected = await requireTopic(log, topics.rejected, 'Check topics.rejected.');
     const name = progressTopicName(app);
     await ensureTopic(log, name, 1, { 'cleanup.policy': 'compact' });
@@ -33,10 +38,10 @@ export async function redrive({ config: path, reason, from }: RedriveOptions): P
       const ranges = await Promise.all(
         Array.from({ length: rejected.partitions }, (_, each) => rangeOf(log, topics.rejected, each, start)),
       );
-      const run = new Run({ config, log, producer, input, reason });
+      const run = new Run({ config, log, producer, inputs, reason });
       for (const [partition, range] of ranges.entries())
         await run.sendPartition(partition, range, new Progress(sent, rejected.id, partition));
-      process.stdout.write(run.report.describe(topics.input));
+      process.stdout.write(run.report.describe(inputs.map(({ name }) => name).join(', ')));
     } finally {
       await producer.close();
     }

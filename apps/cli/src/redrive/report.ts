@@ -5,7 +5,7 @@ const MOST_EXAMPLES = 3;
 
 const OBSTACLES = {
   file: 'are rows of a file, not records. Mend the file and publish those rows',
-  foreign: 'came from another topic than topics.input',
+  foreign: 'came from a topic that is not an input of this app',
   gone: 'were cut short, and the input topic no longer has the whole',
   large: "are larger than the input topic's max.message.bytes",
   unreadable: 'cannot be read as rejections. Check the registry',

@@ -12,7 +12,7 @@ import {
 } from '@ticksieve/runtime';
 import type { Config } from '../config';
 
-/** Writes rejected records to the input topic, each to its symbol's partition. */
+/** Writes rejected records to one input topic, each to its symbol's partition. */
 export class Resender {
   readonly #producer: Producer;
   readonly #input: Topic;
@@ -22,7 +22,7 @@ export class Resender {
   readonly #batch = new TickBatch(1);
 
   constructor(config: Config, producer: Producer, topic: Topic) {
-    const { input } = config;
+    const input = config.inputs.find((each) => each.topic === topic.name) ?? config.input;
     this.#producer = producer;
     this.#input = topic;
     this.#partitioner = input.partitioner;

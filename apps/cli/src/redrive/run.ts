@@ -22,7 +22,7 @@ export interface RunParts {
   readonly config: Config;
   readonly log: Log;
   readonly producer: Producer;
-  readonly input: Topic;
+  readonly inputs: readonly Topic[];
   /** Undefined takes every reason. */
   readonly reason?: string;
 }
@@ -31,14 +31,17 @@ export interface RunParts {
 export class Run {
   readonly report = new Report();
   readonly #parts: RunParts;
-  readonly #resender: Resender;
+  /** By topic. A record goes back to the one that it came from. */
+  readonly #resenders: ReadonlyMap<string, Resender>;
   readonly #printer: ValuePrinter;
   #uncommittedBytes = 0;
   #committedAtMs = Date.now();
 
   constructor(parts: RunParts) {
     this.#parts = parts;
-    this.#resender = new Resender(parts.config, parts.producer, parts.input);
+    this.#resenders = new Map(
+      parts.inputs.map((input) => [input.name, new Resender(parts.config, parts.producer, input)]),
+    );
     this.#printer = createValuePrinter(registryOf(parts.config), parts.config.topics.rejected);
   }
 
@@ -63,17 +66,18 @@ export class Run {
 
   /** Sends it if it is wanted and has not been sent. Returns what stood in the way, if anything did. */
   async #offer(rejected: RejectedRecord, offset: number, progress: Progress): Promise<Obstacle | undefined> {
-    const { log, input, reason = rejected.reason } = this.#parts;
+    const { log, reason = rejected.reason } = this.#parts;
     if (rejected.reason !== reason) return undefined;
     if (progress.wasSent(reason, offset)) {
       this.report.sentBefore++;
       return undefined;
     }
     if (rejected.partition === FROM_A_FILE) return 'file';
-    if (rejected.topic !== input.name) return 'foreign';
+    const resender = this.#resenders.get(rejected.topic);
+    if (!resender) return 'foreign';
     const whole = rejected.detail.endsWith(CUT_SHORT) ? await fetchWhole(log, rejected) : rejected;
     if (!whole) return 'gone';
-    const bytes = await this.#resender.send(whole);
+    const bytes = await resender.send(whole);
     if (bytes === undefined) return 'large';
     progress.markSent(reason, offset);
     this.#uncommittedBytes += bytes;

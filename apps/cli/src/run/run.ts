@@ -3,6 +3,7 @@ import { Logger } from '@ticksieve/telemetry';
 import { parseConfig, readConfigText, type Config } from '../config';
 import { startHttp } from '../http/server';
 import { registryOf } from '../topics/connect';
+import { needsRegistry } from '../topics/formats';
 import { writeOutput } from '../topics/standard-output';
 import { describeCounts } from './counts-text';
 import { Crew } from './crew';
@@ -60,6 +61,6 @@ async function prepareWorkers(
 
 /** A running instance waits out an outage. At the start a wrong address is likelier, so that fails at once. */
 async function requireRegistry(config: Config): Promise<void> {
-  if (config.input.format === 'json' && config.output.format === 'json') return;
+  if (!needsRegistry(config)) return;
   await registryOf(config).latest(`${config.topics.input}-value`);
 }

@@ -1,29 +1,43 @@
 import { createOutputEncoder, createTickDecoder } from '@ticksieve/codec';
-import type { Probe, RuntimePorts, RuntimeSettings, TickDecoder } from '@ticksieve/runtime';
+import {
+  repartitionTopicName,
+  type Log,
+  type OutputEncoder,
+  type Probe,
+  type RuntimePorts,
+  type RuntimeSettings,
+  type TickDecoder,
+} from '@ticksieve/runtime';
 import { openDisk } from '@ticksieve/store';
 import type { Config } from '../config';
 import { registryOf, withLog } from '../topics/connect';
+import { alwaysStandard, namesRegistry, outputFormat, writesStandardTicks } from '../topics/formats';
 import { NODE_HOST } from './node-host';
+import { mappingText, parseMapping } from './stored-mapping';
 
 /** A union's branch and a double. */
 const AVRO_FEATURE_BYTES = 9;
 /** The longest number, and the punctuation around it and its name. */
 const JSON_FEATURE_BYTES = 29;
+/** The longest texts and dedup key, with every byte of the texts escaped in JSON. */
+const TICK_BYTES = 6144;
 
 export function runtimeSettings(config: Config): RuntimeSettings {
-  const { partitioner, repartition, patience, ...mapping } = config.input;
+  const { partitioner, repartition, patience, dedupKey } = config.input;
   return {
     app: config.app,
     topics: config.topics,
+    moreInputs: config.inputs.map(({ topic }) => topic).filter((topic) => topic !== config.topics.input),
     engine: config.engine,
     filter: config.filter,
-    mapping: JSON.stringify(mapping),
-    identity: { 'dedup.key': JSON.stringify(mapping.dedupKey ?? []) },
+    mapping: mappingText(config),
+    identity: { 'dedup.key': JSON.stringify(dedupKey ?? []) },
     partitioner,
     repartition,
     patienceMs: patience / 1000,
     emit: config.emit,
     featureBytes: featureBytes(config),
+    tickBytes: config.output.clean === 'tick' || config.inputs.length > 1 ? TICK_BYTES : 0,
     commitEveryMs: config.commitEveryMs,
     idleEveryMs: config.idleEveryUs / 1000,
     dedupMemoryBytes: config.budget.dedupBytes,
@@ -34,8 +48,9 @@ export function runtimeSettings(config: Config): RuntimeSettings {
   };
 }
 
-function featureBytes({ engine: { features }, output }: Config): number {
-  return output.format === 'avro'
+function featureBytes(config: Config): number {
+  const { features } = config.engine;
+  return config.output.format !== 'json' && namesRegistry(config)
     ? features.length * AVRO_FEATURE_BYTES
     : features.reduce((sum, { name }) => sum + name.length + JSON_FEATURE_BYTES, 0);
 }
@@ -56,30 +71,55 @@ export function withPorts<T>(
   return withLog({ ...config.kafka, onRetry, onThrottle }, async (log) => {
     const disk = await openDisk(config.stateDir);
     try {
-      return await use({ host: NODE_HOST, log, disk, probe, ...codecPorts(config, probe) });
+      return await use({
+        host: NODE_HOST,
+        log,
+        disk,
+        probe,
+        ...codecPorts(config, probe),
+        encoder: () => openEncoder(log, config, probe),
+      });
     } finally {
       await disk.close();
     }
   });
 }
 
-export function codecPorts(config: Config, probe: Probe): Pick<RuntimePorts, 'decoder' | 'encoder'> {
-  const { topics, output, engine } = config;
-  const featureNames = engine.features.map(({ name }) => name);
+export function codecPorts(config: Config, probe: Probe): Pick<RuntimePorts, 'decoder'> {
+  const { app, topics } = config;
   const registry = registryOf(config);
   const warn = (detail: string): void => probe.log('warn', 'the input may be mapped wrongly', { detail });
   const decoders = new Map<string, TickDecoder>();
   return {
     decoder(mapping, { review, asFirstRelease } = {}) {
-      const { format, ...input } = JSON.parse(mapping) as Config['input'];
-      if (review)
-        return createTickDecoder({ format, input, topic: topics.input, registry, review, asFirstRelease });
-      const decoder =
-        decoders.get(mapping) ??
-        createTickDecoder({ format, input, topic: topics.input, cleanTopic: topics.clean, registry, warn });
+      const options = {
+        ...parseMapping(mapping, topics.input),
+        registry,
+        repartitionTopic: repartitionTopicName(app),
+      };
+      if (review) return createTickDecoder({ ...options, review, asFirstRelease, readsClean: topics.clean });
+      // Standard ticks have a schema of their own, which the inputs' would only be refused beside.
+      const cleanTopic = alwaysStandard(config) ? undefined : topics.clean;
+      const decoder = decoders.get(mapping) ?? createTickDecoder({ ...options, cleanTopic, warn });
       decoders.set(mapping, decoder);
       return decoder;
     },
-    encoder: () => createOutputEncoder({ format: output.format, featureNames, topics, registry }),
   };
+}
+
+async function openEncoder(log: Log, config: Config, probe: Probe): Promise<OutputEncoder> {
+  const { topics, engine, input, output } = config;
+  const format = await outputFormat(log, config);
+  const standard = await writesStandardTicks(config, format);
+  if (format === 'json' && output.format === 'auto')
+    probe.log('info', 'the output is JSON, as the app began without a registry', {
+      setting: 'output.format',
+    });
+  return createOutputEncoder({
+    format,
+    featureNames: engine.features.map(({ name }) => name),
+    topics,
+    registry: registryOf(config),
+    clean: standard ? { topic: topics.clean, input } : undefined,
+  });
 }

@@ -1,5 +1,6 @@
 import { validateTicks } from '@ticksieve/engine';
-import { loadConfig } from '../config';
+import type { Log } from '@ticksieve/runtime';
+import { loadConfig, type Config } from '../config';
 import { checkInputs } from '../files/input-files';
 import { readTicks, type ReadOptions } from '../files/read-ticks';
 import { Tally } from '../files/tally';
@@ -17,31 +18,32 @@ export interface PublishOptions extends ReadOptions {
 
 export async function publish(paths: string[], options: PublishOptions): Promise<void> {
   const config = await loadConfig(options.config);
-  const { topics } = config;
+  const { topics, inputs } = config;
   checkInputs(paths);
   const tally = new Tally();
   await withLog(config.kafka, async (log) => {
     // Opened by the first batch, so that a file which cannot be mapped at all leaves no topic behind.
-    let sender: TickSender | undefined;
+    let senders: TickSender[] | undefined;
     let rejected: RejectedRows | undefined;
     try {
       for await (const input of readTicks(paths, config, options)) {
-        sender ??= await TickSender.open(log, config, options.partitions);
-        rejected ??= new RejectedRows(log, config, sender);
+        senders ??= await openSenders(log, config, options.partitions);
+        rejected ??= new RejectedRows(log, config, senders[0]);
         validateTicks(input.batch);
         await rejected.keep(input);
-        await sender.send(input.batch);
+        for (const [index, sender] of senders.entries())
+          await sender.send(input.batch, (row) => input.inputIndex(row) === index);
         tally.add(input);
       }
-      sender ??= await TickSender.open(log, config, options.partitions);
+      senders ??= await openSenders(log, config, options.partitions);
     } catch (error) {
       const { read } = tally.summary();
-      await sender?.publisher.flush();
+      await flush(senders ?? []);
       if (read > 0)
         process.stderr.write(`The first ${formatCount(read)} rows had been published when this happened:\n`);
       throw error;
     }
-    await sender.publisher.flush();
+    await flush(senders);
   });
 
   const {
@@ -52,7 +54,7 @@ export async function publish(paths: string[], options: PublishOptions): Promise
   process.stdout.write(
     countTable([
       ['read', read],
-      [`sent to ${topics.input}`, read - skipped - invalid],
+      [`sent to ${inputs.map(({ topic }) => topic).join(', ')}`, read - skipped - invalid],
       ['skipped', skipped],
       ['invalid', invalid],
     ]),
@@ -60,4 +62,17 @@ export async function publish(paths: string[], options: PublishOptions): Promise
   if (invalid > 0)
     process.stdout.write(`The invalid rows are kept in ${topics.rejected}: see "ticksieve tail rejected".\n`);
   reportInvalidRows(tally);
+}
+
+/** One for each input. A new topic gets the partition count of those that exist, so that they can be merged. */
+async function openSenders(log: Log, config: Config, newPartitions: number): Promise<TickSender[]> {
+  const topics = await Promise.all(config.inputs.map(({ topic }) => log.describeTopic(topic)));
+  const partitions = topics.find(Boolean)?.partitions ?? newPartitions;
+  const senders: TickSender[] = [];
+  for (const input of config.inputs) senders.push(await TickSender.open(log, config, partitions, input));
+  return senders;
+}
+
+async function flush(senders: readonly TickSender[]): Promise<void> {
+  await Promise.all(senders.map(({ publisher }) => publisher.flush()));
 }

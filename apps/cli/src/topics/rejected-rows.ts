@@ -11,6 +11,7 @@ import {
 import type { Config } from '../config';
 import type { FileBatch } from '../files/read-ticks';
 import { ensureTopic, registryOf } from './connect';
+import { outputFormat } from './formats';
 import type { TickSender } from './tick-sender';
 
 /** Stands where a rejection's partition would, and says that its origin is a file and a line. */
@@ -30,12 +31,12 @@ export class RejectedRows {
 
   /** Touches neither the topic nor the registry until there is a row to keep. */
   constructor(log: Log, config: Config, { publisher, partitions }: TickSender) {
-    const { topics, output } = config;
+    const { topics } = config;
     this.#open = async () => {
       await ensureTopic(log, topics.rejected, partitions);
       const recordBytes = recordBytesOf(await log.topicConfigs(topics.rejected));
       const rejected = await createRejectedEncoder({
-        format: output.format,
+        format: await outputFormat(log, config),
         topics,
         registry: registryOf(config),
       });

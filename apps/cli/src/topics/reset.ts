@@ -29,10 +29,10 @@ export async function reset(options: ResetOptions): Promise<void> {
   process.stdout.write(`The next "ticksieve run" starts from:\n${lines.join('')}`);
 }
 
-function consequences({ app, topics }: Config, to: 'earliest' | number, keepState: boolean): string {
+function consequences({ app, topics, inputs }: Config, to: 'earliest' | number, keepState: boolean): string {
   const start =
     to === 'earliest'
-      ? 'its earliest record'
+      ? `${inputs.length > 1 ? 'their' : 'its'} earliest record`
       : `the first record stamped ${new Date(to).toISOString()} or later`;
   const meanings = keepState
     ? [
@@ -50,7 +50,7 @@ function consequences({ app, topics }: Config, to: 'earliest' | number, keepStat
     'Input before that point that has not been read yet is never read.',
     'Nothing is deleted from the output topics.',
   ];
-  return `This makes the app "${app}" read ${topics.input} from ${start}.\n${lines.map((line) => `- ${line}\n`).join('')}\n`;
+  return `This makes the app "${app}" read ${inputs.map(({ topic }) => topic).join(', ')} from ${start}.\n${lines.map((line) => `- ${line}\n`).join('')}\n`;
 }
 
 async function confirm(app: string): Promise<void> {

@@ -3,6 +3,7 @@ import type { RecordColumns } from '@ticksieve/runtime';
 import { loadConfig } from '../config';
 import { writeOutput } from './standard-output';
 import { registryOf, requireTopic, withLog } from './connect';
+import { alwaysStandard } from './formats';
 import { parseMomentMs } from './moment';
 import { rangeOf, readUpTo } from './read-up-to';
 
@@ -24,7 +25,7 @@ export async function tail(
     from === 'earliest' || from === 'latest' ? from : parseMomentMs('--from', from, 'earliest, latest');
   const config = await loadConfig(options.config);
   const topic = config.topics[output];
-  const origin = output === 'clean' ? config.topics.input : topic;
+  const origin = output === 'clean' && !alwaysStandard(config) ? config.topics.input : topic;
   const print = printerOf(createValuePrinter(registryOf(config), origin), options.symbol);
   await withLog(config.kafka, async (log) => {
     const { partitions } = await requireTopic(

@@ -9,10 +9,11 @@ import {
 } from '@ticksieve/runtime';
 import type { Config } from '../config';
 import { ensureTopic, registryOf } from './connect';
+import { publishFormat } from './formats';
 
 const MOST_PENDING_BYTES = 8 << 20;
 
-/** Sends ticks to the input topic, each to its symbol's partition. */
+/** Sends ticks to one input topic, each to its symbol's partition. */
 export class TickSender {
   readonly #encoder: TickEncoder;
   readonly #partitioner: Partitioner;
@@ -24,32 +25,37 @@ export class TickSender {
     readonly publisher: Publisher,
     readonly partitions: number,
     encoder: TickEncoder,
-    config: Config,
+    topic: string,
+    partitioner: Partitioner,
   ) {
     this.#encoder = encoder;
-    this.#partitioner = config.input.partitioner;
-    this.#writers = Array.from({ length: partitions }, (_, each) =>
-      publisher.writer(config.topics.input, each),
-    );
+    this.#partitioner = partitioner;
+    this.#writers = Array.from({ length: partitions }, (_, each) => publisher.writer(topic, each));
   }
 
   /** Creates the topic with `newPartitions` if it is missing. Closing the log ends the sender. */
-  static async open(log: Log, config: Config, newPartitions: number): Promise<TickSender> {
-    const { input, topics } = config;
+  static async open(
+    log: Log,
+    config: Config,
+    newPartitions: number,
+    input = config.input,
+  ): Promise<TickSender> {
+    const { topic } = input;
+    const format = await publishFormat(log, config, input);
     const registry = registryOf(config);
-    const encoder = await createTickEncoder({ format: input.format, topic: topics.input, registry, input });
-    const { partitions } = await ensureTopic(log, topics.input, newPartitions);
-    return new TickSender(await log.openPublisher(), partitions, encoder, config);
+    const encoder = await createTickEncoder({ format, topic, registry, input });
+    const { partitions } = await ensureTopic(log, topic, newPartitions);
+    return new TickSender(await log.openPublisher(), partitions, encoder, topic, input.partitioner);
   }
 
   /**
    * Sends the pending rows of a validated batch. A skipped row goes too where it has a `seq`, since that
    * number must count as seen. Waits while the broker is behind.
    */
-  async send(batch: TickBatch): Promise<void> {
+  async send(batch: TickBatch, isOwn?: (row: number) => boolean): Promise<void> {
     const nowMs = Date.now();
     for (const writer of this.#writers) writer.timestampMs = nowMs;
-    this.#write(batch);
+    this.#write(batch, isOwn);
     this.#unflushed = true;
     // A failure ends the publisher, so the next drain or flush reports it.
     if (!this.#flushing) this.#keepFlushing().catch(() => undefined);
@@ -66,7 +72,7 @@ export class TickSender {
     this.#flushing = false;
   }
 
-  #write(batch: TickBatch): void {
+  #write(batch: TickBatch, isOwn?: (row: number) => boolean): void {
     const { verdict, symbol, text } = batch;
     for (let row = 0; row < batch.count; row++) {
       if (
@@ -74,6 +80,7 @@ export class TickSender {
         !(verdict[row] === Verdict.Skipped && carriesSequence(batch, row))
       )
         continue;
+      if (isOwn?.(row) === false) continue;
       const partition = partitionOf(
         this.#partitioner,
         text,

@@ -41,15 +41,21 @@ export class SchemaIdReader {
       .replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
   }
 
-  /** Where the records end that name their schema just as the one at `first` does. */
-  runEnd(records: RecordColumns, first: number): number {
-    const { count, view, valueAt, valueLength } = records;
+  /** True for a value that does not even begin like the wire format, and has no header that names a schema. */
+  isPlain(records: RecordColumns, row: number): boolean {
+    const { bytes, valueAt, valueLength } = records;
+    return valueLength[row] > 0 && bytes[valueAt[row]] !== 0 && this.#headerOf(records, row) === undefined;
+  }
+
+  /** Where the records end that name their schema just as the one at `first` does, at `limit` at most. */
+  runEnd(records: RecordColumns, first: number, limit: number): number {
+    const { view, valueAt, valueLength } = records;
     const header = this.#headerOf(records, first);
     let row = first + 1;
     if (header !== undefined) {
       const { valueAt: at, valueLength: length } = header;
       while (
-        row < count &&
+        row < limit &&
         this.#headerOf(records, row)?.valueLength === length &&
         sameBytes(view, header.valueAt, length, view, at)
       )
@@ -57,9 +63,13 @@ export class SchemaIdReader {
       return row;
     }
     const id = schemaIdOf(view, valueAt[first], valueLength[first]);
-    if (id === undefined) return row;
+    if (id === undefined) {
+      if (!this.isPlain(records, first)) return row;
+      while (row < limit && this.isPlain(records, row)) row++;
+      return row;
+    }
     while (
-      row < count &&
+      row < limit &&
       schemaIdOf(view, valueAt[row], valueLength[row]) === id &&
       this.#headerOf(records, row) === undefined
     )

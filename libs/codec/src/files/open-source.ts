@@ -15,22 +15,40 @@ export interface FileOptions {
 }
 
 /** Opens a file, or standard input for `-`, and closes it again if `use` throws. `wanted` helps to find a CSV header. */
-export async function openSource<T>(
+export function openSource<T>(
   path: string,
   options: FileOptions,
   wanted: readonly string[],
   use: (source: RecordSource) => T,
 ): Promise<T> {
+  return openSourceAs(path, options, [{ columns: options.columns, wanted }], (sourceFor) =>
+    use(sourceFor(0)),
+  );
+}
+
+/** What one mapping expects of a file. */
+interface Expectation {
+  readonly columns?: readonly string[];
+  readonly wanted: readonly string[];
+}
+
+/** For a file that may have any of several shapes. `use` may look at each, but may read only one. */
+export async function openSourceAs<T>(
+  path: string,
+  options: FileOptions,
+  shapes: readonly Expectation[],
+  use: (sourceFor: (shape: number) => RecordSource) => T,
+): Promise<T> {
   const lines = new Lines(await ByteSource.open(path));
   try {
-    while (!lines.ended && !enoughToJudge(lines) && !pipeIsPlain(lines, options, wanted))
+    while (!lines.ended && !enoughToJudge(lines) && !shapes.some((shape) => pipeIsPlain(lines, shape)))
       await lines.advance(0);
     const start = lines.text.slice(lines.starts[0]).trimStart();
     const format = options.format ?? formatOfName(path) ?? (/^[{[]/.test(start) ? 'jsonl' : 'csv');
     refuseOtherFormats(lines.source.name, format, start);
-    return use(
+    return use((index) =>
       format === 'csv'
-        ? new CsvSource(lines, findShape(lines, wanted, options.columns))
+        ? new CsvSource(lines, findShape(lines, shapes[index].wanted, shapes[index].columns))
         : new JsonLinesSource(lines),
     );
   } catch (error) {
@@ -46,7 +64,7 @@ function enoughToJudge(lines: Lines): boolean {
 }
 
 /** A live pipe may send its next line at any time, so a whole JSON object or an evident header is enough. */
-function pipeIsPlain(lines: Lines, { columns }: FileOptions, wanted: readonly string[]): boolean {
+function pipeIsPlain(lines: Lines, { columns, wanted }: Expectation): boolean {
   if (lines.source.sizeBytes !== undefined || lines.count === 0) return false;
   if (/^\s*\{.*\}/.test(lines.text.slice(lines.starts[0]))) return true;
   if (columns !== undefined) return !lines.isBlank(0);

@@ -8,22 +8,23 @@ import { makePlan, type Plan } from '../mapping/plan';
 import { rejectRow, RowMapper } from '../mapping/row-mapper';
 import { rejectBrokenText } from '../mapping/utf8';
 import { BatchFile, describeColumns } from './batch-file';
-import { openSource, type FileOptions } from './open-source';
+import { chooseInput, type FileInput } from './choose-input';
+import { openSourceAs, type FileOptions } from './open-source';
 import type { RecordSource } from './record-source';
 
 /** Opens a CSV or JSON Lines file, or standard input for `-`. Settings that do not fit it are a usage error, here or from `next`. */
 export async function openTickFile(
   path: string,
-  input: InputSettings,
+  input: InputSettings | readonly FileInput[],
   options: FileOptions = {},
 ): Promise<TickFile> {
-  const plan = makePlan(input);
-  return openSource(
-    path,
-    { columns: input.columns, ...options },
-    plan.paths,
-    (source) => new TickFile(source, plan),
-  );
+  const inputs: readonly FileInput[] = Array.isArray(input) ? input : [input];
+  const plans = inputs.map(makePlan);
+  const shapes = inputs.map(({ columns }, index) => ({ columns, wanted: plans[index].paths }));
+  return openSourceAs(path, options, shapes, (sourceFor) => {
+    const { index, doubt } = chooseInput(inputs, plans, sourceFor);
+    return new TickFile(sourceFor(index), plans[index], index, doubt);
+  });
 }
 
 export class TickFile extends BatchFile {
@@ -33,7 +34,13 @@ export class TickFile extends BatchFile {
   #unseen: { readonly setting: string; readonly slot: number }[];
   #hasRecords = false;
 
-  constructor(source: RecordSource, plan: Plan) {
+  constructor(
+    source: RecordSource,
+    plan: Plan,
+    /** Which of the inputs reads it. */
+    readonly inputIndex: number,
+    readonly doubt?: string,
+  ) {
     super(source);
     const cells = new Cells(plan.paths.length);
     const numbers = plan.bindings
@@ -58,10 +65,11 @@ export class TickFile extends BatchFile {
   /** Settings that turned out to have no effect. Ask at the end of the file. */
   warnings(): string[] {
     const { paths } = this.#mapper.plan;
-    return (this.#hasRecords ? this.#unseen : []).map(
+    const unseen = (this.#hasRecords ? this.#unseen : []).map(
       ({ setting, slot }) =>
         `${setting} names ${JSON.stringify(paths[slot])}, but no record of ${this.name} has a value there.`,
     );
+    return this.doubt === undefined ? unseen : [this.doubt, ...unseen];
   }
 
   protected readRecords(source: RecordSource, first: number, end: number, batch: TickBatch): void {

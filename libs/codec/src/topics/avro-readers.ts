@@ -8,6 +8,7 @@ import { fitSchema, type Fit } from './schema-fit';
 import {
   AvroReader,
   type Plans,
+  type Spans,
   type Unreadable,
   type ValueReader,
   type ValueReaders,
@@ -44,7 +45,7 @@ const MAX_ID_LEAD = 1_000_000;
 const NOT_AVRO: Unreadable = { detail: 'the record is not Avro in the Confluent wire format' };
 const LOOKS_LIKE_JSON: Unreadable = {
   detail: 'the record is not Avro, and starts like JSON',
-  advice: 'Set input.format to json.',
+  advice: 'Set input.format to json, or to auto.',
 };
 
 /** A compiled reader for each schema on the input topic. Each one that gives ticks is registered for the clean topic. */
@@ -59,25 +60,31 @@ export class AvroReaders implements ValueReaders {
     readonly plans: Plans,
     readonly registry: Registry,
     readonly options: AvroReadersOptions,
+    /** Takes the records that name no schema. Without it they are invalid. */
+    readonly plain?: ValueReaders,
   ) {
     this.#ids = new SchemaIdReader(!options.asFirstRelease);
   }
 
-  prepare(records: RecordColumns): Promise<void> | undefined {
+  prepare(records: RecordColumns, spans: Spans): Promise<void> | undefined {
     if (this.#entries.size > MAX_SCHEMAS) this.#entries.clear();
     if (records.count > this.#runEnds.length) this.#runEnds = new Int32Array(records.capacity);
     let missing: Set<SchemaId> | undefined;
-    for (let row = 0; row < records.count; row = this.#runEnds[row]) {
-      this.#runEnds[row] = this.#ids.runEnd(records, row);
-      const id = this.#ids.idOf(records, row);
-      if (id === undefined) continue;
-      const staleAtMs = this.#entries.get(id)?.staleAtMs ?? 0;
-      if (staleAtMs !== Infinity && staleAtMs <= Date.now()) (missing ??= new Set()).add(id);
+    for (let span = 0; span < spans.length; span += 2) {
+      const end = spans[span + 1];
+      for (let row = spans[span]; row < end; row = this.#runEnds[row]) {
+        this.#runEnds[row] = this.#ids.runEnd(records, row, end);
+        const id = this.#ids.idOf(records, row);
+        if (id === undefined) continue;
+        const staleAtMs = this.#entries.get(id)?.staleAtMs ?? 0;
+        if (staleAtMs !== Infinity && staleAtMs <= Date.now()) (missing ??= new Set()).add(id);
+      }
     }
     return missing && this.#loadAll([...missing]);
   }
 
   readerFor(records: RecordColumns, row: number, marked: boolean): ValueReader | Unreadable {
+    if (this.plain && this.#ids.isPlain(records, row)) return this.plain.readerFor(records, row, marked);
     const id = this.#ids.idOf(records, row);
     if (id === undefined) return records.bytes[records.valueAt[row]] === 0x7b ? LOOKS_LIKE_JSON : NOT_AVRO;
     const entry = this.#entries.get(id);
@@ -149,8 +156,8 @@ export class AvroReaders implements ValueReaders {
     const { schema, schemaType = 'AVRO' } = stored;
     const { topic, asFirstRelease } = this.options;
     const { feed, marked } = this.plans;
+    if (schemaType !== 'AVRO') return unusable(`schema ${id} ${otherType(schemaType)}`);
     try {
-      if (schemaType !== 'AVRO') throw new Error(`its type is ${schemaType}`);
       const written = parseSchema(schema, references);
       if (asFirstRelease) checkAsFirstRelease(schema, references);
       const { root, lack }: Fit = asFirstRelease
@@ -168,12 +175,7 @@ export class AvroReaders implements ValueReaders {
       };
     } catch (error) {
       if (error instanceof SieveError) throw error;
-      const detail = `schema ${id} cannot be read as Avro: ${(error as Error).message.slice(0, 300)}`;
-      const unusable = {
-        detail,
-        advice: 'Have the producer write Avro records, or plain JSON with input.format json.',
-      };
-      return { feed: unusable, marked: unusable, staleAtMs: Infinity };
+      return unusable(`schema ${id} cannot be read as Avro: ${(error as Error).message.slice(0, 300)}`);
     }
   }
 
@@ -199,6 +201,17 @@ export class AvroReaders implements ValueReaders {
   }
 }
 
+const READABLE = 'Have the producer write Avro records or plain JSON.';
+
+function otherType(schemaType: string): string {
+  return `is of the type ${schemaType.slice(0, 40)}, and Avro is the only type of schema that is read`;
+}
+
+function unusable(detail: string): Entry {
+  const fault = { detail, advice: READABLE };
+  return { feed: fault, marked: fault, staleAtMs: Infinity };
+}
+
 function unknownSchema(id: SchemaId): Entry {
   const advice = `Check that registry.url is where the producer registered schema ${id}, and those that it refers to.`;
   const unknown = { detail: "the registry does not know the record's schema", advice, provisional: true };
@@ -220,6 +233,9 @@ export async function checkSchema(
 ): Promise<string | undefined> {
   const stored = await registry.latest(subjectOf(topic));
   if (stored === undefined) return undefined;
+  const { schemaType = 'AVRO' } = stored;
+  if (schemaType !== 'AVRO')
+    return `The latest schema of ${subjectOf(topic)} ${otherType(schemaType)}. ${READABLE}`;
   const references = await registry.referencesOf(stored);
   try {
     const written = parseSchema(stored.schema, references);

@@ -23,6 +23,11 @@ import { parseFieldName } from '../mapping/fields';
  */
 export const MARKER_HEADER = 'ticksieve-tick-v1';
 
+/** What the marker of a standard tick on the clean topic names. No topic has such a name, so no app takes it for its input's. */
+export function cleanMarker(cleanTopic: string): string {
+  return `:${cleanTopic}`;
+}
+
 /** Marks a `future` tick that was sent again. The arrival time in its value or marker no longer counts. */
 export const REDRIVEN_HEADER = 'ticksieve-redriven-v1';
 
@@ -41,9 +46,9 @@ export function carriesSequence(batch: TickBatch, row: number): boolean {
 }
 
 /** What follows the topic in a row's marker. It is empty for most. */
-export function markerTail(batch: TickBatch, row: number, withKey: boolean): string {
+export function markerTail(batch: TickBatch, row: number, withKey: boolean, withArrival: boolean): string {
   const skipped = batch.verdict[row] === Verdict.Skipped ? 'skipped' : '';
-  const arrival = batch.arrivalUs[row] === Infinity ? '' : String(batch.arrivalUs[row]);
+  const arrival = !withArrival || batch.arrivalUs[row] === Infinity ? '' : String(batch.arrivalUs[row]);
   const key = withKey && batch.dedupKey.length[row] > 0 ? batch.getText(batch.dedupKey, row) : '';
   return skipped === '' && arrival === '' && key === '' ? '' : `,${skipped},${arrival},${key}`;
 }
@@ -65,15 +70,20 @@ export class MarkerReader {
   }
 
   /** Looks for each record's marker. `isMarked` and `apply` answer for these records until the next call. */
-  scan(records: RecordColumns): void {
+  scan(records: RecordColumns, from: number, to: number): void {
     const { count, headersLength } = records;
     if (count > this.#tailAt.length) {
       this.#tailAt = new Int32Array(records.capacity);
       this.#tailEnd = new Int32Array(records.capacity);
     }
     const tailAt = this.#tailAt;
-    for (let row = 0; row < count; row++)
+    for (let row = from; row < to; row++)
       tailAt[row] = headersLength[row] > 1 ? this.#findTail(records, row) : -1;
+  }
+
+  /** Needs no `scan`. */
+  isOn(records: RecordColumns, row: number): boolean {
+    return this.#finder.find(records, row) && this.#namesTopic(records);
   }
 
   isMarked(row: number): boolean {
@@ -81,13 +91,17 @@ export class MarkerReader {
   }
 
   #findTail(records: RecordColumns, row: number): number {
-    if (!this.#finder.find(records, row)) return -1;
+    if (!this.isOn(records, row)) return -1;
+    const { valueAt, valueLength } = this.#finder;
+    this.#tailEnd[row] = valueAt + valueLength;
+    return valueAt + this.#topicBytes;
+  }
+
+  #namesTopic({ bytes, view }: RecordColumns): boolean {
     const { valueAt, valueLength } = this.#finder;
     const length = this.#topicBytes;
-    const endsThere =
-      valueLength === length || (valueLength > length && records.bytes[valueAt + length] === COMMA);
-    this.#tailEnd[row] = valueAt + valueLength;
-    return endsThere && sameBytes(records.view, valueAt, length, this.#topic, 0) ? valueAt + length : -1;
+    const endsThere = valueLength === length || (valueLength > length && bytes[valueAt + length] === COMMA);
+    return endsThere && sameBytes(view, valueAt, length, this.#topic, 0);
   }
 
   /** Adds to a marked row what its marker carries. */

@@ -5,17 +5,20 @@ import { mostFeaturesBytes, writeFeatures, writeFrame } from '../avro/avro-outpu
 import { ownType } from '../avro/own-types';
 import { requireRegistry, subjectOf, type Registry } from '../avro/registry';
 import { EVENT_SCHEMA, featuresSchema, REJECTED_SCHEMA } from '../avro/schemas';
-import type { TopicFormat } from '../input-settings';
+import type { InputSettings, TopicFormat } from '../input-settings';
 import { featureRows } from '../text/rows';
 import { TextBuffer } from '../text/text-buffer';
 import { beginKeyedBySymbol, writeLine } from './records';
 import { rejectedJson, rejectedRecord, type RejectedRecord } from './rejected-record';
+import { createTickEncoder } from './tick-encoder';
 
 export interface OutputEncoderOptions {
   readonly format: TopicFormat;
   readonly featureNames: readonly string[];
   readonly topics: { readonly features: string; readonly events: string; readonly rejected: string };
   readonly registry?: Registry;
+  /** Asks for standard ticks on the clean topic. */
+  readonly clean?: { readonly topic: string; readonly input: InputSettings };
 }
 
 /** Events are rare, so they may allocate. */
@@ -24,10 +27,13 @@ interface Values {
   event(event: SieveEvent): Uint8Array;
 }
 
-/** For Avro, it first registers the three schemas. A registry outage rejects with `retry`. */
+/** For Avro, it first registers the schemas. A registry outage rejects with `retry`. */
 export async function createOutputEncoder(options: OutputEncoderOptions): Promise<OutputEncoder> {
   const values = options.format === 'json' ? jsonValues(options) : await avroValues(options);
+  const { format, registry, clean } = options;
+  const ticks = clean && (await createTickEncoder({ format, registry, ...clean, clean: true }));
   return {
+    clean: ticks?.write,
     features: values.features,
     event(out, event) {
       writeKeyed(out, event.symbol, values.event(event));

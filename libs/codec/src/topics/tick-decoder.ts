@@ -1,40 +1,39 @@
-import { Verdict, type TickBatch } from '@ticksieve/engine';
-import { HeaderFinder, type RecordColumns, type TickDecoder } from '@ticksieve/runtime';
+import type { TickBatch } from '@ticksieve/engine';
+import { FULL_CREDIT, HeaderFinder, type RecordColumns, type TickDecoder } from '@ticksieve/runtime';
 import { requireRegistry, type Registry } from '../avro/registry';
-import type { InputSettings, TopicFormat } from '../input-settings';
-import type { Fault } from '../mapping/fault';
-import { MappingWatch } from '../mapping/mapping-watch';
+import type { InputSettings, TopicInput } from '../input-settings';
 import { makePlan } from '../mapping/plan';
-import { rejectRow, type RowMapper } from '../mapping/row-mapper';
+import { rejectRow } from '../mapping/row-mapper';
 import { rejectBrokenText } from '../mapping/utf8';
 import { AvroReaders, checkSchema, type AvroReadersOptions } from './avro-readers';
-import { keyNeedsColumns, MarkerReader, REDRIVEN_HEADER } from './marker';
-import { jsonReaders, type Plans, type ValueReaders } from './value-readers';
+import { InputDecoder } from './input-decoder';
+import { cleanMarker, keyNeedsColumns, MarkerReader, REDRIVEN_HEADER } from './marker';
+import { jsonReaders, type Plans } from './value-readers';
 
-export interface TickDecoderOptions extends AvroReadersOptions {
-  readonly format: TopicFormat;
-  readonly input: InputSettings;
+/** `topic` is the first input, which records without origins come from. */
+export interface TickDecoderOptions extends AvroReadersOptions, TopicInput {
   readonly registry?: Registry;
+  readonly moreInputs?: readonly TopicInput[];
+  /** A record that was put straight into this topic counts as one of the first input. */
+  readonly repartitionTopic?: string;
+  /** The clean topic, where its records are to be read back. */
+  readonly readsClean?: string;
 }
 
+/** With several inputs, the credit has one bit for each that has made a sound tick. */
+export const MOST_INPUTS = 50;
+
 const REDRIVEN = new HeaderFinder(REDRIVEN_HEADER);
-const NO_VALUE: Fault = { detail: 'the record has no value' };
+/** In place of a decoder's index. */
+const NO_INPUT = -1;
+const BY_MARKER = -2;
 
 /**
- * One decoder serves all partitions, so that a good record on any of them vouches for the settings.
+ * One decoder serves all partitions, so that a good record on any of them vouches for its topic's settings.
  * Until there is one, `decode` throws `usage` `input_mapping` when the settings evidently do not fit.
  */
 export function createTickDecoder(options: TickDecoderOptions): TickDecoder {
-  const { format, input, topic, registry } = options;
-  const plans = plansFor(input);
-  const readers =
-    format === 'json' ? jsonReaders(plans) : new AvroReaders(plans, requireRegistry(registry), options);
-  return new TopicDecoder(
-    topic,
-    readers,
-    new MarkerReader(topic, keyNeedsColumns(input)),
-    options.review ?? false,
-  );
+  return new TopicDecoder(options);
 }
 
 /** What the mapping lacks in the topic's latest schema, as sentences. Undefined where nothing is known against it. */
@@ -51,101 +50,103 @@ function plansFor(input: InputSettings): Plans {
   return { feed: makePlan(input), marked: makePlan({ dedupKey }) };
 }
 
-class TopicDecoder implements TickDecoder {
-  readonly #origin: string;
-  readonly #readers: ValueReaders;
-  readonly #marker: MarkerReader;
-  readonly #watch = new MappingWatch(false);
-  readonly #review: boolean;
-  #settled = true;
-  #halt: (() => Error) | undefined;
+function inputDecoder(
+  options: TickDecoderOptions,
+  { topic, format, input }: TopicInput,
+  marker = topic,
+): InputDecoder {
+  const plans = plansFor(input);
+  const plain = format === 'auto' ? jsonReaders(plans) : undefined;
+  const readers =
+    format === 'json'
+      ? jsonReaders(plans)
+      : new AvroReaders(plans, requireRegistry(options.registry), { ...options, topic }, plain);
+  return new InputDecoder(topic, readers, new MarkerReader(marker, keyNeedsColumns(input)));
+}
 
-  constructor(topic: string, readers: ValueReaders, marker: MarkerReader, review: boolean) {
-    this.#origin = `The topic ${topic}`;
-    this.#readers = readers;
-    this.#marker = marker;
-    this.#review = review;
+class TopicDecoder implements TickDecoder {
+  readonly #options: TickDecoderOptions;
+  readonly #inputs: readonly InputDecoder[];
+  /** The inputs', and then that of the clean topic's standard ticks. */
+  readonly #decoders: readonly InputDecoder[];
+  readonly #indexOfTopic = new Map<string | undefined, number>();
+
+  constructor(options: TickDecoderOptions) {
+    const { input, moreInputs = [], repartitionTopic, readsClean } = options;
+    this.#options = options;
+    this.#inputs = [options, ...moreInputs].map((each) => inputDecoder(options, each));
+    const standard = (topic: string): InputDecoder =>
+      inputDecoder(options, { topic, format: 'auto', input }, cleanMarker(topic));
+    this.#decoders = readsClean === undefined ? this.#inputs : [...this.#inputs, standard(readsClean)];
+    this.#indexOfTopic.set(repartitionTopic, 0).set(readsClean, BY_MARKER);
+    this.#inputs.forEach(({ topic }, index) => this.#indexOfTopic.set(topic, index));
   }
 
   get credit(): number {
-    return this.#watch.credit;
+    const inputs = this.#inputs;
+    if (inputs.length === 1) return inputs[0].watch.credit;
+    if (inputs.every(({ watch }) => watch.satisfied)) return FULL_CREDIT;
+    return inputs.reduce((bits, { watch }, index) => bits + (watch.satisfied ? 2 ** index : 0), 0);
   }
 
   vouch(credit: number): void {
-    this.#watch.vouch(credit);
+    const inputs = this.#inputs;
+    if (inputs.length === 1) return inputs[0].watch.vouch(credit);
+    for (const [index, { watch }] of inputs.entries())
+      if (Math.floor(credit / 2 ** index) % 2 === 1) watch.vouch(FULL_CREDIT);
   }
 
   decode(records: RecordColumns, batch: TickBatch): boolean | Promise<boolean> {
-    const preparing = this.#readers.prepare(records);
-    if (preparing !== undefined) return preparing.then(() => this.decode(records, batch));
+    const decoders = this.#decoders;
+    const { spans, foreign } = this.#divide(records);
+    const preparing = decoders.flatMap(({ readers }, index) => readers.prepare(records, spans[index]) ?? []);
+    if (preparing.length > 0) return Promise.all(preparing).then(() => this.decode(records, batch));
     batch.clear();
-    this.#settled = true;
-    this.#halt = undefined;
-    this.#marker.scan(records);
     batch.count = records.count;
     const shift = copyValues(records, batch);
-    for (let row = 0; row < records.count;) {
-      if (records.valueLength[row] <= 0) {
-        this.#refuse(batch, row++, NO_VALUE);
-        continue;
-      }
-      const end = this.#readers.runEnd(records, row);
-      while (row < end) row = this.#decodeRun(records, batch, shift, row, end);
-    }
+    decoders.forEach((decoder, index) => decoder.decode(records, spans[index], batch, shift));
+    for (const row of foreign)
+      rejectRow(batch, row, { detail: "the record's topic is not one of the inputs" });
     applyTimestamps(records, batch);
     rejectBrokenText(batch);
+    const settled = decoders.every((decoder) => decoder.settled);
+    const halt = decoders.find((decoder) => decoder.halt !== undefined)?.halt;
     // Committed ticks had their id. If they lack it now, the registry has left out the version with the alias.
-    return this.#review ? this.#settled && this.#halt === undefined : this.#outcome();
+    if (this.#options.review) return settled && halt === undefined;
+    for (const { topic, watch } of this.#inputs) watch.judge(`The topic ${topic}`, false);
+    if (halt !== undefined) throw halt();
+    return settled;
   }
 
-  #outcome(): boolean {
-    this.#watch.judge(this.#origin, false);
-    if (this.#halt !== undefined) throw this.#halt();
-    return this.#settled;
-  }
-
-  /** Decodes the rows from `from` on that are marked as it is, up to `limit`. Returns where they end. */
-  #decodeRun(records: RecordColumns, batch: TickBatch, shift: number, from: number, limit: number): number {
-    const marker = this.#marker;
-    const marked = marker.isMarked(from);
-    let to = from + 1;
-    while (to < limit && marker.isMarked(to) === marked) to++;
-    const reader = this.#readers.readerFor(records, from, marked);
-    if (!('mapper' in reader)) {
-      if (reader.provisional === true) this.#settled = false;
-      for (let row = from; row < to; row++) this.#refuse(batch, row, reader);
-      return to;
+  /** The spans of each decoder, and the rows that are none's. */
+  #divide(records: RecordColumns): { spans: number[][]; foreign: number[] } {
+    const { count, origins } = records;
+    const spans = this.#decoders.map((): number[] => []);
+    const foreign: number[] = [];
+    if (origins === undefined) {
+      spans[0].push(0, count);
+      return { spans, foreign };
     }
-    const { mapper } = reader;
-    const complete = mapper.idle && !marked && this.#watch.satisfied;
-    const onRow = complete ? undefined : (row: number): void => this.#map(records, batch, row, mapper);
-    for (let row = from; (row = reader.read(records, batch, shift, row, to, onRow)) < to; row++)
-      this.#refuse(batch, row, reader.damage);
-    if (reader.halt !== undefined && holdsTick(batch, from, to)) this.#halt = reader.halt;
-    return to;
+    const ofPlace = origins.places.map(({ topic }) => this.#indexOfTopic.get(topic) ?? NO_INPUT);
+    let previous = NO_INPUT;
+    for (let row = 0; row < count; row++) {
+      let index = ofPlace[origins.index[row]];
+      if (index === BY_MARKER) index = this.#ofCleanRecord(records, row);
+      if (index === NO_INPUT) foreign.push(row);
+      else if (index === previous) spans[index][spans[index].length - 1]++;
+      else spans[index].push(row, row + 1);
+      previous = index;
+    }
+    return { spans, foreign };
   }
 
-  #map(records: RecordColumns, batch: TickBatch, row: number, mapper: RowMapper): void {
-    const fault = mapper.map(batch, row);
-    if (this.#marker.isMarked(row)) {
-      this.#marker.apply(records, batch, row);
-      if (fault === undefined) this.#watch.countUnmapped();
-    } else if (!this.#watch.satisfied) this.#watch.observe(batch, row, fault, mapper);
+  /** One without a marker has its input's bytes. Those are kept only while all inputs have the first one's mapping. */
+  #ofCleanRecord(records: RecordColumns, row: number): number {
+    return Math.max(
+      this.#decoders.findIndex(({ marker }) => marker.isOn(records, row)),
+      0,
+    );
   }
-
-  #refuse(batch: TickBatch, row: number, fault: Fault): void {
-    // What was read before the damage came to light is not to be trusted.
-    batch.symbol.length[row] = 0;
-    rejectRow(batch, row, fault);
-    if (!this.#watch.satisfied) this.#watch.observe(batch, row, fault, undefined);
-  }
-}
-
-/** False where the rows are all skipped or bound to be rejected. */
-function holdsTick({ verdict, symbol, timeUs }: TickBatch, from: number, to: number): boolean {
-  for (let row = from; row < to; row++)
-    if (verdict[row] === Verdict.Pending && symbol.length[row] > 0 && !Number.isNaN(timeUs[row])) return true;
-  return false;
 }
 
 /** Copies all the values into the batch's text at once. Returns how far their positions have moved. */

@@ -6,7 +6,7 @@ import { TICK_SCHEMA } from '../avro/schemas';
 import type { InputSettings, TopicFormat } from '../input-settings';
 import { tickRows } from '../text/rows';
 import { TextBuffer } from '../text/text-buffer';
-import { keyNeedsColumns, MARKER_HEADER, markerTail } from './marker';
+import { cleanMarker, keyNeedsColumns, MARKER_HEADER, markerTail } from './marker';
 import { beginKeyedBySymbol, writeLine } from './records';
 
 type Headers = Readonly<Record<string, string | Uint8Array>>;
@@ -17,6 +17,8 @@ export interface TickEncoderOptions {
   readonly registry?: Registry;
   /** False writes what a plain producer would: no marker header. */
   readonly marked?: boolean;
+  /** For the clean topic. Its marker leaves the ticks open to another app's mapping, and has no arrival time. */
+  readonly clean?: boolean;
   /** The settings that the rows were mapped under. Without them, any dedup key goes into the marker. */
   readonly input?: InputSettings;
 }
@@ -29,22 +31,23 @@ export interface TickEncoder {
 type ValueWriter = (out: RecordWriter, batch: TickBatch, row: number, headers: DataView) => void;
 
 export async function createTickEncoder(options: TickEncoderOptions): Promise<TickEncoder> {
-  const { format, topic, registry, marked = true, input } = options;
+  const { format, topic, registry, marked = true, clean = false, input } = options;
+  const name = clean ? cleanMarker(topic) : topic;
   const writeValue =
     format === 'json'
       ? jsonWriter()
       : avroWriter(await requireRegistry(registry).register(subjectOf(topic), TICK_SCHEMA));
   const withKey = input === undefined || keyNeedsColumns(input);
-  const usualHeaders = marked ? encodeHeaders({ [MARKER_HEADER]: topic }) : NO_HEADERS;
+  const usualHeaders = marked ? encodeHeaders({ [MARKER_HEADER]: name }) : NO_HEADERS;
   return {
     write(out, batch, row, extraHeaders) {
-      const tail = marked ? markerTail(batch, row, withKey) : '';
+      const tail = marked ? markerTail(batch, row, withKey, !clean) : '';
       if (tail === '' && extraHeaders === undefined) return writeValue(out, batch, row, usualHeaders);
       writeValue(
         out,
         batch,
         row,
-        encodeHeaders({ ...extraHeaders, ...(marked && { [MARKER_HEADER]: topic + tail }) }),
+        encodeHeaders({ ...extraHeaders, ...(marked && { [MARKER_HEADER]: name + tail }) }),
       );
     },
   };

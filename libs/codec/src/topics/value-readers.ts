@@ -20,13 +20,16 @@ export interface ValueReader {
   readonly halt?: () => Error;
 }
 
+/** Rows of a batch, as pairs of a first row and the row after the last. */
+export type Spans = readonly number[];
+
 /** The readers of one format. */
 export interface ValueReaders {
   /** Gets what these records need. Undefined where it is all at hand. */
-  prepare(records: RecordColumns): Promise<void> | undefined;
+  prepare(records: RecordColumns, spans: Spans): Promise<void> | undefined;
   readerFor(records: RecordColumns, row: number, marked: boolean): ValueReader | Unreadable;
   /** Where the records that are framed like the one at `row` end. They all have values. Call `prepare` first. */
-  runEnd(records: RecordColumns, row: number): number;
+  runEnd(records: RecordColumns, row: number, spanEnd: number): number;
 }
 
 export interface Unreadable extends Fault {
@@ -42,7 +45,7 @@ export interface Plans {
 
 const LOOKS_LIKE_AVRO: Fault = {
   detail: 'the record is not JSON, and starts like Avro',
-  advice: 'Set input.format to avro.',
+  advice: 'Set input.format to avro, or to auto.',
 };
 
 export class AvroReader implements ValueReader {
@@ -106,8 +109,8 @@ export function jsonReaders(plans: Plans): ValueReaders {
   return {
     prepare: () => undefined,
     readerFor: (_records, _row, marked) => (marked ? forMarked : forFeed),
-    runEnd({ count, valueLength }, row) {
-      while (row < count && valueLength[row] > 0) row++;
+    runEnd({ valueLength }, row, spanEnd) {
+      while (row < spanEnd && valueLength[row] > 0) row++;
       return row;
     },
   };

@@ -1,6 +1,6 @@
 import { Results, TickBatch, Verdict } from '@ticksieve/engine';
 import { hasRemedy } from '../flow/scope';
-import { RecordColumns } from '../ports/records';
+import { originsAt, RecordColumns } from '../ports/records';
 import { readRange, type Range } from '../read-range';
 import { cannotKeepState } from '../refusals';
 import { freshBinding, rebind, type Binding } from '../state/binding';
@@ -141,7 +141,9 @@ async function learn(
   const records = new RecordColumns(tuning.batchRows);
   const batch = new TickBatch(tuning.batchRows);
   const results = new Results(stateManager.featureCount, tuning.batchRows);
+  const origins = originsAt(range, records.capacity);
   await readRange(scope, log, range, records, async () => {
+    records.origins = origins;
     if (!(await decoder.decode(records, batch))) throw schemaGone();
     for (let row = 0; row < batch.count; row++) {
       batch.arrivalUs[row] = Infinity;

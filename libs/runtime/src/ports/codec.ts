@@ -15,7 +15,8 @@ export interface DecoderOptions {
 export interface TickDecoder {
   /**
    * Clears `batch` and gives it one row a record, skipped or invalid ones included. `arrivalUs` is the
-   * earlier of the record's timestamp and a mapped arrival time.
+   * earlier of the record's timestamp and a mapped arrival time. Each row is read under the mapping of its origin's
+   * topic. With `review`, that may also be the clean topic.
    *
    * Returns a promise only when it has to ask the registry. An outage rejects with `retry`, and the same
    * records can be decoded again. The result is false when a verdict rests on an answer that may change,
@@ -37,6 +38,8 @@ export interface Rejection {
 
 /** The values of the output topics. Each call writes one whole record. */
 export interface OutputEncoder {
+  /** Writes a standard tick, keyed by its symbol. Without it, a clean record has the input's bytes. */
+  readonly clean?: (out: RecordWriter, batch: TickBatch, row: number) => void;
   /** Keyed by the row's symbol. `headers` is encoded and whole. */
   features(
     out: RecordWriter,

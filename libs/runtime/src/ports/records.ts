@@ -7,6 +7,11 @@ export interface Origins {
   readonly index: Int32Array;
 }
 
+/** For up to `rows` records that were all read from one place. */
+export function originsAt({ topic, partition }: TopicPartition, rows: number): Origins {
+  return { places: [{ topic, partition }], index: new Int32Array(rows) };
+}
+
 /**
  * Records as reused columns over one run of bytes, which stays valid until the
  * reader is polled again. The values lie in it in the order of their rows. A key or value length of -1 is null.

@@ -11,7 +11,7 @@ export interface Difference {
 }
 
 /**
- * Compares the identities that two mappings give to one partition's records, which it is shown oldest first.
+ * Compares the identities that two mappings give to one topic's records in one partition, which it is shown oldest first.
  *
  * Say that a feed renames `id` to `trade_id`, and the mapping follows. The new mapping finds no id in the old
  * records, just as with a misspelt name. What tells the two apart is a later record in which only the new
@@ -29,8 +29,8 @@ export class IdentityComparison {
   }
 
   /** The batches hold the same records, validated. Only `remembered` ones can be in the state. */
-  add(old: TickBatch, fresh: TickBatch, remembered: boolean): void {
-    for (let row = 0; row < old.count; row++) {
+  add(old: TickBatch, fresh: TickBatch, remembered: boolean, from = 0, to = old.count): void {
+    for (let row = from; row < to; row++) {
       // A record that the new mapping rejects or skips has no copy that could get through.
       if (fresh.verdict[row] !== Verdict.Pending) continue;
       const was = old.verdict[row] === Verdict.Pending ? identityOf(old, row) : new Map<string, string>();

@@ -3,9 +3,10 @@ import { hasCode, type Scope } from '../flow/scope';
 import { ignore } from '../flow/signal';
 import type { TickDecoder } from '../ports/codec';
 import type { TopicPartition } from '../ports/probe';
-import { RecordColumns } from '../ports/records';
+import { originsAt, RecordColumns } from '../ports/records';
 import { readRange } from '../read-range';
 import { identityChanged } from '../refusals';
+import { Unwrapper } from '../repartition/envelope';
 import type { RuntimePorts, RuntimeSettings } from '../settings';
 import type { Topology } from '../topology';
 import { checksumOf, creditOf } from './binding';
@@ -89,9 +90,19 @@ export class MappingGuard {
     }
   }
 
+  /** How far a further input has been read. While that is being committed, all of it counts. */
+  async #committed({ topic, partition }: TopicPartition): Promise<number> {
+    try {
+      return (await this.#ports.log.committedOffset(this.#settings.app, topic, partition))?.offset ?? 0;
+    } catch (error) {
+      if (hasCode(error, 'offsets_unstable')) return Infinity;
+      throw error;
+    }
+  }
+
   /** Throws, or returns the credit that the present mapping has earned on the samples. */
   async #compare(scope: Scope, stored: string, users: readonly Past[]): Promise<number> {
-    const { input, source, clean } = this.#topology;
+    const { input, inputs, source, clean } = this.#topology;
     const { log } = this.#ports;
     const mappings = [stored, this.#settings.mapping];
     const decoders = await Promise.all(
@@ -99,43 +110,62 @@ export class MappingGuard {
     );
     const batches = [new TickBatch(), new TickBatch()];
     const records = new RecordColumns();
-    const comparisons: IdentityComparison[] = [];
+    /** By topic and partition. Each topic has its own mapping, so one's ids say nothing for another's. */
+    const comparisons = new Map<string, IdentityComparison[]>();
+    const comparisonOf = (origin: string, partition: number): IdentityComparison => {
+      const topic = origin === clean.name || origin === source.name ? input.name : origin;
+      const ofTopic = comparisons.get(topic) ?? [];
+      comparisons.set(topic, ofTopic);
+      return (ofTopic[partition] ??= new IdentityComparison(this.#settings.engine.horizonUs));
+    };
 
     /** `before` is given where the records are committed input. Without it, the partition's newest are read. */
-    const sample = async (
-      comparison: IdentityComparison,
-      place: TopicPartition,
-      before?: number,
-    ): Promise<void> => {
+    const sample = async (partition: number, place: TopicPartition, before?: number): Promise<void> => {
       const { start, stableEnd } = await log.bounds(place.topic, place.partition);
       const to = Math.min(before ?? Infinity, stableEnd);
       const range = { ...place, from: Math.max(start, to - SAMPLE_OFFSETS), to };
+      const wrapped = source !== input && place.topic === source.name;
+      const unwrapper = wrapped ? new Unwrapper(place, input.name, records.capacity) : undefined;
+      const own = originsAt(place, records.capacity);
       await readRange(scope, log, range, records, async () => {
+        records.origins = own;
+        unwrapper?.unwrap(records);
         for (const [index, batch] of batches.entries()) {
           await decoders[index].decode(records, batch);
           validateTicks(batch);
         }
-        comparison.add(batches[0], batches[1], before !== undefined);
-        if (comparison.altered) throw identityChanged(comparison.altered);
+        const { places, index } = records.origins;
+        for (let row = 0; row < records.count; row++) {
+          const comparison = comparisonOf(places[index[row]].topic, partition);
+          comparison.add(batches[0], batches[1], before !== undefined, row, row + 1);
+          if (comparison.altered) throw identityChanged(comparison.altered);
+        }
       });
     };
 
     // The clean topic holds accepted ticks even where the input ends in junk, or has been created again.
     const hasClean = (await log.describeTopic(clean.name)) !== undefined;
-    for (let partition = 0; partition < Math.max(input.partitions, source.partitions); partition++) {
-      const comparison = new IdentityComparison(this.#settings.engine.horizonUs);
+    const most = Math.max(source.partitions, ...inputs.map(({ partitions }) => partitions));
+    for (let partition = 0; partition < most; partition++) {
       const past = users.find((user) => user.partition === partition);
       if (past && hasClean)
-        await sample(comparison, { topic: clean.name, partition: partition % clean.partitions }, Infinity);
-      if (past) await sample(comparison, { topic: source.name, partition }, past.offset);
-      if (partition < input.partitions) await sample(comparison, { topic: input.name, partition });
-      comparisons.push(comparison);
+        await sample(partition, { topic: clean.name, partition: partition % clean.partitions }, Infinity);
+      if (past) await sample(partition, { topic: source.name, partition }, past.offset);
+      for (const { name, partitions } of inputs) {
+        if (partition >= partitions) continue;
+        const place = { topic: name, partition };
+        if (past && source === input && name !== input.name)
+          await sample(partition, place, await this.#committed(place));
+        await sample(partition, place);
+      }
     }
-    // A quiet partition may have no record of the feed's new shape yet.
-    const lost = comparisons
-      .flatMap((comparison) => [...comparison.lost.values()])
-      .find(({ part }) => !comparisons.some(({ moved }) => moved.has(part)));
-    if (lost) throw identityChanged(lost);
+    for (const ofTopic of comparisons.values()) {
+      // A quiet partition may have no record of the feed's new shape yet.
+      const lost = ofTopic
+        .flatMap((comparison) => [...comparison.lost.values()])
+        .find(({ part }) => !ofTopic.some(({ moved }) => moved.has(part)));
+      if (lost) throw identityChanged(lost);
+    }
     return decoders[1].credit ?? 0;
   }
 }

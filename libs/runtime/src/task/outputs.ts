@@ -27,7 +27,7 @@ export class Outputs {
     const { commit, context } = this.#attempt;
     const { batch } = intake;
     const pending = commit.enter();
-    writeClean(commit.writer(context.topology.clean), records, batch);
+    writeClean(commit.writer(context.topology.clean), records, batch, this.#encoder);
     this.#features(batch, results, 'tick', headers);
     this.#events(results);
     writeRejections(this.#attempt, this.#encoder, records, batch);
@@ -77,11 +77,17 @@ export class Outputs {
   }
 }
 
-function writeClean(out: RecordWriter, records: RecordColumns, batch: TickBatch): void {
+function writeClean(
+  out: RecordWriter,
+  records: RecordColumns,
+  batch: TickBatch,
+  { clean }: OutputEncoder,
+): void {
   const { textView, symbol, verdict } = batch;
   for (let row = 0; row < batch.count; row++) {
-    if (verdict[row] === Verdict.Accepted)
-      passOn(out, textView, symbol.at[row], symbol.length[row], records, row);
+    if (verdict[row] !== Verdict.Accepted) continue;
+    if (clean) clean(out, batch, row);
+    else passOn(out, textView, symbol.at[row], symbol.length[row], records, row);
   }
 }
 

@@ -1,0 +1,35 @@
+import { expect, it } from 'vitest';
+import { mappingText } from '../run/stored-mapping';
+import { parseConfig } from './index';
+
+it('lays each entry over input, key by key', async () => {
+  const { input, inputs, topics } = await parseConfig(`
+    input: { fields: { symbol: s, event_time: t }, timeUnit: us }
+    inputs: [{ topic: a, fields: { event_time_ms: ms } }, { topic: b, format: json }]`);
+  expect(inputs.map(({ fields }) => fields)).toEqual([
+    { symbol: ['s'], event_time_ms: ['ms'] },
+    { symbol: ['s'], event_time: ['t'] },
+  ]);
+  expect([topics.input, input.format, inputs[1].format, inputs[1].timeUnit]).toEqual([
+    'a',
+    'auto',
+    'json',
+    'us',
+  ]);
+});
+
+it('keeps the stored text of a single mapping', async () => {
+  expect(
+    mappingText(await parseConfig('{ input: { format: avro, timeUnit: ms }, dedup: { key: seq } }')),
+  ).toBe(
+    '{"format":"avro","fields":{},"constants":{},"values":{},"skip":{},"timeUnit":"ms","dedupKey":["seq"]}',
+  );
+});
+
+it.each([
+  ['[{}, { topic: ticks.raw }]', 'both read ticks.raw'],
+  ['[{}, { topic: b, repartition: true }]', 'differ in repartition'],
+  ['[{ topic: ticks.clean }]', 'also topics.clean'],
+])('refuses the inputs %s', async (inputs, words) => {
+  await expect(parseConfig(`inputs: ${inputs}`)).rejects.toThrow(words);
+});

@@ -1,0 +1,66 @@
+import { checkInputSettings, parseFieldName } from '@ticksieve/codec';
+import { SieveError } from '@ticksieve/engine';
+import { configError } from './document';
+import { overlay } from './overlay';
+import type { ConfigFile } from './schema';
+
+/** These decide how all inputs are merged and routed. */
+const APP_WIDE = ['partitioner', 'repartition', 'patience'] as const;
+
+export type Input = ConfigFile['input'] & { readonly topic: string; readonly dedupKey?: readonly string[] };
+
+/** What decides how one topic's records become ticks. */
+export type Mapping = Omit<Input, 'topic' | (typeof APP_WIDE)[number]>;
+
+/** Its keys keep their order, since the state stores it as text. */
+export function mappingOf(input: Input): Mapping {
+  const others: readonly string[] = ['topic', ...APP_WIDE];
+  return Object.fromEntries(Object.entries(input).filter(([key]) => !others.includes(key))) as Mapping;
+}
+
+/** In the order of the file. Without `inputs`, there is one. */
+export function inputsOf(file: ConfigFile): Input[] {
+  const base = { ...file.input, dedupKey: file.dedup.key, topic: file.topics.input };
+  if (file.inputs === undefined) {
+    checkInputSettings(base);
+    return [base];
+  }
+  const inputs = file.inputs.map((entry) => {
+    const fields = notRespelled(base.fields, entry.fields);
+    const constants = notRespelled(base.constants, entry.constants);
+    return overlay({ ...base, fields, constants }, entry) as Input;
+  });
+  inputs.forEach((_, index) => checkEntry(inputs, index, file.topics));
+  return inputs;
+}
+
+/** An entry's `event_time_ms` takes the place of a default `event_time`. */
+function notRespelled<T>(defaults: Record<string, T>, own: Record<string, T> = {}): Record<string, T> {
+  const fieldOf = (name: string): string | undefined => parseFieldName(name)?.field;
+  const taken = Object.keys(own).map(fieldOf);
+  return Object.fromEntries(
+    Object.entries(defaults).filter(([name]) => name in own || !taken.includes(fieldOf(name))),
+  );
+}
+
+function checkEntry(inputs: readonly Input[], index: number, topics: ConfigFile['topics']): void {
+  const input = inputs[index];
+  const { topic } = input;
+  const first = inputs.findIndex((other) => other.topic === topic);
+  if (first < index)
+    throw configError(
+      `inputs[${first}] and inputs[${index}] both read ${topic}. A topic has one mapping, so give each entry its own topic.`,
+    );
+  const output = Object.entries(topics).find(([role, name]) => role !== 'input' && name === topic);
+  if (output) throw configError(`inputs[${index}] reads ${topic}, which is also topics.${output[0]}`);
+  const key = APP_WIDE.find((each) => input[each] !== inputs[0][each]);
+  if (key)
+    throw configError(
+      `inputs[0] and inputs[${index}] differ in ${key}, which holds for the whole app. Set it once, as input.${key}.`,
+    );
+  try {
+    checkInputSettings(input);
+  } catch (error) {
+    throw error instanceof SieveError ? configError(`for inputs[${index}], ${error.message}`, error) : error;
+  }
+}
