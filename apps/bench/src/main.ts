@@ -77,10 +77,14 @@ await new Command('npm run bench --')
   .option('--only <pattern>', 'only the cases whose names match', (pattern) => new RegExp(pattern))
   .option(
     '--runs <count>',
-    'take medians of this many runs in drain, baseline, variants, engine and scaling',
+    'take medians of this many runs in drain, baseline, repartition, variants, engine and scaling',
     count,
   )
-  .option('--ticks <count>', 'the size of the backlog in drain, baseline, recovery, heap and variants', count)
+  .option(
+    '--ticks <count>',
+    'the size of the backlog in drain, baseline, repartition, recovery, heap and variants',
+    count,
+  )
   .option('--against <dir>', 'a built checkout for variants and state-bytes to compare with', builtCli)
   .addOption(new Option('--no-audit', 'do not check the output of drain').conflicts('json'))
   .addOption(

@@ -1,4 +1,5 @@
 import { SieveError } from '@ticksieve/engine';
+import { repartitionTopicName } from '@ticksieve/runtime';
 import type { Child } from '../measure/child';
 import { sum } from '../measure/statistics';
 import { cpuSeconds, peakResidentMb } from '../measure/usage';
@@ -6,7 +7,7 @@ import type { Session } from '../suite';
 import { PARTITIONS } from '../workload';
 import { DEFAULT_LAUNCH, type Contender } from './contender';
 import type { Backlog } from './feed';
-import { eachPartition, openLab, type App, type Lab } from './lab';
+import { eachPartition, endOffsets, openLab, type App, type Lab } from './lab';
 
 const POLL_MS = 100;
 
@@ -26,6 +27,8 @@ export interface DrainOptions {
   /** The share of them that is not timed. */
   readonly warmUpShare?: number;
   readonly mostSeconds?: number;
+  /** The app has `input.repartition`, and drains the whole backlog. */
+  readonly repartition?: boolean;
 }
 
 interface Sample {
@@ -36,17 +39,30 @@ interface Sample {
 }
 
 /** Progress is what the group has committed, which no contender can report early. */
-export function progressOf({ log }: Lab, app: App): () => Promise<number> {
+export function progressOf({ log }: Lab, app: App, topic = app.topics.input): () => Promise<number> {
   const offsets = new Array<number>(PARTITIONS).fill(0);
   return async () => {
     await eachPartition(async (partition) => {
       try {
-        offsets[partition] = (await log.committedOffset(app.name, app.topics.input, partition))?.offset ?? 0;
+        offsets[partition] = (await log.committedOffset(app.name, topic, partition))?.offset ?? 0;
       } catch (error) {
         if (!(error instanceof SieveError && error.remedy === 'retry')) throw error;
       }
     });
     return sum(offsets);
+  };
+}
+
+/** A forwarded tick counts once it is processed. Offsets count transaction markers too, so the end is checked apart. */
+function progressBeyondRepartition(lab: Lab, app: App, ticks: number): () => Promise<number> {
+  const topic = repartitionTopicName(app.name);
+  const [forwarded, processed] = [progressOf(lab, app), progressOf(lab, app, topic)];
+  return async () => {
+    const sent = await forwarded();
+    if (sent === 0) return 0;
+    const end = sent < ticks ? Infinity : sum(await endOffsets(lab.log, topic));
+    const committed = await processed();
+    return committed >= end ? ticks : Math.min(committed, ticks - 1);
   };
 }
 
@@ -57,7 +73,7 @@ async function watch(
   ticks: number,
   options: DrainOptions,
 ): Promise<DrainFigures> {
-  const progress = progressOf(lab, app);
+  const progress = options.repartition ? progressBeyondRepartition(lab, app, ticks) : progressOf(lab, app);
   const sample = (committed: number): Sample => ({
     ticks: committed,
     atMs: performance.now(),

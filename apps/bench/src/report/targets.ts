@@ -9,7 +9,15 @@ type Target = readonly [
   limit: number,
 ];
 
-function targets({ drainRatios, latencyRatios, engine, scaling, variants, stateBytes }: Tables): Target[] {
+function targets({
+  drainRatios,
+  latencyRatios,
+  engine,
+  scaling,
+  variants,
+  repartition,
+  stateBytes,
+}: Tables): Target[] {
   const cases = (rows: readonly Row[] | undefined, pattern: RegExp): Row[] | undefined =>
     rows?.filter((row) => pattern.test(String(row.case)));
   const batches = cases(engine, /in batches/);
@@ -20,6 +28,7 @@ function targets({ drainRatios, latencyRatios, engine, scaling, variants, stateB
     ['Ticks for each CPU-second, against Kafka Streams', drainRatios, 'perCpuSecond', 'at least', 4],
     ['Peak resident memory, against Kafka Streams', drainRatios, 'memory', 'at most', 0.4],
     ['p99 latency, against Kafka Streams', latencyRatios, 'p99', 'at most', 0.5],
+    ['Ticks a second through repartition, against keyed input', repartition, 'ofTheFirst', 'at least', 0.5],
     ['The engine alone, ticks a second', batches, 'ticksPerSecond', 'at least', 1_500_000],
     ['The engine alone, longest pause in ms', batches, 'longestPauseMs', 'at most', 10],
     ['Other feeds and settings, against the last release', otherVariants, 'timesTheOther', 'at least', 2],
