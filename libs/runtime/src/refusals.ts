@@ -65,6 +65,13 @@ export function topicRecreated(topic: string): SieveError {
   );
 }
 
+export function stateDeleted(topic: string): SieveError {
+  return refusal(
+    'topic_recreated',
+    `The topic ${topic} was deleted or re-created, and the state with it. ${RESET_WITHOUT_STATE}`,
+  );
+}
+
 export function inputLost(place: TopicPartition, offset: number, start: number, end: number): SieveError {
   return offset > end
     ? refusal(

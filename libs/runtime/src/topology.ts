@@ -1,6 +1,13 @@
 import type { Log, TopicInfo } from './ports/log';
 import type { TopicPartition } from './ports/probe';
-import { inputMissing, outputDeleted, sourceCountChanged, topicRecreated, topicUnfit } from './refusals';
+import {
+  inputMissing,
+  outputDeleted,
+  sourceCountChanged,
+  stateDeleted,
+  topicRecreated,
+  topicUnfit,
+} from './refusals';
 import type { RuntimeSettings } from './settings';
 
 const DEFAULT_MESSAGE_BYTES = 1_048_588;
@@ -126,10 +133,10 @@ export async function recheckTopics(
   const present = new Map<Topic, Topic>();
   for (const topic of topicsOf(topology)) {
     const now = await describe(log, topic.name);
-    if (now?.id !== topic.id)
-      throw [...inputs, source, state].includes(topic)
-        ? topicRecreated(topic.name)
-        : outputDeleted(topic.name);
+    if (now?.id !== topic.id) {
+      if (topic === state) throw stateDeleted(topic.name);
+      throw [...inputs, source].includes(topic) ? topicRecreated(topic.name) : outputDeleted(topic.name);
+    }
     present.set(topic, now);
   }
   const now = (topic: Topic): Topic => present.get(topic) as Topic;
