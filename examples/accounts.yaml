@@ -1,4 +1,4 @@
-# Features by account: a second app that reads the first one's clean topic.
+# Limits by account: a second app that reads the first one's clean topic.
 # The clean topic keeps each record as its producer wrote it, here with `account` and `device` fields.
 app: accounts
 topics:
@@ -17,11 +17,12 @@ input:
   # One account sees only some of an instrument's sequence numbers. The others are no gaps.
   constants: { seq: '' }
   skip: { kind: [QUOTE] }
-# An account's instruments share its clock, and one may be read long before another.
+# A copy or a bust may come at any time in the day.
 dedup: { horizon: 1d }
 features:
   - { name: notional_1m, fn: notional, window: 1m }
   - { name: trades_10m, fn: count, window: 10m }
   - { name: devices_1h, fn: distinct_parties, window: 1h }
 alerts:
+  - { name: turnover_limit, feature: notional_1m, above: 100000, clear: 80000 }
   - { name: many_devices, feature: devices_1h, above: 2 }

@@ -1,10 +1,11 @@
 import { readAll, withAdmin } from '@ticksieve/testkit';
 import { expect } from 'vitest';
 import type { App } from './harness/app';
-import { until } from './harness/until';
 import {
   cleanIds,
+  deleteTopic,
   expectFeaturesOf,
+  follow,
   idsOf,
   JSON_ONLY,
   produceJson,
@@ -53,11 +54,7 @@ function removeRecords(app: App, topic: string) {
   });
 }
 
-/** Runs the first command that the stop message names. */
-async function followAdvice(app: App) {
-  const [, command] = /`ticksieve ([^`]+)`/.exec(await refusal(app))!;
-  await app.command([...command.split(' '), '--yes']);
-}
+const followAdvice = async (app: App) => follow(app, await refusal(app));
 
 async function expectEachOnce(app: App, count: number) {
   await produceJson(app, trades(0, count + 100));
@@ -110,10 +107,6 @@ test('--keep-state refuses when committed ticks are nowhere to be found', async 
     stderr: expect.stringMatching(/Nothing was reset.*neither the input nor/),
   });
 
-  const state = `${app.name}.state`;
-  await withAdmin(app.addresses.brokers, async (admin) => {
-    await admin.deleteTopics({ topics: [state] });
-    await until('the deletion', async () => !(await admin.listTopics()).includes(state));
-  });
+  await deleteTopic(app, `${app.name}.state`);
   expect(await reset()).toMatchObject({ status: 1, stderr: expect.stringMatching(/checkpoint is not in/) });
 });

@@ -1,10 +1,13 @@
 import { freePort, withAdmin } from '@ticksieve/testkit';
 import { expect } from 'vitest';
-import type { App } from './harness/app';
-import { until } from './harness/until';
+import type { App, Settings } from './harness/app';
 import {
+  addPartitions,
   catchUp,
   cleanIds,
+  deleteTopic,
+  expectFeaturesOf,
+  follow,
   idsOf,
   JSON_ONLY,
   produce,
@@ -21,6 +24,16 @@ async function processed(app: App, partitions = 1) {
   return app;
 }
 
+/** All that `processed` sent comes again, with 50 new ticks. */
+async function expectEachOnce(app: App, changes?: Settings) {
+  await produceJson(app, trades(0, 150));
+  await app.catchUp(changes);
+  expect(await cleanIds(app)).toEqual(idsOf(trades(0, 150)));
+  await expectFeaturesOf(app, trades(0, 150));
+}
+
+const REPARTITIONED = { ...JSON_ONLY, input: { format: 'json', repartition: true } };
+
 test('a missing broker, registry or input topic is named', async ({ newApp }) => {
   const app = newApp();
   const nobody = `127.0.0.1:${await freePort()}`;
@@ -32,6 +45,8 @@ test('a missing broker, registry or input topic is named', async ({ newApp }) =>
   expect(broker).toMatch(new RegExp(`${nobody}.*kafka\\.brokers`));
   expect(registry).toMatch(new RegExp(`${nobody}.*registry\\.url`));
   expect(topic).toContain(app.topics.input);
+  await app.createInput(1);
+  await app.catchUp();
 });
 
 test('another partitioner stops the run without a commit, and the named fix loses nothing', async ({
@@ -45,13 +60,107 @@ test('another partitioner stops the run without a commit, and the named fix lose
   expect(await app.records('rejected')).toEqual([]);
 });
 
-test('a changed partition count is refused', async ({ newApp }) => {
-  const app = await processed(newApp(JSON_ONLY), 2);
-  await withAdmin(app.addresses.brokers, (admin) =>
-    admin.createPartitions({ topicPartitions: [{ topic: app.topics.input, count: 3 }] }),
+test('input with another key stops the run, and repartitioning it loses nothing', async ({ newApp }) => {
+  const app = newApp({ ...JSON_ONLY, input: { format: 'json', partitioner: 'murmur2' } });
+  await app.createInput(4);
+  const rows = trades(0, 2000, 25);
+  await produce(
+    app,
+    rows.map((row, index) => ({ partition: index % 4, value: JSON.stringify(row) })),
   );
-  await until('the new partition', async () => (await app.offsets()).length === 3);
-  expect(await refusal(app)).toMatch(/partition count.*from 2 to 3/s);
+  expect(await refusal(app)).toMatch(/input\.repartition: true/);
+  expect(await catchUp(app, REPARTITIONED)).toMatchObject({ accepted: 2000, rejected: 0 });
+  await expectFeaturesOf(app, rows);
+});
+
+test('a partition count that changes under a running app stops it, until it repartitions', async ({
+  newApp,
+}) => {
+  const app = await processed(newApp(JSON_ONLY), 2);
+  const running = app.start(['run']);
+  await running.ready();
+  expect(await app.start(['reset', '--yes']).ended).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/are running\. Stop them/),
+  });
+  await addPartitions(app, app.topics.input, 3);
+  expect(await running.ended).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/from 2 to 3.*input\.repartition: true/),
+  });
+  await expectEachOnce(app, REPARTITIONED);
+});
+
+test('repartitioning cannot be turned off, and turning it on again loses nothing', async ({ newApp }) => {
+  const app = await processed(newApp(REPARTITIONED), 2);
+  expect(await refusal(app, { input: { repartition: false } })).toMatch(/input\.repartition: true again/);
+  await expectEachOnce(app);
+});
+
+test('the advice for a repartition topic with more partitions emits nothing twice', async ({ newApp }) => {
+  const app = await processed(newApp(REPARTITIONED), 2);
+  await addPartitions(app, app.source, 3);
+  const message = await refusal(app);
+  expect(message).toMatch(/repartition has changed from 2 to 3.*Delete it/);
+  await deleteTopic(app, app.source);
+  expect(await refusal(app)).toMatch(/repartition was deleted.*--keep-state/);
+  await follow(app, message);
+  await expectEachOnce(app);
+});
+
+test('an output whose partitions do not fit is refused until it has the count named', async ({ newApp }) => {
+  const app = newApp(JSON_ONLY);
+  const topics = [{ topic: app.topics.clean, numPartitions: 2 }];
+  await withAdmin(app.addresses.brokers, (admin) => admin.createTopics({ topics, waitForLeaders: false }));
+  await app.createInput(3);
+  const [, count] = /Give it (\d+)/.exec(await refusal(app))!;
+  await addPartitions(app, app.topics.clean, Number(count));
+  await expectEachOnce(app);
+});
+
+test('a state topic that is deleted under a running app leaves only a plain reset', async ({ newApp }) => {
+  const app = await processed(newApp({ ...JSON_ONLY, idle: { every: 'off' } }));
+  const running = app.start(['run']);
+  await running.ready();
+  await deleteTopic(app, `${app.name}.state`);
+  const { stderr } = await running.ended;
+  expect(stderr).toMatch(/state was deleted.*cannot help/);
+  await app.wipeState();
+  expect(await refusal(app)).toMatch(/cannot be restored.*cannot help/);
+  await follow(app, stderr);
+  expect(await catchUp(app)).toMatchObject({ accepted: 100 });
+});
+
+test.for([
+  ['dedup.key', { dedup: { key: ['event_id', 'price'] } }],
+  ['the source', { input: { constants: { source: 'X' } } }],
+] as const)('a change of %s is refused until the state is given up', async ([name, changes], { newApp }) => {
+  const app = await processed(newApp(JSON_ONLY));
+  const { stderr } = await app.start(['run', '--until-caught-up'], changes).ended;
+  expect(stderr).toContain(name);
+  await follow(app, stderr, changes);
+  expect(await catchUp(app, changes)).toMatchObject({ accepted: 100 });
+});
+
+test('of two processes with one instanceId the first stops, and runs again with its own', async ({
+  newApp,
+}) => {
+  const app = await processed(newApp(JSON_ONLY), 2);
+  const first = app.start(['run'], { instanceId: 'one' });
+  await first.ready();
+  const second = app.start(['run'], { instanceId: 'one', state: { dir: `${app.stateDir}-2` } });
+  expect(await first.ended).toMatchObject({ status: 1, stderr: expect.stringMatching(/instanceId/) });
+  await expectEachOnce(app, { instanceId: 'two' });
+  expect(second.running).toBe(true);
+});
+
+test('the advice for deleted offsets emits nothing twice', async ({ newApp }) => {
+  const app = await processed(newApp(JSON_ONLY), 2);
+  await withAdmin(app.addresses.brokers, (admin) => admin.deleteGroups([app.name]));
+  const message = await refusal(app);
+  expect(message).toMatch(/deleted or has expired/);
+  await follow(app, message);
+  await expectEachOnce(app);
 });
 
 test('a re-created input topic is refused until a reset', async ({ newApp }) => {
@@ -78,13 +187,21 @@ test('input that was removed before it was read is refused', async ({ newApp }) 
   expect(await app.records('clean')).toHaveLength(100);
 });
 
-test('offsets that were moved from outside are refused', async ({ newApp }) => {
-  const app = await processed(newApp(JSON_ONLY));
-  const move = { groupId: app.name, topic: app.topics.input, partitions: [{ partition: 0, offset: '10' }] };
-  await withAdmin(app.addresses.brokers, (admin) => admin.setOffsets(move));
-  expect(await refusal(app)).toMatch(/outside.*reset/s);
-  expect(await app.records('clean')).toHaveLength(100);
-});
+test.for([
+  ['keyed', JSON_ONLY],
+  ['repartitioned', REPARTITIONED],
+] as const)(
+  'the advice for %s offsets that were moved from outside emits nothing twice',
+  async ([, settings], { newApp }) => {
+    const app = await processed(newApp(settings));
+    const move = { groupId: app.name, topic: app.topics.input, partitions: [{ partition: 0, offset: '10' }] };
+    await withAdmin(app.addresses.brokers, (admin) => admin.setOffsets(move));
+    const message = await refusal(app);
+    expect(message).toMatch(/outside.*reset/s);
+    await follow(app, message);
+    await expectEachOnce(app);
+  },
+);
 
 test('reset says what it means, needs a yes, and starts again from a time', async ({ newApp }) => {
   const app = newApp(JSON_ONLY);

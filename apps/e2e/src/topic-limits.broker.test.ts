@@ -45,6 +45,15 @@ async function alter(app: App, name: string, configs: Configs) {
   });
 }
 
+/** Changes the setting that the message names, as it says. */
+async function expectAdviceToWork(app: App, message: string, others: Configs = {}) {
+  const [, topic, name, value] = /The topic (\S+) .*Set its (\S+) to (?:at least )?(\w+)/.exec(message)!;
+  await alter(app, topic, { ...others, [name]: value });
+  await produceJson(app, trades(0, 200));
+  await app.catchUp();
+  expect(await cleanIds(app)).toEqual(idsOf(trades(0, 200)));
+}
+
 async function running(app: App) {
   await app.createInput(1);
   await produceJson(app, trades(0, 100));
@@ -118,6 +127,7 @@ test.for([
     expect(text).toContain(app.topics[role]);
     expect(text).toMatch(message);
   }
+  await expectAdviceToWork(app, stdout);
 });
 
 test.for([
@@ -133,6 +143,7 @@ test.for([
   await alter(app, `${app.name}.${role}`, configs);
   await until('the stop', () => !instance.running, 30_000);
   expect(await instance.ended).toMatchObject({ status: 1, stderr: expect.stringMatching(message) });
+  await expectAdviceToWork(app, instance.stderr, configs);
 });
 
 test('a deleted output topic stops it, and the next start goes on from the last commit', async ({

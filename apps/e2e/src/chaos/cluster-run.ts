@@ -1,10 +1,8 @@
-import { DEFAULT_SETTINGS, type EngineSettings } from '@ticksieve/engine';
-import { startServices } from '@ticksieve/testkit';
+import { startServices, type Services } from '@ticksieve/testkit';
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Findings } from '../audit/findings';
-import { auditByOracle } from '../audit/oracle-audit';
 import { compareWithUndisturbed } from '../audit/same-outputs';
 import { App } from '../harness/app';
 import { until } from '../harness/until';
@@ -13,52 +11,65 @@ import { SESSION_TIMEOUT_MS } from './faults';
 import { Instance } from './instance';
 import { Load } from './load';
 import { Storm } from './storm';
+import type { Trial } from './trials';
 
 const UNREACHABLE = /^ticksieve: .*(registry\.url|kafka\.brokers)/m;
-const PARTITIONS = 6;
-const ALERT = { name: 'buying', feature: 'pressure_1s', above: 0.6, clear: 0.2 };
 
-// The horizon is short, so that ids expire and their pages are deleted while the faults go on.
+// Unless a trial needs more, the horizon is short, so that ids expire and their pages are deleted while the faults go on.
 const CONFIGURATION = {
   dedup: { horizon: '1m' },
-  alerts: [ALERT],
   standbys: 1,
   kafka: { sessionTimeout: `${SESSION_TIMEOUT_MS}ms` },
 };
-const SETTINGS: EngineSettings = { ...DEFAULT_SETTINGS, horizonUs: 60e6, alerts: [ALERT] };
 
-/** Three brokers, three instances, a steady load and a storm of faults; then the audit. True when it passed. */
+/** Three brokers, and for each trial in turn a steady load, a storm of faults and the audit. True when all passed. */
 export async function runOnCluster(
+  trials: readonly Trial[],
   faults: number,
   seed: number,
   report: (line: string) => void,
 ): Promise<boolean> {
   const services = await startServices({ brokers: 3, proxied: true });
+  try {
+    for (const [index, trial] of trials.entries()) {
+      report(`Input: ${trial.name}`);
+      if (!(await runTrial(services, trial, faults, seed + index, report))) return false;
+    }
+    return true;
+  } finally {
+    await services.stop();
+  }
+}
+
+async function runTrial(
+  services: Services,
+  trial: Trial,
+  faults: number,
+  seed: number,
+  report: (line: string) => void,
+): Promise<boolean> {
   const app = new App(
     { brokers: services.cluster.brokers, registryUrl: services.registry.url },
-    CONFIGURATION,
+    { ...CONFIGURATION, ...trial.settings },
   );
-  const instances = [
-    new Instance(app, 'a', {}),
-    new Instance(app, 'b', { instanceId: 'b' }),
-    new Instance(app, 'c', { commit: { perPartition: true } }),
-  ];
+  const instances = Object.entries(trial.instances).map(([name, own]) => new Instance(app, name, own));
   let load: Load | undefined;
   let passed = false;
   try {
-    await app.createInput(PARTITIONS);
-    load = await Load.start(app, seed);
+    await app.createInput(trial.partitions);
     for (const instance of instances) {
       instance.start();
       await instance.ready();
     }
+    load = new Load(app, seed, await trial.openFeed(app, seed));
     const storm = new Storm({ ...services, app, dice: new Dice(seed) }, instances, report);
     await storm.run(faults);
 
     await load.stop();
-    await until('the group to catch up', () => app.isCaughtUp());
-    await until('every instance to be up', () => instances.every(({ isUp }) => isUp));
-    await Promise.all(instances.map((instance) => instance.retire('SIGTERM')));
+    await trial.finish(app, async () => {
+      await until('every instance to be up', () => instances.every(({ isUp }) => isUp));
+      await Promise.all(instances.map((instance) => instance.retire('SIGTERM')));
+    });
     report(`Faults: ${[...storm.landed].map(([name, count]) => `${count} ${name}`).join(', ')}.`);
     report(
       `Upstream transactions: ${Object.entries(load.counts)
@@ -67,7 +78,7 @@ export async function runOnCluster(
     );
 
     const findings = new Findings();
-    await auditByOracle(app, SETTINGS, findings);
+    await trial.audit(app, findings);
     await compareWithUndisturbed(app, findings);
     const stoppedWell = judgeStops(instances, report);
     report(findings.describe());
@@ -78,7 +89,6 @@ export async function runOnCluster(
     if (!passed) report(`The instances' logs are in ${keepLogs(instances)}.`);
     void load?.stop();
     await app.dispose();
-    await services.stop();
   }
 }
 

@@ -128,7 +128,9 @@ export const FAULTS: readonly Fault[] = [
     name: 'leader move',
     weight: 3,
     target: 'cluster',
-    strike: moveLeaders(({ name, topics }) => [topics.input, topics.clean, topics.features, `${name}.state`]),
+    strike: moveLeaders(({ name, topics, source }) => [
+      ...new Set([topics.input, source, topics.clean, topics.features, `${name}.state`]),
+    ]),
   },
   {
     name: 'coordinator move',

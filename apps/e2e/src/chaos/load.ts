@@ -1,47 +1,30 @@
-import type { Tick } from '@ticksieve/engine';
-import { TickGenerator } from '@ticksieve/generator';
 import type { Message, Producer } from 'kafkajs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import TICK_SCHEMA from '../../../../schemas/tick.avsc';
 import type { App } from '../harness/app';
 import { foreignProducer } from '../harness/foreign-producer';
-import { avroEncoder } from '../harness/value-decoder';
 import { Dice } from './dice';
 
-const TICKS_A_SECOND = 1000;
 const TRANSACTIONS_A_SECOND = 5;
+export const TICKS_A_SECOND = 1000;
+export const TICKS_A_TRANSACTION = TICKS_A_SECOND / TRANSACTIONS_A_SECOND;
 
-/**
- * A steady transactional feed with duplicates, disorder, gaps, amendments and bad records. One transaction
- * in five is aborted, and holds ticks that exist nowhere else, so any that leak show in the audit.
- */
+/** Gives the next transaction's records. One that aborts holds ticks that exist nowhere else. */
+export type Feed = (aborts: boolean) => Message[];
+
+/** A steady transactional producer. One transaction in five is aborted, so any ticks that leak show in the audit. */
 export class Load {
   readonly counts = { committed: 0, aborted: 0, interrupted: 0 };
   readonly #app: App;
   readonly #dice: Dice;
-  readonly #encode: (tick: object) => Buffer;
-  readonly #ticks: Iterator<Tick>;
+  readonly #messages: Feed;
   readonly #running: Promise<void>;
   #stopping = false;
 
-  private constructor(app: App, seed: number, encode: (tick: object) => Buffer) {
-    const stream = {
-      seed,
-      ticks: 1e8,
-      symbols: 60,
-      ticksPerSecond: TICKS_A_SECOND,
-      quoteShare: 0.1,
-      amendmentShare: 0.02,
-    };
+  constructor(app: App, seed: number, feed: Feed) {
     this.#app = app;
     this.#dice = new Dice(seed + 1);
-    this.#encode = encode;
-    this.#ticks = new TickGenerator({ ...stream, ids: 'random' })[Symbol.iterator]();
+    this.#messages = feed;
     this.#running = this.#run();
-  }
-
-  static async start(app: App, seed: number): Promise<Load> {
-    return new Load(app, seed, await avroEncoder(app.addresses.registryUrl, app.topics.input, TICK_SCHEMA));
   }
 
   /** It ends after a commit where it can, so that no transaction is left open. */
@@ -81,20 +64,5 @@ export class Load {
       this.counts[aborts ? 'aborted' : 'committed']++;
       await paced;
     } while (!this.#stopping);
-  }
-
-  #messages(aborts: boolean): Message[] {
-    const ticks = Array.from(
-      { length: TICKS_A_SECOND / TRANSACTIONS_A_SECOND },
-      () => this.#ticks.next().value as Tick,
-    );
-    const [first] = ticks;
-    const conflicting = { ...first, event_time_us: first.event_time_us + 1 };
-    const tooOld = { ...first, event_id: `old-${first.event_id}`, event_time_us: 1 };
-    const messages = [...ticks, conflicting, tooOld].map((tick) => ({
-      key: tick.symbol,
-      value: this.#encode(aborts ? { ...tick, event_id: `aborted-${tick.event_id}` } : tick),
-    }));
-    return [...messages, { key: first.symbol, value: Buffer.from('not a tick') }];
   }
 }

@@ -1,11 +1,12 @@
 import { brokerUnavailable, startServices } from '@ticksieve/testkit';
-import { Command, InvalidArgumentError } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { randomInt } from 'node:crypto';
 import { App } from '../harness/app';
 import { exitOnInterrupt } from '../harness/interrupt';
 import { runOnCluster } from './cluster-run';
 import { FAULTS } from './faults';
 import { killWhileDraining } from './killed-backlog';
+import { KEYED, REPARTITIONED } from './trials';
 
 const BACKLOG_KILLS = 5;
 
@@ -37,8 +38,8 @@ async function runOnBacklog(ticks: number, killCount: number, seed: number): Pro
   }
 }
 
-const { faults, seed, backlog } = new Command('npm run chaos --')
-  .description('Runs three instances on three real brokers under faults, and audits what they committed.')
+const { faults, seed, backlog, repartition } = new Command('npm run chaos --')
+  .description('Runs instances on three real brokers under faults, and audits what they committed.')
   .option('--faults <count>', `by default one of each of the ${FAULTS.length} kinds`, wholeNumber(1, 1000))
   .option('--seed <number>', 'fixes the stream and the choices', wholeNumber(0, 2 ** 31), randomInt(1e6))
   .option(
@@ -46,8 +47,14 @@ const { faults, seed, backlog } = new Command('npm run chaos --')
     `instead, drain this many on one broker, with SIGKILLs (by default ${BACKLOG_KILLS})`,
     wholeNumber(10_000, 3e6),
   )
+  .addOption(
+    new Option(
+      '--repartition',
+      'instead, two apps with repartitioned input in turn, each on two instances of two workers',
+    ).conflicts('backlog'),
+  )
   .parse()
-  .opts<{ faults?: number; seed: number; backlog?: number }>();
+  .opts<{ faults?: number; seed: number; backlog?: number; repartition?: true }>();
 
 exitOnInterrupt();
 const problem = await brokerUnavailable();
@@ -58,6 +65,6 @@ if (problem) {
 report(`Seed ${seed}`);
 const passed = await (backlog
   ? runOnBacklog(backlog, faults ?? BACKLOG_KILLS, seed)
-  : runOnCluster(faults ?? FAULTS.length, seed, report));
+  : runOnCluster(repartition ? REPARTITIONED : [KEYED], faults ?? FAULTS.length, seed, report));
 // The feed's client may still be retrying brokers that are gone.
 process.exit(passed ? 0 : 1);

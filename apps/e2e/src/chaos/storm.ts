@@ -80,9 +80,15 @@ export class Storm {
 
   async #everyPartitionCommits(): Promise<void> {
     const { app } = this.#stage;
-    const before = await app.offsets();
-    const advanced = async (): Promise<boolean> =>
-      (await app.offsets()).every(({ committed }, partition) => committed > before[partition].committed);
-    await until('every partition to commit again', advanced, RECOVERY_MS, 400);
+    for (const topic of new Set([app.topics.input, app.source])) {
+      const before = await app.offsets(topic);
+      // A partition of the repartition topic may be no symbol's home.
+      const advanced = async (): Promise<boolean> =>
+        (await app.offsets(topic)).every(
+          ({ committed, end }, partition) =>
+            committed > before[partition].committed || (topic !== app.topics.input && committed >= end),
+        );
+      await until(`every partition of ${topic} to commit again`, advanced, RECOVERY_MS, 400);
+    }
   }
 }

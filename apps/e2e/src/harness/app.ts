@@ -1,3 +1,4 @@
+import { repartitionTopicName } from '@ticksieve/runtime';
 import { readAll, uniqueName, withAdmin, type ReadRecord } from '@ticksieve/testkit';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
@@ -57,6 +58,12 @@ export class App {
     process.setMaxListeners(process.getMaxListeners() + 1).once('exit', this.#remove);
   }
 
+  /** The topic that the tasks with state read. */
+  get source(): string {
+    const { repartition } = (this.#settings.input ?? {}) as Settings;
+    return repartition ? repartitionTopicName(String(this.#settings.app)) : this.topics.input;
+  }
+
   /** A second app with the same settings and input, and outputs of its own. */
   twin(): App {
     const topics = { input: this.topics.input };
@@ -93,12 +100,11 @@ export class App {
   }
 
   /** By partition. It asks until it is answered, since a coordinator may be loading or moving. */
-  offsets(): Promise<Offsets[]> {
-    return until('the group offsets', () => this.#askOffsets().catch(() => undefined));
+  offsets(topic = this.topics.input): Promise<Offsets[]> {
+    return until('the group offsets', () => this.#askOffsets(topic).catch(() => undefined));
   }
 
-  #askOffsets(): Promise<Offsets[]> {
-    const topic = this.topics.input;
+  #askOffsets(topic: string): Promise<Offsets[]> {
     return withAdmin(this.addresses.brokers, async (admin) => {
       const [{ partitions }] = await admin.fetchOffsets({
         groupId: String(this.#settings.app),
@@ -112,8 +118,12 @@ export class App {
     });
   }
 
-  async isCaughtUp(): Promise<boolean> {
-    return (await this.offsets()).every(({ committed, end }) => committed >= end);
+  /** By default with the input and then the repartition topic, if there is one. */
+  async isCaughtUp(only?: string): Promise<boolean> {
+    for (const topic of new Set(only ? [only] : [this.topics.input, this.source])) {
+      if ((await this.offsets(topic)).some(({ committed, end }) => committed < end)) return false;
+    }
+    return true;
   }
 
   /** Committed records, read by kcat or the Java consumer. */

@@ -1,10 +1,11 @@
-import { sharedServices } from '@ticksieve/testkit';
+import { sharedServices, withAdmin } from '@ticksieve/testkit';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test as base, expect } from 'vitest';
 import { App, type Addresses, type Settings } from '../harness/app';
 import { countsIn } from '../harness/cli-process';
 import { foreignProducer } from '../harness/foreign-producer';
+import { until } from '../harness/until';
 
 /** Each `newApp` is cleaned up after its test. */
 export const testInTurn = base.extend<{
@@ -62,6 +63,20 @@ export function produceJson(app: App, rows: Record<string, unknown>[]) {
   );
 }
 
+export async function addPartitions(app: App, topic: string, count: number) {
+  await withAdmin(app.addresses.brokers, (admin) =>
+    admin.createPartitions({ topicPartitions: [{ topic, count }] }),
+  );
+  await until('the new partitions', async () => (await app.offsets(topic)).length === count);
+}
+
+export function deleteTopic(app: App, topic: string) {
+  return withAdmin(app.addresses.brokers, async (admin) => {
+    await admin.deleteTopics({ topics: [topic] });
+    await until('the deletion', async () => !(await admin.listTopics()).includes(topic));
+  });
+}
+
 export const catchUp = async (app: App, changes?: Settings) => countsIn(await app.catchUp(changes));
 
 /** Runs to the end of the input, which must fail with status 1, and returns the last words. */
@@ -69,6 +84,12 @@ export async function refusal(app: App, changes?: Settings) {
   const { status, stderr } = await app.start(['run', '--until-caught-up'], changes).ended;
   expect(status, stderr).toBe(1);
   return stderr.slice(stderr.lastIndexOf('ticksieve: '));
+}
+
+/** Runs the first command that a stop message names. */
+export async function follow(app: App, message: string, changes?: Settings) {
+  const [, command] = /`ticksieve ([^`]+)`/.exec(message)!;
+  await app.command([...command.split(' '), '--yes'], changes);
 }
 
 /** Order is only promised within a symbol. */
