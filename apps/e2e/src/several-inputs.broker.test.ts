@@ -72,4 +72,7 @@ test('trades and quotes of different shapes give the features of replay --merge'
   ]);
   expect(rejected).toMatchObject([{ topic }, { topic }]);
   expect(stderr).toContain('changes the event_id');
+
+  await app.command(['reset', '--keep-state', '--yes'], settings);
+  expect(await catchUp(app, settings)).toMatchObject({ duplicate: 600 });
 }, 120_000);
