@@ -79,9 +79,12 @@ export class EventTimeMerge implements TaskReader {
     const nowMs = this.#options.host.nowMs();
     this.#copier.clear(into);
     into.origins = this.#origins;
-    for (const { index, reader, held } of this.#partitions)
-      this.#silence.observe(index, reader.end, held > 0, nowMs);
-    this.#releaseMisdated();
+    const idle = this.#partitions.every(({ held }) => held === 0);
+    for (const { index, reader, held } of this.#partitions) {
+      if (held > 0) this.#silence.hold(index, nowMs);
+      this.#silence.observe(index, reader.end, idle, nowMs);
+    }
+    this.#releaseMisdated(nowMs);
     for (let more = true; more;) {
       await this.#refill(nowMs);
       more = this.#mayGoOn(nowMs) && this.#emit(into, nowMs);
@@ -108,7 +111,7 @@ export class EventTimeMerge implements TaskReader {
       while (partition.held < 2) {
         const polled = partition.poll();
         if (polled === false || !(await polled)) break;
-        if (!(await intake.decode(partition.records))) this.#irregular = true;
+        if (!(await intake.decode(partition.records))) partition.unsettled = partition.held;
         partition.noteTimes(intake.batch, engine.maxFutureUs);
       }
       if (partition.held < 2) this.#listen(partition);
@@ -146,13 +149,14 @@ export class EventTimeMerge implements TaskReader {
     const { index } = this.#origins;
     while (into.count < into.capacity && copier.size < BATCH_BYTES) {
       const partition = this.#queue.pop() as MergedPartition;
-      if (partition.dueUs !== partition.timeUs(0)) this.#irregular = true;
+      if (partition.dueUs !== partition.timeUs(0) || partition.unsettled > 0) this.#irregular = true;
       if (partition.dueUs > this.#highestUs) this.#highestUs = partition.dueUs;
       index[into.count] = partition.index;
       partition.moveNext(copier, into);
       if (partition.held < 2) {
         this.#short.add(partition);
-        this.#silence.observe(partition.index, partition.reader.end, true, nowMs);
+        this.#silence.hold(partition.index, nowMs);
+        this.#silence.observe(partition.index, partition.reader.end, false, nowMs);
         return true;
       }
       this.#enqueue(partition, nowMs);
@@ -171,10 +175,10 @@ export class EventTimeMerge implements TaskReader {
   }
 
   /** A tick that is ahead by less than a horizon would hold its partition back until the live ones got there. */
-  #releaseMisdated(): void {
+  #releaseMisdated(nowMs: number): void {
     const sinceMs = this.#silence.grewAtMs - (this.#options.patienceMs ?? Infinity);
     if (this.waitsFor !== 'input') return;
-    for (const partition of this.#queue.extract((each) => each.dueSinceMs < sinceMs && isMisdated(each))) {
+    for (const partition of this.#queue.extract((each) => each.dueSinceMs < sinceMs && isMisdated(each, nowMs))) {
       partition.dueUs = -Infinity;
       this.#queue.push(partition);
     }
@@ -190,9 +194,11 @@ export class EventTimeMerge implements TaskReader {
   }
 }
 
-function isMisdated(partition: MergedPartition): boolean {
+function isMisdated(partition: MergedPartition, nowMs: number): boolean {
+  // A time that has not come yet is wrong by however little it leads.
+  const leadUs = partition.timeUs(0) > 1000 * nowMs ? 0 : MISDATED_LEAD_US;
   for (let ahead = 1; ahead <= MISDATED_RUN; ahead++) {
-    if (dueBefore(partition.timeUs(0), partition.timeUs(ahead), MISDATED_LEAD_US) === -Infinity) return true;
+    if (dueBefore(partition.timeUs(0), partition.timeUs(ahead), leadUs) === -Infinity) return true;
   }
   return false;
 }

@@ -16,6 +16,8 @@ export class MergedPartition implements MergeInput {
   dueUs = -Infinity;
   /** The wall time since which its next record has been due. */
   dueSinceMs = 0;
+  /** So many of its next records have times that rest on an answer which may change. */
+  unsettled = 0;
   readonly records: RecordColumns;
   readonly #timeUs: Float64Array;
   readonly #carried = new RecordColumns(1);
@@ -68,6 +70,7 @@ export class MergedPartition implements MergeInput {
   }
 
   moveNext(copier: RecordCopier, into: RecordColumns): void {
+    if (this.unsettled > 0) this.unsettled--;
     if (this.#carried.count === 0) copier.append(this.records, this.#row++, into);
     else copier.append(this.#carried, --this.#carried.count, into);
     this.#carryLast();

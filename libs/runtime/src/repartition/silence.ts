@@ -17,13 +17,18 @@ export class Silence {
     this.#heldAtMs = new Float64Array(partitions).fill(-Infinity);
   }
 
-  /** `end` is the partition's stable end, or Infinity. `holds` says that it has records in hand. */
-  observe(index: number, end: number, holds: boolean, nowMs: number): void {
-    if (holds) this.#heldAtMs[index] = nowMs;
+  /** Notes that a partition has records in hand. */
+  hold(index: number, nowMs: number): void {
+    this.#heldAtMs[index] = nowMs;
+  }
+
+  /** `end` is the partition's stable end, or Infinity. `idle` says that no partition has a record in hand. */
+  observe(index: number, end: number, idle: boolean, nowMs: number): void {
     if (end === Infinity) return;
     if (end > this.#ends[index]) {
       // After a lull in all of them, each gets its patience anew. A burst reaches one partition before the others.
-      if (nowMs - this.grewAtMs >= this.#patienceMs) this.#heardAtMs.fill(nowMs);
+      // While a record waits there is no lull, or its wait would begin again.
+      if (idle && nowMs - this.grewAtMs >= this.#patienceMs) this.#heardAtMs.fill(nowMs);
       this.#heardAtMs[index] = this.grewAtMs = nowMs;
     }
     this.#ends[index] = end;
