@@ -178,7 +178,9 @@ export class EventTimeMerge implements TaskReader {
   #releaseMisdated(nowMs: number): void {
     const sinceMs = this.#silence.grewAtMs - (this.#options.patienceMs ?? Infinity);
     if (this.waitsFor !== 'input') return;
-    for (const partition of this.#queue.extract((each) => each.dueSinceMs < sinceMs && isMisdated(each, nowMs))) {
+    for (const partition of this.#queue.extract(
+      (each) => each.dueSinceMs < sinceMs && isMisdated(each, nowMs),
+    )) {
       partition.dueUs = -Infinity;
       this.#queue.push(partition);
     }

@@ -1,39 +1,33 @@
 import { decodeText, type SieveEvent } from '@ticksieve/engine';
 import { compareFeatures, Oracle } from '@ticksieve/oracle';
-import { repartitionTopicName, type RuntimeSettings } from '@ticksieve/runtime';
-import { compareAlerts, compareGaps, compareLastAlerts, compareLists, compareRecords } from './comparisons';
+import { stateTopicName, type RuntimeSettings } from '@ticksieve/runtime';
+import {
+  compareAlerts,
+  compareGaps,
+  compareLastAlerts,
+  compareLists,
+  compareRecords,
+  Finding,
+} from './comparisons';
 import { TOPICS } from './editions';
 import type { Promised } from './feed';
+import { backlogOrder, findOvertaking, nameOf, readInputs, stretchesOf, type Input } from './input-order';
 import type { StoredRecord } from './partition-log';
 import { Reference } from './reference';
 import { mapTick, type SimFeatures, type SimRejection } from './sim-codec';
 import type { World } from './world';
 
-interface Input extends StoredRecord {
-  readonly partition: number;
-  readonly text: string;
-}
-
-export class Finding extends Error {}
-
 function expectNone(fault: string | undefined, where: string): void {
   if (fault) throw new Finding(`${where}: ${fault}`);
 }
 
-function nameOf({ partition, offset }: { partition: number; offset: number }): string {
-  return `${partition}@${offset}`;
-}
-
-function headersOf({ headers }: StoredRecord): string {
-  return decodeText(headers);
-}
-
 /**
  * Judges a caught-up world by its committed topics alone. Verdicts and features must be the oracle's, and
- * bit for bit those of an undisturbed engine. Throws a `Finding`.
+ * bit for bit those of an undisturbed engine. After a `backlog`, each task must also have taken its records in
+ * the documented order. Throws a `Finding`.
  */
-export function audit(world: World, promised: readonly Promised[] = []): void {
-  const auditor = new Auditor(world);
+export function audit(world: World, promised: readonly Promised[] = [], backlog = false): void {
+  const auditor = new Auditor(world, backlog);
   auditor.run();
   for (const { answer, ...place } of promised) {
     const verdict = auditor.verdicts.get(nameOf(place));
@@ -49,35 +43,25 @@ class Auditor {
   readonly #inputs: Input[];
   readonly #rejections: SimRejection[];
   readonly #reasons: Map<string, string>;
+  readonly #backlog: Input[] | undefined;
+  readonly #stateTopic: string;
 
-  constructor(world: World) {
+  constructor(world: World, backlog: boolean) {
+    const [{ app, engine }] = world.editions;
     this.#world = world;
-    this.#inputs = world.broker
-      .partitionsOf(TOPICS.input)
-      .flatMap((log, partition) =>
-        log
-          .committed()
-          .map((record) => ({ ...record, partition, text: record.value ? decodeText(record.value) : '' })),
-      );
+    this.#inputs = readInputs(world);
+    this.#backlog = backlog ? backlogOrder(this.#inputs, engine) : undefined;
+    this.#stateTopic = stateTopicName(app);
     this.#rejections = world.read<SimRejection>(TOPICS.rejected);
     this.#reasons = new Map(this.#rejections.map((rejection) => [nameOf(rejection), rejection.reason]));
   }
 
   run(): void {
-    const { app, repartition } = this.#world.editions[0];
-    const source = repartition ? repartitionTopicName(app) : TOPICS.input;
-    const byHeaders = new Map(this.#inputs.map((input) => [headersOf(input), input]));
-    this.#world.broker.partitionsOf(source).forEach((log, partition) => {
-      const records = log.committed().map((record) => {
-        const input = byHeaders.get(headersOf(record));
-        if (!input) throw new Finding(`${source} has a record that was never committed upstream`);
-        return { offset: record.offset, input };
-      });
-      this.#partition(source, partition, records);
-    });
+    for (const partition of this.#world.broker.partitionsOf(this.#stateTopic).keys())
+      this.#partition(partition);
     for (const input of this.#inputs) {
       if (this.verdicts.has(nameOf(input))) continue;
-      if (!this.#undecodable(input)) throw new Finding(`${nameOf(input)} was lost on its way to ${source}`);
+      if (!this.#undecodable(input)) throw new Finding(`${nameOf(input)} was lost`);
       this.verdicts.set(nameOf(input), 'invalid');
     }
     const expected = this.#inputs
@@ -89,28 +73,30 @@ class Auditor {
     expectNone(compareLists(expected.sort(), actual.sort()), 'rejected');
   }
 
-  #partition(source: string, partition: number, records: readonly { offset: number; input: Input }[]): void {
-    const { broker, editions } = this.#world;
-    const commits = broker.commits.filter(
-      (commit) => commit.topic === source && commit.partition === partition,
+  #partition(partition: number): void {
+    const { broker } = this.#world;
+    const stretches = stretchesOf(this.#world, this.#inputs, partition);
+    this.#checkOrder(
+      stretches.flatMap(({ inputs }) => inputs),
+      partition,
     );
-    const first = editions[commits[0].edition];
+    const first = stretches[0].settings;
     const reference = new Reference(first.engine, first.tuning?.engineLimits);
     const oracle = new Oracle(first.engine);
     const emitted = this.#world.read<SimFeatures>(TOPICS.features, partition);
     const clean: string[] = [];
     const features: SimFeatures[] = [];
-    let next = 0;
-    for (const { edition, offset } of commits) {
-      reference.configure(editions[edition].engine);
-      oracle.configure(editions[edition].engine);
-      for (; next < records.length && records[next].offset < offset; next++) {
-        const { input } = records[next];
-        if (this.verdicts.has(nameOf(input))) throw new Finding(`${nameOf(input)} is in ${source} twice`);
-        const outcome = this.#judge(input, partition, editions[edition], reference, oracle);
+    for (const { settings, inputs, repartitioned } of stretches) {
+      reference.configure(settings.engine);
+      oracle.configure(settings.engine);
+      for (const input of inputs) {
+        if (this.verdicts.has(nameOf(input))) throw new Finding(`${nameOf(input)} was taken twice`);
+        const outcome = this.#judge(input, partition, settings, reference, oracle);
+        if (repartitioned && outcome.verdict === 'misrouted')
+          throw new Finding(`${nameOf(input)} was repartitioned to ${partition}, away from its state`);
         this.verdicts.set(nameOf(input), outcome.verdict);
         if (!outcome.features) continue;
-        clean.push(`${outcome.features.symbol} ${input.text} ${headersOf(input)}`);
+        clean.push(`${outcome.features.symbol} ${input.text} ${input.headers}`);
         features.push(outcome.features);
       }
     }
@@ -130,6 +116,13 @@ class Auditor {
     expectNone(fault, `alerts ${partition}`);
   }
 
+  #checkOrder(taken: readonly Input[], partition: number): void {
+    expectNone(findOvertaking(taken), `order ${partition}`);
+    const own = new Set(taken);
+    const expected = this.#backlog?.filter((input) => own.has(input));
+    if (expected) expectNone(compareLists(expected.map(nameOf), taken.map(nameOf)), `backlog ${partition}`);
+  }
+
   #judge(
     input: Input,
     partition: number,
@@ -139,7 +132,9 @@ class Auditor {
   ): ReturnType<Reference['push']> {
     const tick = mapTick(input.text, settings.mapping, input.timestampMs);
     if (!tick || this.#undecodable(input)) return { verdict: 'invalid' };
-    const home = this.#world.homeOf(tick.symbol, settings.repartition ? 'murmur2' : settings.partitioner);
+    // The state keeps the count and the partitioner that it began with.
+    const [{ repartition, partitioner }] = this.#world.editions;
+    const home = this.#world.homeOf(tick.symbol, this.#stateTopic, repartition ? 'murmur2' : partitioner);
     if (home !== partition) return { verdict: tick.skip ? 'skipped' : 'misrouted' };
     // Where the record's stamp lies far ahead, the wall clock decides. Either answer is right, but it must stand.
     // A lagging symbol's ticks are minutes behind their stamps, and are never `future`.

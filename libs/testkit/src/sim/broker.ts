@@ -11,11 +11,24 @@ export interface SimTopic {
   readonly configs: Readonly<Record<string, string>>;
 }
 
+/** What the auditor knows of a process. */
+export interface Author {
+  /** Which configuration it runs. */
+  readonly edition: number;
+  /** By their headers, the turn in which it last took merged records. */
+  readonly taken: ReadonlyMap<string, number>;
+}
+
+export interface Commit extends GroupOffset {
+  readonly author: Author;
+  /** The same for offsets that were committed together. */
+  readonly transaction: number;
+}
+
 /** One epoch of a transactional id. */
 export interface Session {
   readonly timeoutMs: number;
-  /** Which configuration its process runs, for the auditor. */
-  readonly edition: number;
+  readonly author: Author;
   fenced: boolean;
   transaction?: Transaction;
   /** Transactions ended so far. A request names its own, so that a late one cannot join the next. */
@@ -51,7 +64,7 @@ export class Broker {
   readonly coordinator: Coordinator;
   readonly offsets = new Map<string, GroupOffset>();
   /** Every offset that was committed, in order, with all the records of its transaction. */
-  readonly commits: (GroupOffset & { readonly edition: number })[] = [];
+  readonly commits: Commit[] = [];
   readonly #timeline: Timeline;
   readonly #chance: Chance;
   readonly #sessions = new Map<string, Session>();
@@ -79,6 +92,10 @@ export class Broker {
     });
   }
 
+  addPartitions(name: string, count: number): void {
+    this.partitionsOf(name).push(...Array.from({ length: count }, () => new PartitionLog()));
+  }
+
   deleteTopic(name: string): void {
     this.topics.delete(name);
     for (const [key, { topic }] of this.offsets) if (topic === name) this.offsets.delete(key);
@@ -102,15 +119,15 @@ export class Broker {
     return [...this.#pending].some(({ offsets }) => offsets.some(matches));
   }
 
-  openSession(id: string, timeoutMs: number, edition: number, opened: (session: Session) => void): void {
+  openSession(id: string, timeoutMs: number, author: Author, opened: (session: Session) => void): void {
     const earlier = this.#sessions.get(id);
     if (earlier) earlier.fenced = true;
     if (earlier?.transaction) {
-      earlier.transaction.waiters.push(() => this.openSession(id, timeoutMs, edition, opened));
+      earlier.transaction.waiters.push(() => this.openSession(id, timeoutMs, author, opened));
       this.#finish(earlier, false);
       return;
     }
-    const session = { timeoutMs, edition, fenced: false, ended: 0 };
+    const session = { timeoutMs, author, fenced: false, ended: 0 };
     this.#sessions.set(id, session);
     opened(session);
   }
@@ -191,7 +208,13 @@ export class Broker {
     transaction.committed = commit;
     transaction.cancelTimeout();
     const offsets = commit ? transaction.offsets : [];
-    this.commits.push(...offsets.map((offset) => ({ ...offset, edition: session.edition })));
+    this.commits.push(
+      ...offsets.map((offset) => ({
+        ...offset,
+        author: session.author,
+        transaction: transaction.offsetsOrder,
+      })),
+    );
     const markers = [...transaction.partitions].map((log) => (): void => log.mark(transaction));
     markers.push(() => {
       for (const offset of offsets) {

@@ -64,13 +64,33 @@ export const BUGS = {
       },
     })),
   /** Recovery runs old input under the new mapping. */
-  'rerun-under-new-rules': (ports, { mapping }) => ({ ...ports, decoder: () => ports.decoder(mapping) }),
+  'rerun-under-new-rules': (ports, { mapping }) => ({
+    ...ports,
+    decoder: (_, options) => ports.decoder(mapping, options),
+  }),
   /** A verdict that rested on the registry's answer of the moment is run again like any other. */
   'changeable-verdict-rerun': (ports) => ({
     ...ports,
-    async decoder(mapping) {
-      const decoder = await ports.decoder(mapping);
+    async decoder(mapping, options) {
+      const decoder = await ports.decoder(mapping, options);
       return { decode: async (records, batch) => (await decoder.decode(records, batch)) || true };
+    },
+  }),
+  /** A merge goes by something that differs from one reading to the next, and still calls its batches repeatable. */
+  'unrepeatable-merge': (ports) => ({
+    ...ports,
+    async decoder(mapping, options) {
+      const decoder = await ports.decoder(mapping, options);
+      return {
+        async decode(records, batch) {
+          const settled = await decoder.decode(records, batch);
+          // Only a merge decodes the records of one named partition.
+          if (records.origins?.places.length !== 1) return settled;
+          for (let row = 0; row < batch.count; row++)
+            batch.timeUs[row] -= Math.floor(50_000 * ports.host.random());
+          return settled;
+        },
+      };
     },
   }),
 } satisfies Record<string, Bug>;

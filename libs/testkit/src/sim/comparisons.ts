@@ -1,6 +1,8 @@
 import type { AlertSpec, EngineSettings, SieveEvent } from '@ticksieve/engine';
 import type { SimFeatures } from './sim-codec';
 
+export class Finding extends Error {}
+
 // Each of these names the first difference, or returns undefined.
 
 export function compareLists(expected: readonly string[], actual: readonly string[]): string | undefined {

@@ -1,8 +1,7 @@
 import { CLAIM_HEADER, type ClaimVerdict } from '@ticksieve/runtime';
-import { TOPICS } from './editions';
 import type { Outcome } from './partition-log';
 import type { SimTick } from './sim-codec';
-import type { Instance, Sending, World } from './world';
+import type { Instance, Place, Sending, World } from './world';
 
 const SYMBOLS = ['AAA', 'BB', 'C', 'DDDD', 'EE.L', '000001', 'GÖ'];
 /** These are timed well behind the wall clock, so that a tick can be misdated without being `future`. */
@@ -12,16 +11,11 @@ const LAG_MS = 600_000;
 const LEADS_MS = [800, 1_400, 1_400, 2_200, 61_000, 500_000];
 /** More misrouted records than this in a short input could rightly stop the run. */
 const MAX_STRAYS = 2;
+const DAY_US = 86_400_000_000;
 
 /** What a publisher was told, to be held against the outputs. */
-export interface Promised {
-  readonly partition: number;
-  readonly offset: number;
+export interface Promised extends Place {
   readonly answer: ClaimVerdict;
-}
-
-function timeOf(symbol: string, nowMs: number): number {
-  return (LAGGING.includes(symbol) ? nowMs - LAG_MS : nowMs) * 1000;
 }
 
 /** A feed with every kind of trouble in it. */
@@ -31,11 +25,19 @@ export class Feed {
   readonly #world: World;
   readonly #instances: () => readonly Instance[];
   readonly #seq = new Map<string, number>();
+  /** True where a symbol's ticks can meet from several partitions. */
+  readonly #merged: boolean;
+  readonly #lagging: readonly string[];
+  /** An input topic that gets nothing until this time. */
+  #silent = { topic: '', untilMs: 0 };
   #strays = 0;
 
   constructor(world: World, instances: () => readonly Instance[] = () => []) {
     this.#world = world;
     this.#instances = instances;
+    this.#merged = world.inputs.length > 1 || world.editions.some(({ repartition }) => repartition);
+    // Where only some symbols lag, most rows are far ahead of the next, and a merge seldom goes by time alone.
+    this.#lagging = this.#merged ? world.chance.pick([LAGGING, SYMBOLS, SYMBOLS, []]) : LAGGING;
   }
 
   /** Spreads about this many records over the time to come, in bursts. */
@@ -61,27 +63,51 @@ export class Feed {
     if (roll < 28 && earlier) {
       const kind = chance.pick(['CANCEL', 'CORRECT', 'RELEASE'] as const);
       const { symbol, event_id } = earlier;
-      const leadMs = LAGGING.includes(symbol) && chance.odds(0.2) ? chance.pick(LEADS_MS) : 0;
+      const leadMs = this.#lagging.includes(symbol) && chance.odds(0.2) ? chance.pick(LEADS_MS) : 0;
       return this.#publish({
         symbol,
         event_id,
         kind,
-        event_time_us: timeOf(symbol, nowMs + leadMs),
+        event_time_us: this.#timeOf(symbol, nowMs + leadMs),
         price: 99.5,
         qty: 2,
       });
     }
     const tick = this.#fresh(nowMs);
-    if (roll < 30) world.send('not a tick', { partition: world.homeOf(tick.symbol) });
+    if (roll < 30) world.send('not a tick', this.#route(tick));
     else if (roll < 32) this.#publish({ ...tick, skip: true });
     else if (roll < 35) this.#publish({ ...tick, schemaFromMs: nowMs + chance.int(0, 200) });
-    else if (roll < 39 && LAGGING.includes(tick.symbol)) this.#misdate(tick);
+    else if (roll < 39 && this.#lagging.includes(tick.symbol)) this.#misdate(tick);
     else if (roll < 39)
       this.#publish({ ...tick, event_time_us: (nowMs + 180) * 1000 }, { timestampMs: nowMs + 9_000 });
     else if (roll < 43) this.#inTransaction(tick);
     else if (roll < 44 && this.#strays++ < MAX_STRAYS) this.#publish(tick, { partition: 0 });
     else if (roll < 50) world.timeline.after(chance.int(0, 60), () => this.#publish(tick));
+    else if (roll < 52 && this.#merged)
+      this.#publish({ ...tick, event_time_us: tick.event_time_us + DAY_US, seq: undefined });
     else this.#publish(tick);
+  }
+
+  #timeOf(symbol: string, nowMs: number): number {
+    return (this.#lagging.includes(symbol) ? nowMs - LAG_MS : nowMs) * 1000;
+  }
+
+  #route({ symbol }: SimTick): { topic: string; partition: number } {
+    const world = this.#world;
+    const { broker, chance, editions, inputs, timeline } = world;
+    let [topic] = inputs;
+    if (inputs.length > 1) {
+      if (timeline.nowMs >= this.#silent.untilMs)
+        this.#silent = {
+          topic: chance.pick([...inputs, '', '']),
+          untilMs: timeline.nowMs + chance.int(50, 600),
+        };
+      topic = chance.pick(inputs.filter((name) => name !== this.#silent.topic));
+    }
+    const partition = editions[0].repartition
+      ? chance.int(0, broker.partitionsOf(topic).length - 1)
+      : world.homeOf(symbol, topic);
+    return { topic, partition };
   }
 
   #fresh(nowMs: number): SimTick {
@@ -94,20 +120,20 @@ export class Feed {
       seq,
       event_id: `${chance.int(0, 99)}-${seq}`,
       // Within the grace of its neighbours, so that a late tick is never taken for a sequence reset.
-      event_time_us: timeOf(symbol, nowMs) - chance.int(0, 20_000),
+      event_time_us: this.#timeOf(symbol, nowMs) - chance.int(0, 20_000),
       price: 100 + chance.int(-500, 500) / 100,
       qty: chance.int(1, 90) / 10,
     };
   }
 
   /**
-   * Sends a run of one to four outliers. Only the first has a sequence number, and only on keyed input: one that is
-   * overtaken fills its gap or resets the sequence, depending on when the wall clock reported that gap.
+   * Sends a run of one to four outliers. Only the first has a sequence number, and only where nothing is merged: one
+   * that is overtaken fills its gap or resets the sequence, depending on when the wall clock reported that gap.
    */
   #misdate(tick: SimTick): void {
-    const { chance, editions } = this.#world;
+    const { chance } = this.#world;
     const event_time_us = tick.event_time_us + 1000 * chance.pick(LEADS_MS);
-    this.#publish({ ...tick, event_time_us, seq: editions[0].repartition ? undefined : tick.seq });
+    this.#publish({ ...tick, event_time_us, seq: this.#merged ? undefined : tick.seq });
     for (let more = chance.pick([0, 0, 0, 1, 2, 3]); more > 0; more--)
       this.#publish({ ...tick, event_time_us, event_id: `${tick.event_id}+${more}`, seq: undefined });
   }
@@ -115,10 +141,10 @@ export class Feed {
   #inTransaction(tick: SimTick): void {
     const { broker, chance, timeline } = this.#world;
     const transaction: Outcome = { committed: undefined };
-    const { partition } = this.#world.send(tick, { transaction });
+    const { topic, partition } = this.#world.send(tick, { ...this.#route(tick), transaction });
     timeline.after(chance.int(1, 50), () => {
       transaction.committed = chance.odds(0.4);
-      broker.partitionsOf(TOPICS.input)[partition].mark(transaction);
+      broker.partitionsOf(topic)[partition].mark(transaction);
     });
   }
 
@@ -129,11 +155,8 @@ export class Feed {
       ? this.#instances().find(({ runtime }) => runtime.locate(tick.symbol)?.owner?.local)
       : undefined;
     const answer = owner?.runtime.awaitVerdict(tick.symbol, claim, 1_000);
-    const unkeyed = world.editions[0].repartition && {
-      partition: world.chance.int(0, world.broker.partitionsOf(TOPICS.input).length - 1),
-    };
     const place = world.send(tick, {
-      ...unkeyed,
+      ...this.#route(tick),
       ...sending,
       ...(owner && { headers: { [CLAIM_HEADER]: claim } }),
     });

@@ -1,5 +1,5 @@
 import { SieveError } from '@ticksieve/engine';
-import { stateTopicName } from '@ticksieve/runtime';
+import { stateTopicName, type RuntimeSettings } from '@ticksieve/runtime';
 import { SESSION_MS } from './editions';
 import { OPERATIONS, type Trap } from './process';
 import type { SimDisk } from './sim-disk';
@@ -18,12 +18,19 @@ export class Fleet {
   /** Instances that stopped when they should not have. */
   readonly failures: unknown[] = [];
   faults = 0;
+  /** An instance takes any of these each time that it starts. */
+  editions: readonly RuntimeSettings[];
+  /** Where set, it is put in place as soon as an instance stops and asks for `input.repartition`. */
+  remedy: readonly RuntimeSettings[] | undefined;
+  /** So many of the next instances to start are struck while they recover and catch up. */
+  ambushes = 0;
   readonly #world: World;
   readonly #nodes: Node[];
   #healed = false;
 
-  constructor(world: World, size: number) {
+  constructor(world: World, size: number, editions: readonly RuntimeSettings[]) {
     this.#world = world;
+    this.editions = editions;
     this.#nodes = Array.from({ length: size }, () => ({ disk: world.newDisk(), instance: undefined }));
     for (const node of this.#nodes) this.#startAfter(node, world.chance.int(0, 300));
   }
@@ -49,6 +56,12 @@ export class Fleet {
 
   heal(): void {
     this.#healed = true;
+  }
+
+  /** Restarts the instances that have another configuration. */
+  rollOut(editions: readonly RuntimeSettings[]): void {
+    this.editions = editions;
+    for (const { settings, runtime } of this.instances) if (!editions.includes(settings)) runtime.stop();
   }
 
   #strike(node: Node): void {
@@ -126,17 +139,29 @@ export class Fleet {
     const world = this.#world;
     node.instance = undefined;
     world.timeline.after(delayMs, () => {
-      const instance = world.start(world.chance.pick(world.editions), node.disk);
+      const instance = world.start(world.chance.pick(this.editions), node.disk);
       node.instance = instance;
+      if (this.ambushes > 0) {
+        this.ambushes--;
+        world.timeline.after(world.chance.int(10, 150), () => this.#strike(node));
+      }
       const restart = (): void => this.#startAfter(node, world.chance.int(1, SESSION_MS));
       instance.runtime.done.then(restart, (error: unknown) => {
         // A late join of a killed predecessor takes the seat back, and a freeze can outlast a stop.
         const expected =
           error instanceof SieveError && ['stop_timed_out', 'instance_fenced'].includes(error.code);
-        if (expected) restart();
+        if (expected || this.#mend(instance, error)) restart();
         else this.failures.push(error);
       });
     });
+  }
+
+  #mend({ settings }: Instance, error: unknown): boolean {
+    const asked = error instanceof SieveError && error.message.includes('Set input.repartition: true');
+    if (!asked || !this.remedy || settings.repartition) return false;
+    if (this.editions !== this.remedy) this.ambushes += this.#world.chance.int(1, 4);
+    this.editions = this.remedy;
+    return true;
   }
 
   #compact(): void {

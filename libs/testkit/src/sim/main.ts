@@ -1,5 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { BUGS } from './bugs';
+import { PLOT_NAMES, type PlotName } from './plot';
 import { simulate } from './simulate';
 
 const MAX_FINDINGS = 10;
@@ -14,8 +15,9 @@ const options = new Command('npm run sim --')
   .option('--seed <n>', 'replay this seed and print its story, or with --seeds, start from it', wholeNumber)
   .option('--seeds <count>', 'run this many seeds (default: 100)', wholeNumber)
   .addOption(new Option('--bug <name>', 'plant a protocol bug').choices(Object.keys(BUGS)))
+  .addOption(new Option('--plot <name>', 'give every seed this plot').choices(PLOT_NAMES))
   .parse()
-  .opts<{ seed?: number; seeds?: number; bug?: keyof typeof BUGS }>();
+  .opts<{ seed?: number; seeds?: number; bug?: keyof typeof BUGS; plot?: PlotName }>();
 
 const replaying = options.seed !== undefined && options.seeds === undefined;
 const first = options.seed ?? 1;
@@ -25,7 +27,11 @@ const totals = { seeds: 0, failed: 0, faults: 0, records: 0, commits: 0, steps: 
 const startedMs = performance.now();
 
 for (let seed = first; seed <= last && totals.failed < MAX_FINDINGS; seed++) {
-  const report = await simulate(seed, { bug, trace: replaying ? console.log : undefined });
+  const report = await simulate(seed, {
+    bug,
+    plot: options.plot,
+    trace: replaying ? console.log : undefined,
+  });
   totals.seeds++;
   for (const key of ['faults', 'records', 'commits', 'steps'] as const) totals[key] += report[key];
   if (report.finding === undefined) continue;

@@ -76,6 +76,17 @@ export function simDecoder(mapping: string, process: Process, registry: SimRegis
   };
 }
 
+/** Notes in `taken` the order in which the decoder is given merged records. */
+export function witnessed(decoder: TickDecoder, taken: Map<string, number>, turn: () => number): TickDecoder {
+  return {
+    decode(records, batch) {
+      for (let row = 0; records.origins && row < records.count; row++)
+        taken.set(decodeText(records.bytes, records.headersAt[row], records.headersLength[row]), turn());
+      return decoder.decode(records, batch);
+    },
+  };
+}
+
 export function featuresAt(
   batch: TickBatch,
   results: Results,

@@ -10,7 +10,7 @@ import type {
   Producer,
   TopicInfo,
 } from '@ticksieve/runtime';
-import type { Broker, Session } from './broker';
+import type { Author, Broker, Session } from './broker';
 import type { PartitionLog } from './partition-log';
 import type { Process } from './process';
 import { SimProducer } from './sim-producer';
@@ -26,12 +26,12 @@ export class SimLog implements Log {
   readCommitted = true;
   readonly #process: Process;
   readonly #broker: Broker;
-  readonly #edition: number;
+  readonly #author: Author;
 
-  constructor(process: Process, broker: Broker, edition: number) {
+  constructor(process: Process, broker: Broker, author: Author) {
     this.#process = process;
     this.#broker = broker;
-    this.#edition = edition;
+    this.#author = author;
   }
 
   describeTopic(name: string): Promise<TopicInfo | undefined> {
@@ -68,7 +68,7 @@ export class SimLog implements Log {
 
   async openProducer(id: string, timeoutMs: number): Promise<Producer> {
     const session = await this.#process.request<Session>('fence', (answer) =>
-      this.#broker.openSession(id, timeoutMs, this.#edition, answer),
+      this.#broker.openSession(id, timeoutMs, this.#author, answer),
     );
     return new SimProducer(this.#process, this.#broker, session);
   }

@@ -19,7 +19,7 @@ test.each([
   ["two producers' markers pass each other", 2842],
   ['a symbol is read, with no tick, under a deploy that is rolled back', 3273],
 ])('the audit holds where %s', async (_, seed) => {
-  expect((await simulate(seed)).finding).toBeUndefined();
+  expect((await simulate(seed, { plot: 'steady' })).finding).toBeUndefined();
 });
 
 test('a seed replays step for step, and another seed differs', async () => {
@@ -37,11 +37,13 @@ test('a seed replays step for step, and another seed differs', async () => {
 test.each(Object.keys(BUGS))(
   'the planted bug %s is caught, on a seed that passes without it',
   async (name) => {
+    // On live topics, only a recovery can show that a merge's order was not repeatable.
+    const plot = name === 'unrepeatable-merge' ? 'topics' : 'steady';
     let seed = 0;
     let finding;
     while (!finding && ++seed <= SEEDS_TO_CATCH_A_BUG)
-      ({ finding } = await simulate(seed, { bug: BUGS[name] }));
+      ({ finding } = await simulate(seed, { bug: BUGS[name], plot }));
     expect(finding).toBeDefined();
-    expect((await simulate(seed)).finding).toBeUndefined();
+    expect((await simulate(seed, { plot })).finding).toBeUndefined();
   },
 );

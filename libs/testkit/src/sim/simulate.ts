@@ -1,10 +1,12 @@
 import { SieveError } from '@ticksieve/engine';
-import { audit, Finding } from './audit';
+import { audit } from './audit';
 import type { Bug } from './bugs';
 import { Chance } from './chance';
-import { drawEditions, TOPICS } from './editions';
+import { Finding } from './comparisons';
+import { TOPICS } from './editions';
 import { Feed } from './feed';
 import { Fleet } from './fleet';
+import { drawPlot, drawPlotName, type Plot, type PlotName } from './plot';
 import type { SimTick } from './sim-codec';
 import { World } from './world';
 
@@ -12,6 +14,10 @@ const TROUBLE_MS = 2_500;
 const RECOVERY_LIMIT_MS = 30_000;
 /** Long enough for the wall clock to report every open gap. */
 const SETTLING_MS = 1_300;
+/** After the last record of a backlog: its transactions have ended, its schemas are known and its times have come. */
+const BACKLOG_AGE_MS = 400;
+/** How long faults go on once there is a backlog to work off. */
+const CATCH_UP_TROUBLE_MS = 1_000;
 const LOOK_UPS = 12;
 
 export interface RunReport {
@@ -26,38 +32,83 @@ export interface RunReport {
 /** One whole run: a feed and faults, then calm until the group has caught up, then the audit. */
 export async function simulate(
   seed: number,
-  options: { bug?: Bug; trace?: (line: string) => void } = {},
+  options: { bug?: Bug; plot?: PlotName; trace?: (line: string) => void } = {},
 ): Promise<RunReport> {
   const chance = new Chance(~seed);
-  const editions = drawEditions(chance);
+  const plot = drawPlot(options.plot ?? drawPlotName(new Chance(seed + 2 ** 30)), chance);
   const world = new World({
     seed,
-    partitions: chance.int(1, 4),
-    editions,
+    partitions: chance.int(1, plot.name === 'steady' ? 4 : 3),
+    moreInputs: plot.moreInputs,
+    editions: [...new Set([...plot.editions, ...plot.later])],
     tamper: options.bug,
     trace: options.trace,
   });
   const { timeline, broker } = world;
-  const fleet = new Fleet(world, chance.int(1, 3));
+  const backlog = plot.name === 'backlog';
+  const troubleMs = backlog ? CATCH_UP_TROUBLE_MS : TROUBLE_MS;
+  world.trace(`The plot is ${plot.name}`);
+  if (backlog) {
+    new Feed(world).schedule(chance.int(80, 180), TROUBLE_MS);
+    await timeline.run(TROUBLE_MS + BACKLOG_AGE_MS);
+  }
+  const fleet = new Fleet(world, chance.int(1, 3), plot.editions);
   const feed = new Feed(world, () => fleet.instances);
   let finding: string | undefined;
   try {
-    feed.schedule(chance.int(60, 140), TROUBLE_MS);
-    fleet.schedule(chance.int(4, 14), TROUBLE_MS);
+    if (backlog) fleet.ambushes = chance.int(2, 6);
+    else feed.schedule(chance.int(60, 140), troubleMs);
+    fleet.schedule(chance.int(4, 14), troubleMs);
     for (let left = LOOK_UPS; left > 0; left--)
-      timeline.after(chance.next() * TROUBLE_MS, () => lookUp(world, fleet, feed));
-    await timeline.run(TROUBLE_MS + 100);
+      timeline.after(chance.next() * troubleMs, () => lookUp(world, fleet, feed));
+    await unfold(plot, world, fleet, troubleMs + 100);
     fleet.heal();
     await settle(world, fleet);
-    audit(world, feed.promised);
+    audit(world, feed.promised, backlog);
   } catch (error) {
     finding =
       error instanceof Finding || error instanceof SieveError
         ? error.message
         : String((error as Error).stack);
   }
-  const records = broker.partitionsOf(TOPICS.input).reduce((sum, log) => sum + log.records.length, 0);
+  const records = world.inputs
+    .flatMap((topic) => broker.partitionsOf(topic))
+    .reduce((sum, log) => sum + log.records.length, 0);
   return { finding, faults: fleet.faults, records, commits: broker.commits.length, steps: timeline.steps };
+}
+
+/** Lets the time of the faults pass, with the change that the plot has in it. */
+async function unfold(
+  { name, editions, later }: Plot,
+  world: World,
+  fleet: Fleet,
+  forMs: number,
+): Promise<void> {
+  const { broker, chance, timeline } = world;
+  const endMs = timeline.nowMs + forMs;
+  if (name === 'added' || name === 'growth') {
+    await timeline.run(chance.int(300, forMs / 2));
+    await timeline.run(RECOVERY_LIMIT_MS, () => broker.commits.length > 0);
+  }
+  if (name === 'added') {
+    fleet.ambushes = chance.int(0, 3);
+    fleet.rollOut(later);
+    // A deploy may be rolled back for a while, which takes the topics away again.
+    if (chance.odds(0.5)) fleet.editions = [...editions, ...later];
+  } else if (name === 'growth') {
+    const count = chance.int(1, 2);
+    const topics = chance.odds(0.5) ? world.inputs : [chance.pick(world.inputs)];
+    world.trace(`${topics.join()} gains ${count} partitions`);
+    for (const topic of topics) broker.addPartitions(topic, count);
+    fleet.remedy = later;
+  }
+  await timeline.run(Math.max(endMs - timeline.nowMs, 0));
+  // An instance may notice new partitions only at its next routine check.
+  if (name === 'growth' && fleet.editions !== later) {
+    await timeline.run(RECOVERY_LIMIT_MS, () => fleet.editions === later);
+    await timeline.run(CATCH_UP_TROUBLE_MS);
+  }
+  if (name === 'added') fleet.rollOut(later);
 }
 
 async function settle(world: World, fleet: Fleet): Promise<void> {

@@ -6,7 +6,7 @@ import { Chance } from './chance';
 import { SIM_SETTINGS, TOPICS } from './editions';
 import type { Outcome } from './partition-log';
 import { Process } from './process';
-import { SIM_ENCODER, simDecoder, type SimRegistry, type SimTick } from './sim-codec';
+import { SIM_ENCODER, simDecoder, witnessed, type SimRegistry, type SimTick } from './sim-codec';
 import { SimDisk } from './sim-disk';
 import { SimLog } from './sim-log';
 import { START_MS, Timeline } from './timeline';
@@ -17,6 +17,7 @@ export type SimPorts = RuntimePorts & { readonly host: Process; readonly log: Si
 export interface Instance {
   readonly process: Process;
   readonly disk: SimDisk;
+  readonly settings: RuntimeSettings;
   readonly runtime: Runtime;
   /** Set when it has ended by itself. */
   ending?: { readonly counts?: Counts; readonly error?: unknown };
@@ -25,13 +26,22 @@ export interface Instance {
 export interface WorldOptions {
   readonly seed?: number;
   readonly partitions?: number;
+  /** Input topics besides the first. */
+  readonly moreInputs?: readonly string[];
   readonly editions?: readonly RuntimeSettings[];
   /** Stands between the runtime and its ports. */
   readonly tamper?: (ports: SimPorts, settings: RuntimeSettings) => RuntimePorts;
   readonly trace?: (line: string) => void;
 }
 
+export interface Place {
+  readonly topic: string;
+  readonly partition: number;
+  readonly offset: number;
+}
+
 export interface Sending {
+  readonly topic?: string;
   readonly partition?: number;
   readonly timestampMs?: number;
   readonly headers?: Readonly<Record<string, string>>;
@@ -46,16 +56,20 @@ export class World {
   readonly registry: SimRegistry = { downUntilMs: 0 };
   /** The configurations that instances were started with. */
   readonly editions: RuntimeSettings[];
+  readonly inputs: readonly string[];
   readonly #options: WorldOptions;
   #disks = 0;
   #sent = 0;
+  #turns = 0;
 
   constructor(options: WorldOptions = {}) {
     this.#options = options;
     this.editions = [...(options.editions ?? [SIM_SETTINGS])];
     this.chance = new Chance(options.seed ?? 1);
     this.broker = new Broker(this.timeline, this.chance);
-    this.broker.createTopic(TOPICS.input, options.partitions ?? 2, { 'max.message.bytes': '16000' });
+    this.inputs = [TOPICS.input, ...(options.moreInputs ?? [])];
+    for (const topic of this.inputs)
+      this.broker.createTopic(topic, options.partitions ?? 2, { 'max.message.bytes': '16000' });
   }
 
   newDisk(): SimDisk {
@@ -72,12 +86,17 @@ export class World {
     if (!this.editions.includes(settings)) this.editions.push(settings);
     const log: RuntimePorts['probe']['log'] = (_, message, fields) =>
       this.trace(`${disk.id} ${message} ${JSON.stringify(fields ?? {})}`);
+    const taken = new Map<string, number>();
     return {
       host,
-      log: new SimLog(host, this.broker, this.editions.indexOf(settings)),
+      log: new SimLog(host, this.broker, { edition: this.editions.indexOf(settings), taken }),
       disk: disk.mount(host),
       probe: this.#options.trace ? { ...SILENT_PROBE, log } : SILENT_PROBE,
-      decoder: (mapping) => simDecoder(mapping, host, this.registry),
+      decoder: (mapping, review) => {
+        const decoder = simDecoder(mapping, host, this.registry);
+        // Only a task's own decoder is given no options. The merge and recovery have theirs.
+        return review ? decoder : witnessed(decoder, taken, () => ++this.#turns);
+      },
       encoder: () => SIM_ENCODER,
     };
   }
@@ -86,7 +105,7 @@ export class World {
     const ports = this.portsFor(settings, disk);
     this.trace(`${disk.id} starts edition ${this.editions.indexOf(settings)}`);
     const runtime = startRuntime(settings, this.#options.tamper?.(ports, settings) ?? ports);
-    const instance: Instance = { process: ports.host, disk, runtime };
+    const instance: Instance = { process: ports.host, disk, settings, runtime };
     const end = (ending: Instance['ending']): void => {
       instance.ending = ending;
       instance.process.dead = true;
@@ -103,15 +122,19 @@ export class World {
     disk.crash(this.chance);
   }
 
-  homeOf(symbol: string, partitioner = this.editions[0].partitioner): number {
+  homeOf(symbol: string, topic = TOPICS.input, partitioner = this.editions[0].partitioner): number {
     const key = encodeText(symbol);
-    return partitionOf(partitioner, key, 0, key.length, this.broker.partitionsOf(TOPICS.input).length);
+    return partitionOf(partitioner, key, 0, key.length, this.broker.partitionsOf(topic).length);
   }
 
   /** Appends an input record. Its header makes it differ from every other. */
-  send(tick: SimTick | string, sending: Sending = {}): { partition: number; offset: number } {
+  send(tick: SimTick | string, sending: Sending = {}): Place {
     const symbol = typeof tick === 'string' ? '' : tick.symbol;
-    const { partition = this.homeOf(symbol), timestampMs = Math.ceil(this.timeline.nowMs) } = sending;
+    const {
+      topic = TOPICS.input,
+      partition = this.homeOf(symbol, topic),
+      timestampMs = Math.ceil(this.timeline.nowMs),
+    } = sending;
     const record = {
       key: symbol ? encodeText(symbol) : null,
       value: encodeText(typeof tick === 'string' ? tick : JSON.stringify(tick)),
@@ -119,8 +142,9 @@ export class World {
       timestampMs,
     };
     return {
+      topic,
       partition,
-      offset: this.broker.partitionsOf(TOPICS.input)[partition].append(record, sending.transaction),
+      offset: this.broker.partitionsOf(topic)[partition].append(record, sending.transaction),
     };
   }
 
@@ -139,7 +163,7 @@ export class World {
       broker
         .partitionsOf(topic)
         .every(({ end }, partition) => broker.offsetOf(topic, partition)?.offset === end);
-    return broker.quiet && done(TOPICS.input) && done('sim.repartition');
+    return broker.quiet && this.inputs.every(done) && done('sim.repartition');
   }
 
   /** Lets virtual time run until the promise settles. */
