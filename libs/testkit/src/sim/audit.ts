@@ -118,8 +118,19 @@ class Auditor {
 
   #checkOrder(taken: readonly Input[], partition: number): void {
     expectNone(findOvertaking(taken), `order ${partition}`);
-    const own = new Set(taken);
-    const expected = this.#backlog?.filter((input) => own.has(input));
+    const turns = new Map(taken.map(({ headers }, turn) => [headers, turn]));
+    for (const rerun of this.#world.reruns) {
+      const again = rerun.flatMap((headers) => turns.get(headers) ?? []);
+      const first = taken.slice(again[0], again[0] + again.length);
+      expectNone(
+        compareLists(
+          first.map(nameOf),
+          again.map((turn) => nameOf(taken[turn])),
+        ),
+        `recovery ${partition}`,
+      );
+    }
+    const expected = this.#backlog?.filter((input) => turns.has(input.headers));
     if (expected) expectNone(compareLists(expected.map(nameOf), taken.map(nameOf)), `backlog ${partition}`);
   }
 

@@ -87,7 +87,7 @@ export const BUGS = {
           // Only a merge decodes the records of one named partition.
           if (records.origins?.places.length !== 1) return settled;
           for (let row = 0; row < batch.count; row++)
-            batch.timeUs[row] -= Math.floor(50_000 * ports.host.random());
+            batch.timeUs[row] -= Math.floor(1e6 * ports.host.random());
           return settled;
         },
       };

@@ -76,12 +76,18 @@ export function simDecoder(mapping: string, process: Process, registry: SimRegis
   };
 }
 
-/** Notes in `taken` the order in which the decoder is given merged records. */
-export function witnessed(decoder: TickDecoder, taken: Map<string, number>, turn: () => number): TickDecoder {
+/** Tells `note` the headers of each record that the decoder is given from a merge of these topics. */
+export function witnessed(
+  decoder: TickDecoder,
+  topics: readonly string[],
+  note: (headers: string) => void,
+): TickDecoder {
   return {
     decode(records, batch) {
-      for (let row = 0; records.origins && row < records.count; row++)
-        taken.set(decodeText(records.bytes, records.headersAt[row], records.headersLength[row]), turn());
+      const places = records.origins?.places ?? [];
+      const merged = places.length > 1 && places.every(({ topic }) => topics.includes(topic));
+      for (let row = 0; merged && row < records.count; row++)
+        note(decodeText(records.bytes, records.headersAt[row], records.headersLength[row]));
       return decoder.decode(records, batch);
     },
   };

@@ -57,6 +57,8 @@ export class World {
   /** The configurations that instances were started with. */
   readonly editions: RuntimeSettings[];
   readonly inputs: readonly string[];
+  /** For each recovery, the headers of the merged records that it ran again, in order. */
+  readonly reruns: string[][] = [];
   readonly #options: WorldOptions;
   #disks = 0;
   #sent = 0;
@@ -94,8 +96,11 @@ export class World {
       probe: this.#options.trace ? { ...SILENT_PROBE, log } : SILENT_PROBE,
       decoder: (mapping, review) => {
         const decoder = simDecoder(mapping, host, this.registry);
-        // Only a task's own decoder is given no options. The merge and recovery have theirs.
-        return review ? decoder : witnessed(decoder, taken, () => ++this.#turns);
+        // A task's own decoder is given no options, and that of its recovery is.
+        if (!review) return witnessed(decoder, this.inputs, (headers) => taken.set(headers, ++this.#turns));
+        const rerun: string[] = [];
+        this.reruns.push(rerun);
+        return witnessed(decoder, this.inputs, (headers) => rerun.push(headers));
       },
       encoder: () => SIM_ENCODER,
     };
