@@ -59,7 +59,7 @@ test('each rejection is sent once with its own bytes, whatever the filters', asy
 test("a misrouted tick goes to its symbol's partition, and a file's rows are reported", async ({
   newApp,
 }) => {
-  const app = newApp(JSON_ONLY);
+  const app = newApp({ ...JSON_ONLY, input: { ...JSON_ONLY.input, partitioner: 'murmur2' } });
   const [stray, early, ...rows] = trades(0, 40, 1);
   const published = [
     ...rows,

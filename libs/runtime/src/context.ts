@@ -1,6 +1,6 @@
 import { batchRowsFor } from '@ticksieve/engine';
 import type { MemoryBudget } from '@ticksieve/engine';
-import { Claims } from './queries/claims';
+import type { Claims } from './queries/claims';
 import { Producers } from './transaction/producers';
 import { errorFields, type Scope } from './flow/scope';
 import { Turns } from './flow/turns';
@@ -9,7 +9,7 @@ import type { Profile } from './group/assignment';
 import type { Log } from './ports/log';
 import type { Recent } from './queries/recent';
 import { BacklogWatch } from './repartition/backlog-watch';
-import { resolveRouting } from './routing';
+import { resolveRouting, type RouteFinder } from './routing/resolve';
 import { DEFAULT_TUNING, type RuntimePorts, type RuntimeSettings, type Tuning } from './settings';
 import { MappingGuard } from './state/mapping-guard';
 import { Stores } from './state/stores';
@@ -23,6 +23,7 @@ export interface Setup {
   readonly mappings: MappingGuard;
   readonly profile: Profile;
   readonly recent: Recent;
+  readonly claims: Claims;
 }
 
 /** What the partitions of one instance share. */
@@ -46,7 +47,8 @@ export class Context {
   /** Each engine's share. The object is replaced when the share changes. */
   budget: MemoryBudget;
 
-  constructor(scope: Scope, { settings, ports, topology, mappings, profile, recent }: Setup, member: Member) {
+  constructor(scope: Scope, setup: Setup, member: Member) {
+    const { settings, ports, topology, mappings, profile, recent, claims } = setup;
     const { host, probe, log } = ports;
     const { app, commitEveryMs } = settings;
     const { instanceId } = profile;
@@ -62,7 +64,7 @@ export class Context {
     this.instanceId = instanceId;
     this.stores = new Stores(ports.disk, host, app);
     this.turns = new Turns(host);
-    this.claims = new Claims(host);
+    this.claims = claims;
     this.backlog = settings.repartition ? new BacklogWatch(host, log, app, topology.input.name) : undefined;
     this.budget = this.#share(1);
     const group = log.openGroup({
@@ -122,14 +124,24 @@ export function persist<T>(scope: Scope, ports: RuntimePorts, work: () => T | Pr
 
 export async function prepare(
   scope: Scope,
-  { settings: configured, ports, recent }: Pick<Setup, 'settings' | 'ports' | 'recent'>,
+  { settings: configured, ports, recent, claims }: Pick<Setup, 'settings' | 'ports' | 'recent' | 'claims'>,
   { instanceId, exclusive }: Pick<Profile, 'instanceId' | 'exclusive'>,
+  findRoute: RouteFinder,
 ): Promise<Setup> {
-  const settings = await persist(scope, ports, () => resolveRouting(ports.log, configured));
+  const settings = await persist(scope, ports, () => resolveRouting(scope, ports, configured, findRoute));
   const topology = await persist(scope, ports, () => prepareTopics(ports.log, settings));
   const { httpAddress, standbys } = settings;
   const { name: topic, partitions } = topology.source;
-  const profile = { instanceId, httpAddress, topic, partitions, standbys, exclusive, oneRepartitioner: true };
+  const profile = {
+    instanceId,
+    httpAddress,
+    topic,
+    partitions,
+    standbys,
+    exclusive,
+    oneRepartitioner: true,
+    route: settings.choice?.route,
+  };
   return {
     settings,
     ports,
@@ -137,5 +149,6 @@ export async function prepare(
     mappings: new MappingGuard(settings, ports, topology),
     profile,
     recent,
+    claims,
   };
 }

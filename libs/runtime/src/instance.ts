@@ -7,9 +7,15 @@ import { CLOSED, errorFields, Scope } from './flow/scope';
 import type { Runtime } from './queries/inspection';
 import { Overview } from './queries/overview';
 import { preflight } from './preflight';
+import { Claims } from './queries/claims';
 import { Recent } from './queries/recent';
+import { bySample } from './routing/resolve';
+import { Reroute } from './routing/route';
 import type { RuntimePorts, RuntimeSettings } from './settings';
 import { recheckTopics, sizeWarnings } from './topology';
+
+/** The first tick that tells the partitioners apart may fit one by chance, so the choice waits for more. */
+const EVIDENCE_WAIT_MS = 500;
 
 /** Joins the group and processes, until `stop` or a failure that a person has to mend. */
 export function startRuntime(settings: RuntimeSettings, ports: RuntimePorts): Runtime {
@@ -20,13 +26,16 @@ class Instance extends Overview implements Runtime {
   readonly done: Promise<Counts>;
   readonly #settings: RuntimeSettings;
   readonly #ports: RuntimePorts;
-  readonly #scope: Scope;
+  readonly #claims: Claims;
+  /** That of the present assembly. */
+  #scope: Scope;
   #stopping = false;
 
   constructor(settings: RuntimeSettings, ports: RuntimePorts) {
     super(settings.instanceId ?? ports.disk.id, new Recent());
     this.#settings = settings;
     this.#ports = ports;
+    this.#claims = new Claims(ports.host);
     this.#scope = new Scope(ports.host);
     this.done = this.#run();
   }
@@ -42,9 +51,28 @@ class Instance extends Overview implements Runtime {
   };
 
   async #run(): Promise<Counts> {
+    await this.#serve();
+    while (this.#rerouting) {
+      const reroute = this.#scope.reason as Reroute;
+      this.manager = undefined;
+      this.#scope = new Scope(this.#ports.host);
+      await this.#serve(reroute);
+    }
+    this.#claims.close();
+    const { reason } = this.#scope;
+    if (reason !== CLOSED && !(reason instanceof Reroute)) throw reason;
+    return this.recent.tally.counts();
+  }
+
+  get #rerouting(): boolean {
+    return this.#scope.reason instanceof Reroute && !this.#stopping;
+  }
+
+  /** Works under one route until the scope ends. */
+  async #serve(reroute?: Reroute): Promise<void> {
     const scope = this.#scope;
     try {
-      const manager = await this.#assemble();
+      const manager = await this.#assemble(reroute);
       this.manager = manager;
       this.#watch(manager).catch(scope.end);
       if (this.#settings.untilCaughtUp) caughtUp(scope, manager).then(this.stop, scope.end);
@@ -53,15 +81,15 @@ class Instance extends Overview implements Runtime {
       scope.end(error);
     }
     if (this.manager) await this.#close(this.manager);
-    if (scope.reason !== CLOSED) throw scope.reason;
-    return this.recent.tally.counts();
   }
 
-  async #assemble(): Promise<TaskManager> {
+  async #assemble(reroute?: Reroute): Promise<TaskManager> {
     const [scope, settings, ports] = [this.#scope, this.#settings, this.#ports];
     checkSettings(settings.engine);
     const role = { instanceId: this.instanceId, exclusive: false };
-    const setup = await prepare(scope, { settings, ports, recent: this.recent }, role);
+    if (reroute?.source === 'records' && reroute.route !== 'repartition') await scope.sleep(EVIDENCE_WAIT_MS);
+    const shared = { settings, ports, recent: this.recent, claims: this.#claims };
+    const setup = await prepare(scope, shared, role, bySample(reroute?.route));
     for (const warning of sizeWarnings(setup.topology)) ports.probe.log('warn', warning, {});
     await scope.race(preflight(setup));
     await persist(scope, ports, () => setup.mappings.check(scope));
@@ -72,9 +100,10 @@ class Instance extends Overview implements Runtime {
 
   async #watch(manager: TaskManager): Promise<never> {
     const { log, probe, settings, stores, topology, tuning } = manager.context;
+    const scope = this.#scope;
     for (;;) {
-      await this.#scope.sleep(tuning.topicCheckMs);
-      const inputs = await this.#scope.retry(
+      await scope.sleep(tuning.topicCheckMs);
+      const inputs = await scope.retry(
         () => recheckTopics(log, settings, topology),
         (error) => probe.log('warn', 'The topics cannot be checked', errorFields(error)),
       );
@@ -84,11 +113,11 @@ class Instance extends Overview implements Runtime {
   }
 
   async #close(manager: TaskManager): Promise<void> {
-    const { claims, producers, membership, stores } = manager.context;
-    claims.close();
+    const { producers, membership, stores } = manager.context;
+    if (!this.#rerouting) this.#claims.close();
     await producers.closed();
-    // An instance with a name of its own is expected back, and its partitions wait for it.
-    await membership.close(this.#settings.instanceId === undefined);
+    // An instance with a name of its own, or with a new route, is expected back, and its partitions wait for it.
+    await membership.close(this.#settings.instanceId === undefined && !this.#rerouting);
     await manager.closed();
     await stores.close();
   }

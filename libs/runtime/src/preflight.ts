@@ -1,23 +1,21 @@
 import { hasRemedy, Scope } from './flow/scope';
 import type { TopicPartition } from './ports/probe';
-import { resolveRouting } from './routing';
 import type { RuntimePorts, RuntimeSettings } from './settings';
 import { rebind } from './state/binding';
 import { decodeOffsetMetadata } from './task/offset-metadata';
 import { MappingGuard } from './state/mapping-guard';
 import { partitionsOf, type Topology } from './topology';
 
-interface Start {
+export interface Start {
   readonly settings: RuntimeSettings;
   readonly ports: Pick<RuntimePorts, 'host' | 'log' | 'decoder'>;
   readonly topology: Topology;
 }
 
-/** Throws where `run` would refuse the configuration for the stored state. It writes nothing. */
+/** Throws where `run` would refuse the configuration for the stored state. The routing must be resolved. It writes nothing. */
 export async function checkStoredState(start: Start): Promise<void> {
-  const { ports, topology } = start;
-  const settings = await resolveRouting(ports.log, start.settings);
-  await preflight({ ...start, settings });
+  const { settings, ports, topology } = start;
+  await preflight(start);
   await new MappingGuard(settings, ports, topology).check(new Scope(ports.host));
 }
 

@@ -140,19 +140,19 @@ export function cannotKeepState(place: TopicPartition, fault: string): SieveErro
   );
 }
 
+/** It never names the other partitioner, since with mixed producers that would only lead back here. */
 export function misrouted(
   place: TopicPartition,
-  partitioner: Partitioner,
-  fitting: Partitioner | undefined,
+  { partitioner, choice }: { readonly partitioner: Partitioner; readonly choice?: unknown },
 ): SieveError {
-  const fix = fitting
-    ? `They fit ${fitting}: set input.partitioner: ${fitting}.`
-    : "Set input.partitioner to the producers' own (murmur2 or crc32), or, if they do not key by symbol, " +
-      'set input.repartition: true.';
+  const rule = choice ? `${partitioner}, which this app has chosen` : `input.partitioner: ${partitioner}`;
+  const orChoose = choice
+    ? ''
+    : ' An app that has accepted no tick yet can set input.partitioner: auto instead.';
   return refusal(
     'misrouted',
-    `Most recent records of ${nameOf(place)} are not on their symbol's partition under input.partitioner: ` +
-      `${partitioner}. They were not committed. ${fix}`,
+    `Most recent records of ${nameOf(place)} are not on their symbol's partition under ${rule}. They were not ` +
+      `committed. Set input.repartition: true, which takes any keying and keeps all state.${orChoose}`,
   );
 }
 

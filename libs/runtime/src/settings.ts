@@ -5,6 +5,7 @@ import type { Host } from './ports/host';
 import type { Log } from './ports/log';
 import type { Probe } from './ports/probe';
 import type { Disk } from './ports/store';
+import type { Choice } from './routing/route';
 
 export interface RuntimeSettings {
   /** The consumer group, and the prefix of transactional ids and internal topics. */
@@ -28,6 +29,8 @@ export interface RuntimeSettings {
   readonly identity: Readonly<Record<string, string>>;
   readonly partitioner: Partitioner;
   readonly repartition: boolean;
+  /** Present under `input.partitioner: auto`. `resolveRouting` settles it, and sets the two above to match. */
+  readonly choice?: Choice;
   readonly emit: 'all' | 'latest';
   /** The most that the features' names and values add to a features record. */
   readonly featureBytes?: number;

@@ -1,7 +1,18 @@
-import { prepareTopics, sizeWarnings, topicsOf, type Log } from '@ticksieve/runtime';
+import {
+  bySample,
+  prepareTopics,
+  resolveRouting,
+  Scope,
+  SILENT_PROBE,
+  sizeWarnings,
+  topicsOf,
+  type Log,
+} from '@ticksieve/runtime';
 import type { Config } from '../config';
-import { runtimeSettings } from '../run/wiring';
+import { NODE_HOST } from '../run/node-host';
+import { codecPorts, runtimeSettings } from '../run/wiring';
 import type { Finding } from './finding';
+import { checkSample } from './sample';
 import { checkState } from './state';
 
 /** Rehearses the start of `run`, which throws for a topic that it would refuse. Nothing is created. */
@@ -15,12 +26,17 @@ export async function checkTopics(log: Log, config: Config): Promise<Finding[]> 
     },
     topicConfigs: async (topic) => planned.get(topic)?.configs ?? log.topicConfigs(topic),
   };
-  const topology = await prepareTopics(rehearsal as Log, runtimeSettings(config));
+  const impatient = { ...config, registry: { ...config.registry, schemaWaitMs: 0 } };
+  const ports = { host: NODE_HOST, log, ...codecPorts(impatient, SILENT_PROBE, { registers: false }) };
+  const settings = await resolveRouting(new Scope(NODE_HOST), ports, runtimeSettings(config), bySample());
+  const topology = await prepareTopics(rehearsal as Log, settings);
+  const start = { settings, ports, topology };
   const topics = topicsOf(topology).map(({ name, partitions }): Finding => ({
     level: 'ok',
     text: `topic ${name} ${planned.has(name) ? 'will be created' : 'exists'} (partitions: ${partitions})`,
   }));
   if (!planned.has(topology.state.name) && !planned.has(topology.source.name))
-    topics.push(await checkState(log, config, topology));
+    topics.push(await checkState(start));
+  if (topics.every(({ level }) => level !== 'problem')) topics.push(...(await checkSample(start)));
   return [...topics, ...sizeWarnings(topology).map((text): Finding => ({ level: 'note', text }))];
 }

@@ -28,7 +28,7 @@ describe('defaults', () => {
         registry: { url: 'http://localhost:8081' },
         topics: { input: 'ticks.raw', clean: 'ticks.clean', rejected: 'ticks.rejected' },
         http: { host: '127.0.0.1' },
-        input: { format: 'auto', partitioner: 'murmur2', repartition: false },
+        input: { format: 'auto', partitioner: 'auto', repartition: false },
         budget: { dedupBytes: 256 * 2 ** 20, windowBytes: 256 * 2 ** 20 },
         commitEveryMs: 100,
         idleEveryUs: 1e6,

@@ -114,7 +114,9 @@ const topics = z
 
 const input = z.strictObject({
   format: format.describe('Of the input topic. auto reads JSON and Avro. Files go by their extension.'),
-  partitioner: choice(['murmur2', 'crc32']).prefault('murmur2').describe('librdkafka producers use crc32.'),
+  partitioner: choice(['auto', 'murmur2', 'crc32'])
+    .prefault('auto')
+    .describe('How producers place a symbol. auto finds out from the records.'),
   repartition: flag.prefault('false').describe('For input that is not keyed by symbol.'),
   patience: duration('1ms', '1h')
     .prefault('1s')

@@ -2,6 +2,7 @@ import { describeTopic, inputMissing } from '@ticksieve/runtime';
 import { loadConfig } from '../config';
 import { ensureTopic, requireTopic, withLog } from '../topics/connect';
 import { parseMomentMs } from '../topics/moment';
+import { partitionerFor } from '../topics/partitioner';
 import { rangeOf } from '../topics/read-up-to';
 import { Progress, progressTopicName, readSentRanges } from './progress';
 import { Run } from './run';
@@ -38,7 +39,8 @@ export async function redrive({ config: path, reason, from }: RedriveOptions): P
       const ranges = await Promise.all(
         Array.from({ length: rejected.partitions }, (_, each) => rangeOf(log, topics.rejected, each, start)),
       );
-      const run = new Run({ config, log, producer, inputs, reason });
+      const partitioner = await partitionerFor(log, config);
+      const run = new Run({ config, log, producer, inputs, partitioner, reason });
       for (const [partition, range] of ranges.entries())
         await run.sendPartition(partition, range, new Progress(sent, rejected.id, partition));
       process.stdout.write(run.report.describe(inputs.map(({ name }) => name).join(', ')));

@@ -21,11 +21,11 @@ export class Resender {
   readonly #record = new RecordColumns(1);
   readonly #batch = new TickBatch(1);
 
-  constructor(config: Config, producer: Producer, topic: Topic) {
+  constructor(config: Config, producer: Producer, topic: Topic, partitioner: Partitioner) {
     const input = config.inputs.find((each) => each.topic === topic.name) ?? config.input;
     this.#producer = producer;
     this.#input = topic;
-    this.#partitioner = input.partitioner;
+    this.#partitioner = partitioner;
     this.#decoder = createTickDecoder({
       format: input.format,
       input,

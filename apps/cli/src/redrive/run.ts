@@ -4,7 +4,7 @@ import {
   type RejectedRecord,
   type ValuePrinter,
 } from '@ticksieve/codec';
-import { CUT_SHORT, type Log, type Producer, type Topic } from '@ticksieve/runtime';
+import { CUT_SHORT, type Log, type Partitioner, type Producer, type Topic } from '@ticksieve/runtime';
 import type { Config } from '../config';
 import { registryOf } from '../topics/connect';
 import { readUpTo, type OffsetRange } from '../topics/read-up-to';
@@ -23,6 +23,7 @@ export interface RunParts {
   readonly log: Log;
   readonly producer: Producer;
   readonly inputs: readonly Topic[];
+  readonly partitioner: Partitioner;
   /** Undefined takes every reason. */
   readonly reason?: string;
 }
@@ -40,7 +41,10 @@ export class Run {
   constructor(parts: RunParts) {
     this.#parts = parts;
     this.#resenders = new Map(
-      parts.inputs.map((input) => [input.name, new Resender(parts.config, parts.producer, input)]),
+      parts.inputs.map((input) => [
+        input.name,
+        new Resender(parts.config, parts.producer, input, parts.partitioner),
+      ]),
     );
     this.#printer = createValuePrinter(registryOf(parts.config), parts.config.topics.rejected);
   }

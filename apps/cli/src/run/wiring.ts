@@ -1,5 +1,6 @@
 import { createOutputEncoder, createTickDecoder } from '@ticksieve/codec';
 import {
+  NO_CHOICE,
   repartitionTopicName,
   type Log,
   type OutputEncoder,
@@ -32,7 +33,7 @@ export function runtimeSettings(config: Config): RuntimeSettings {
     filter: config.filter,
     mapping: mappingText(config),
     identity: { 'dedup.key': JSON.stringify(dedupKey ?? []) },
-    partitioner,
+    ...(partitioner === 'auto' ? { partitioner: 'murmur2', choice: NO_CHOICE } : { partitioner }),
     repartition,
     patienceMs: patience / 1000,
     emit: config.emit,
@@ -85,7 +86,11 @@ export function withPorts<T>(
   });
 }
 
-export function codecPorts(config: Config, probe: Probe): Pick<RuntimePorts, 'decoder'> {
+export function codecPorts(
+  config: Config,
+  probe: Probe,
+  { registers = true } = {},
+): Pick<RuntimePorts, 'decoder'> {
   const { app, topics } = config;
   const registry = registryOf(config);
   const warn = (detail: string): void => probe.log('warn', 'the input may be mapped wrongly', { detail });
@@ -99,7 +104,7 @@ export function codecPorts(config: Config, probe: Probe): Pick<RuntimePorts, 'de
       };
       if (review) return createTickDecoder({ ...options, review, asFirstRelease, readsClean: topics.clean });
       // Standard ticks have a schema of their own, which the inputs' would only be refused beside.
-      const cleanTopic = alwaysStandard(config) ? undefined : topics.clean;
+      const cleanTopic = registers && !alwaysStandard(config) ? topics.clean : undefined;
       const decoder = decoders.get(mapping) ?? createTickDecoder({ ...options, cleanTopic, warn });
       decoders.set(mapping, decoder);
       return decoder;

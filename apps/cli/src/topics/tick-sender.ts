@@ -10,6 +10,7 @@ import {
 import type { Config } from '../config';
 import { ensureTopic, registryOf } from './connect';
 import { publishFormat } from './formats';
+import { partitionerFor } from './partitioner';
 
 const MOST_PENDING_BYTES = 8 << 20;
 
@@ -45,7 +46,8 @@ export class TickSender {
     const registry = registryOf(config);
     const encoder = await createTickEncoder({ format, topic, registry, input });
     const { partitions } = await ensureTopic(log, topic, newPartitions);
-    return new TickSender(await log.openPublisher(), partitions, encoder, topic, input.partitioner);
+    const partitioner = await partitionerFor(log, config);
+    return new TickSender(await log.openPublisher(), partitions, encoder, topic, partitioner);
   }
 
   /**

@@ -10,7 +10,7 @@ import type { StateManager } from '../state/state-manager';
 import { lastCheckpoint, type LastCheckpoint } from '../changelog/last-checkpoint';
 import { sameCheckpoint } from '../changelog/lineage';
 import { reviewOf } from '../state/rules';
-import { homeOf } from '../task/intake';
+import { homeOf } from '../routing/route';
 import { runAgain, schemaGone, withCheckpoint } from '../task/recovery';
 import { tighten } from '../task/route-watch';
 import type { TaskAttempt } from '../task/task-attempt';

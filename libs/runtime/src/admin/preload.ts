@@ -3,7 +3,8 @@ import { Tally, type Counts } from '../counts';
 import { hasRemedy } from '../flow/scope';
 import type { RuntimePorts, RuntimeSettings } from '../settings';
 import type { StateManager } from '../state/state-manager';
-import { homeOf } from '../task/intake';
+import { bySample, type RouteFinder } from '../routing/resolve';
+import { homeOf } from '../routing/route';
 import { withState } from '../task/recovery';
 import { tighten } from '../task/route-watch';
 import type { TaskAttempt } from '../task/task-attempt';
@@ -60,27 +61,38 @@ export function preload(
   ports: RuntimePorts,
   batches: AsyncIterable<TickBatch>,
 ): Promise<Counts> {
-  return takeOver(settings, ports, async (takeover) => {
-    const tally = new Tally();
-    const { partitioner } = takeover.context.settings;
-    await withLoaders(takeover, tally, [], async (loaders) => {
-      for await (const batch of batches) {
-        validateTicks(batch);
-        for (let row = 0; row < batch.count; row++) {
-          if (batch.verdict[row] >= Verdict.Invalid || batch.symbol.length[row] === 0) {
-            tally.verdicts[batch.verdict[row]]++;
-            continue;
+  return takeOver(
+    settings,
+    ports,
+    async (takeover) => {
+      const tally = new Tally();
+      const { partitioner } = takeover.context.settings;
+      await withLoaders(takeover, tally, [], async (loaders) => {
+        for await (const batch of batches) {
+          validateTicks(batch);
+          for (let row = 0; row < batch.count; row++) {
+            if (batch.verdict[row] >= Verdict.Invalid || batch.symbol.length[row] === 0) {
+              tally.verdicts[batch.verdict[row]]++;
+              continue;
+            }
+            const loader = loaders[homeOf(batch, row, partitioner, loaders.length)];
+            copyTick(batch, row, loader.batch);
+            if (loader.batch.count === loader.batch.capacity) await loader.load();
           }
-          const loader = loaders[homeOf(batch, row, partitioner, loaders.length)];
-          copyTick(batch, row, loader.batch);
-          if (loader.batch.count === loader.batch.capacity) await loader.load();
         }
-      }
-      await Promise.all(loaders.map((loader) => loader.finish()));
-    });
-    return tally.counts();
-  });
+        await Promise.all(loaders.map((loader) => loader.finish()));
+      });
+      return tally.counts();
+    },
+    decide,
+  );
 }
+
+/** The ticks have to go somewhere now, even if the input has not told the partitioners apart. */
+const decide: RouteFinder = async (scope, ports, settings) => {
+  const route = await bySample()(scope, ports, settings);
+  return route === 'undecided' ? 'murmur2' : route;
+};
 
 /** Recovers one partition after another, and holds them all while the work runs. */
 async function withLoaders(

@@ -5,8 +5,10 @@ import { Context, prepare } from '../context';
 import { Scope } from '../flow/scope';
 import { Deferred } from '../flow/signal';
 import type { TopicPartition } from '../ports/probe';
+import { Claims } from '../queries/claims';
 import { Recent } from '../queries/recent';
 import { appRunning } from '../refusals';
+import type { RouteFinder } from '../routing/resolve';
 import type { RuntimePorts, RuntimeSettings } from '../settings';
 import { randomId } from '../changelog/lineage';
 import { TaskAttempt } from '../task/task-attempt';
@@ -26,11 +28,17 @@ export async function takeOver<T>(
   settings: RuntimeSettings,
   ports: RuntimePorts,
   work: (takeover: Takeover) => Promise<T>,
+  findRoute: RouteFinder = () => 'undecided',
 ): Promise<T> {
   checkSettings(settings.engine);
   const scope = new Scope(ports.host);
   const role = { instanceId: `admin-${randomId(ports.host.random())}`, exclusive: true };
-  const setup = await prepare(scope, { settings, ports, recent: new Recent() }, role);
+  const setup = await prepare(
+    scope,
+    { settings, ports, recent: new Recent(), claims: new Claims(ports.host) },
+    role,
+    findRoute,
+  );
   const { source } = setup.topology;
   const granted = new Deferred();
   let owned: readonly number[] = [];

@@ -1,3 +1,4 @@
+import type { Route } from '../routing/route';
 import { seal, unseal } from '../state/sealed';
 
 /** What a member says of itself that does not change while it runs. */
@@ -11,6 +12,8 @@ export interface Profile {
   readonly exclusive: boolean;
   /** Absent in release 0.1.0, where each member forwards some of the input. */
   readonly oneRepartitioner?: boolean;
+  /** Under `input.partitioner: auto`. */
+  readonly route?: Route;
 }
 
 /** What a member tells the leader when it joins. */

@@ -2,6 +2,7 @@ import { encodeText } from '@ticksieve/engine';
 import { crc32, PARTITIONERS, type Partitioner } from '../partitioners';
 import { FULL_CREDIT } from '../ports/codec';
 import { repartitionEnded, settingChanged, sourceCountChanged, topicRecreated } from '../refusals';
+import { Reroute, type Route } from '../routing/route';
 import type { RuntimeSettings } from '../settings';
 import type { Topic, Topology } from '../topology';
 
@@ -20,6 +21,8 @@ export interface Binding {
    * is the one in use.
    */
   readonly fits: readonly Partitioner[];
+  /** Under `input.partitioner: auto`, the group's choice. */
+  readonly route?: Route;
   /** The checksum of the mapping in force, and its `TickDecoder.credit`. Release 0.1.0 stored none. */
   readonly proof?: { readonly mapping: number; readonly credit: number };
 }
@@ -58,6 +61,7 @@ export function freshBinding(
     ),
     accepted: false,
     fits: settings.repartition ? [settings.partitioner] : PARTITIONERS,
+    ...(settings.choice && { route: settings.choice.route }),
     proof: { mapping: checksumOf(settings.mapping), credit: 0 },
   };
 }
@@ -72,6 +76,9 @@ export function rebind(
   const fresh = freshBinding(settings, topology, input);
   if (stored.input !== fresh.input) throw settingChanged('topics.input');
   if (stored.inputId !== fresh.inputId) throw topicRecreated(fresh.input);
+  const decided = stored.route !== undefined && stored.route !== 'undecided';
+  if (decided && settings.choice?.kept === false && stored.route !== fresh.route)
+    throw new Reroute(stored.route, 'group');
   if (stored.viaId !== undefined && stored.viaId !== fresh.viaId)
     throw fresh.viaId ? topicRecreated(topology.source.name) : repartitionEnded();
   if (stored.partitions !== fresh.partitions)
@@ -82,5 +89,6 @@ export function rebind(
   for (const name of Object.keys({ ...stored.identity, ...fresh.identity })) {
     if (stored.identity[name] !== fresh.identity[name]) throw settingChanged(name);
   }
-  return fresh.viaId ? { ...stored, viaId: fresh.viaId, fits: fresh.fits } : stored;
+  const carried = stored.route === fresh.route ? stored : { ...stored, route: fresh.route };
+  return fresh.viaId ? { ...carried, viaId: fresh.viaId, fits: fresh.fits } : carried;
 }

@@ -1,9 +1,10 @@
 import { TickBatch, validateTicks, Verdict } from '@ticksieve/engine';
 import { hasRemedy } from '../flow/scope';
-import { partitionOf, type Partitioner } from '../partitioners';
+import type { Partitioner } from '../partitioners';
 import type { TickDecoder } from '../ports/codec';
 import type { RecordColumns } from '../ports/records';
 import { Unwrapper } from '../repartition/envelope';
+import { homeOf } from '../routing/route';
 import { reviewOf, type Rules } from '../state/rules';
 import { repartitionTopicName } from '../topology';
 import type { TaskAttempt } from './task-attempt';
@@ -92,10 +93,6 @@ export class Intake {
       this.strays.push(row);
     }
   }
-}
-
-export function homeOf(batch: TickBatch, row: number, partitioner: Partitioner, partitions: number): number {
-  return partitionOf(partitioner, batch.text, batch.symbol.at[row], batch.symbol.length[row], partitions);
 }
 
 /** The first row from `row` on whose symbol belongs elsewhere, or the batch's count. */

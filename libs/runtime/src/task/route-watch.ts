@@ -1,13 +1,14 @@
 import { Verdict, type TickBatch } from '@ticksieve/engine';
 import { Signal } from '../flow/signal';
-import { PARTITIONERS, type Partitioner } from '../partitioners';
+import type { Partitioner } from '../partitioners';
 import { RecordColumns } from '../ports/records';
 import { misrouted } from '../refusals';
 import type { Binding } from '../state/binding';
 import type { RouteHistory } from './offset-metadata';
 import { rulesOf } from '../state/rules';
 import { recheckTopics } from '../topology';
-import { homeOf, Intake } from './intake';
+import { homeOf } from '../routing/route';
+import { Intake } from './intake';
 import type { TaskAttempt } from './task-attempt';
 
 const WINDOW = 100;
@@ -49,21 +50,11 @@ export class RouteWatch {
     const { context, place } = this.#attempt;
     // Producers see a new partition count before the next routine check does.
     await this.#attempt.scope.race(recheckTopics(context.log, context.settings, context.topology));
-    let strays = this.#strays;
-    let stop = false;
-    for (const row of rows) {
-      const number = this.#seen + row;
-      strays = [...strays.filter((earlier) => earlier > number - WINDOW), number];
-      if ((stop = 2 * strays.length > WINDOW)) break;
-    }
+    const numbers = rows.map((row) => this.#seen + row);
+    const { strays, most } = addStrays(this.#strays, numbers);
     const seen = this.#seen + batch.count;
-    if (!stop && seen < WINDOW) stop = await this.#survey({ seen, strays: strays.length }, position);
-    if (stop) {
-      const { partitions } = context.topology.source;
-      const fits = (other: Partitioner): boolean =>
-        rows.every((row) => homeOf(batch, row, other, partitions) === place.partition);
-      throw misrouted(place, context.settings.partitioner, PARTITIONERS.find(fits));
-    }
+    if (most || (seen < WINDOW && (await this.#survey({ seen, strays: strays.length }, position))))
+      throw misrouted(place, context.settings);
     this.#strays = strays;
   }
 
@@ -75,12 +66,7 @@ export class RouteWatch {
         partition === place.partition ? this.#sample(partition, past, position) : this.#sample(partition),
       ),
     );
-    const own = samples[place.partition];
-    if (2 * own.strays > own.seen && own.strays >= FEWEST_IN_PARTITION) return true;
-    const total = (key: keyof Sample): number => samples.reduce((sum, sample) => sum + sample[key], 0);
-    // The wrong partitioner misplaces half of the symbols at least, on average.
-    const widespread = total('strays') >= FEWEST_IN_TOPIC && 3 * total('strays') > total('seen');
-    return widespread && samples.some(({ seen, strays }) => 2 * strays > seen);
+    return mostOfFew(samples[place.partition], samples);
   }
 
   async #sample(partition: number, past: Sample = { seen: 0, strays: 0 }, from?: number): Promise<Sample> {
@@ -111,6 +97,37 @@ export class RouteWatch {
       reader.close();
     }
   }
+}
+
+/** Adds the numbers of misrouted records to those before, as far as they are not yet `most` of a window. */
+function addStrays(before: number[], numbers: readonly number[]): { strays: number[]; most: boolean } {
+  let strays = before;
+  for (const number of numbers) {
+    strays = [...strays.filter((earlier) => earlier > number - WINDOW), number];
+    if (2 * strays.length > WINDOW) return { strays, most: true };
+  }
+  return { strays, most: false };
+}
+
+/** The rule for a partition that has had less than a window of records. `samples` are those of its whole topic. */
+function mostOfFew(own: Sample, samples: readonly Sample[]): boolean {
+  if (2 * own.strays > own.seen && own.strays >= FEWEST_IN_PARTITION) return true;
+  const total = (key: keyof Sample): number => samples.reduce((sum, sample) => sum + sample[key], 0);
+  // The wrong partitioner misplaces half of the symbols at least, on average.
+  const widespread = total('strays') >= FEWEST_IN_TOPIC && 3 * total('strays') > total('seen');
+  return widespread && samples.some(({ seen, strays }) => 2 * strays > seen);
+}
+
+/** The partitions of a topic on which a watch would stop, given the records that each has had and has waiting. */
+export function stopsOn(histories: readonly { seen: number; strays: readonly number[] }[]): number[] {
+  const samples = histories.map(({ seen, strays }) => ({
+    seen: Math.min(seen, WINDOW),
+    strays: strays.filter((number) => number >= seen - WINDOW).length,
+  }));
+  return histories.flatMap(({ seen, strays }, partition) => {
+    const few = seen < WINDOW && strays.length > 0 && mostOfFew(samples[partition], samples);
+    return few || addStrays([], strays).most ? [partition] : [];
+  });
 }
 
 /** What the batch's accepted ticks add to a binding. It soon settles, and then costs nothing. */

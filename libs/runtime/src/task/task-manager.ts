@@ -5,6 +5,7 @@ import type { MemberAssignment, Profile } from '../group/assignment';
 import type { OutputEncoder } from '../ports/codec';
 import type { TopicPartition } from '../ports/probe';
 import { repartitionJob } from '../repartition/repartitioner';
+import { RouteAgreement } from '../routing/agreement';
 import { Standby } from '../changelog/standby';
 import { processorJob, type TickProcessor } from './tick-processor';
 import { Task } from './task';
@@ -23,6 +24,7 @@ export class TaskManager implements Member {
   readonly #standbys = new Map<number, Standby>();
   readonly #scope: Scope;
   readonly #encoder: OutputEncoder;
+  readonly #agreement: RouteAgreement;
   /** Every partition of every input topic. */
   #inputs: readonly TopicPartition[];
   #assignment: MemberAssignment | undefined;
@@ -36,6 +38,7 @@ export class TaskManager implements Member {
     this.#encoder = encoder;
     this.#inputs = setup.topology.inputs.flatMap(partitionsOf);
     this.context = new Context(scope, setup, this);
+    this.#agreement = new RouteAgreement(scope, this.context, this.#reconcile);
   }
 
   get tasks(): Task[] {
@@ -46,6 +49,7 @@ export class TaskManager implements Member {
     return (
       this.#assignment !== undefined &&
       !this.#stopping &&
+      this.#agreement.mayWork &&
       this.tasks.every((task) => task.status().state !== 'restoring')
     );
   }
@@ -68,6 +72,8 @@ export class TaskManager implements Member {
     const { producers, probe } = this.context;
     this.#assignment = assignment;
     this.#released = [];
+    this.#agreement.review(assignment !== undefined);
+    if (this.#scope.ended) return;
     if (assignment) {
       probe.log('info', 'Assigned', {
         partitions: assignment.owned.join(),
@@ -106,7 +112,8 @@ export class TaskManager implements Member {
     if (this.#scope.ended) return;
     const { source } = this.context.topology;
     const { owned = [], release = [], standby = [] } = this.#assignment ?? {};
-    const kept = this.#stopping ? [] : owned.filter((partition) => !release.includes(partition));
+    const idle = this.#stopping || !this.#agreement.mayWork;
+    const kept = idle ? [] : owned.filter((partition) => !release.includes(partition));
     for (const task of this.tasks) {
       if (!owned.includes(task.place.partition)) task.drop();
       else if (!kept.includes(task.place.partition)) task.release();

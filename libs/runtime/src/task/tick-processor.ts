@@ -4,6 +4,7 @@ import { Deferred } from '../flow/signal';
 import type { OutputEncoder } from '../ports/codec';
 import type { Span } from '../ports/probe';
 import type { RecordColumns } from '../ports/records';
+import { Reroute, routeOf } from '../routing/route';
 import { withCredit } from '../state/binding';
 import type { StateManager } from '../state/state-manager';
 import { Intake } from './intake';
@@ -128,6 +129,10 @@ export class TickProcessor implements Stage {
   async #judge(records: RecordColumns, position: Position): Promise<void> {
     const { context, place } = this.#attempt;
     const intake = this.#intake;
+    if (context.settings.choice?.route === 'undecided') {
+      const route = routeOf(intake.batch, place.partition, context.topology.source.partitions);
+      if (route !== 'undecided') throw new Reroute(route, 'records');
+    }
     intake.screen(records, place.partition);
     if (intake.strays.length > 0) await this.#routes.check(intake, position[0].offset);
     this.#routes.pass(records.count);

@@ -1,0 +1,68 @@
+import type { Context } from '../context';
+import { errorFields, type Scope } from '../flow/scope';
+import { combine, Reroute, type Route } from './route';
+import { storedRoute } from './stored-route';
+
+const SETTLE_POLL_MS = 25;
+
+/**
+ * Keeps two members from committing different routes. A member with a route of its own finding works only once it has
+ * been in a generation in which every member had that route, and has seen after that that no other is committed. An
+ * undecided member may always work, since it takes only ticks that suit every route.
+ */
+export class RouteAgreement {
+  readonly #scope: Scope;
+  readonly #context: Context;
+  readonly #onAgreed: () => void;
+  #agreed = false;
+  /** Counts assignments, so that a look at the offsets is only believed for the one that it began in. */
+  #round = 0;
+
+  constructor(scope: Scope, context: Context, onAgreed: () => void) {
+    this.#scope = scope;
+    this.#context = context;
+    this.#onAgreed = onAgreed;
+  }
+
+  get mayWork(): boolean {
+    const { choice } = this.#context.settings;
+    return !choice || choice.kept || choice.route === 'undecided' || this.#agreed;
+  }
+
+  /** For each assignment, or its loss. Ends the scope with a `Reroute` where this member has to give way. */
+  review(assigned: boolean): void {
+    const { settings, membership } = this.#context;
+    const { choice } = settings;
+    this.#round++;
+    this.#agreed &&= assigned;
+    if (!choice || choice.kept || !assigned) return;
+    const routes = membership.assignments.flatMap(({ profile }) => profile.route ?? []);
+    const common = routes.reduce(combine, choice.route);
+    if (common !== choice.route) return this.#scope.end(new Reroute(common, 'group'));
+    const unanimous = routes.every((route) => route === common);
+    if (!this.mayWork) this.#confirm(common, unanimous).catch(this.#scope.end);
+  }
+
+  async #confirm(route: Route, unanimous: boolean): Promise<void> {
+    const { log, probe, settings } = this.#context;
+    const [scope, round] = [this.#scope, this.#round];
+    for (;;) {
+      const stored = await scope.retry(
+        () => storedRoute(scope, log, settings),
+        (error) => probe.log('warn', 'Waiting to start', errorFields(error)),
+      );
+      if (round !== this.#round) return;
+      if (stored.route === route) break;
+      if (stored.route !== 'undecided') throw new Reroute(stored.route, 'group');
+      // The others give way when they see this assignment, and join again.
+      if (!unanimous) return;
+      if (stored.settled) break;
+      await scope.sleep(SETTLE_POLL_MS);
+    }
+    this.#agreed = true;
+    if (route === 'repartition')
+      probe.log('info', 'No partitioner fits the input, so it is repartitioned from now on', { route });
+    else probe.log('info', 'Chose the partitioner that fits the input', { route });
+    this.#onAgreed();
+  }
+}

@@ -1,0 +1,106 @@
+import { validateTicks, Verdict, type SieveError } from '@ticksieve/engine';
+import { hasRemedy, type Scope } from '../flow/scope';
+import type { Log } from '../ports/log';
+import type { TopicPartition } from '../ports/probe';
+import type { RecordColumns } from '../ports/records';
+import { inputLost, misrouted } from '../refusals';
+import type { RuntimePorts, RuntimeSettings } from '../settings';
+import { decodeOffsetMetadata } from '../task/offset-metadata';
+import { stopsOn } from '../task/route-watch';
+import { partitionsOf, type Topic } from '../topology';
+import { sampleInputs, type Sampled } from './input-sample';
+import { combine, homeOf, routeOf, type Route } from './route';
+
+interface Rejected extends TopicPartition {
+  readonly offset: number;
+  readonly detail: string;
+}
+
+/** What a sample of one input topic's unread records holds. */
+export interface TopicSurvey {
+  readonly topic: string;
+  records: number;
+  skipped: number;
+  readonly invalid: Rejected[];
+  misrouted: number;
+  /** What its records alone would choose. */
+  route: Route;
+  /** What `run` would stop with. */
+  readonly stops: SieveError[];
+}
+
+/** A partition's records so far, and the numbers of the misrouted ones. */
+interface History {
+  seen: number;
+  readonly strays: number[];
+}
+
+/**
+ * Reads a sample of the inputs as `run` would under these resolved settings, and writes nothing. It throws where the
+ * decoder stops. `each` sees every batch of records.
+ */
+export async function surveyInput(
+  scope: Scope,
+  { log, decoder }: { readonly log: Log; readonly decoder: RuntimePorts['decoder'] },
+  settings: RuntimeSettings,
+  inputs: readonly Topic[],
+  each: (topic: string, records: RecordColumns) => void,
+): Promise<TopicSurvey[]> {
+  const surveys = inputs.map(({ name: topic }): TopicSurvey => {
+    return { topic, records: 0, skipped: 0, invalid: [], misrouted: 0, route: 'undecided', stops: [] };
+  });
+  const histories = await Promise.all(
+    inputs.map((topic, index) =>
+      Promise.all(partitionsOf(topic).map((place) => resume(log, settings.app, place, surveys[index]))),
+    ),
+  );
+  await sampleInputs(scope, log, settings, await decoder(settings.mapping), (sampled) => {
+    const { topic, partition } = sampled.place;
+    const index = inputs.findIndex(({ name }) => name === topic);
+    each(topic, sampled.records);
+    add(surveys[index], (histories[index][partition] ??= { seen: 0, strays: [] }), sampled, settings);
+  });
+  for (const [index, { topic, stops, misrouted: strays }] of surveys.entries()) {
+    const partition = strays > 0 ? stopsOn(histories[index]).at(0) : undefined;
+    if (partition !== undefined) stops.push(misrouted({ topic, partition }, settings));
+  }
+  return surveys;
+}
+
+async function resume(
+  log: Log,
+  app: string,
+  place: TopicPartition,
+  { stops }: TopicSurvey,
+): Promise<History> {
+  const committed = await log.committedOffset(app, place.topic, place.partition).catch((error: unknown) => {
+    if (!hasRemedy(error, 'retry')) throw error;
+  });
+  if (!committed) return { seen: 0, strays: [] };
+  const { offset, routes: { seen, strays } = { seen: 0, strays: [] } } = decodeOffsetMetadata(committed);
+  const { start, end } = await log.bounds(place.topic, place.partition);
+  if (offset < start || offset > end) stops.push(inputLost(place, offset, start, end));
+  return { seen, strays: strays.map((back) => seen - back) };
+}
+
+function add(
+  survey: TopicSurvey,
+  history: History,
+  { place, partitions, records, batch }: Sampled,
+  { partitioner, repartition }: RuntimeSettings,
+): void {
+  validateTicks(batch);
+  survey.records += batch.count;
+  survey.route = combine(survey.route, routeOf(batch, place.partition, partitions));
+  for (let row = 0; row < batch.count; row++) {
+    if (batch.verdict[row] === Verdict.Skipped) survey.skipped++;
+    else if (batch.verdict[row] !== Verdict.Pending) {
+      const detail = batch.details.get(row) ?? 'not a tick';
+      survey.invalid.push({ ...place, offset: records.offset[row], detail });
+    } else if (!repartition && homeOf(batch, row, partitioner, partitions) !== place.partition) {
+      survey.misrouted++;
+      history.strays.push(history.seen + row);
+    }
+  }
+  history.seen += batch.count;
+}
