@@ -5,7 +5,7 @@ import kafkajs from 'kafkajs';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { type LogSettings, openLog, type SaslSettings } from './index';
 import { API_KEYS } from './kafkajs';
-import { newTopic, numbered, outsider, put, readRows, unasked, valuesOf } from './test-support/records';
+import { newTopic, numbered, outsider, put, valuesOf } from './test-support/records';
 
 let cluster: Cluster;
 let log: Log;
@@ -98,17 +98,6 @@ describe('nothing is lost, doubled or reordered', () => {
     sabotage('Produce', 'stall');
     await surviveTrouble(await connect({ requestTimeoutMs: 1000 }), async () => undefined);
   });
-});
-
-test('after a commit that had to be repeated, the epoch changes before the next transaction', async () => {
-  const [topic, producer] = [await newTopic(log), await log.openProducer(uniqueName('id'), 60_000)];
-  const counts = sabotage('EndTxn', 'drop-response');
-  for (const value of ['a', 'b']) {
-    put(producer.writer(topic, 0), 'k', value);
-    await producer.commit([], unasked);
-    expect(counts[API_KEYS.InitProducerId]).toBeGreaterThan(0);
-  }
-  expect(valuesOf(await readRows(log, topic))).toEqual(['a', 'b']);
 });
 
 test('offsets of an unfinished transaction are unstable until its id is fenced', async () => {

@@ -62,7 +62,7 @@ export async function openLog(settings: LogSettings): Promise<Log> {
   const cluster = new Cluster(settings);
   await makeContact(cluster, settings.brokers);
   const topics = new Topics(cluster, settings.replicationFactor);
-  const fetcher = new Fetcher(cluster);
+  const fetcher = new Fetcher(cluster, settings);
   const coordination = cluster.openLane();
   const quota = new Quota(settings.onThrottle);
   const writing = { cluster, codec, quota, lane: cluster.openLane() };

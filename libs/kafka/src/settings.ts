@@ -39,6 +39,10 @@ export interface LogSettings {
   readonly requestTimeoutMs?: number;
   /** How long a call rides out passing trouble before it rejects with `retry`. Default 60 s. */
   readonly retryForMs?: number;
+  /** The pause after a fetch that has caught up, in which records gather for the next. Default 0. */
+  readonly fetchPauseMs?: number;
+  /** Readers also get the records of open and aborted transactions. For measuring, and never for processing. */
+  readonly readUncommitted?: boolean;
   /** Told of each passing failure that is about to be retried. */
   readonly onRetry?: (error: Error) => void;
   /** Told that a produce quota is holding writes back, at most once a minute. */

@@ -90,6 +90,7 @@ export class Context {
       app,
       instanceId,
       commitEveryMs,
+      commitMinIntervalMs: settings.commitMinIntervalMs ?? 0,
       pendingBytes: tuning.pendingBytes,
       transactionTimeoutMs: Math.max(tuning.transactionTimeoutMs, 2 * commitEveryMs),
       confirm: () => this.membership.confirm(),

@@ -37,6 +37,8 @@ export interface RuntimeSettings {
   /** The most that a standard tick adds to a clean record, where those may be written. */
   readonly tickBytes?: number;
   readonly commitEveryMs: number;
+  /** The least time from the start of one commit to the next, unless something waits for that one. Default 0. */
+  readonly commitMinIntervalMs?: number;
   /** Infinity turns idle refreshes off. */
   readonly idleEveryMs: number;
   /** For the whole instance, divided among its partitions. */

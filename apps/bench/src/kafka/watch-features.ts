@@ -1,9 +1,9 @@
 import { FeaturesHead, follow } from './follow';
 import { endOffsets, type App, type Lab } from './lab';
 
-/** Tells of each tick's features record that is committed from now on, until the returned function is called. */
+/** Tells of each tick's features record that the log shows from now on, until the returned function is called. */
 export async function watchFeatures(
-  { log }: Lab,
+  { log }: Pick<Lab, 'log'>,
   { topics }: App,
   seen: (timeUs: number, partition: number, nowMs: number) => void,
 ): Promise<() => Promise<unknown>> {

@@ -29,6 +29,7 @@ function targets({
     ['Peak resident memory, against Kafka Streams', drainRatios, 'memory', 'at most', 0.4],
     ['p99 latency, against Kafka Streams', latencyRatios, 'p99', 'at most', 0.5],
     ['Ticks a second through repartition, against keyed input', repartition, 'ofTheFirst', 'at least', 0.5],
+    ['CPU with the broker at a steady load, against Kafka Streams', latencyRatios, 'cpu', 'at most', 1],
     ['The engine alone, ticks a second', batches, 'ticksPerSecond', 'at least', 1_500_000],
     ['The engine alone, longest pause in ms', batches, 'longestPauseMs', 'at most', 10],
     ['Other feeds and settings, against the last release', otherVariants, 'timesTheOther', 'at least', 2],

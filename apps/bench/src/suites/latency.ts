@@ -1,16 +1,14 @@
-import type { Contender } from '../kafka/contender';
+import { type Contender, DEFAULT_LAUNCH } from '../kafka/contender';
 import { kafkaStreams, type PeerOptions } from '../kafka/peer';
-import { timeSteadyLoad } from '../kafka/steady-load';
+import { type SteadyResult, timeSteadyLoad } from '../kafka/steady-load';
 import { ticksieve } from '../kafka/ticksieve';
-import type { Histogram } from '../measure/histogram';
-import { median } from '../measure/statistics';
 import type { Row, Session, Tables } from '../suite';
 import { describeChange } from './tune';
 
 /** Shares from a half to 99.99%, evenly spaced on the plot's axis. */
 const PLOTTED_SHARES = Array.from({ length: 38 }, (_, step) => 1 - 10 ** (-(step + 3) / 10));
 
-const OUR_INTERVALS_MS = [100, 10];
+const RATES = [2000, 20_000];
 /** What drains fastest has long pauses, so the peer is also tried with a concurrent collector and fewer transactions. */
 const LOW_PAUSE: Partial<PeerOptions> = { collector: 'Z', threads: 1, store: 'memory', youngMb: 0 };
 const PEER_SETUPS: readonly (readonly [commitEveryMs: number, Partial<PeerOptions>])[] = [
@@ -20,74 +18,93 @@ const PEER_SETUPS: readonly (readonly [commitEveryMs: number, Partial<PeerOption
   [2, LOW_PAUSE],
 ];
 
-function quantiles(quantileMs: (share: number) => number): Row {
-  return { p50Ms: quantileMs(0.5), p99Ms: quantileMs(0.99), p999Ms: quantileMs(0.999) };
+/** One program with one choice of settings, at one rate. */
+interface Case {
+  readonly name: string;
+  readonly contender: Contender;
+  readonly ticksPerSecond: number;
+  readonly commitEveryMs: number;
+  readonly change: string;
 }
 
-/** One program with one choice of settings, and its runs. */
-class Setup {
-  readonly #runs: Histogram[] = [];
+type Run = Case & SteadyResult;
 
-  constructor(
-    readonly session: Session,
-    readonly contender: Contender,
-    readonly commitEveryMs: number,
-    readonly change = '',
-  ) {}
+function casesAt(session: Session, ticksPerSecond: number): Case[] {
+  const ours = {
+    name: `ticksieve ${ticksPerSecond}`,
+    contender: ticksieve(session),
+    commitEveryMs: DEFAULT_LAUNCH.commitEveryMs,
+    change: '',
+  };
+  const peers = PEER_SETUPS.map(([commitEveryMs, change]) => ({
+    name: `peer ${ticksPerSecond} ${commitEveryMs}ms ${change === LOW_PAUSE ? 'low-pause' : 'drain'}`,
+    contender: kafkaStreams(session, change),
+    commitEveryMs,
+    change: describeChange(change),
+  }));
+  return [ours, ...session.sized(peers, peers.slice(0, 1))].map((each) => ({ ...each, ticksPerSecond }));
+}
 
-  get #ticksPerSecond(): number {
-    return this.session.sized(20_000, 1000);
-  }
+function describe(run: Run): Row {
+  const { contender, change, ticksPerSecond, commitEveryMs, committed, uncommitted } = run;
+  return {
+    program: contender.name,
+    change,
+    ticksPerSecond,
+    commitEveryMs,
+    p50Ms: committed.quantileMs(0.5),
+    p99Ms: committed.quantileMs(0.99),
+    p999Ms: committed.quantileMs(0.999),
+    uncommittedP50Ms: uncommitted.quantileMs(0.5),
+    uncommittedP99Ms: uncommitted.quantileMs(0.99),
+    appCores: run.appCores,
+    brokerCores: run.brokerCores,
+  };
+}
 
-  async run(): Promise<Row> {
-    const { session } = this;
-    const latencies = await timeSteadyLoad(session, this.contender, {
-      ticksPerSecond: this.#ticksPerSecond,
-      commitEveryMs: this.commitEveryMs,
-      backlogTicks: session.sized(1_000_000, 2000),
-      warmUpSeconds: session.sized(8, 0),
-      timedSeconds: session.sized(10, 1),
-    });
-    this.#runs.push(latencies);
-    return session.note(this.describe((share) => latencies.quantileMs(share)));
-  }
+/** Each program's run with the lowest p99, in the order in which the programs ran. */
+function bestOf(runs: readonly Run[]): Run[] {
+  const ranked = runs.toSorted((a, b) => a.committed.quantileMs(0.99) - b.committed.quantileMs(0.99));
+  const programs = new Set(runs.map(({ contender }) => contender.name));
+  return [...programs].flatMap((name) => ranked.find(({ contender }) => contender.name === name) ?? []);
+}
 
-  /** The median over the runs so far. */
-  readonly quantileMs = (share: number): number => median(this.#runs.map((run) => run.quantileMs(share)));
-
-  describe(quantileMs = this.quantileMs): Row {
-    const { contender, change, commitEveryMs } = this;
-    return {
-      program: contender.name,
-      change,
-      ticksPerSecond: this.#ticksPerSecond,
-      commitEveryMs,
-      ...quantiles(quantileMs),
-    };
-  }
+function compare([ours, peer]: readonly Run[]): Row {
+  const ratio = (share: number): number =>
+    ours.committed.quantileMs(share) / peer.committed.quantileMs(share);
+  return {
+    ticksPerSecond: ours.ticksPerSecond,
+    p50: ratio(0.5),
+    p99: ratio(0.99),
+    p999: ratio(0.999),
+    cpu: (ours.appCores + ours.brokerCores) / (peer.appCores + peer.brokerCores),
+  };
 }
 
 export async function latencySuite(session: Session): Promise<Tables> {
-  const sides = [
-    OUR_INTERVALS_MS.map((ms) => new Setup(session, ticksieve(session), ms)),
-    PEER_SETUPS.map(
-      ([ms, change]) => new Setup(session, kafkaStreams(session, change), ms, describeChange(change)),
-    ),
-  ].map((setups) => session.sized(setups, setups.slice(0, 1)));
-  const latencyRuns: Row[] = [];
-  for (const setup of sides.flat()) latencyRuns.push(await setup.run());
+  const rates = session.sized(RATES, [1000]);
+  const runs: Run[] = [];
+  for (const each of session.select(rates.flatMap((rate) => casesAt(session, rate)))) {
+    const result = await timeSteadyLoad(session, each.contender, {
+      ticksPerSecond: each.ticksPerSecond,
+      commitEveryMs: each.commitEveryMs,
+      backlogTicks: session.sized(1_000_000, 2000),
+      warmUpSeconds: session.sized(8, 0),
+      timedSeconds: session.sized(60, 1),
+    });
+    runs.push({ ...each, ...result });
+    session.note(describe({ ...each, ...result }));
+  }
 
-  const best = sides.map((setups) => setups.toSorted((a, b) => a.quantileMs(0.99) - b.quantileMs(0.99))[0]);
-  for (const setup of session.sized([...best, ...best], [])) latencyRuns.push(await setup.run());
-
-  const ratio = (share: number): number => best[0].quantileMs(share) / best[1].quantileMs(share);
+  const best = rates.map((rate) => bestOf(runs.filter(({ ticksPerSecond }) => ticksPerSecond === rate)));
+  const plotted = best.findLast((sides) => sides.length > 0) ?? [];
   return {
-    latencyRuns,
-    latency: best.map((setup) => setup.describe()),
-    latencyRatios: [{ p50: ratio(0.5), p99: ratio(0.99), p999: ratio(0.999) }],
+    latencyRuns: runs.map(describe),
+    latency: best.flat().map(describe),
+    latencyRatios: best.filter((sides) => sides.length === 2).map(compare),
     latencyCurve: PLOTTED_SHARES.map((share) => ({
       share,
-      ...Object.fromEntries(best.map((setup) => [setup.contender.name, setup.quantileMs(share)])),
+      ...Object.fromEntries(plotted.map((run) => [run.contender.name, run.committed.quantileMs(share)])),
     })),
   };
 }

@@ -36,6 +36,7 @@ export interface Config extends Pick<
   readonly stateDir: string;
   readonly sessionTimeoutMs: number;
   readonly commitEveryMs: number;
+  readonly commitMinIntervalMs: number;
   readonly commitPerPartition: boolean;
   /** Infinity when refreshes are off. */
   readonly idleEveryUs: number;
@@ -81,6 +82,7 @@ export async function parseConfig(
     stateDir: resolve(file.state.dir),
     sessionTimeoutMs: Math.ceil(file.kafka.sessionTimeout / 1000),
     commitEveryMs: file.commit.every / 1000,
+    commitMinIntervalMs: Math.min(file.commit.minInterval, file.commit.every) / 1000,
     commitPerPartition: file.commit.perPartition,
     idleEveryUs: file.idle.every,
   };

@@ -16,6 +16,8 @@ import { alwaysStandard, namesRegistry, outputFormat, writesStandardTicks } from
 import { NODE_HOST } from './node-host';
 import { mappingText, parseMapping } from './stored-mapping';
 
+const FETCHES_PER_COMMIT = 4;
+
 /** A union's branch and a double. */
 const AVRO_FEATURE_BYTES = 9;
 /** The longest number, and the punctuation around it and its name. */
@@ -40,6 +42,7 @@ export function runtimeSettings(config: Config): RuntimeSettings {
     featureBytes: featureBytes(config),
     tickBytes: config.output.clean === 'tick' || config.inputs.length > 1 ? TICK_BYTES : 0,
     commitEveryMs: config.commitEveryMs,
+    commitMinIntervalMs: config.commitMinIntervalMs,
     idleEveryMs: config.idleEveryUs / 1000,
     dedupMemoryBytes: config.budget.dedupBytes,
     windowMemoryBytes: config.budget.windowBytes,
@@ -69,7 +72,9 @@ export function withPorts<T>(
       broker,
       throttleMs,
     });
-  return withLog({ ...config.kafka, onRetry, onThrottle }, async (log) => {
+  // A few fetches for each commit are enough, and each costs both sides a turn.
+  const fetchPauseMs = Math.floor(config.commitMinIntervalMs / FETCHES_PER_COMMIT);
+  return withLog({ ...config.kafka, fetchPauseMs, onRetry, onThrottle }, async (log) => {
     const disk = await openDisk(config.stateDir);
     try {
       return await use({

@@ -2,6 +2,7 @@ import { Decoder, Encoder } from '../kafkajs';
 import type { Request } from './request';
 
 const CONSUMER = -1;
+const READ_UNCOMMITTED = 0;
 const READ_COMMITTED = 1;
 const NO_SESSION_EPOCH = -1;
 
@@ -45,12 +46,13 @@ function readPartition(from: Decoder, topic: string): FetchedPartition {
 /** The broker fills the response in the order given. Gives the error code of the whole request. */
 export function fetchRequest(
   positions: readonly FetchPosition[],
-  limits: { readonly waitMs: number; readonly maxBytes: number },
+  limits: { readonly waitMs: number; readonly maxBytes: number; readonly uncommitted: boolean },
   take: (fetched: FetchedPartition) => void,
 ): Request<number> {
   const minBytes = 1;
   const to = new Encoder().writeInt32(CONSUMER).writeInt32(limits.waitMs).writeInt32(minBytes);
-  to.writeInt32(limits.maxBytes).writeInt8(READ_COMMITTED).writeInt32(0).writeInt32(NO_SESSION_EPOCH);
+  to.writeInt32(limits.maxBytes).writeInt8(limits.uncommitted ? READ_UNCOMMITTED : READ_COMMITTED);
+  to.writeInt32(0).writeInt32(NO_SESSION_EPOCH);
   // A topic may be named many times, which keeps the order.
   to.writeInt32(positions.length);
   for (const { topic, partition, leaderEpoch, offset, maxBytes } of positions) {

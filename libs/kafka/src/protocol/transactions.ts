@@ -1,6 +1,6 @@
 /** The versions that exactly-once needs and kafkajs lacks. */
 import type { Generation, GroupOffset } from '@ticksieve/runtime';
-import type { Encoder } from '../kafkajs';
+import type { Decoder, Encoder } from '../kafkajs';
 import { byTopic, flexibleRequest, NO_TAGS, readStructures, type Request } from './request';
 
 const NO_LEADER_EPOCH = -1;
@@ -11,13 +11,28 @@ export interface ProducerIdentity {
   readonly producerEpoch: number;
 }
 
+/** In version 2, whoever takes records or offsets adds them to the transaction, and its end starts a new epoch. */
+export type TransactionVersion = 1 | 2;
+
+export interface IdentityResponse {
+  readonly errorCode: number;
+  readonly identity: ProducerIdentity;
+}
+
 export const NEW_PRODUCER = { producerId: -1, producerEpoch: -1 };
+
+function readIdentity(from: Decoder, transactionalId: string | null): IdentityResponse {
+  return {
+    errorCode: from.readInt16(),
+    identity: { transactionalId, producerId: Number(from.readInt64()), producerEpoch: from.readInt16() },
+  };
+}
 
 /** A new producer fences the id's holder. One that gives its present epoch gets the next, unless it is fenced itself. */
 export function initProducerIdRequest(
   present: ProducerIdentity,
   timeoutMs: number,
-): Request<{ errorCode: number; identity: ProducerIdentity }> {
+): Request<IdentityResponse> {
   const { transactionalId, producerId, producerEpoch } = present;
   return flexibleRequest(
     'InitProducerId',
@@ -28,10 +43,23 @@ export function initProducerIdRequest(
         .writeInt32(timeoutMs)
         .writeInt64(producerId)
         .writeInt16(producerEpoch),
-    (from) => ({
-      errorCode: from.readInt16(),
-      identity: { transactionalId, producerId: Number(from.readInt64()), producerEpoch: from.readInt16() },
-    }),
+    (from) => readIdentity(from, transactionalId),
+  );
+}
+
+/** Ends a transaction of version 2. The answer has the next epoch, or a new producer id once the epochs are used up. */
+export function endTxnRequest(present: ProducerIdentity, commit: boolean): Request<IdentityResponse> {
+  const { transactionalId, producerId, producerEpoch } = present;
+  return flexibleRequest(
+    'EndTxn',
+    5,
+    (to) =>
+      to
+        .writeUVarIntString(transactionalId)
+        .writeInt64(producerId)
+        .writeInt16(producerEpoch)
+        .writeInt8(Number(commit)),
+    (from) => readIdentity(from, transactionalId),
   );
 }
 
@@ -40,6 +68,7 @@ export function txnOffsetCommitRequest(
   producer: ProducerIdentity,
   member: Generation,
   offsets: readonly GroupOffset[],
+  version: TransactionVersion,
 ): Request<number[]> {
   const write = (to: Encoder): void => {
     const topics = byTopic(offsets);
@@ -56,7 +85,7 @@ export function txnOffsetCommitRequest(
       to.writeInt8(NO_TAGS);
     }
   };
-  return flexibleRequest('TxnOffsetCommit', 3, write, (from) =>
+  return flexibleRequest('TxnOffsetCommit', version === 2 ? 5 : 3, write, (from) =>
     readStructures(from, () => {
       from.readUVarIntString();
       return readStructures(from, () => {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { SieveError } from '@ticksieve/engine';
 import { brokerError, check, Code } from '../errors';
 import type { Cluster, Leader } from '../network/cluster';
@@ -5,6 +6,7 @@ import type { Lane } from '../network/lane';
 import { Backoff } from '../network/retry';
 import { type FetchedPartition, fetchRequest } from '../protocol/fetch';
 import { partitionKey } from '../protocol/request';
+import type { LogSettings } from '../settings';
 import { Reader } from './reader';
 
 /** It leaves room for the response's own fields within a pooled buffer of 2 MB. */
@@ -27,6 +29,16 @@ interface Subscription {
   topicId?: string;
 }
 
+/** Whether a fetch from these offsets brought records, and left none behind. */
+function hasCaughtUp(offsets: ReadonlyMap<Subscription, number>): boolean {
+  let moved = false;
+  for (const [{ reader }, offset] of offsets) {
+    if (reader.fetchOffset < reader.stableEnd) return false;
+    moved ||= reader.fetchOffset > offset;
+  }
+  return moved;
+}
+
 /** Keeps all readers supplied, with at most two fetches under way at each broker. */
 export class Fetcher {
   readonly #cluster: Cluster;
@@ -35,9 +47,13 @@ export class Fetcher {
   readonly #busy = [new Set<string>(), new Set<string>()];
   /** Whoever was served last is last, since a full response leaves out the end of the request. */
   readonly #subscriptions = new Set<Subscription>();
+  readonly #pauseMs: number;
+  readonly #uncommitted: boolean;
   #planned = false;
 
-  constructor(cluster: Cluster) {
+  constructor(cluster: Cluster, { fetchPauseMs = 0, readUncommitted = false }: LogSettings) {
+    this.#pauseMs = fetchPauseMs;
+    this.#uncommitted = readUncommitted;
     this.#cluster = cluster;
     this.#lanes = [cluster.openLane(), cluster.openLane()];
   }
@@ -130,8 +146,13 @@ export class Fetcher {
     };
     this.#busy[lane].add(address);
     try {
-      const request = fetchRequest(positions, { waitMs, maxBytes: MAX_RESPONSE_BYTES }, take);
+      const request = fetchRequest(
+        positions,
+        { waitMs, maxBytes: MAX_RESPONSE_BYTES, uncommitted: this.#uncommitted },
+        take,
+      );
       check(await this.#lanes[lane].send(address, request), 'fetch');
+      if (lane === MAIN && this.#pauseMs > 0 && hasCaughtUp(offsets)) await sleep(this.#pauseMs);
     } catch (error) {
       for (const subscription of offsets.keys()) this.#failed(subscription, error);
     }

@@ -7,7 +7,7 @@ import { release } from '../buffer-pool';
 import { brokerError, Code, PassingError } from '../errors';
 import type { Cluster } from '../network/cluster';
 import type { Lane } from '../network/lane';
-import { type OutgoingBatch, produceRequest } from '../protocol/produce';
+import { addingProduceRequest, type OutgoingBatch, produceRequest } from '../protocol/produce';
 import { partitionKey } from '../protocol/request';
 import type { ProducerIdentity } from '../protocol/transactions';
 import { Signal } from '../signal';
@@ -40,9 +40,16 @@ export interface Gate {
   held(untilMs: number): void;
   /** Whether a batch may go to this partition now. */
   admits(queue: PartitionQueue): boolean;
+  /** Whether the leader is to add the partitions to the transaction. */
+  leaderAdds(): boolean;
 }
 
-const ALWAYS_OPEN: Gate = { isOpen: () => true, held: () => undefined, admits: () => true };
+const ALWAYS_OPEN: Gate = {
+  isOpen: () => true,
+  held: () => undefined,
+  admits: () => true,
+  leaderAdds: () => false,
+};
 
 interface Attempt extends OutgoingBatch {
   readonly queue: PartitionQueue;
@@ -105,6 +112,15 @@ export class Outbox {
     return [...this.#queues.values()].filter(
       (queue) => queue.batches[0]?.round === round || (round === this.#round && queue.writer.openBytes > 0),
     );
+  }
+
+  /** False too while a leader is unknown. */
+  hasOneLeader(round: number): boolean {
+    const { cluster } = this.#ports;
+    const leaders = new Set(
+      this.partitionsOf(round).map(({ topic, partition }) => cluster.knownLeader(topic, partition)?.address),
+    );
+    return leaders.size <= 1 && !leaders.has(undefined);
   }
 
   /** Seals every open batch. Returns the round that has ended. */
@@ -228,7 +244,7 @@ export class Outbox {
     const count = (change: number): unknown =>
       this.#requestsInFlight.set(address, (this.#requestsInFlight.get(address) ?? 0) + change);
     // The broker's own wait for replicas is the shorter, so that its answer comes before the connection is given up.
-    const request = produceRequest(
+    const request = (this.#gate.leaderAdds() ? addingProduceRequest : produceRequest)(
       this.#identity.transactionalId,
       attempts,
       cluster.channelSettings.requestTimeoutMs >> 1,

@@ -4,11 +4,14 @@ import type { Cluster } from '../network/cluster';
 import { Coordinator, type Send } from '../network/coordinator';
 import type { Lane } from '../network/lane';
 import type { RetryPolicy } from '../network/retry';
+import { featureLevelRequest } from '../protocol/features';
 import { libraryRequest } from '../protocol/library';
 import { byTopic, type Request } from '../protocol/request';
 import {
+  endTxnRequest,
   initProducerIdRequest,
   type ProducerIdentity,
+  type TransactionVersion,
   txnOffsetCommitRequest,
 } from '../protocol/transactions';
 
@@ -39,6 +42,12 @@ export class TransactionCalls {
   /** A request of this epoch that got no answer may still be on its way, and would act on a later transaction. */
   get hasStrays(): boolean {
     return this.#unanswered > 0;
+  }
+
+  /** The latest that the cluster has finalized. */
+  async latestVersion(policy: RetryPolicy): Promise<TransactionVersion> {
+    const request = featureLevelRequest('transaction.version');
+    return (await this.#coordinator.call((send) => send(request), undefined, policy)) >= 2 ? 2 : 1;
   }
 
   /** The coordinator answers only once any open transaction of the id has ended. */
@@ -94,12 +103,13 @@ export class TransactionCalls {
     producer: ProducerIdentity,
     member: Generation,
     offsets: readonly GroupOffset[],
+    version: TransactionVersion,
     signal: AbortSignal,
   ): Promise<boolean> {
     const coordinator =
       this.#groups.get(member.group) ?? new Coordinator(this.#cluster, this.#lane, 'group', member.group);
     this.#groups.set(member.group, coordinator);
-    const request = txnOffsetCommitRequest(producer, member, offsets);
+    const request = txnOffsetCommitRequest(producer, member, offsets, version);
     return coordinator.call(async (send) => {
       const codes = await this.#count(send, request);
       if (codes.some((code) => STALE_MEMBER.includes(code))) return false;
@@ -108,13 +118,24 @@ export class TransactionCalls {
     }, signal);
   }
 
-  async end(producer: ProducerIdentity, outcome: 'commit' | 'abort', signal: AbortSignal): Promise<void> {
-    const request = await libraryRequest('EndTxn', { ...producer, transactionResult: outcome === 'commit' });
-    const action = `${outcome} a transaction of ${this.#id}`;
-    await this.#coordinator.call(
-      async (send) => check((await this.#count(send, request)).errorCode, action),
-      signal,
-    );
+  /** Gives the producer's next identity, where the end of the transaction has changed it. */
+  async end(
+    producer: ProducerIdentity,
+    outcome: 'commit' | 'abort',
+    version: TransactionVersion,
+    signal: AbortSignal,
+  ): Promise<ProducerIdentity | undefined> {
+    const commit = outcome === 'commit';
+    const request: Request<{ errorCode: number; identity?: ProducerIdentity }> =
+      version === 2
+        ? endTxnRequest(producer, commit)
+        : await libraryRequest('EndTxn', { ...producer, transactionResult: commit });
+    return this.#coordinator.call(async (send) => {
+      const { errorCode, identity } = await this.#count(send, request);
+      check(errorCode, `${outcome} a transaction of ${this.#id}`);
+      if (identity) this.#unanswered = 0;
+      return identity;
+    }, signal);
   }
 
   async #count<T>(send: Send, request: Request<T>): Promise<T> {

@@ -11,6 +11,7 @@ export interface TransactionOptions {
   readonly probe: Probe;
   readonly instanceId: string;
   readonly commitEveryMs: number;
+  readonly commitMinIntervalMs: number;
   readonly pendingBytes: number;
   generation(refused?: Generation): Promise<Generation>;
   committed(committed: readonly PendingCommit[], startedMs: number): void;
@@ -27,6 +28,8 @@ export class TransactionManager {
   readonly #signal: Signal;
   readonly #commits = new Set<TaskCommit>();
   #cancelTimer: (() => void) | undefined;
+  /** Set until the least interval since the last commit began has passed. */
+  #cancelInterval: (() => void) | undefined;
   #hurried = false;
   #closing: Promise<void> | undefined;
 
@@ -97,6 +100,7 @@ export class TransactionManager {
     if (this.failed) return;
     this.#scope.end(reason);
     this.#cancelTimer?.();
+    this.#cancelInterval?.();
     this.#closing = this.producer.close();
     for (const commit of [...this.#commits]) commit.abandon(reason);
     this.#signal.raise();
@@ -117,6 +121,7 @@ export class TransactionManager {
   #isDue(): boolean {
     if (!this.#cancelTimer) return false;
     if (this.#hurried) return true;
+    if (this.#cancelInterval) return false;
     for (const commit of this.#commits) if (commit.busy) return false;
     return true;
   }
@@ -129,6 +134,7 @@ export class TransactionManager {
     this.#cancelTimer?.();
     this.#cancelTimer = undefined;
     this.#hurried = false;
+    this.#startInterval();
     const span = probe.span('commit');
     try {
       await this.producer.commit(offsets, this.#generation);
@@ -141,6 +147,16 @@ export class TransactionManager {
     const committed = commits.map((commit) => commit.confirm());
     span.end(committed.reduce((sum, { tally }) => sum + tally.read, 0));
     this.#options.committed(committed, startedMs);
+  }
+
+  #startInterval(): void {
+    const { host, commitMinIntervalMs } = this.#options;
+    if (commitMinIntervalMs === 0) return;
+    this.#cancelInterval?.();
+    this.#cancelInterval = host.after(commitMinIntervalMs, () => {
+      this.#cancelInterval = undefined;
+      this.review();
+    });
   }
 
   /** A producer fails before a generation without one of its partitions is announced, hence the late check. */

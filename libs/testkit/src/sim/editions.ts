@@ -68,6 +68,7 @@ export const SIM_SETTINGS: RuntimeSettings = {
   patienceMs: 100,
   emit: 'all',
   commitEveryMs: 20,
+  commitMinIntervalMs: 5,
   idleEveryMs: Infinity,
   dedupMemoryBytes: 1 << 20,
   windowMemoryBytes: 1 << 20,
