@@ -73,7 +73,13 @@ async function coresOf(pid: number, { warmUpSeconds, timedSeconds }: SteadyLoad)
   return (cpuSeconds(pid) - before) / timedSeconds;
 }
 
-async function time(session: Session, app: App, child: Child, feed: Feed, load: SteadyLoad): Promise<SteadyResult> {
+async function time(
+  session: Session,
+  app: App,
+  child: Child,
+  feed: Feed,
+  load: SteadyLoad,
+): Promise<SteadyResult> {
   const lab = await session.shared(openLab);
   const steadyTicks = load.ticksPerSecond * (load.warmUpSeconds + load.timedSeconds);
   const generator = new TickGenerator(workload('random', load.backlogTicks + steadyTicks));
