@@ -2,6 +2,7 @@
 import { getRequestListener } from '@hono/node-server';
 import { Hono, type Context, type Next } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { access } from './access';
 import { unknownOutcome, VERDICT_TIMEOUT_MS } from './claims';
 import { GroupView } from './group-view';
@@ -15,6 +16,9 @@ import { PAGE, PAGE_POLICY } from './status-page';
 
 const READ_TIMEOUT_MS = 5_000;
 const CLAIM_TIMEOUT_MS = VERDICT_TIMEOUT_MS + READ_TIMEOUT_MS;
+
+const OWNER_WAIT_MS = 4_000;
+const OWNER_POLL_MS = 100;
 
 export interface RouteOptions extends HttpOptions {
   /** What this process has told the group. */
@@ -100,11 +104,13 @@ export function createRoutes({ config, members, log, address, loopback }: RouteO
     const body = await context.req.arrayBuffer();
     const tick = await readPostedTick(body, config);
     const headers = traceHeaders(context);
-    return atOwner(context, tick.symbol, { body, headers, timeoutMs: CLAIM_TIMEOUT_MS }, async (member) => {
-      const { verdict, ...rest } = valueOf(await member.claim(tick, headers));
-      const passed = verdict === 'accepted' || verdict === 'duplicate';
-      return passed ? { verdict, ...rest } : { verdict: 'rejected', reason: verdict, ...rest };
-    }).catch((error: unknown) => {
+    const claim = (): Promise<Response> =>
+      atOwner(context, tick.symbol, { body, headers, timeoutMs: CLAIM_TIMEOUT_MS }, async (member) => {
+        const { verdict, ...rest } = valueOf(await member.claim(tick, headers));
+        const passed = verdict === 'accepted' || verdict === 'duplicate';
+        return passed ? { verdict, ...rest } : { verdict: 'rejected', reason: verdict, ...rest };
+      });
+    return (isForwarded(context) ? claim() : onceOwned(claim)).catch((error: unknown) => {
       throw error instanceof Unanswered ? unknownOutcome(error.message) : error;
     });
   });
@@ -117,6 +123,24 @@ export function createRoutes({ config, members, log, address, loopback }: RouteO
     return context.json({ ...body, message: "The instance's log has the cause." }, status);
   });
   return app;
+}
+
+/** A partition has no owner for a moment in a hand-over, and while a new app chooses its partitioner. */
+async function onceOwned(claim: () => Promise<Response>): Promise<Response> {
+  for (const untilMs = Date.now() + OWNER_WAIT_MS; Date.now() < untilMs; await sleep(OWNER_POLL_MS)) {
+    try {
+      const response = await claim();
+      if (response.status !== 503 || !isOwnerless((await response.clone().json()) as object)) return response;
+    } catch (error) {
+      if (!isOwnerless(refusalOf(error))) throw error;
+    }
+  }
+  return claim();
+}
+
+/** Nothing has been published when a claim is refused for one of these reasons. */
+function isOwnerless({ error }: { readonly error?: string }): boolean {
+  return error === 'not_ready' || error === 'not_owner';
 }
 
 async function withinReadTimeout(_: Context, next: Next): Promise<void> {

@@ -26,8 +26,7 @@ async function settled(url: string, members: number) {
 test('of concurrent claims through two instances exactly one wins, and it outlives its owner', async ({
   newApp,
 }) => {
-  // An app answers 503 while it chooses its partitioner, and these claims are not repeated.
-  const app = newApp({ http: { token }, input: { partitioner: 'murmur2' } });
+  const app = newApp({ http: { token } });
   await app.createInput(3);
   const [first, second] = [app.start(['run']), app.start(['run'], { workers: 2 })];
   const urls = await Promise.all([first.url(), second.url()]);
