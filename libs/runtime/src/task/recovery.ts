@@ -167,6 +167,8 @@ class Recovery {
       binding,
     };
     commit.resume([lead, ...(await attempt.resume(others))]);
+    // The offsets were read one by one, and are those of one commit only if nobody else has owned the task since.
+    if (others.length > 0) await scope.race(context.membership.confirm(0));
     commit.describe = () => ({
       binding: stateManager.binding,
       checkpoint: stateManager.checkpointId,
