@@ -12,8 +12,8 @@ import { World } from './world';
 
 const TROUBLE_MS = 2_500;
 const RECOVERY_LIMIT_MS = 30_000;
-/** Long enough for the wall clock to report every open gap. */
-const SETTLING_MS = 1_300;
+/** Long enough to report every open gap: the grace, a pause between sweeps, and asking the repartitioner before each. */
+const SETTLING_MS = 1_800;
 /** After the last record of a backlog: its transactions have ended, its schemas are known and its times have come. */
 const BACKLOG_AGE_MS = 400;
 /** How long faults go on once there is a backlog to work off. */
