@@ -1,5 +1,6 @@
 import { SieveError } from '@ticksieve/engine';
 import type { Assignment, Generation, GroupOptions, Joined } from '@ticksieve/runtime';
+import { unreachable } from './process';
 import type { Timeline } from './timeline';
 
 type Answer<T> = (value: T | SieveError) => void;
@@ -57,6 +58,9 @@ export class Coordinator {
     this.#keepAlive(member);
     // A restart takes over its predecessor's assignment, in the same generation.
     if (known && !memberId && this.#state === 'stable') return answer(this.#generationOf(member));
+    // A late join displaces one that is waiting, which the client then gives up on.
+    const displaced = member.joining;
+    if (displaced) this.#timeline.after(options.rebalanceTimeoutMs, () => displaced(unreachable()));
     member.joining = answer;
     this.#rebalance();
   }

@@ -42,7 +42,8 @@ export class Fleet {
   get whole(): boolean {
     const { instances } = this;
     return (
-      instances.length === this.#nodes.length && instances.every(({ runtime }) => runtime.status().ready)
+      instances.length === this.#nodes.length &&
+      instances.every(({ process, runtime }) => !process.frozen && runtime.status().ready)
     );
   }
 

@@ -62,6 +62,10 @@ export class Process implements Host {
     this.after(this.random() / 2, callback);
   }
 
+  get frozen(): boolean {
+    return this.nowMs() < this.#frozenUntilMs;
+  }
+
   freeze(forMs: number): void {
     this.#frozenUntilMs = this.nowMs() + forMs;
   }
@@ -109,6 +113,6 @@ export class Process implements Host {
   }
 }
 
-function unreachable(): SieveError {
+export function unreachable(): SieveError {
   return new SieveError('retry', 'unreachable', 'The simulated broker did not answer.');
 }
