@@ -25,6 +25,7 @@ export const Code = {
   UnknownProducer: 59,
   UnknownGroup: 69,
   MemberIdRequired: 79,
+  FencedInstance: 82,
   UnstableOffsets: 88,
 } as const;
 

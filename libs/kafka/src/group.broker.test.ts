@@ -71,6 +71,19 @@ test('a second process with the same instance id takes its place without a rebal
   await expect(old.heartbeat(before)).rejects.toMatchObject({ remedy: 'fatal', code: 'instance_fenced' });
 });
 
+test('a member that is fenced before its first sync joins again, but not for ever', async () => {
+  const name = uniqueName('group');
+  await joinAlone(member(name, 'a'));
+  const unsure = member(name, 'a');
+  const fenceAndJoin = async () => {
+    await unsure.join(Uint8Array.of(7));
+    await member(name, 'a').join(Uint8Array.of(7));
+    return unsure.join(Uint8Array.of(7));
+  };
+  expect([await fenceAndJoin(), await fenceAndJoin()]).toEqual(['evicted', 'evicted']);
+  await expect(fenceAndJoin()).rejects.toMatchObject({ code: 'instance_fenced' });
+});
+
 test('a waiting join blocks no other call, and ends when the group is closed', async () => {
   const name = uniqueName('group');
   const [first, second] = [member(name), member(name)];

@@ -15,6 +15,7 @@ import { libraryRequest } from './protocol/library';
 const ASSIGNOR = 'ticksieve';
 /** Beyond the time for which the coordinator may hold a join. */
 const JOIN_MARGIN_MS = 5000;
+const MOST_FENCED_UNSTORED = 2;
 const LEAVE_FOR_MS = 2000;
 
 export class GroupMember implements Group {
@@ -24,6 +25,9 @@ export class GroupMember implements Group {
   readonly #coordinator: Coordinator;
   readonly #closed = new AbortController();
   #memberId = '';
+  /** The member id of the last sync that succeeded, which the coordinator has stored. */
+  #storedId: string | undefined;
+  #fencedUnstored = 0;
 
   constructor(cluster: Cluster, options: GroupOptions) {
     this.#cluster = cluster;
@@ -46,7 +50,7 @@ export class GroupMember implements Group {
         await libraryRequest('JoinGroup', fields, rebalanceTimeoutMs + JOIN_MARGIN_MS),
       );
       const { errorCode, memberId, generationId: generation } = answer;
-      if (errorCode === Code.UnknownMember) return this.#evicted(fields.memberId);
+      if (this.#isForgotten(fields.memberId, errorCode)) return this.#evicted(fields.memberId);
       if (errorCode !== Code.MemberIdRequired) check(errorCode, `let this instance join group ${group}`);
       this.#memberId = memberId;
       if (errorCode === Code.MemberIdRequired) return attempt(send);
@@ -78,7 +82,10 @@ export class GroupMember implements Group {
     return this.#call(async (send) => {
       const { errorCode, memberAssignment } = await send(request);
       const standing = this.#standing(joined, errorCode);
-      return standing === 'ok' ? decodeAssignment(memberAssignment) : standing;
+      if (standing !== 'ok') return standing;
+      this.#storedId = joined.memberId;
+      this.#fencedUnstored = 0;
+      return decodeAssignment(memberAssignment);
     });
   }
 
@@ -124,10 +131,19 @@ export class GroupMember implements Group {
   }
 
   #standing(joined: Generation, errorCode: number): 'ok' | 'rebalance' | 'evicted' {
-    if (errorCode === Code.UnknownMember) return this.#evicted(joined.memberId);
+    if (this.#isForgotten(joined.memberId, errorCode)) return this.#evicted(joined.memberId);
     if (errorCode === Code.RebalanceInProgress || errorCode === Code.IllegalGeneration) return 'rebalance';
     check(errorCode, `keep this instance in group ${joined.group}`);
     return 'ok';
+  }
+
+  /**
+   * A coordinator that takes over knows only the member ids that were stored, so it takes a newer one for a rival of
+   * this instance's predecessor. A true rival fences again.
+   */
+  #isForgotten(memberId: string, errorCode: number): boolean {
+    if (errorCode !== Code.FencedInstance) return errorCode === Code.UnknownMember;
+    return memberId !== this.#storedId && ++this.#fencedUnstored <= MOST_FENCED_UNSTORED;
   }
 
   #evicted(memberId: string): 'evicted' {
