@@ -33,7 +33,7 @@ final class Outputs {
     avro.number(state.clockUs).present().bytes(source);
     if (event == Sequence.Event.GAP) avro.present().number(fromSeq).present().number(toSeq).absent();
     else avro.absent().absent().present().number(fromSeq);
-    return avro.absent().absent().end();
+    return avro.absent().absent().absent().end();
   }
 
   byte[] rejected(String reason, RecordMetadata origin, Record<byte[], byte[]> record) {
