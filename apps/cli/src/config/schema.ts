@@ -204,7 +204,7 @@ export const configSchema = z.strictObject({
   commit: z
     .strictObject({
       every: duration('1ms', '1m').prefault('100ms'),
-      minInterval: duration('0s', '1m').prefault('15ms').describe('The least time between commits.'),
+      minInterval: duration('0s', '1m').prefault('12ms').describe('The least time between commits.'),
       perPartition: flag.prefault('false').describe('Gives each partition a transaction of its own.'),
     })
     .prefault({}),
