@@ -1,12 +1,12 @@
-export { latestRecordName } from './avro/record-name';
-export { Registry, subjectOf, type RegistrySettings, type StoredSchema } from './avro/registry';
-export { EVENT_SCHEMA, featuresSchema, REJECTED_SCHEMA, TICK_SCHEMA } from './avro/schemas';
+export { latestRecordName } from './formats/avro/record-name';
+export { Registry, subjectOf, type RegistrySettings, type StoredSchema } from './registry/registry';
+export { EVENT_SCHEMA, featuresSchema, REJECTED_SCHEMA, TICK_SCHEMA } from './formats/avro/schemas';
 export type { FileInput } from './files/choose-input';
 export { openKeyedFile, type KeyedFile } from './files/keyed-file';
 export type { FileOptions } from './files/open-source';
 export { sampleFile, type FileSample } from './files/sample-file';
 export { openTickFile, type TickFile } from './files/tick-file';
-export { SchemaIdReader } from './avro/schema-id';
+export { SchemaIdReader } from './registry/schema-id';
 export * from './input-settings';
 export { copyTick } from '@ticksieve/engine';
 export { parseFieldName } from './mapping/fields';

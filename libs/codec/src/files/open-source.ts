@@ -1,9 +1,9 @@
 import { SieveError } from '@ticksieve/engine';
 import type { FileFormat } from '../input-settings';
 import { ByteSource } from './byte-source';
-import { findShape, foldName, HEADER_SEARCH_LINES } from './csv-header';
-import { CsvSource } from './csv-source';
-import { JsonLinesSource } from './json-lines-source';
+import { findShape, foldName, HEADER_SEARCH_LINES } from '../formats/csv/csv-header';
+import { CsvSource } from '../formats/csv/csv-source';
+import { JsonLinesSource } from '../formats/json/json-lines-source';
 import { Lines, MAX_LINE_BYTES } from './lines';
 import type { RecordSource } from './record-source';
 

@@ -1,5 +1,5 @@
 import avsc from 'avsc';
-import { Registry, type StoredSchema } from '../avro/registry';
+import { Registry, type StoredSchema } from '../registry/registry';
 
 /** For tests of decoding. The client itself is tested against a real registry. */
 export class MemoryRegistry extends Registry {

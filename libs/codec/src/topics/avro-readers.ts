@@ -1,8 +1,8 @@
 import { assert, SieveError } from '@ticksieve/engine';
 import type { RecordColumns } from '@ticksieve/runtime';
-import { inContextOf, subjectOf, unlessDenied, type Registry, type StoredSchema } from '../avro/registry';
-import { isGuid, SchemaIdReader, type SchemaId } from '../avro/schema-id';
-import { checkAsFirstRelease, parseSchema } from '../avro/schema-tree';
+import { inContextOf, subjectOf, unlessDenied, type Registry, type StoredSchema } from '../registry/registry';
+import { isGuid, SchemaIdReader, type SchemaId } from '../registry/schema-id';
+import { checkAsFirstRelease, parseSchema } from '../formats/avro/schema-tree';
 import { missingColumns } from '../mapping/missing-columns';
 import { fitSchema, type Fit } from './schema-fit';
 import {

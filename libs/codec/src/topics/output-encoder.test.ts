@@ -3,7 +3,7 @@ import { encodeHeaders, NO_HEADERS } from '@ticksieve/runtime';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createOutputEncoder, createValuePrinter, featuresSchema, type TopicFormat } from '../index';
-import { EVENT_SCHEMA } from '../avro/schemas';
+import { EVENT_SCHEMA } from '../formats/avro/schemas';
 import { MemoryRegistry } from '../test-support/memory-registry';
 import { RecordList, recordsOf } from '../test-support/records';
 

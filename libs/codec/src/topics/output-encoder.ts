@@ -1,10 +1,10 @@
 import { viewOf, type SieveEvent } from '@ticksieve/engine';
 import { NO_HEADERS, writeKeyed, type OutputEncoder, type RecordWriter } from '@ticksieve/runtime';
-import { FRAME_BYTES } from '../avro/avro-input';
-import { mostFeaturesBytes, writeFeatures, writeFrame } from '../avro/avro-output';
-import { ownType } from '../avro/own-types';
-import { requireRegistry, subjectOf, type Registry } from '../avro/registry';
-import { EVENT_SCHEMA, featuresSchema, REJECTED_SCHEMA } from '../avro/schemas';
+import { FRAME_BYTES } from '../formats/avro/avro-input';
+import { mostFeaturesBytes, writeFeatures, writeFrame } from '../formats/avro/avro-output';
+import { ownType } from '../formats/avro/own-types';
+import { requireRegistry, subjectOf, type Registry } from '../registry/registry';
+import { EVENT_SCHEMA, featuresSchema, REJECTED_SCHEMA } from '../formats/avro/schemas';
 import type { InputSettings, TopicFormat } from '../input-settings';
 import { featureRows } from '../text/rows';
 import { TextBuffer } from '../text/text-buffer';

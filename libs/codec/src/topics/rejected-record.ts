@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import type { RecordColumns, Rejection } from '@ticksieve/runtime';
-import { AvroInput, DAMAGED } from '../avro/avro-input';
+import { AvroInput, DAMAGED } from '../formats/avro/avro-input';
 
 interface Pair {
   readonly key: Buffer | null;

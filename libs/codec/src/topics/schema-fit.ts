@@ -1,7 +1,7 @@
-import { followAliases } from '../avro/aliases';
-import { typesAt } from '../avro/avro-paths';
-import { subjectOf, type Registry, type StoredSchema } from '../avro/registry';
-import { parseSchema, type AvroNode } from '../avro/schema-tree';
+import { followAliases } from '../formats/avro/aliases';
+import { typesAt } from '../formats/avro/avro-paths';
+import { subjectOf, type Registry, type StoredSchema } from '../registry/registry';
+import { parseSchema, type AvroNode } from '../formats/avro/schema-tree';
 import type { TickField } from '../input-settings';
 import { quoted } from '../mapping/fault';
 import type { KeyPart, Plan } from '../mapping/plan';

@@ -1,6 +1,6 @@
 import type { TickBatch } from '@ticksieve/engine';
 import { FULL_CREDIT, HeaderFinder, type RecordColumns, type TickDecoder } from '@ticksieve/runtime';
-import { requireRegistry, type Registry } from '../avro/registry';
+import { requireRegistry, type Registry } from '../registry/registry';
 import type { InputSettings, TopicInput } from '../input-settings';
 import { makePlan } from '../mapping/plan';
 import { rejectRow } from '../mapping/row-mapper';

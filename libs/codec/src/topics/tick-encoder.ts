@@ -1,8 +1,8 @@
 import type { TickBatch } from '@ticksieve/engine';
 import { encodeHeaders, NO_HEADERS, type RecordWriter } from '@ticksieve/runtime';
-import { mostTickBytes, writeFrame, writeTick } from '../avro/avro-output';
-import { requireRegistry, subjectOf, type Registry } from '../avro/registry';
-import { TICK_SCHEMA } from '../avro/schemas';
+import { mostTickBytes, writeFrame, writeTick } from '../formats/avro/avro-output';
+import { requireRegistry, subjectOf, type Registry } from '../registry/registry';
+import { TICK_SCHEMA } from '../formats/avro/schemas';
 import type { InputSettings, TopicFormat } from '../input-settings';
 import { tickRows } from '../text/rows';
 import { TextBuffer } from '../text/text-buffer';

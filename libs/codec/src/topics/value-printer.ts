@@ -1,12 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import { decodeText, viewOf } from '@ticksieve/engine';
 import type { RecordColumns } from '@ticksieve/runtime';
-import { avroToJson } from '../avro/avro-text';
-import { ownType } from '../avro/own-types';
-import { requireRegistry, subjectOf, type Registry } from '../avro/registry';
-import { prefixBytesOf, SchemaIdReader, type SchemaId } from '../avro/schema-id';
-import { parseSchema } from '../avro/schema-tree';
-import { JsonScanner } from '../json/json-scanner';
+import { avroToJson } from '../formats/avro/avro-text';
+import { ownType } from '../formats/avro/own-types';
+import { requireRegistry, subjectOf, type Registry } from '../registry/registry';
+import { prefixBytesOf, SchemaIdReader, type SchemaId } from '../registry/schema-id';
+import { parseSchema } from '../formats/avro/schema-tree';
+import { JsonScanner } from '../formats/json/json-scanner';
 import { Cells } from '../mapping/cells';
 import { rejectedJson } from './rejected-record';
 

@@ -1,10 +1,10 @@
 import type { RecordColumns } from '@ticksieve/runtime';
-import { schemaIdOf } from '../avro/avro-input';
-import { layoutOf } from '../avro/avro-paths';
-import { compileReader, type CompiledReader } from '../avro/reader-compiler';
-import { prefixBytesOf, type SchemaId } from '../avro/schema-id';
-import type { AvroNode } from '../avro/schema-tree';
-import { JsonScanner } from '../json/json-scanner';
+import { schemaIdOf } from '../formats/avro/avro-input';
+import { layoutOf } from '../formats/avro/avro-paths';
+import { compileReader, type CompiledReader } from '../formats/avro/reader-compiler';
+import { prefixBytesOf, type SchemaId } from '../registry/schema-id';
+import type { AvroNode } from '../formats/avro/schema-tree';
+import { JsonScanner } from '../formats/json/json-scanner';
 import { Cells } from '../mapping/cells';
 import type { Fault } from '../mapping/fault';
 import type { Plan } from '../mapping/plan';

@@ -1,5 +1,5 @@
 import type { ParseError } from 'papaparse';
-import { papaparse } from '../libraries';
+import { papaparse } from '../../libraries';
 
 export interface ParsedCsv {
   readonly data: string[][];

@@ -1,5 +1,5 @@
 import { decodeText, viewOf } from '@ticksieve/engine';
-import { Cells } from '../mapping/cells';
+import { Cells } from '../../mapping/cells';
 import { AvroInput, DAMAGED, MAX_DEPTH } from './avro-input';
 import { isEmpty, type AvroNode } from './schema-tree';
 

@@ -1,5 +1,5 @@
 import { encodeText, viewOf } from '@ticksieve/engine';
-import { TextTable } from '../mapping/text-table';
+import { TextTable } from '../../mapping/text-table';
 
 /** A key as it is written, quotes included, and where it leads. */
 export interface JsonKey {

@@ -1,5 +1,5 @@
 import { csvParser, isBlankCell, withoutLateQuotes } from './csv-parser';
-import type { Lines } from './lines';
+import type { Lines } from '../../files/lines';
 
 /** How far down a header may be. */
 export const HEADER_SEARCH_LINES = 64;

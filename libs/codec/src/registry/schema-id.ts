@@ -1,6 +1,6 @@
 import { sameBytes } from '@ticksieve/engine';
 import { HeaderFinder, type RecordColumns } from '@ticksieve/runtime';
-import { FRAME_BYTES, schemaIdOf } from './avro-input';
+import { FRAME_BYTES, schemaIdOf } from '../formats/avro/avro-input';
 
 // A record names its schema in the header `__value_schema_id`, and else in a prefix of its value:
 //  | 0 | id, 4 bytes, big-endian |     in either place

@@ -1,5 +1,5 @@
 import type { Type } from 'avsc';
-import { avsc } from '../libraries';
+import { avsc } from '../../libraries';
 
 /** avsc's type for one of this product's schemas. Its own long refuses the highest sequence numbers. */
 export function ownType(schema: string): Type {

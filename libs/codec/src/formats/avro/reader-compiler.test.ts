@@ -1,9 +1,9 @@
 import avsc from 'avsc';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { createTickDecoder, createValuePrinter, type InputSettings } from '../index';
-import { anyLongs, frame, MemoryRegistry, recordSchema } from '../test-support/memory-registry';
-import { recordsOf, decodeAll } from '../test-support/records';
+import { createTickDecoder, createValuePrinter, type InputSettings } from '../../index';
+import { anyLongs, frame, MemoryRegistry, recordSchema } from '../../test-support/memory-registry';
+import { recordsOf, decodeAll } from '../../test-support/records';
 
 const MICROS = { type: 'long', logicalType: 'timestamp-micros' };
 const long = fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n);

@@ -1,4 +1,4 @@
-import { subjectOf, unlessDenied, type Registry } from './registry';
+import { subjectOf, unlessDenied, type Registry } from '../../registry/registry';
 import { parseSchema } from './schema-tree';
 
 /** The full name of the record in a topic's latest schema. Undefined where there is none that can be read. */

@@ -8,7 +8,7 @@ import {
   type TickBatch,
 } from '@ticksieve/engine';
 import { writeVarint, writeVarlong } from '@ticksieve/runtime';
-import type { Cause } from '../text/rows';
+import type { Cause } from '../../text/rows';
 import { FRAME_BYTES } from './avro-input';
 
 // Each function writes at a position and returns the next. A union's branch 0 is null, and 1 is written as 2.

@@ -1,9 +1,9 @@
 import { compile, sameBytes, type TickBatch } from '@ticksieve/engine';
 import type { RecordColumns } from '@ticksieve/runtime';
-import { Cell } from '../mapping/cells';
-import type { FieldReader } from '../mapping/field-reader';
-import type { RowMapper } from '../mapping/row-mapper';
-import { Literal } from '../text/text-buffer';
+import { Cell } from '../../mapping/cells';
+import type { FieldReader } from '../../mapping/field-reader';
+import type { RowMapper } from '../../mapping/row-mapper';
+import { Literal } from '../../text/text-buffer';
 import { AvroInput, DAMAGED, MAX_DEPTH } from './avro-input';
 import { below, typesAt, wantedAtRoot, type Wanted } from './avro-paths';
 import { isEmpty, type AvroNode, type AvroRecord } from './schema-tree';

@@ -1,12 +1,12 @@
 import { SieveError } from '@ticksieve/engine';
-import type { Cells } from '../mapping/cells';
-import { quoted, type Fault } from '../mapping/fault';
-import type { Layout } from '../mapping/field-reader';
+import type { Cells } from '../../mapping/cells';
+import { quoted, type Fault } from '../../mapping/fault';
+import type { Layout } from '../../mapping/field-reader';
 import { foldName, type CsvShape } from './csv-header';
 import { csvParser, isBlankCell, withoutLateQuotes, type ParsedCsv } from './csv-parser';
 import { usesDecimalComma, withDecimalPoint } from './decimal-comma';
-import { MAX_LINE_BYTES, type Lines } from './lines';
-import type { RecordSource } from './record-source';
+import { MAX_LINE_BYTES, type Lines } from '../../files/lines';
+import type { RecordSource } from '../../files/record-source';
 
 /** How many lines a quoted cell may run over. Beyond that, its quote is taken for a stray. */
 export const MAX_RECORD_LINES = 1000;

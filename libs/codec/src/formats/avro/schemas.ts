@@ -1,7 +1,7 @@
 import { SieveError } from '@ticksieve/engine';
-import eventSchema from '../../../../schemas/event.avsc';
-import rejectedSchema from '../../../../schemas/rejected.avsc';
-import tickSchema from '../../../../schemas/tick.avsc';
+import eventSchema from '../../../../../schemas/event.avsc';
+import rejectedSchema from '../../../../../schemas/rejected.avsc';
+import tickSchema from '../../../../../schemas/tick.avsc';
 
 export const TICK_SCHEMA: string = JSON.stringify(tickSchema);
 export const EVENT_SCHEMA: string = JSON.stringify(eventSchema);

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { decodeText, sameBytes, viewOf } from '@ticksieve/engine';
-import { Cell, type Cells } from '../mapping/cells';
-import type { Fault } from '../mapping/fault';
+import { Cell, type Cells } from '../../mapping/cells';
+import type { Fault } from '../../mapping/fault';
 import { pathTree, type JsonKey, type PathNode } from './path-tree';
 
 export const MAX_NESTING = 64;

@@ -1,7 +1,7 @@
 import { viewOf } from '@ticksieve/engine';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Cell, Cells } from '../mapping/cells';
+import { Cell, Cells } from '../../mapping/cells';
 import { JsonScanner } from './json-scanner';
 
 const PATHS = ['a', 'b.a', 'b.1', 'é"'];

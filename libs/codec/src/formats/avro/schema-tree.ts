@@ -1,5 +1,5 @@
 import type { Schema, Type, types } from 'avsc';
-import { avsc } from '../libraries';
+import { avsc } from '../../libraries';
 import { unescapeNames, withEscapedNames } from './schema-names';
 
 export const MAX_SCHEMA_BYTES = 1 << 20;

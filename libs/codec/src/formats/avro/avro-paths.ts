@@ -1,4 +1,4 @@
-import type { Layout, TimeType } from '../mapping/field-reader';
+import type { Layout, TimeType } from '../../mapping/field-reader';
 import type { AvroNode } from './schema-tree';
 
 /** What is left of a slot's path, below some place in the schema. */

@@ -1,9 +1,9 @@
-import { JsonScanner } from '../json/json-scanner';
-import { Cells } from '../mapping/cells';
-import type { Fault } from '../mapping/fault';
-import type { Layout } from '../mapping/field-reader';
-import type { Lines } from './lines';
-import type { RecordSource } from './record-source';
+import { JsonScanner } from './json-scanner';
+import { Cells } from '../../mapping/cells';
+import type { Fault } from '../../mapping/fault';
+import type { Layout } from '../../mapping/field-reader';
+import type { Lines } from '../../files/lines';
+import type { RecordSource } from '../../files/record-source';
 
 const MAX_SAMPLED_PATHS = 1000;
 

@@ -1,4 +1,4 @@
-import type { Plan } from '../mapping/plan';
+import type { Plan } from '../../mapping/plan';
 import { below, branchesOf, wantedAtRoot, type Wanted } from './avro-paths';
 import type { AvroField, AvroNode } from './schema-tree';
 
