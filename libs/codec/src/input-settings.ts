@@ -44,6 +44,13 @@ export interface InputSettings {
   readonly timeZone?: string;
   /** `dedup.key`: tick fields, or else columns of the input. */
   readonly dedupKey?: readonly string[];
+  /** The later entries for the same topic, for the records that this one's `when` does not fit. */
+  readonly otherwise?: readonly InputSettings[];
+}
+
+/** All mappings of one topic, in order. */
+export function entriesOf(input: InputSettings): InputSettings[] {
+  return [input, ...(input.otherwise ?? [])];
 }
 
 export type TopicFormat = 'avro' | 'json';

@@ -78,7 +78,7 @@ export class TickFile extends BatchFile {
       const row = batch.addRow();
       const damage = source.read(record);
       const fault = damage === undefined ? mapper.map(batch, row) : rejectRow(batch, row, damage);
-      if (!this.#watch.satisfied) this.#watch.observe(batch, row, fault, mapper);
+      if (!this.#watch.satisfied || fault?.stops) this.#watch.observe(batch, row, fault, mapper);
       if (this.#unseen.length > 0 && damage === undefined) this.#noteSeen();
     }
   }

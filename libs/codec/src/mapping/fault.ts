@@ -6,6 +6,8 @@ export interface Fault {
   readonly advice?: string;
   /** True when a few such records are no evidence against the settings. */
   readonly weak?: boolean;
+  /** True when one such record shows the settings to be wrong. It stops a file, and `run` before a sound tick. */
+  readonly stops?: boolean;
 }
 
 const QUOTED_CHARACTERS = 80;

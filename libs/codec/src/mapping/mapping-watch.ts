@@ -21,6 +21,7 @@ export class MappingWatch {
   satisfied = false;
   #rows = 0;
   #unmapped = 0;
+  #stop: Fault | undefined;
   readonly #doubts = new Map<string, { readonly first: Fault; count: number }>();
 
   /** `hasHeader` means that the columns are known to exist, so an empty cell is the record's own fault. */
@@ -29,6 +30,7 @@ export class MappingWatch {
   observe(batch: TickBatch, row: number, fault: Fault | undefined, mapper: RowMapper | undefined): void {
     if (batch.verdict[row] === Verdict.Skipped) return;
     this.#rows++;
+    if (fault?.stops) this.#stop ??= fault;
     const missing = this.hasHeader || mapper === undefined ? undefined : missingValue(batch, row, mapper);
     const doubt = fault ?? missing ?? (mapper && wrongUnit(batch, row, mapper));
     if (doubt === undefined) this.satisfied = true;
@@ -49,20 +51,29 @@ export class MappingWatch {
   }
 
   vouch(credit: number): void {
+    if (credit === FULL_CREDIT) this.#stop = undefined;
     if (credit === FULL_CREDIT) this.satisfied = true;
     else this.#unmapped = Math.max(this.#unmapped, credit);
   }
 
   /** Throws the usage error, if there is one. Once the input has `ended`, fewer records are enough. */
   judge(origin: string, ended: boolean): void {
+    if (this.#stop !== undefined) throw misfit(origin, this.#stop);
     if (this.satisfied) return;
     for (const { first, count } of this.#doubts.values()) {
       const enough = count >= RECORDS_TO_BLAME_A_SETTING || (ended && first.weak !== true);
       if (!enough || 2 * count <= this.#rows + this.#unmapped) continue;
-      const message = `${origin} does not fit the input settings: ${describeFault(first)}`;
-      throw new SieveError('usage', 'input_mapping', message);
+      throw misfit(origin, first);
     }
   }
+}
+
+function misfit(origin: string, fault: Fault): SieveError {
+  return new SieveError(
+    'usage',
+    'input_mapping',
+    `${origin} does not fit the input settings: ${describeFault(fault)}`,
+  );
 }
 
 function missingValue(batch: TickBatch, row: number, { plan }: RowMapper): Fault | undefined {

@@ -2,6 +2,8 @@ import { SieveError } from '@ticksieve/engine';
 import { TICK_FIELDS, type InputSettings, type TickField, type TimeUnit } from '../input-settings';
 import { Literal } from '../text/text-buffer';
 import { parseFieldName, TARGETS } from './fields';
+import { listPathOf, listProblem, listsOf } from './lists';
+import { neighboursOf, type Neighbours } from './one-position';
 import { TextTable } from './text-table';
 import { TimeZone } from './time-zone';
 
@@ -34,7 +36,11 @@ export type KeyPart = TickField | number;
 
 /** The input settings, checked, with each column or path turned into the number of a slot. */
 export interface Plan {
+  /** By slot. Plans that were made together share these. */
   readonly paths: readonly string[];
+  /** Which of `listsOf(paths)` it walks, or -1. */
+  readonly list: number;
+  readonly neighbours: readonly Neighbours[];
   readonly bindings: readonly Binding[];
   readonly skips: readonly SkipRule[];
   readonly key: readonly KeyPart[];
@@ -50,9 +56,22 @@ function refuse(message: string): never {
   throw new SieveError('usage', 'input_settings', message);
 }
 
-export function makePlan(settings: InputSettings): Plan {
+/** Plans that share their slots, so that a record is read once for all of them. */
+export function makePlans(entries: readonly InputSettings[]): Plan[] {
   const paths: string[] = [];
-  const slotOf: SlotOf = (path) => (paths.includes(path) ? paths.indexOf(path) : paths.push(path) - 1);
+  return entries.map((entry) => planOver(paths, entry));
+}
+
+export function makePlan(settings: InputSettings): Plan {
+  return planOver([], settings);
+}
+
+function planOver(paths: string[], settings: InputSettings): Plan {
+  const used: string[] = [];
+  const slotOf: SlotOf = (path) => {
+    used.push(path);
+    return paths.includes(path) ? paths.indexOf(path) : paths.push(path) - 1;
+  };
   const bindings = TICK_FIELDS.map((field) => bind(field, settings, slotOf));
   const skips = Object.entries(settings.skip ?? {}).map(([name, values]) => {
     const mapped = bindings.find(({ field, named }) => named && field === name)?.sources[0].slots;
@@ -64,7 +83,32 @@ export function makePlan(settings: InputSettings): Plan {
   });
   const key = (settings.dedupKey ?? []).map((name) => parseFieldName(name)?.field ?? slotOf(name));
   const zone = settings.timeZone === undefined ? undefined : new TimeZone(settings.timeZone);
-  return { paths, bindings, skips, key, unit: settings.timeUnit, zone };
+  return {
+    ...listsFor(paths, [...used], bindings, slotOf),
+    paths,
+    bindings,
+    skips,
+    key,
+    unit: settings.timeUnit,
+    zone,
+  };
+}
+
+function listsFor(
+  paths: readonly string[],
+  used: readonly string[],
+  bindings: readonly Binding[],
+  slotOf: SlotOf,
+): Pick<Plan, 'list' | 'neighbours'> {
+  const problem = listProblem(used);
+  if (problem !== undefined) refuse(problem);
+  const walked = used.map(listPathOf).find(Boolean);
+  const priceSlots = bindings.flatMap(({ field, sources }) => (field === 'price' ? sources[0].slots : []));
+  const pricePaths = priceSlots.map((slot) => paths[slot]);
+  return {
+    list: listsOf(paths).findIndex(({ path }) => path === walked),
+    neighbours: neighboursOf(pricePaths, used, slotOf),
+  };
 }
 
 /** The entry of one section that is about `field`, under any of its names. */

@@ -3,6 +3,7 @@ import { Cell, type Cells } from './cells';
 import { KeyComposer } from './dedup-key';
 import { describeFault, type Fault } from './fault';
 import { FieldReader, type Layout } from './field-reader';
+import { lostNeighbour } from './one-position';
 import type { Plan, SkipRule } from './plan';
 
 /** The one way from a record's cells to a tick, whatever the format. Ranges are the engine's to check. */
@@ -26,6 +27,7 @@ export class RowMapper {
 
   /** True when a decoder has taken every field over, so that `map` would do nothing. */
   get idle(): boolean {
+    if (this.plan.neighbours.length > 0) return false;
     return this.#active.length === 0 && this.#skips.length === 0 && this.#key === undefined;
   }
 
@@ -44,6 +46,8 @@ export class RowMapper {
       batch.verdict[row] = Verdict.Skipped;
       return undefined;
     }
+    if (this.plan.neighbours.length > 0)
+      fault = lostNeighbour(this.plan.neighbours, this.cells, batch, row) ?? fault;
     fault ??= this.#key?.compose(batch, row);
     return fault && rejectRow(batch, row, fault);
   }

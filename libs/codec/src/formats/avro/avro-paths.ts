@@ -1,4 +1,5 @@
 import type { Layout, TimeType } from '../../mapping/field-reader';
+import { EACH } from '../../mapping/lists';
 import type { AvroNode } from './schema-tree';
 
 /** What is left of a slot's path, below some place in the schema. */
@@ -32,7 +33,8 @@ export function typesAt(root: AvroNode, path: string): AvroNode[] {
     const inner = nodes.flatMap((node) => {
       if (node.type === 'record')
         return node.fields.filter((field) => field.name === name).map((field) => field.node);
-      return node.type === 'map' || (node.type === 'array' && /^\d+$/.test(name)) ? [node.item] : [];
+      if (node.type === 'map') return name === EACH ? [] : [node.item];
+      return node.type === 'array' && (name === EACH || /^\d+$/.test(name)) ? [node.item] : [];
     });
     nodes = [...new Set(inner.flatMap(branchesOf))];
   }

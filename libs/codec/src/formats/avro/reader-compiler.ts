@@ -2,7 +2,8 @@ import { compile, sameBytes, type TickBatch } from '@ticksieve/engine';
 import type { RecordColumns } from '@ticksieve/runtime';
 import { Cell } from '../../mapping/cells';
 import type { FieldReader } from '../../mapping/field-reader';
-import type { RowMapper } from '../../mapping/row-mapper';
+import { EACH } from '../../mapping/lists';
+import type { SlotMapper } from '../../mapping/record-mapper';
 import { Literal } from '../../text/text-buffer';
 import { AvroInput, DAMAGED, MAX_DEPTH } from './avro-input';
 import { below, typesAt, wantedAtRoot, type Wanted } from './avro-paths';
@@ -34,13 +35,13 @@ const READ_SIZE =
  *
  * No text from the schema or the settings gets into the code: only numbers, and indexes of constants.
  */
-export function compileReader(root: AvroNode, mapper: RowMapper, prefixBytes: number): CompiledReader {
+export function compileReader(root: AvroNode, mapper: SlotMapper, prefixBytes: number): CompiledReader {
   return new ReaderCompiler(root, mapper).compile(prefixBytes);
 }
 
 class ReaderCompiler {
   readonly #root: AvroNode;
-  readonly #mapper: RowMapper;
+  readonly #mapper: SlotMapper;
   /** By slot, the fields that go straight into the batch. */
   readonly #direct = new Map<number, FieldReader>();
   readonly #constants: Record<string, unknown> = {};
@@ -48,7 +49,7 @@ class ReaderCompiler {
   readonly #functions: string[] = [];
   #loops = 0;
 
-  constructor(root: AvroNode, mapper: RowMapper) {
+  constructor(root: AvroNode, mapper: SlotMapper) {
     this.#root = root;
     this.#mapper = mapper;
     mapper.plan.paths.forEach((path, slot) => {
@@ -62,7 +63,7 @@ class ReaderCompiler {
   compile(prefixBytes: number): CompiledReader {
     const { plan, layout, cells } = this.#mapper;
     const body = this.#value(this.#root, wantedAtRoot(plan.paths));
-    const usesCells = layout.some((column, slot) => column !== undefined && !this.#direct.has(slot));
+    const usesCells = cells.lists.length > 0 || layout.some((column, slot) => column !== undefined && !this.#direct.has(slot));
     const columns = [...this.#direct.values()].map(({ target: { type, column } }) =>
       type === 'text'
         ? `const { at: ${column}At, length: ${column}Bytes } = batch.${column};`
@@ -130,7 +131,7 @@ class ReaderCompiler {
         return store + this.#record(node, wanted);
       case 'array':
       case 'map':
-        return store + this.#items(node.type, node.item, wanted);
+        return store + this.#items(node.type, node.item, wanted, slot);
     }
   }
 
@@ -154,9 +155,11 @@ class ReaderCompiler {
     return record.fields.map(({ name, node }) => this.#value(node, below(wanted, name))).join('\n');
   }
 
-  #items(type: 'array' | 'map', item: AvroNode, wanted: readonly Wanted[]): string {
+  #items(type: 'array' | 'map', item: AvroNode, wanted: readonly Wanted[], slot: number | undefined): string {
     const [left, index] = [`left${this.#loops}`, `index${this.#loops++}`];
-    const names = [...new Set(wanted.flatMap((path) => path.names.slice(0, 1)))];
+    const names = [...new Set(wanted.flatMap((path) => path.names.slice(0, 1)))].filter(
+      (name) => name !== EACH,
+    );
     const matches = (name: string): string => {
       if (type === 'array') return /^\d+$/.test(name) ? `${index} === ${Number(name)}` : 'false';
       const key = new Literal(name);
@@ -165,14 +168,32 @@ class ReaderCompiler {
     const picks = names.map(
       (name) => `if (${matches(name)}) { ${this.#value(item, below(wanted, name))} } else`,
     );
+    const passes = type === 'array' ? this.#passes(item, wanted, slot) : [];
+    if (picks.length > 0 || passes.length === 0)
+      passes.push(`${picks.join(' ')} { ${this.#value(item, [])} }`);
     return `for (let ${left} = 0, ${index} = 0; ; ${left}--, ${index}++) {
       if (${left} === 0) {
         at = input.block(at, ${type === 'array' && isEmpty(item)});
         if ((${left} = input.count) === 0) break;
       }
       ${type === 'map' ? this.#value({ type: 'string' }, []) : ''}
-      ${picks.join(' ')} { ${this.#value(item, [])} }
+      ${passes.length > 1 ? 'const start = at;' : ''}
+      ${passes.join('\nat = start;\n')}
     }`;
+  }
+
+  /** An element that is wanted by `*`, or as an item of the list in `slot`, is read once for each. */
+  #passes(item: AvroNode, wanted: readonly Wanted[], slot: number | undefined): string[] {
+    const { cells } = this.#mapper;
+    const passes: string[] = [];
+    const starred = below(wanted, EACH);
+    if (starred.length > 0) {
+      const list = cells.lists.findIndex(({ slots }) => slots.includes(starred[0].slot));
+      passes.push(`{ ${this.#value(item, starred)} cells.endElement(${list}); }`);
+    }
+    if (slot !== undefined && slot !== cells.item)
+      passes.push(`{ ${this.#value(item, [{ slot: cells.item, names: [] }])} cells.endItem(${slot}); }`);
+    return passes;
   }
 
   /** Code that reads an integer, or runs once an index is in `n` or a value's `n` bytes lie at `at`. */
@@ -217,7 +238,7 @@ class ReaderCompiler {
         return `${column}[row] = ${this.#constant(Uint8Array.from(node.symbols, (name) => words.codeOf(name) ?? 0))}[n];`;
       }
       default:
-        return `cells.type[${slot}] = ${Cell.Compound};`;
+        return `cells.setCompound(${slot});`;
     }
   }
 

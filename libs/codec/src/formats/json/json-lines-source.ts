@@ -12,7 +12,7 @@ export class JsonLinesSource implements RecordSource {
   readonly header = new Uint8Array(0);
   readonly firstLines: number[] = [];
   readonly lastLines = this.firstLines;
-  #scanner = new JsonScanner([], new Cells(0));
+  #scanner = new JsonScanner([], new Cells(0), true);
   #linesTaken = 0;
 
   constructor(readonly lines: Lines) {}

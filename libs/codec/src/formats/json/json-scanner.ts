@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { decodeText, sameBytes, viewOf } from '@ticksieve/engine';
-import { Cell, type Cells } from '../../mapping/cells';
+import type { Cells } from '../../mapping/cells';
 import type { Fault } from '../../mapping/fault';
-import { pathTree, type JsonKey, type PathNode } from './path-tree';
+import { PathNode, pathTree, type JsonKey } from './path-tree';
 
 export const MAX_NESTING = 64;
 
@@ -19,13 +19,15 @@ const FAILED = -1;
 const LONE_SURROGATE = /\p{Cs}/u;
 
 /**
- * Checks that a record is one JSON object, and points the cells at the values on the mapped paths.
+ * Checks that a record is one JSON object, or an array where a path can lead into one, and points the cells at the values on the mapped paths.
  * `JSON.parse` would round long numbers and build every value. Each step takes the position to read
  * from and returns the one after what it read, or `FAILED`.
  */
 export class JsonScanner {
   readonly #root: PathNode;
   readonly #cells: Cells;
+  readonly #item = new PathNode();
+  readonly #takesArrays: boolean;
   #bytes: Uint8Array = new Uint8Array(0);
   #view: DataView = viewOf(this.#bytes);
   #end = 0;
@@ -33,8 +35,10 @@ export class JsonScanner {
   /** The value of the latest string, where it has escapes. */
   #unescaped: string | undefined;
 
-  constructor(paths: readonly string[], cells: Cells) {
+  constructor(paths: readonly string[], cells: Cells, takesArrays = false) {
     this.#root = pathTree(paths);
+    this.#item.slot = cells.item;
+    this.#takesArrays = takesArrays || this.#root.each !== undefined || this.#root.items.size > 0;
     this.#cells = cells;
   }
 
@@ -48,7 +52,10 @@ export class JsonScanner {
     this.#cells.clear();
     this.#cells.record = view;
     const first = this.#skipSpace(start);
-    const after = this.#peek(first) === OPEN_OBJECT ? this.#object(first + 1, this.#root, 1) : FAILED;
+    let after = FAILED;
+    if (this.#peek(first) === OPEN_OBJECT) after = this.#object(first + 1, this.#root, 1);
+    else if (this.#peek(first) === OPEN_ARRAY && this.#takesArrays)
+      after = this.#array(first + 1, this.#root, 1);
     return after !== FAILED && this.#skipSpace(after) === end ? undefined : this.#explain(start);
   }
 
@@ -89,12 +96,28 @@ export class JsonScanner {
     let at = this.#skipSpace(start);
     if (this.#peek(at) === CLOSE_ARRAY) return at + 1;
     for (let index = 0; ; index++) {
-      at = this.#value(at, node?.items.get(index), depth);
+      at = node === undefined ? this.#value(at, node, depth) : this.#element(at, node, index, depth);
       if (at === FAILED) return FAILED;
       at = this.#skipSpace(at);
       if (this.#peek(at) !== COMMA) return this.#peek(at) === CLOSE_ARRAY ? at + 1 : FAILED;
       at = this.#skipSpace(at + 1);
     }
+  }
+
+  /** An element may be wanted by its position, by `*` and as an item of its list. It is read once for each. */
+  #element(at: number, node: PathNode, index: number, depth: number): number {
+    const placed = node.items.get(index);
+    let end: number | undefined;
+    if (placed !== undefined) end = this.#value(at, placed, depth);
+    if (node.each !== undefined) {
+      end = this.#value(at, node.each, depth);
+      this.#cells.endElement(node.list);
+    }
+    if (node.slot >= 0 && this.#peek(at) !== OPEN_OBJECT && this.#peek(at) !== OPEN_ARRAY) {
+      end = this.#value(at, this.#item, depth);
+      this.#cells.endItem(node.slot);
+    }
+    return end ?? this.#value(at, undefined, depth);
   }
 
   #value(at: number, node: PathNode | undefined, depth: number): number {
@@ -109,7 +132,7 @@ export class JsonScanner {
     }
     if (first <= ZERO + 9) return this.#number(at, slot);
     if (first !== OPEN_OBJECT && first !== OPEN_ARRAY) return this.#word(at, slot);
-    if (slot >= 0) this.#cells.type[slot] = Cell.Compound;
+    if (slot >= 0) this.#cells.setCompound(slot);
     this.#tooDeep = depth === MAX_NESTING;
     if (this.#tooDeep) return FAILED;
     return first === OPEN_OBJECT

@@ -1,4 +1,5 @@
 import { encodeText, viewOf } from '@ticksieve/engine';
+import { EACH, listsOf } from '../../mapping/lists';
 import { TextTable } from '../../mapping/text-table';
 
 /** A key as it is written, quotes included, and where it leads. */
@@ -15,6 +16,9 @@ const MAX_STRANGER_BYTES = 256;
 /** A place in a record that is on the way to a mapped value, or is one. */
 export class PathNode {
   slot = -1;
+  /** Where `*` leads from here, and the number of the list that it walks. */
+  each: PathNode | undefined;
+  list = -1;
   /** By position in the object, the key that was last seen there. */
   readonly recentKeys: JsonKey[] = [];
   /** The children whose names are positions in a list. */
@@ -24,6 +28,7 @@ export class PathNode {
   #strangers = 0;
 
   child(name: string): PathNode {
+    if (name === EACH) return (this.each ??= new PathNode());
     return this.#children.get(name) ?? this.adopt(name, new PathNode());
   }
 
@@ -72,8 +77,12 @@ export function pathTree(paths: readonly string[]): PathNode {
     for (const name of names) trail.push(trail[trail.length - 1].child(name));
     const leaf = trail[names.length];
     leaf.slot = slot;
-    for (let depth = 0; depth < names.length - 1; depth++)
+    for (let depth = names.indexOf(EACH) + 1; depth < names.length - 1; depth++)
       trail[depth].adopt(names.slice(depth).join('.'), leaf);
+  });
+  listsOf(paths).forEach(({ path }, list) => {
+    const names = path.split('.').slice(0, -1);
+    names.reduce((node, name) => node.child(name), root).list = list;
   });
   return root;
 }
