@@ -1,4 +1,5 @@
 import type { QuoteFunction, TradeFunction } from './features/functions';
+import type { ExtraField } from './tick/fields';
 
 /** A trade as a user's aggregate sees it. The object is reused: read it, do not keep it. */
 export interface AggregateTrade {
@@ -53,6 +54,8 @@ export interface EngineSettings {
   readonly sequenceWindow: number;
   readonly features: readonly FeatureSpec[];
   readonly alerts: readonly AlertSpec[];
+  /** The app's batches are made with these. Left out where there are none. */
+  readonly extra?: readonly ExtraField[];
   /**
    * False makes every clock the highest accepted time, as in release 0.1.0. It is only for running input again
    * that such a release has judged, which has to get the same verdicts.

@@ -3,6 +3,7 @@ import {
   NUMBER_FIELDS,
   TEXT_FIELDS,
   WORD_FIELDS,
+  type ExtraField,
   type NumberField,
   type TextField,
   type WordField,
@@ -70,20 +71,29 @@ type NamedColumns = Readonly<
     Record<WordField['column'], Uint8Array>
 >;
 
-/** One column for each field, by its name and in the lists of its type. */
+/** One column for each field, by its name and in the lists of its type. The extra fields come last in those. */
 class Columns {
   readonly textColumns: readonly TextColumn[];
   readonly numberColumns: readonly Float64Array[];
   readonly wordColumns: readonly Uint8Array[];
+  /** In the order of the extra fields. */
+  readonly extraColumns: readonly (TextColumn | Float64Array)[];
 
-  constructor(capacity: number) {
+  constructor(capacity: number, extra: readonly ExtraField[]) {
     // An assignment by a computed name would turn the object into a slow dictionary.
     const define = <Column>(name: string, value: Column): Column => {
       Object.defineProperty(this, name, { value, enumerable: true });
       return value;
     };
-    this.textColumns = TEXT_FIELDS.map(({ column }) => define(column, new TextColumn(capacity)));
-    this.numberColumns = NUMBER_FIELDS.map(({ column }) => define(column, new Float64Array(capacity)));
+    this.extraColumns = extra.map(({ type }) => new (type === 'text' ? TextColumn : Float64Array)(capacity));
+    this.textColumns = [
+      ...TEXT_FIELDS.map(({ column }) => define(column, new TextColumn(capacity))),
+      ...this.extraColumns.filter((column) => column instanceof TextColumn),
+    ];
+    this.numberColumns = [
+      ...NUMBER_FIELDS.map(({ column }) => define(column, new Float64Array(capacity))),
+      ...this.extraColumns.filter((column) => column instanceof Float64Array),
+    ];
     this.wordColumns = WORD_FIELDS.map(({ column }) => define(column, new Uint8Array(capacity)));
   }
 }
@@ -94,7 +104,10 @@ class Columns {
  * A decoder adds rows and settles those that it skips or cannot read. The engine gives every row
  * that is still pending its verdict. Everything here is overwritten after `clear`.
  */
-export class TickBatch extends (Columns as new (capacity: number) => Columns & NamedColumns) {
+export class TickBatch extends (Columns as new (
+  capacity: number,
+  extra: readonly ExtraField[],
+) => Columns & NamedColumns) {
   count = 0;
   /**
    * UTF-8. Replaced when it grows, so take it after the last row is added. A read of four bytes that
@@ -108,8 +121,11 @@ export class TickBatch extends (Columns as new (capacity: number) => Columns & N
   /** Why a row was rejected, by row. */
   readonly details = new Map<number, string>();
 
-  constructor(readonly capacity: number = BATCH_ROWS) {
-    super(capacity);
+  constructor(
+    readonly capacity: number = BATCH_ROWS,
+    readonly extra: readonly ExtraField[] = [],
+  ) {
+    super(capacity, extra);
     this.verdict = new Uint8Array(capacity);
     this.#blank(capacity);
   }
@@ -119,6 +135,11 @@ export class TickBatch extends (Columns as new (capacity: number) => Columns & N
     this.count = 0;
     this.#textUsed = 0;
     if (this.details.size > 0) this.details.clear();
+  }
+
+  /** Undefined where the batch was made without this field. */
+  extraColumn({ name, type }: ExtraField): TextColumn | Float64Array | undefined {
+    return this.extraColumns[this.extra.findIndex((field) => field.name === name && field.type === type)];
   }
 
   /** Adds a pending trade with every field absent, and returns its row. */
@@ -185,7 +206,9 @@ export class TickBatch extends (Columns as new (capacity: number) => Columns & N
 
   #blank(rows: number): void {
     for (const { length } of this.textColumns) length.fill(0, 0, rows);
-    this.numberColumns.forEach((column, index) => column.fill(NUMBER_FIELDS[index].absent ?? NaN, 0, rows));
+    this.numberColumns.forEach((column, index) =>
+      column.fill(NUMBER_FIELDS.at(index)?.absent ?? NaN, 0, rows),
+    );
     for (const column of this.wordColumns) column.fill(0, 0, rows);
     this.verdict.fill(0, 0, rows);
   }

@@ -84,3 +84,12 @@ export const TEXT_FIELDS = FIELDS.filter((field) => field.type === 'text');
 export const WORD_FIELDS = FIELDS.filter((field) => field.type === 'word');
 export const NUMBER_FIELDS = FIELDS.filter((field) => field.type !== 'text' && field.type !== 'word');
 export const WRITTEN_FIELDS = FIELDS.filter((field) => field.written !== 'never');
+
+/** A field that an app adds to its ticks. It is no part of a tick's identity or content. */
+export interface ExtraField {
+  readonly name: string;
+  readonly type: 'text' | 'number';
+}
+
+export const MAX_EXTRA_FIELDS = 32;
+export const MAX_EXTRA_BYTES = 256;
