@@ -64,8 +64,9 @@ export class FirstOccurrences {
 
   #copyKept(batch: TickBatch, out: TextBuffer): void {
     for (let row = 0; row < batch.count; row++) {
-      if (batch.verdict[row] === Verdict.Accepted || this.#keyless[row] === 1) this.#file.copyRaw(row, out);
-      else this.#dropped++;
+      const keep = batch.verdict[row] === Verdict.Accepted || this.#keyless[row] === 1;
+      this.#file.copyKept(row, keep, out);
+      if (!keep) this.#dropped++;
     }
   }
 

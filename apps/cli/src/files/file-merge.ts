@@ -19,12 +19,17 @@ const ROWS_OF_A_FILE = 1024;
 /** Stands for the last row of a file's former batch. It waits until the row after it has been read. */
 const CARRIED = -1;
 
+interface Carried {
+  readonly origin: Origin;
+  readonly inputIndex: number;
+}
+
 interface Cursor {
   readonly rank: number;
   readonly file: TickFile;
   readonly batch: TickBatch;
   readonly carried: TickBatch;
-  carriedOrigin?: Origin;
+  carriedFrom?: Carried;
   row: number;
   dueUs: number;
 }
@@ -40,7 +45,7 @@ export class FileMerge implements TickSource {
   readonly #drained: Cursor[] = [];
   readonly #fileOfRow = new Int32Array(BATCH_ROWS);
   readonly #rowInFile = new Int32Array(BATCH_ROWS);
-  readonly #carriedOrigins = new Map<number, Origin | undefined>();
+  readonly #carriedRows = new Map<number, Carried | undefined>();
   #nowUs = 0;
 
   constructor(
@@ -63,11 +68,11 @@ export class FileMerge implements TickSource {
   async next(batch: TickBatch): Promise<boolean> {
     await this.#refill();
     batch.clear();
-    this.#carriedOrigins.clear();
+    this.#carriedRows.clear();
     while (this.#drained.length === 0 && batch.count < batch.capacity) {
       const cursor = this.#queue.pop();
       if (!cursor) break;
-      if (cursor.row === CARRIED) this.#carriedOrigins.set(batch.count, cursor.carriedOrigin);
+      if (cursor.row === CARRIED) this.#carriedRows.set(batch.count, cursor.carriedFrom);
       const row = copyTick(
         cursor.row === CARRIED ? cursor.carried : cursor.batch,
         Math.max(cursor.row, 0),
@@ -81,11 +86,11 @@ export class FileMerge implements TickSource {
   }
 
   origin(row: number): Origin {
-    return this.#carriedOrigins.get(row) ?? originIn(this.#files[this.#fileOfRow[row]], this.#rowInFile[row]);
+    return this.#carriedRows.get(row)?.origin ?? originIn(this.#files[this.#fileOfRow[row]], this.#rowInFile[row]);
   }
 
   inputIndex(row: number): number {
-    return this.#files[this.#fileOfRow[row]].inputIndex;
+    return this.#carriedRows.get(row)?.inputIndex ?? this.#files[this.#fileOfRow[row]].inputIndex(this.#rowInFile[row]);
   }
 
   warnings(): string[] {
@@ -118,7 +123,7 @@ export class FileMerge implements TickSource {
     if (row !== CARRIED && row === batch.count - 1) {
       carried.clear();
       copyTick(batch, row, carried);
-      cursor.carriedOrigin = originIn(cursor.file, row);
+      cursor.carriedFrom = { origin: originIn(cursor.file, row), inputIndex: cursor.file.inputIndex(row) };
       cursor.row = CARRIED;
       return void this.#drained.push(cursor);
     }

@@ -6,6 +6,8 @@ export interface Origin {
   readonly line: number;
   /** The row as it was written. */
   readonly record: string;
+  /** The tick's place in the record's list, from 0. Null where it is the whole record. */
+  readonly index: number | null;
 }
 
 /** Several files as one stream of batches. */
@@ -22,7 +24,7 @@ export interface TickSource {
 }
 
 export function originIn(file: TickFile, row: number): Origin {
-  return { file: file.name, line: file.line(row), record: file.raw(row) };
+  return { file: file.name, line: file.line(row), record: file.raw(row), index: file.index(row) };
 }
 
 /** One file after another, with one open at a time. */
@@ -57,8 +59,8 @@ export class FileSequence implements TickSource {
     return originIn(this.#file as TickFile, row);
   }
 
-  inputIndex(): number {
-    return (this.#file as TickFile).inputIndex;
+  inputIndex(row: number): number {
+    return (this.#file as TickFile).inputIndex(row);
   }
 
   warnings(): string[] {

@@ -8,6 +8,7 @@ import {
 } from '@ticksieve/codec';
 import { Verdict, VERDICT_NAMES, type Results, type SieveEvent } from '@ticksieve/engine';
 import { join } from 'node:path';
+import { KeptRecords } from '../files/kept-records';
 import { OutputFile } from '../files/output-file';
 import type { FileBatch } from '../files/read-ticks';
 
@@ -23,7 +24,7 @@ const EVENT_COLUMNS = [
   'value',
   'cause',
 ];
-const REJECTED_COLUMNS = ['reason', 'detail', 'file', 'line', 'record'];
+const REJECTED_COLUMNS = ['reason', 'detail', 'file', 'line', 'record', 'index'];
 
 type Row = Readonly<Record<string, string | number | null>>;
 
@@ -40,6 +41,7 @@ export class Outputs {
   readonly #features: OutputFile;
   readonly #events: OutputFile;
   readonly #rejected: OutputFile;
+  readonly #records = new KeptRecords();
 
   constructor(directory: string, format: FileFormat, featureNames: readonly string[]) {
     const [clean, features, events, rejected] = recordFileNames(format).map((name) => join(directory, name));
@@ -73,7 +75,7 @@ export class Outputs {
 
   /** Returns the next row. With thousands of features, one batch is many buffers. */
   #appendRows({ batch, origin }: FileBatch, results: Results, row: number): number {
-    for (; row < batch.count && !this.#features.full; row++) {
+    for (; row < batch.count && !this.#features.full && !this.#rejected.full; row++) {
       const verdict = batch.verdict[row];
       if (verdict === Verdict.Accepted) {
         this.#tickRows.write(this.#clean.buffer, batch, row);
@@ -82,7 +84,7 @@ export class Outputs {
         const rejection = {
           reason: VERDICT_NAMES[verdict],
           detail: batch.details.get(row) ?? '',
-          ...origin(row),
+          ...this.#records.keep(origin(row)),
         };
         this.#append(this.#rejected, REJECTED_COLUMNS, rejection);
       }

@@ -1,4 +1,4 @@
-import type { TickBatch } from '@ticksieve/engine';
+import { BATCH_ROWS, type TickBatch } from '@ticksieve/engine';
 import type { FileFormat } from '../input-settings';
 import type { TextBuffer } from '../text/text-buffer';
 import type { RecordSource } from './record-source';
@@ -13,8 +13,13 @@ export abstract class BatchFile {
   readonly header: Uint8Array;
   readonly #source: RecordSource;
   #records = 0;
-  #first = 0;
   #next = 0;
+  /** How many rows the record before `#next` gives, and how many of them are in a batch already. */
+  #rows = 0;
+  #rowsTaken = 0;
+  #recordOfRow = new Int32Array(BATCH_ROWS);
+  /** Kept, because all rows of a list share their record's text. */
+  #latestRaw = { line: 0, text: '' };
 
   constructor(source: RecordSource) {
     this.#source = source;
@@ -28,37 +33,39 @@ export abstract class BatchFile {
     return this.#source.lines.source.bytesRead;
   }
 
-  /** Clears the batch and gives it the next records, one row each. False at the end of the file. */
+  /** Clears the batch and gives it the next rows. A record's rows may go on in the next batch. False at the end of the file. */
   async next(batch: TickBatch): Promise<boolean> {
     batch.clear();
-    if (this.#next === this.#records) {
+    if (this.#drained) {
       this.#records = await this.#source.fill();
       this.#next = 0;
     }
-    this.#first = this.#next;
-    this.#next = Math.min(this.#records, this.#first + batch.capacity);
-    this.readRecords(this.#source, this.#first, this.#next, batch);
-    this.finishBatch(batch, batch.count === 0 || (this.#source.lines.ended && this.#next === this.#records));
+    this.#addRows(batch);
+    this.finishBatch(batch, batch.count === 0 || (this.#source.lines.ended && this.#drained));
     return batch.count > 0;
   }
 
   /** The number of the row's first line, counting from 1. */
   line(row: number): number {
-    return this.#source.lines.firstNumber + this.#source.firstLines[this.#first + row];
+    return this.#source.lines.firstNumber + this.#source.firstLines[this.#recordOfRow[row]];
   }
 
   /** The row as it was written, without its line end. */
   raw(row: number): string {
     const { lines, firstLines, lastLines } = this.#source;
-    const record = this.#first + row;
-    return lines.bytes.toString('utf8', lines.starts[firstLines[record]], lines.ends[lastLines[record]]);
+    const record = this.#recordOfRow[row];
+    const line = this.line(row);
+    if (line !== this.#latestRaw.line) {
+      const text = lines.bytes.toString('utf8', lines.starts[firstLines[record]], lines.ends[lastLines[record]]);
+      this.#latestRaw = { line, text };
+    }
+    return this.#latestRaw.text;
   }
 
-  /** Appends the row's own bytes and line end. */
-  copyRaw(row: number, out: TextBuffer): void {
-    const { lines, firstLines, lastLines } = this.#source;
-    const start = lines.starts[firstLines[this.#first + row]];
-    const last = lastLines[this.#first + row];
+  /** Appends the bytes of the row's record from `start` on, and its line end. */
+  copyRaw(row: number, out: TextBuffer, start = this.startOf(row)): void {
+    const { lines, lastLines } = this.#source;
+    const last = lastLines[this.#recordOfRow[row]];
     out.copy(lines.view, start, lines.starts[last + 1] - start);
     if (lines.starts[last + 1] === lines.ends[last]) out.byte(0x0a);
   }
@@ -67,8 +74,32 @@ export abstract class BatchFile {
     this.#source.lines.source.close();
   }
 
-  protected abstract readRecords(source: RecordSource, first: number, end: number, batch: TickBatch): void;
+  protected startOf(row: number): number {
+    return this.#source.lines.starts[this.#source.firstLines[this.#recordOfRow[row]]];
+  }
+
+  /** Reads a record, and returns how many rows it gives, which is at least one. */
+  protected abstract openRecord(source: RecordSource, record: number): number;
+  /** `index` counts the rows of the open record. */
+  protected abstract fillRow(batch: TickBatch, row: number, index: number): void;
   protected abstract finishBatch(batch: TickBatch, ended: boolean): void;
+
+  get #drained(): boolean {
+    return this.#next === this.#records && this.#rowsTaken === this.#rows;
+  }
+
+  #addRows(batch: TickBatch): void {
+    if (this.#recordOfRow.length < batch.capacity) this.#recordOfRow = new Int32Array(batch.capacity);
+    while (batch.count < batch.capacity && !this.#drained) {
+      if (this.#rowsTaken === this.#rows) {
+        this.#rows = this.openRecord(this.#source, this.#next++);
+        this.#rowsTaken = 0;
+      }
+      const row = batch.addRow();
+      this.#recordOfRow[row] = this.#next - 1;
+      this.fillRow(batch, row, this.#rowsTaken++);
+    }
+  }
 }
 
 const LISTED_COLUMNS = 40;

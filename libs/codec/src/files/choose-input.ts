@@ -1,9 +1,10 @@
 import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { InputSettings } from '../input-settings';
-import { Cells } from '../mapping/cells';
+import { reaches } from '../mapping/lists';
 import { missingColumns } from '../mapping/missing-columns';
 import type { Plan } from '../mapping/plan';
+import { cellsFor } from '../mapping/record-mapper';
 import { RowMapper } from '../mapping/row-mapper';
 import type { RecordSource } from './record-source';
 
@@ -45,13 +46,13 @@ function fitOf(
   plan: Plan,
   source: RecordSource,
 ): { lacking: number; found: number } {
-  const cells = new Cells(plan.paths.length);
+  const cells = cellsFor([plan]);
   const columns = source.columns();
   // Any path may turn up in JSON, so its first records stand in for a header.
   const layout =
     source.format === 'csv'
       ? source.bind(plan.paths, cells)
-      : plan.paths.map((path) => (columns.includes(path) ? {} : undefined));
+      : plan.paths.map((path) => (columns.some((column) => reaches(path, column)) ? {} : undefined));
   const mapper = new RowMapper(plan, layout, cells);
   const hasQuotes = mapper.readers.some(
     ({ field, possible }) => possible && (field === 'bid' || field === 'ask'),

@@ -1,10 +1,15 @@
 import { SieveError, type TickBatch } from '@ticksieve/engine';
-import { Cell, Cells } from '../mapping/cells';
+import { Cell, Cells, MOST_ELEMENTS } from '../mapping/cells';
 import { KeyComposer } from '../mapping/dedup-key';
+import type { Fault } from '../mapping/fault';
+import { listProblem, listsOf, reaches } from '../mapping/lists';
+import { TOO_MANY } from '../mapping/record-mapper';
 import { rejectRow } from '../mapping/row-mapper';
+import type { TextBuffer } from '../text/text-buffer';
 import { BatchFile, describeColumns } from './batch-file';
 import { openSource, type FileOptions } from './open-source';
 import type { RecordSource } from './record-source';
+import { ListThinner, spanOf, type ElementSpan } from './thinned-lists';
 
 /** Opens any CSV or JSON Lines file, to read only a key from each record. */
 export function openKeyedFile(
@@ -13,40 +18,71 @@ export function openKeyedFile(
   options: FileOptions = {},
 ): Promise<KeyedFile> {
   const paths = [...new Set(keyColumns)];
+  const problem = listProblem(paths);
+  if (problem !== undefined) throw new SieveError('usage', 'input_mapping', problem);
   return openSource(path, options, paths, (source) => new KeyedFile(source, paths));
 }
 
 /** Fills `dedupKey`, which stays empty where all its columns are. A malformed record is rejected as invalid. */
 export class KeyedFile extends BatchFile {
+  readonly #source: RecordSource;
   readonly #paths: readonly string[];
   readonly #cells: Cells;
   readonly #key: KeyComposer;
   /** The slots that no JSON record has had a value for. */
   #unseen: number[];
   #hasRecords = false;
+  /** Of the open record. */
+  #damage: Fault | undefined;
+  #elements = 0;
+  /** By row, where the key has a `*`. */
+  readonly #spans: (ElementSpan | undefined)[] = [];
+  readonly #thinner = new ListThinner();
 
   constructor(source: RecordSource, paths: readonly string[]) {
     super(source);
     const columns = source.columns();
+    this.#source = source;
     this.#paths = paths;
-    this.#cells = new Cells(paths.length);
+    this.#cells = new Cells(paths.length, listsOf(paths));
     this.#key = new KeyComposer([...paths.keys()], this.#cells);
     this.#unseen =
-      source.format === 'csv' ? [] : [...paths.keys()].filter((slot) => !columns.includes(paths[slot]));
+      source.format === 'csv' ? [] : [...paths.keys()].filter((slot) => !columns.some((column) => reaches(paths[slot], column)));
     const missing = source.bind(paths, this.#cells).indexOf(undefined);
     if (missing >= 0 && columns.length > 0) throw this.#noSuchColumn(missing, describeColumns(source));
   }
 
-  protected readRecords(source: RecordSource, first: number, end: number, batch: TickBatch): void {
-    for (let record = first; record < end; record++) {
-      const row = batch.addRow();
-      const damage = source.read(record);
-      const fault = damage ?? this.#key.compose(batch, row);
-      if (fault !== undefined) rejectRow(batch, row, { detail: fault.detail });
-      if (damage !== undefined || this.#unseen.length === 0) continue;
-      this.#hasRecords = true;
-      this.#unseen = this.#unseen.filter((slot) => this.#cells.type[slot] === Cell.Absent);
+  /** Show it every row in order. A record loses the elements that are not kept, and goes if none is. */
+  copyKept(row: number, keep: boolean, out: TextBuffer): void {
+    const span = this.#spans[row];
+    if (span === undefined) {
+      if (keep) this.copyRaw(row, out);
+    } else if (this.#thinner.add(this.#source.lines.view, this.startOf(row), span, keep, out))
+      this.copyRaw(row, out, span.end);
+  }
+
+  protected openRecord(source: RecordSource, record: number): number {
+    const cells = this.#cells;
+    this.#damage = source.read(record);
+    this.#elements = this.#damage === undefined && cells.lists.length > 0 ? cells.elements() : 0;
+    if (this.#elements > MOST_ELEMENTS) [this.#damage, this.#elements] = [TOO_MANY, 0];
+    return Math.max(this.#elements, 1);
+  }
+
+  protected fillRow(batch: TickBatch, row: number, index: number): void {
+    const cells = this.#cells;
+    const damage = this.#damage;
+    if (cells.lists.length > 0) {
+      this.#spans[row] = this.#elements > 0 ? spanOf(this.#source.elementBounds, index) : undefined;
+      // The rest of the key would make all records without an element look the same.
+      if (this.#elements > 0) cells.select(index);
+      else if (damage === undefined) return;
     }
+    const fault = damage ?? this.#key.compose(batch, row);
+    if (fault !== undefined) rejectRow(batch, row, { detail: fault.detail });
+    if (damage !== undefined || this.#unseen.length === 0) return;
+    this.#hasRecords = true;
+    this.#unseen = this.#unseen.filter((slot) => cells.type[slot] === Cell.Absent);
   }
 
   /** A misspelt part of the key would make different records look the same, so it stops at the first batch. */

@@ -45,7 +45,7 @@ export async function openSourceAs<T>(
       await lines.advance(0);
     const start = lines.text.slice(lines.starts[0]).trimStart();
     const format = options.format ?? formatOfName(path) ?? (/^[{[]/.test(start) ? 'jsonl' : 'csv');
-    refuseOtherFormats(lines.source.name, format, start);
+    refuseOtherFormats(lines.source.name, format, start, shapes);
     return use((index) =>
       format === 'csv'
         ? new CsvSource(lines, findShape(lines, shapes[index].wanted, shapes[index].columns))
@@ -66,7 +66,7 @@ function enoughToJudge(lines: Lines): boolean {
 /** A live pipe may send its next line at any time, so a whole JSON object or an evident header is enough. */
 function pipeIsPlain(lines: Lines, { columns, wanted }: Expectation): boolean {
   if (lines.source.sizeBytes !== undefined || lines.count === 0) return false;
-  if (/^\s*\{.*\}/.test(lines.text.slice(lines.starts[0]))) return true;
+  if (/^\s*(\{.*\}|\[.*\])/.test(lines.text.slice(lines.starts[0]))) return true;
   if (columns !== undefined) return !lines.isBlank(0);
   const names = findShape(lines, wanted, undefined).columns.map(foldName);
   return wanted.filter((name) => names.includes(foldName(name))).length >= Math.min(wanted.length, 3);
@@ -77,7 +77,7 @@ function formatOfName(path: string): FileFormat | undefined {
   return /\.(jsonl?|ndjson)(\.gz)?$/i.test(path) ? 'jsonl' : undefined;
 }
 
-function refuseOtherFormats(name: string, format: FileFormat, start: string): void {
+function refuseOtherFormats(name: string, format: FileFormat, start: string, shapes: readonly Expectation[]): void {
   const refuse = (problem: string): never => {
     throw new SieveError('usage', 'input_format', `${name} ${problem}`);
   };
@@ -85,7 +85,9 @@ function refuseOtherFormats(name: string, format: FileFormat, start: string): vo
     refuse('is not UTF-8 text. Save it as CSV or JSON Lines in UTF-8, plain or gzipped.');
   }
   if (format !== 'jsonl') return;
-  if (/^\[\s*\{/.test(start))
+  const readsArrays = shapes.some(({ wanted }) => wanted.some((path) => /^(\*|\d+)(\.|$)/.test(path)));
+  const hasArrayLines = readsArrays ? /^\[.*\][ \t]*([\r\n]|$)/ : /^\[.*\]\s*[\r\n]\s*[[{]/;
+  if (/^\[\s*\{/.test(start) && !hasArrayLines.test(start))
     refuse("is one JSON array. Convert it to one object a line, for example with jq -c '.[]'.");
   if (/^\{[ \t]*[\r\n]+\s*"/.test(start))
     refuse('has objects that run over several lines. Convert it to one a line, for example with jq -c.');

@@ -20,6 +20,8 @@ export interface RecordSource {
   /** Moves to the next window and returns how many records it has. 0 is the end. */
   fill(): Promise<number>;
   read(record: number): Fault | undefined;
+  /** Where each element that `*` walked in the latest record starts and ends in `lines`. */
+  readonly elementBounds: readonly number[];
   /** By record, its first and last line in `lines`. */
   readonly firstLines: readonly number[];
   readonly lastLines: readonly number[];

@@ -1,11 +1,13 @@
 import { SieveError, type TickBatch } from '@ticksieve/engine';
 import type { InputSettings } from '../input-settings';
-import { Cell, Cells } from '../mapping/cells';
+import { Cell } from '../mapping/cells';
 import { TARGETS } from '../mapping/fields';
+import type { Fault } from '../mapping/fault';
 import { MappingWatch } from '../mapping/mapping-watch';
 import { missingColumns } from '../mapping/missing-columns';
 import { makePlan, type Plan } from '../mapping/plan';
-import { rejectRow, RowMapper } from '../mapping/row-mapper';
+import { cellsFor, RecordMapper } from '../mapping/record-mapper';
+import { rejectRow } from '../mapping/row-mapper';
 import { rejectBrokenText } from '../mapping/utf8';
 import { BatchFile, describeColumns } from './batch-file';
 import { chooseInput, type FileInput } from './choose-input';
@@ -28,28 +30,34 @@ export async function openTickFile(
 }
 
 export class TickFile extends BatchFile {
-  readonly #mapper: RowMapper;
+  readonly #mapper: RecordMapper;
   readonly #watch: MappingWatch;
   /** The paths that the settings name and no JSON record has had so far. */
   #unseen: { readonly setting: string; readonly slot: number }[];
   #hasRecords = false;
+  /** By entry of the mapper, which of the inputs it is. */
+  readonly #inputs: readonly number[];
+  readonly #indexOfRow: number[] = [];
+  readonly #entryOfRow: number[] = [];
+  /** Of the open record. */
+  #damage: Fault | undefined;
 
   constructor(
     source: RecordSource,
     plan: Plan,
-    /** Which of the inputs reads it. */
-    readonly inputIndex: number,
+    inputIndex: number,
     readonly doubt?: string,
   ) {
     super(source);
-    const cells = new Cells(plan.paths.length);
+    this.#inputs = [inputIndex];
+    const cells = cellsFor([plan]);
     const numbers = plan.bindings
       .filter(({ field }) => TARGETS[field].type !== 'text')
       .flatMap(({ sources }) => sources.flatMap(({ slots }) => slots));
-    this.#mapper = new RowMapper(plan, source.bind(plan.paths, cells, numbers), cells);
+    this.#mapper = new RecordMapper([plan], source.bind(plan.paths, cells, numbers), cells);
     this.#watch = new MappingWatch(source.format === 'csv');
     this.#unseen = source.format === 'csv' ? [] : namedSlots(plan);
-    const missing = missingColumns(this.#mapper);
+    const missing = missingColumns(this.#mapper.mapper);
     if (missing.length === 0 || source.columns().length === 0) return;
     const headerless = this.#mapper.layout.some(Boolean)
       ? []
@@ -72,15 +80,31 @@ export class TickFile extends BatchFile {
     return this.doubt === undefined ? unseen : [this.doubt, ...unseen];
   }
 
-  protected readRecords(source: RecordSource, first: number, end: number, batch: TickBatch): void {
+  /** The row's place in its record's list. Null where it is the whole record. */
+  index(row: number): number | null {
+    return this.#mapper.plain || this.#indexOfRow[row] < 0 ? null : this.#indexOfRow[row];
+  }
+
+  /** Which of the inputs has read the row. */
+  inputIndex(row: number): number {
+    return this.#inputs[this.#mapper.plain ? 0 : this.#entryOfRow[row]];
+  }
+
+  protected openRecord(source: RecordSource, record: number): number {
+    this.#damage = source.read(record);
+    return this.#damage === undefined ? this.#mapper.open() : 1;
+  }
+
+  protected fillRow(batch: TickBatch, row: number, index: number): void {
     const mapper = this.#mapper;
-    for (let record = first; record < end; record++) {
-      const row = batch.addRow();
-      const damage = source.read(record);
-      const fault = damage === undefined ? mapper.map(batch, row) : rejectRow(batch, row, damage);
-      if (!this.#watch.satisfied || fault?.stops) this.#watch.observe(batch, row, fault, mapper);
-      if (this.#unseen.length > 0 && damage === undefined) this.#noteSeen();
+    const damage = this.#damage;
+    const fault = damage === undefined ? mapper.map(batch, row, index) : rejectRow(batch, row, damage);
+    if (!mapper.plain) {
+      this.#indexOfRow[row] = damage === undefined && mapper.listed ? index : -1;
+      this.#entryOfRow[row] = mapper.entry;
     }
+    if (!this.#watch.satisfied || fault?.stops) this.#watch.observe(batch, row, fault, mapper.mapper);
+    if (this.#unseen.length > 0 && damage === undefined) this.#noteSeen();
   }
 
   protected finishBatch(batch: TickBatch, ended: boolean): void {

@@ -24,6 +24,12 @@ export function listsOf(paths: readonly string[]): WalkedList[] {
     .map((path) => ({ path, slots: [...paths.keys()].filter((slot) => ofSlot[slot] === path) }));
 }
 
+/** True where a sampled path, such as `data.0.p`, is at or inside the place that a mapping's path names. */
+export function reaches(path: string, sampled: string): boolean {
+  const found = sampled.split('.');
+  return path.split('.').every((name, i) => name === found[i] || (name === EACH && /^\d+$/.test(found[i] ?? '')));
+}
+
 /** Why one mapping cannot have all these paths. */
 export function listProblem(paths: readonly string[]): string | undefined {
   const rule = 'Every * of a mapping must walk the same list.';

@@ -9,7 +9,7 @@ import { rejectRow, RowMapper } from './row-mapper';
 /** A value outside the list is copied for each of its ticks, so a long one would cost many times the record. */
 const MOST_SHARED_BYTES = 4096;
 
-const TOO_MANY: Fault = { detail: `the record's list has more than ${MOST_ELEMENTS} elements` };
+export const TOO_MANY: Fault = { detail: `the record's list has more than ${MOST_ELEMENTS} elements` };
 
 /** What a format's reader is made for: a `RecordMapper`, or the one mapper of a plain record. */
 export type SlotMapper = Pick<RowMapper, 'plan' | 'layout' | 'cells' | 'soleReaderOf' | 'handOver'>;

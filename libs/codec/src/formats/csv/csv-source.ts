@@ -19,6 +19,7 @@ const REMARK = /^[ \t]*([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)([ \t]*)#/
 export class CsvSource implements RecordSource {
   readonly format = 'csv';
   readonly header: Uint8Array;
+  readonly elementBounds = [];
   readonly firstLines: number[] = [];
   readonly lastLines: number[] = [];
   readonly #columns: readonly string[];

@@ -17,6 +17,10 @@ export class JsonLinesSource implements RecordSource {
 
   constructor(readonly lines: Lines) {}
 
+  get elementBounds(): readonly number[] {
+    return this.#scanner.elementBounds;
+  }
+
   columns(): string[] {
     const { bytes, view, starts, ends, count } = this.lines;
     const paths = new Set<string>();

@@ -24,6 +24,8 @@ const LONE_SURROGATE = /\p{Cs}/u;
  * from and returns the one after what it read, or `FAILED`.
  */
 export class JsonScanner {
+  /** The start and the end of each element that `*` walked in the latest record. */
+  readonly elementBounds: number[] = [];
   readonly #root: PathNode;
   readonly #cells: Cells;
   readonly #item = new PathNode();
@@ -50,6 +52,7 @@ export class JsonScanner {
     this.#end = end;
     this.#tooDeep = false;
     this.#cells.clear();
+    if (this.elementBounds.length > 0) this.elementBounds.length = 0;
     this.#cells.record = view;
     const first = this.#skipSpace(start);
     let after = FAILED;
@@ -112,6 +115,7 @@ export class JsonScanner {
     if (node.each !== undefined) {
       end = this.#value(at, node.each, depth);
       this.#cells.endElement(node.list);
+      this.elementBounds.push(at, end);
     }
     if (node.slot >= 0 && this.#peek(at) !== OPEN_OBJECT && this.#peek(at) !== OPEN_ARRAY) {
       end = this.#value(at, this.#item, depth);
