@@ -1,4 +1,4 @@
-export { latestRecordName } from './formats/avro/record-name';
+export { latestRecordName } from './topics/record-name';
 export { Registry, subjectOf, type RegistrySettings, type StoredSchema } from './registry/registry';
 export { EVENT_SCHEMA, featuresSchema, REJECTED_SCHEMA, TICK_SCHEMA } from './formats/avro/schemas';
 export type { FileInput } from './files/choose-input';

@@ -36,6 +36,12 @@ export interface StoredSchema {
   readonly references?: readonly SchemaReference[];
 }
 
+/** A schema that another refers to, with the name that the other uses for it. */
+export interface ReferencedSchema {
+  readonly name: string;
+  readonly schema: string;
+}
+
 const DEFAULT_TIMEOUT_MS = 10_000;
 const DEFAULT_SCHEMA_WAIT_MS = 60_000;
 const MAX_REFERENCES = 100;
@@ -132,8 +138,11 @@ export class Registry {
   }
 
   /** The schemas that this one refers to, each after those that it needs. Undefined where one is missing. */
-  async referencesOf(stored: StoredSchema, seen = new Set<string>()): Promise<string[] | undefined> {
-    const texts: string[] = [];
+  async referencesOf(
+    stored: StoredSchema,
+    seen = new Set<string>(),
+  ): Promise<ReferencedSchema[] | undefined> {
+    const found: ReferencedSchema[] = [];
     for (const reference of stored.references ?? []) {
       const subject = inContextOf(stored, reference.subject);
       const name = `${reference.version} ${subject}`;
@@ -142,14 +151,22 @@ export class Registry {
       const inner = await this.#version(subject, reference.version);
       const needed = inner && (await this.referencesOf({ ...inner, subject }, seen));
       if (inner === undefined || needed === undefined) return undefined;
-      texts.push(...needed, inner.schema);
+      found.push(...needed, { name: reference.name, schema: inner.schema });
     }
-    return texts;
+    return found;
   }
 
   /** Returns the schema's id. A schema that the subject has already needs no right to write. */
-  async register(subject: string, schema: string, references?: readonly SchemaReference[]): Promise<number> {
-    const request = { subject, body: { schema, references: references?.length ? references : undefined } };
+  async register(
+    subject: string,
+    schema: string,
+    references?: readonly SchemaReference[],
+    schemaType?: string,
+  ): Promise<number> {
+    const request = {
+      subject,
+      body: { schema, schemaType, references: references?.length ? references : undefined },
+    };
     const what = `subject ${subject}`;
     const lookUp = (): Promise<Registered> => this.#ask(what, (api) => api.Subject.registered(request));
     const add = (): Promise<Registered> => this.#ask(what, (api) => api.Subject.register(request));
@@ -292,7 +309,7 @@ export function requireRegistry(registry: Registry | undefined): Registry {
   throw new SieveError(
     'usage',
     'registry_url',
-    'Avro needs a schema registry. Set registry.url, or use the json format.',
+    'Avro, Protobuf and JSON Schema need a schema registry. Set registry.url, or use the json format.',
   );
 }
 

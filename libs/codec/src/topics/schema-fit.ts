@@ -1,43 +1,68 @@
-import { followAliases } from '../formats/avro/aliases';
-import { typesAt } from '../formats/avro/avro-paths';
+import type { RecordType } from '../formats/schema-format';
+import { parseIfReadable } from '../formats/schema-formats';
 import { subjectOf, type Registry, type StoredSchema } from '../registry/registry';
-import { parseSchema, type AvroNode } from '../formats/avro/schema-tree';
 import type { TickField } from '../input-settings';
 import { quoted } from '../mapping/fault';
 import type { KeyPart, Plan } from '../mapping/plan';
 
 export interface Fit {
-  /** The schema, with its fields under the names that the plan looks for. */
-  readonly root: AvroNode;
+  /** The type, with its fields under the names that the plan looks for. */
+  readonly root: RecordType;
   /** Set where its ticks would pass for new ones, because it lacks what identifies them. */
   readonly lack?: string;
 }
 
+interface Version {
+  readonly schema: string;
+  readonly types: readonly RecordType[];
+}
+
 /**
- * Fits a schema to the mapping. Where it lacks a field that the settings name, or the id, the subject's other
- * versions are read: their aliases may link the names, and they show whether the id has been dropped.
+ * Gives what fits a schema's `types` to the mapping. Where one lacks a field that the settings name, or the id, the
+ * subject's other versions are read: they may link the names, and they show whether the id has been dropped.
  */
-export async function fitSchema(
+export async function schemaFitter(
   registry: Registry,
   topic: string,
   { schema }: StoredSchema,
-  written: AvroNode,
+  types: readonly RecordType[],
   plan: Plan,
-): Promise<Fit> {
-  const alone = followAliases(written, plan);
-  const named = plan.bindings.filter((binding) => binding.named).map(({ field }) => field);
-  const needed = [...named, ...identityOf(alone, plan)];
-  if (needed.every((part) => has(alone, plan, part))) return { root: alone };
-
+): Promise<(written: RecordType) => Fit> {
   const subject = subjectOf(topic);
-  const versions = await versionsOf(registry, subject);
-  const roots = versions.map((version) => version.root);
-  const shared = needed.flatMap((part) => slotsOf(plan, part));
-  const root = followAliases(written, plan, roots, shared);
+  const whole = types.every((type) => fitAlone(type, plan) !== undefined);
+  const versions = whole ? [] : await versionsOf(registry, subject);
   const own = versions.findIndex((version) => version.schema === schema);
-  const earlier = (own < 0 ? roots : roots.slice(0, own))
-    .filter((other) => nameOf(other) === nameOf(written))
-    .map((other) => followAliases(other, plan, roots, shared));
+  const all = versions.flatMap((version) => version.types);
+  const before = own < 0 ? all : versions.slice(0, own).flatMap((version) => version.types);
+  return (written) => fitAlone(written, plan) ?? fitAmong(written, plan, all, before, subject);
+}
+
+function fitAlone(written: RecordType, plan: Plan): Fit | undefined {
+  const root = written.renamed(plan, [], []);
+  return neededOf(root, plan).every((part) => has(root, plan, part)) ? { root } : undefined;
+}
+
+function namedIn({ bindings }: Plan): TickField[] {
+  return bindings.filter((binding) => binding.named).map(({ field }) => field);
+}
+
+function neededOf(root: RecordType, plan: Plan): KeyPart[] {
+  return [...namedIn(plan), ...identityOf(root, plan)];
+}
+
+function fitAmong(
+  written: RecordType,
+  plan: Plan,
+  all: readonly RecordType[],
+  before: readonly RecordType[],
+  subject: string,
+): Fit {
+  const named = namedIn(plan);
+  const shared = neededOf(written.renamed(plan, [], []), plan).flatMap((part) => slotsOf(plan, part));
+  const root = written.renamed(plan, all, shared);
+  const earlier = before
+    .filter((other) => other.name === written.name)
+    .map((other) => other.renamed(plan, all, shared));
 
   const identity = identityOf(root, plan);
   const absent = identity.filter((part) => !has(root, plan, part));
@@ -50,14 +75,14 @@ export async function fitSchema(
   if (lost === undefined) return { root };
   const paths = slotsOf(plan, lost).map((slot) => quoted(plan.paths[slot]));
   const setting = plan.key.length > 0 ? 'dedup.key' : `input.fields.${lost}`;
-  const remedy = `If it was renamed, register a version of ${subject} in which the field has its other name as an alias. Otherwise check ${setting}.`;
+  const remedy = `${written.renameAdvice(subject)} Otherwise check ${setting}.`;
   return {
     root,
     lack: `has no field ${paths.join(', ')}, which identifies a tick, so duplicates would get through. ${remedy}`,
   };
 }
 
-function identityOf(root: AvroNode, plan: Plan): readonly KeyPart[] {
+function identityOf(root: RecordType, plan: Plan): readonly KeyPart[] {
   if (plan.key.length > 0) return plan.key;
   return has(root, plan, 'event_id') ? ['event_id'] : ['event_id', 'seq'];
 }
@@ -70,30 +95,19 @@ function slotsOf(plan: Plan, part: KeyPart): number[] {
   return typeof part === 'number' ? [part] : bindingOf(plan, part).sources.flatMap(({ slots }) => slots);
 }
 
-function has(root: AvroNode, plan: Plan, part: KeyPart): boolean {
-  const exists = (slot: number): boolean => typesAt(root, plan.paths[slot]).length > 0;
+function has(root: RecordType, plan: Plan, part: KeyPart): boolean {
+  const exists = (slot: number): boolean => root.has(plan.paths[slot]);
   if (typeof part === 'number') return exists(part);
   const { constant, sources } = bindingOf(plan, part);
   return constant !== undefined || sources.some(({ slots }) => slots.every(exists));
 }
 
-function nameOf(root: AvroNode): string | undefined {
-  return root.type === 'record' ? root.name : undefined;
-}
-
-/** Those that can be read as Avro, oldest first. */
-async function versionsOf(
-  registry: Registry,
-  subject: string,
-): Promise<{ schema: string; root: AvroNode }[]> {
+/** Those that can be read, oldest first. */
+async function versionsOf(registry: Registry, subject: string): Promise<Version[]> {
   const versions = [];
   for (const stored of await registry.versions(subject)) {
-    const references = await registry.referencesOf(stored);
-    try {
-      versions.push({ schema: stored.schema, root: parseSchema(stored.schema, references) });
-    } catch {
-      // It has no alias to give. Its own records say what is wrong with it.
-    }
+    const parsed = await parseIfReadable(registry, stored);
+    if (parsed !== undefined) versions.push({ schema: stored.schema, types: parsed.types });
   }
   return versions;
 }

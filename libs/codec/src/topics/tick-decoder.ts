@@ -5,13 +5,13 @@ import type { InputSettings, TopicInput } from '../input-settings';
 import { makePlan } from '../mapping/plan';
 import { rejectRow } from '../mapping/row-mapper';
 import { rejectBrokenText } from '../mapping/utf8';
-import { AvroReaders, checkSchema, type AvroReadersOptions } from './avro-readers';
+import { SchemaReaders, checkSchema, type SchemaReadersOptions } from './schema-readers';
 import { InputDecoder } from './input-decoder';
 import { cleanMarker, keyNeedsColumns, MarkerReader, REDRIVEN_HEADER } from './marker';
 import { jsonReaders, type Plans } from './value-readers';
 
 /** `topic` is the first input, which records without origins come from. */
-export interface TickDecoderOptions extends AvroReadersOptions, TopicInput {
+export interface TickDecoderOptions extends SchemaReadersOptions, TopicInput {
   readonly registry?: Registry;
   readonly moreInputs?: readonly TopicInput[];
   /** A record that was put straight into this topic counts as one of the first input. */
@@ -60,7 +60,7 @@ function inputDecoder(
   const readers =
     format === 'json'
       ? jsonReaders(plans)
-      : new AvroReaders(plans, requireRegistry(options.registry), { ...options, topic }, plain);
+      : new SchemaReaders(plans, requireRegistry(options.registry), { ...options, topic }, plain);
   return new InputDecoder(topic, readers, new MarkerReader(marker, keyNeedsColumns(input)));
 }
 

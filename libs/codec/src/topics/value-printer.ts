@@ -1,11 +1,11 @@
 import { isUtf8 } from 'node:buffer';
 import { decodeText, viewOf } from '@ticksieve/engine';
 import type { RecordColumns } from '@ticksieve/runtime';
-import { avroToJson } from '../formats/avro/avro-text';
 import { ownType } from '../formats/avro/own-types';
 import { requireRegistry, subjectOf, type Registry } from '../registry/registry';
 import { prefixBytesOf, SchemaIdReader, type SchemaId } from '../registry/schema-id';
-import { parseSchema } from '../formats/avro/schema-tree';
+import { formatOf, parseIfReadable } from '../formats/schema-formats';
+import { AVRO } from '../formats/avro/avro-format';
 import { JsonScanner } from '../formats/json/json-scanner';
 import { Cells } from '../mapping/cells';
 import { rejectedJson } from './rejected-record';
@@ -15,11 +15,12 @@ export interface ValuePrinter {
   print(records: RecordColumns, row: number): Promise<string>;
 }
 
-type Print = (value: Uint8Array) => string;
+/** `value` is that of the record at `row`, without its schema's id. */
+type Print = (value: Uint8Array, records: RecordColumns, row: number) => string;
 
 const MAX_SCHEMAS = 4096;
 
-const undecoded: Print = (value) =>
+const undecoded = (value: Uint8Array): string =>
   JSON.stringify({ undecoded_base64: Buffer.from(value).toString('base64') });
 
 /**
@@ -46,11 +47,11 @@ export function createValuePrinter(registry?: Registry, topic?: string): ValuePr
               .trim()
           : undecoded(value);
       }
-      const print = printers.get(id) ?? (await avroPrinter(requireRegistry(registry), id, topic));
+      const print = printers.get(id) ?? (await schemaPrinter(requireRegistry(registry), id, topic));
       if (print === undefined) return undecoded(value);
       if (printers.size < MAX_SCHEMAS) printers.set(id, print);
       try {
-        return print(value.subarray(prefixBytesOf(id)));
+        return print(value.subarray(prefixBytesOf(id)), records, row);
       } catch {
         return undecoded(value);
       }
@@ -59,21 +60,23 @@ export function createValuePrinter(registry?: Registry, topic?: string): ValuePr
 }
 
 /** Undefined where there is no such schema, or it cannot be read. */
-async function avroPrinter(registry: Registry, id: SchemaId, topic?: string): Promise<Print | undefined> {
+async function schemaPrinter(registry: Registry, id: SchemaId, topic?: string): Promise<Print | undefined> {
   const stored = await registry.schema(id, topic && subjectOf(topic));
   if (stored === undefined) return undefined;
-  const references = await registry.referencesOf(stored);
-  try {
-    const root = parseSchema(stored.schema, references);
-    const name = root.type === 'record' ? root.name : '';
-    if (name !== 'ticksieve.Event' && name !== 'ticksieve.Rejected')
-      return (value) => avroToJson(root, value);
-    const type = ownType(stored.schema);
+  const schema = await parseIfReadable(registry, stored);
+  if (schema === undefined) return undefined;
+  const { types, selector } = schema;
+  const name = formatOf(stored) === AVRO ? types[0].name : undefined;
+  if (name === 'ticksieve.Event' || name === 'ticksieve.Rejected') {
     const toJson = name === 'ticksieve.Event' ? eventJson : rejectedJson;
-    return (value) => toJson(type.fromBuffer(Buffer.from(value)));
-  } catch {
-    return undefined;
+    let type: ReturnType<typeof ownType> | undefined;
+    return (value) => toJson((type ??= ownType(stored.schema)).fromBuffer(Buffer.from(value)));
   }
+  return (value, records, row) => {
+    const type = selector ? selector.typeOf(records, row) : types[0];
+    if (type === undefined) throw new Error('the record names no message of its schema');
+    return type.toJson(value, id);
+  };
 }
 
 function eventJson(event: Record<string, unknown>): string {

@@ -1,12 +1,21 @@
 import { assert, SieveError } from '@ticksieve/engine';
 import type { RecordColumns } from '@ticksieve/runtime';
-import { inContextOf, subjectOf, unlessDenied, type Registry, type StoredSchema } from '../registry/registry';
-import { isGuid, SchemaIdReader, type SchemaId } from '../registry/schema-id';
-import { checkAsFirstRelease, parseSchema } from '../formats/avro/schema-tree';
-import { missingColumns } from '../mapping/missing-columns';
-import { fitSchema, type Fit } from './schema-fit';
 import {
-  AvroReader,
+  inContextOf,
+  type ReferencedSchema,
+  subjectOf,
+  unlessDenied,
+  type Registry,
+  type StoredSchema,
+} from '../registry/registry';
+import { isGuid, SchemaIdReader, type SchemaId } from '../registry/schema-id';
+import { AVRO } from '../formats/avro/avro-format';
+import { checkAsFirstRelease } from '../formats/avro/schema-tree';
+import type { RecordType, Schema } from '../formats/schema-format';
+import { cannotBeRead, formatOf, parseStored } from '../formats/schema-formats';
+import { missingColumns } from '../mapping/missing-columns';
+import { schemaFitter, type Fit } from './schema-fit';
+import {
   type Plans,
   type Spans,
   type Unreadable,
@@ -14,14 +23,20 @@ import {
   type ValueReaders,
 } from './value-readers';
 
-interface Entry {
+/** The readers for one type of record. */
+interface Readers {
   readonly feed: ValueReader | Unreadable;
   readonly marked: ValueReader | Unreadable;
+}
+
+interface Entry extends Partial<Schema> {
+  /** Compiles them at the first call. */
+  readersOf(type: RecordType | undefined): Readers;
   /** When to ask the registry again. */
   staleAtMs: number;
 }
 
-export interface AvroReadersOptions {
+export interface SchemaReadersOptions {
   /** The input topic, also where the records come from its repartition topic. */
   readonly topic: string;
   /** The topic whose subject gets the input's schemas. */
@@ -29,7 +44,7 @@ export interface AvroReadersOptions {
   readonly warn?: (message: string) => void;
   /**
    * Reads as release 0.1.0 did, so that input which it committed gets the same verdicts again: with no header,
-   * context or alias, with avsc's rules for names, and whether or not a schema has the id.
+   * context or alias, with no schemas but Avro's, with avsc's rules for names, and whether or not a schema has the id.
    */
   readonly asFirstRelease?: boolean;
   /** For records that are only looked at. None of them stops the decoder, or makes it wait for a schema. */
@@ -42,14 +57,14 @@ const LOOKUPS_AT_ONCE = 8;
 /** Registries count their ids up, so one this far beyond the subject's latest is junk. */
 const MAX_ID_LEAD = 1_000_000;
 
-const NOT_AVRO: Unreadable = { detail: 'the record is not Avro in the Confluent wire format' };
+const NOT_FRAMED: Unreadable = { detail: 'the record is not in the Confluent wire format' };
 const LOOKS_LIKE_JSON: Unreadable = {
-  detail: 'the record is not Avro, and starts like JSON',
+  detail: 'the record names no schema, and starts like JSON',
   advice: 'Set input.format to json, or to auto.',
 };
 
 /** A compiled reader for each schema on the input topic. Each one that gives ticks is registered for the clean topic. */
-export class AvroReaders implements ValueReaders {
+export class SchemaReaders implements ValueReaders {
   readonly #entries = new Map<SchemaId, Entry>();
   readonly #loading = new Map<SchemaId, Promise<Entry | undefined>>();
   readonly #ids: SchemaIdReader;
@@ -59,7 +74,7 @@ export class AvroReaders implements ValueReaders {
   constructor(
     readonly plans: Plans,
     readonly registry: Registry,
-    readonly options: AvroReadersOptions,
+    readonly options: SchemaReadersOptions,
     /** Takes the records that name no schema. Without it they are invalid. */
     readonly plain?: ValueReaders,
   ) {
@@ -72,11 +87,13 @@ export class AvroReaders implements ValueReaders {
     let missing: Set<SchemaId> | undefined;
     for (let span = 0; span < spans.length; span += 2) {
       const end = spans[span + 1];
-      for (let row = spans[span]; row < end; row = this.#runEnds[row]) {
-        this.#runEnds[row] = this.#ids.runEnd(records, row, end);
+      for (let row = spans[span], idEnd = row; row < end; row = this.#runEnds[row]) {
+        if (row >= idEnd) idEnd = this.#ids.runEnd(records, row, end);
         const id = this.#ids.idOf(records, row);
+        const entry = id === undefined ? undefined : this.#entries.get(id);
+        this.#runEnds[row] = entry?.selector?.runEnd(records, row, idEnd) ?? idEnd;
         if (id === undefined) continue;
-        const staleAtMs = this.#entries.get(id)?.staleAtMs ?? 0;
+        const staleAtMs = entry?.staleAtMs ?? 0;
         if (staleAtMs !== Infinity && staleAtMs <= Date.now()) (missing ??= new Set()).add(id);
       }
     }
@@ -86,10 +103,11 @@ export class AvroReaders implements ValueReaders {
   readerFor(records: RecordColumns, row: number, marked: boolean): ValueReader | Unreadable {
     if (this.plain && this.#ids.isPlain(records, row)) return this.plain.readerFor(records, row, marked);
     const id = this.#ids.idOf(records, row);
-    if (id === undefined) return records.bytes[records.valueAt[row]] === 0x7b ? LOOKS_LIKE_JSON : NOT_AVRO;
+    if (id === undefined) return records.bytes[records.valueAt[row]] === 0x7b ? LOOKS_LIKE_JSON : NOT_FRAMED;
     const entry = this.#entries.get(id);
     assert(entry, 'schemas are prepared before their records are read');
-    return marked ? entry.marked : entry.feed;
+    const readers = entry.readersOf(entry.selector ? entry.selector.typeOf(records, row) : entry.types?.[0]);
+    return marked ? readers.marked : readers.feed;
   }
 
   runEnd(_records: RecordColumns, first: number): number {
@@ -148,34 +166,62 @@ export class AvroReaders implements ValueReaders {
         : unknownSchema(id);
     this.registry.waits.cancel(id);
     const entry = await this.#compile(id, stored, references);
-    if (givesTicks(entry.feed) || givesTicks(entry.marked)) await this.#registerForClean(id, stored);
+    if (entry.types?.some((type) => Object.values(entry.readersOf(type)).some(givesTicks)))
+      await this.#registerForClean(id, stored);
     return entry;
   }
 
-  async #compile(id: SchemaId, stored: StoredSchema, references: readonly string[]): Promise<Entry> {
-    const { schema, schemaType = 'AVRO' } = stored;
+  async #compile(
+    id: SchemaId,
+    stored: StoredSchema,
+    references: readonly ReferencedSchema[],
+  ): Promise<Entry> {
     const { topic, asFirstRelease } = this.options;
-    const { feed, marked } = this.plans;
-    if (schemaType !== 'AVRO') return unusable(`schema ${id} ${otherType(schemaType)}`);
+    let schema: Schema;
     try {
-      const written = parseSchema(schema, references);
-      if (asFirstRelease) checkAsFirstRelease(schema, references);
-      const { root, lack }: Fit = asFirstRelease
-        ? { root: written }
-        : await fitSchema(this.registry, topic, stored, written, feed);
-      const halt = (): Error => {
-        // The next try asks the registry again, which may have a version with the alias by then.
-        this.#entries.delete(id);
-        return new SieveError('retry', 'schema_lacks_id', `Schema ${id} of the topic ${topic} ${lack}`);
-      };
+      if (asFirstRelease && formatOf(stored) !== AVRO) throw new Error('is not Avro');
+      schema = parseStored(stored, references);
+      if (asFirstRelease)
+        checkAsFirstRelease(
+          stored.schema,
+          references.map((reference) => reference.schema),
+        );
+    } catch (error) {
+      const readers = unusable(`schema ${id} ${(error as Error).message}`);
+      return { readersOf: () => readers, staleAtMs: Infinity };
+    }
+    const fit = asFirstRelease
+      ? (root: RecordType): Fit => ({ root })
+      : await schemaFitter(this.registry, topic, stored, schema.types, this.plans.feed);
+    const compiled = new Map<RecordType | undefined, Readers>([
+      [undefined, both({ detail: `the record's message indexes name no message of schema ${id}` })],
+    ]);
+    const readersOf = (type: RecordType): Readers => {
+      let readers = compiled.get(type);
+      if (readers === undefined) compiled.set(type, (readers = this.#readersOf(id, stored, type, fit(type))));
+      return readers;
+    };
+    return { ...schema, readersOf, staleAtMs: Infinity };
+  }
+
+  #readersOf(id: SchemaId, stored: StoredSchema, written: RecordType, { root, lack }: Fit): Readers {
+    const halt = (): Error => {
+      // The next try asks the registry again, which may have a version with the alias by then.
+      this.#entries.delete(id);
+      return new SieveError(
+        'retry',
+        'schema_lacks_id',
+        `Schema ${id} of the topic ${this.options.topic} ${lack}`,
+      );
+    };
+    try {
       return {
-        feed: new AvroReader(id, root, feed, lack === undefined ? undefined : halt),
-        marked: new AvroReader(id, written, marked),
-        staleAtMs: Infinity,
+        feed: root.reader(id, this.plans.feed, lack === undefined ? undefined : halt),
+        marked: written.reader(id, this.plans.marked),
       };
     } catch (error) {
       if (error instanceof SieveError) throw error;
-      return unusable(`schema ${id} cannot be read as Avro: ${(error as Error).message.slice(0, 300)}`);
+      return unusable(`schema ${id} ${cannotBeRead(stored, error)}`);
     }
   }
 
@@ -191,6 +237,7 @@ export class AvroReaders implements ValueReaders {
         inContextOf(stored, subjectOf(cleanTopic)),
         stored.schema,
         stored.references,
+        stored.schemaType,
       );
     } catch (error) {
       if (!(error instanceof SieveError) || error.remedy === 'retry') throw error;
@@ -201,21 +248,21 @@ export class AvroReaders implements ValueReaders {
   }
 }
 
-const READABLE = 'Have the producer write Avro records or plain JSON.';
-
-function otherType(schemaType: string): string {
-  return `is of the type ${schemaType.slice(0, 40)}, and Avro is the only type of schema that is read`;
+function both(fault: Unreadable): Readers {
+  return { feed: fault, marked: fault };
 }
 
-function unusable(detail: string): Entry {
-  const fault = { detail, advice: READABLE };
-  return { feed: fault, marked: fault, staleAtMs: Infinity };
+function unusable(detail: string): Readers {
+  return both({
+    detail,
+    advice: 'Have the producer write Avro, Protobuf or JSON, under a schema that can be read.',
+  });
 }
 
 function unknownSchema(id: SchemaId): Entry {
   const advice = `Check that registry.url is where the producer registered schema ${id}, and those that it refers to.`;
   const unknown = { detail: "the registry does not know the record's schema", advice, provisional: true };
-  return { feed: unknown, marked: unknown, staleAtMs: 0 };
+  return { readersOf: () => both(unknown), staleAtMs: 0 };
 }
 
 function givesTicks(reader: ValueReader | Unreadable): boolean {
@@ -225,7 +272,10 @@ function givesTicks(reader: ValueReader | Unreadable): boolean {
   );
 }
 
-/** What the mapping lacks in the latest schema of the topic's subject. Undefined where it fits, or there is no schema. */
+/**
+ * What the mapping lacks in the latest schema of the topic's subject. Undefined where it fits, or there is no schema.
+ * Of several messages one has to fit, since only the records say which are in use.
+ */
 export async function checkSchema(
   registry: Registry,
   topic: string,
@@ -233,19 +283,21 @@ export async function checkSchema(
 ): Promise<string | undefined> {
   const stored = await registry.latest(subjectOf(topic));
   if (stored === undefined) return undefined;
-  const { schemaType = 'AVRO' } = stored;
-  if (schemaType !== 'AVRO')
-    return `The latest schema of ${subjectOf(topic)} ${otherType(schemaType)}. ${READABLE}`;
   const references = await registry.referencesOf(stored);
+  const latest = `The latest schema of ${subjectOf(topic)}`;
+  let types: readonly RecordType[] | undefined;
   try {
-    const written = parseSchema(stored.schema, references);
+    ({ types } = parseStored(stored, references));
     // `publish` registers this schema, and its records are not mapped.
-    if (written.type === 'record' && written.name === 'ticksieve.Tick') return undefined;
-    const { root, lack } = await fitSchema(registry, topic, stored, written, feed);
-    const missing = missingColumns(new AvroReader(0, root, feed).mapper).join(' ');
-    return missing || (lack && `The latest schema of ${subjectOf(topic)} ${lack}`);
+    if (types[0].name === 'ticksieve.Tick') return undefined;
+    const fit = await schemaFitter(registry, topic, stored, types, feed);
+    const lacks = types.map(fit).map(({ root, lack }) => {
+      const missing = missingColumns(root.reader(0, feed).mapper);
+      return missing.length > 0 || lack === undefined ? missing : [`${latest} ${lack}`];
+    });
+    return lacks.sort((one, other) => one.length - other.length)[0].join(' ') || undefined;
   } catch (error) {
     if (error instanceof SieveError) throw error;
-    return `The latest schema of ${subjectOf(topic)} cannot be read as Avro: ${(error as Error).message}`;
+    return `${latest} ${types ? cannotBeRead(stored, error) : (error as Error).message}`;
   }
 }

@@ -1,0 +1,36 @@
+import type { ReferencedSchema, Registry, StoredSchema } from '../registry/registry';
+import { AVRO } from './avro/avro-format';
+import type { Schema, SchemaFormat } from './schema-format';
+
+/** By the registry's `schemaType`. */
+const FORMATS = new Map<string, SchemaFormat>([['AVRO', AVRO]]);
+
+export function formatOf({ schemaType = 'AVRO' }: StoredSchema): SchemaFormat | undefined {
+  return FORMATS.get(schemaType);
+}
+
+/** Throws an error whose message goes on from the schema's name. */
+export function parseStored(stored: StoredSchema, references: readonly ReferencedSchema[] = []): Schema {
+  const format = formatOf(stored);
+  if (format === undefined)
+    throw new Error(`is of the type ${stored.schemaType?.slice(0, 40)}, which is not read`);
+  try {
+    return format.parse(stored.schema, references);
+  } catch (error) {
+    throw new Error(cannotBeRead(stored, error), { cause: error });
+  }
+}
+
+export function cannotBeRead(stored: StoredSchema, error: unknown): string {
+  return `cannot be read as ${formatOf(stored)?.name}: ${(error as Error).message.slice(0, 300)}`;
+}
+
+/** Undefined for a schema that cannot be read. Its own records say what is wrong with it. */
+export async function parseIfReadable(registry: Registry, stored: StoredSchema): Promise<Schema | undefined> {
+  const references = await registry.referencesOf(stored);
+  try {
+    return parseStored(stored, references);
+  } catch {
+    return undefined;
+  }
+}
