@@ -16,6 +16,8 @@ export class Entry {
   readonly side: OracleSide;
   readonly price: number | undefined;
   readonly qty: number | undefined;
+  /** The quantity that the tick itself states: its running total, if it has one. */
+  readonly #stated: number | undefined;
   readonly party: string | undefined;
   readonly book: Book;
   /** A release of its id is timed at or after it. */
@@ -25,13 +27,14 @@ export class Entry {
   /** The cancels and corrections that this trade has met. */
   amendments: Entry[] | undefined;
 
-  constructor(tick: OracleTick) {
+  constructor(tick: OracleTick, derivedQty?: number) {
     const { bid, bid_qty: bidQty, ask, ask_qty: askQty } = tick;
     this.kind = tick.kind ?? 'TRADE';
     this.timeUs = tick.event_time_us;
     this.side = tick.side ?? 'UNKNOWN';
     this.price = tick.price;
-    this.qty = tick.qty;
+    this.qty = derivedQty ?? tick.qty;
+    this.#stated = this.kind === 'CORRECT' ? tick.qty : (tick.total_qty ?? tick.qty);
     this.party = tick.party || undefined;
     this.book = (bid ?? bidQty ?? ask ?? askQty) === undefined ? NO_BOOK : { bid, bidQty, ask, askQty };
   }
@@ -41,7 +44,7 @@ export class Entry {
       this.timeUs === other.timeUs &&
       this.side === other.side &&
       this.price === other.price &&
-      this.qty === other.qty &&
+      this.#stated === other.#stated &&
       this.book.bid === other.book.bid &&
       this.book.bidQty === other.book.bidQty &&
       this.book.ask === other.book.ask &&

@@ -4,6 +4,7 @@
 export type OracleSide = 'BUY' | 'SELL' | 'UNKNOWN';
 export type OracleKind = 'TRADE' | 'QUOTE' | 'CANCEL' | 'CORRECT' | 'RELEASE';
 
+/** The extra fields that the settings name lie beside these. */
 export interface OracleTick {
   readonly symbol: string;
   readonly event_time_us: number;
@@ -14,6 +15,7 @@ export interface OracleTick {
   readonly side?: OracleSide;
   readonly price?: number;
   readonly qty?: number;
+  readonly total_qty?: number;
   readonly bid?: number;
   readonly bid_qty?: number;
   readonly ask?: number;
@@ -64,6 +66,7 @@ export interface OracleSettings {
   readonly sequenceWindow: number;
   readonly features: readonly OracleFeature[];
   readonly alerts: readonly OracleAlert[];
+  readonly extra?: readonly { readonly name: string }[];
 }
 
 /**
@@ -90,6 +93,8 @@ export interface Outcome {
   readonly verdict: OracleVerdict;
   /** The symbol's clock after an accepted tick, and NaN after any other. */
   readonly asOfUs: number;
+  /** What an accepted trade's running total comes to. */
+  readonly derivedQty?: number;
   readonly events: readonly OracleEvent[];
 }
 

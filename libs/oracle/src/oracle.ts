@@ -12,6 +12,7 @@ import type {
   Outcome,
   Rules,
 } from './model';
+import { RunningTotals } from './running-totals';
 import { Sequence } from './sequence';
 import { Snapshot } from './snapshot';
 import { isSeq, isSymbol, isWellFormed } from './well-formed';
@@ -22,6 +23,7 @@ interface SymbolState {
   readonly symbol: string;
   readonly ledger: Ledger;
   readonly sequences: Map<string, Sequence>;
+  readonly totals: RunningTotals;
   readonly raised: Set<string>;
   /** By feature that was added after the symbol's first tick: its highest time then. */
   readonly addedUs: Map<string, number>;
@@ -59,22 +61,24 @@ export class Oracle {
    * within rounding of a threshold may rightly fall on either side, and nothing has to be recomputed.
    */
   push(tick: OracleTick, nowUs = Infinity, observed?: Observed): Outcome {
-    if (!isWellFormed(tick)) return notAccepted('invalid');
+    if (!isWellFormed(tick, this.#settings)) return notAccepted('invalid');
     const arrivalUs = Math.min(nowUs, tick.arrival_time_us ?? Infinity);
     if (tick.event_time_us > arrivalUs + this.#settings.maxFutureUs) return notAccepted('future');
 
     const state = this.#stateOf(tick.symbol);
     const name = nameOf(tick);
-    const entry = new Entry(tick);
+    const derivedQty = state.totals.qtyOf(tick);
+    const entry = new Entry(tick, derivedQty);
     const verdict = state.ledger.judge(name, entry);
     if (verdict !== 'accepted') return notAccepted(verdict);
 
     state.ledger.accept(name, entry, this.#rules);
     state.ledger.acceptQuote(tick, this.#rules);
+    state.totals.accept(tick, state.ledger.clock.timeUs);
     if (name === undefined) this.unidentified++;
     const events = [...this.#track(state, tick, verdict), ...dueGaps(state)];
     for (const alert of this.#settings.alerts) events.push(...this.#watch(state, alert, observed));
-    return { verdict, asOfUs: state.ledger.clock.timeUs, events };
+    return { verdict, asOfUs: state.ledger.clock.timeUs, events, derivedQty };
   }
 
   /**
@@ -142,6 +146,7 @@ export class Oracle {
         symbol,
         ledger: new Ledger(this.#settings),
         sequences: new Map(),
+        totals: new RunningTotals(),
         raised: new Set(),
         addedUs: new Map(),
       };

@@ -1,4 +1,4 @@
-import type { OracleTick } from './model';
+import type { OracleSettings, OracleTick } from './model';
 
 const encoder = new TextEncoder();
 
@@ -18,8 +18,15 @@ export function isSymbol(symbol: string): boolean {
   return symbol !== '' && fits(symbol, 64);
 }
 
-export function isWellFormed(tick: OracleTick): boolean {
-  const { kind = 'TRADE', price, qty } = tick;
+function hasSoundExtra(tick: OracleTick, { extra = [] }: OracleSettings): boolean {
+  return extra.every(({ name }) => {
+    const value: unknown = Reflect.get(tick, name);
+    return typeof value === 'string' ? fits(value, 256) : typeof value !== 'number' || inRange(value);
+  });
+}
+
+export function isWellFormed(tick: OracleTick, settings: OracleSettings): boolean {
+  const { kind = 'TRADE', price, qty, total_qty: total } = tick;
   const needsValues = kind === 'TRADE' || kind === 'CORRECT';
   const needsId = kind !== 'TRADE' && kind !== 'QUOTE';
   return (
@@ -32,10 +39,13 @@ export function isWellFormed(tick: OracleTick): boolean {
     tick.event_time_us >= 0 &&
     (tick.seq === undefined || isSeq(tick.seq)) &&
     (!needsId || Boolean(tick.event_id || tick.dedup_key)) &&
-    (!needsValues || (price !== undefined && qty !== undefined)) &&
+    (!needsValues || (price !== undefined && (kind === 'TRADE' ? (total ?? qty) : qty) !== undefined)) &&
     inRange(price) &&
     inRange(qty) &&
     (qty ?? 0) >= 0 &&
+    inRange(total) &&
+    (total ?? 0) >= 0 &&
+    hasSoundExtra(tick, settings) &&
     (kind !== 'QUOTE' || [tick.bid, tick.bid_qty, tick.ask, tick.ask_qty].every(inRange))
   );
 }

@@ -77,6 +77,8 @@ export class Verifier {
     if (results.asOfUs[row] !== expected.asOfUs) {
       return `as_of_us is ${results.asOfUs[row]}, but recomputing gives ${expected.asOfUs}`;
     }
+    if (expected.derivedQty !== undefined && tick.qty !== expected.derivedQty)
+      return `qty is ${tick.qty}, but recomputing gives ${expected.derivedQty}`;
     if (results.featureCount === 0 || this.#accepted++ % this.#every !== 0) return undefined;
     this.#recomputed++;
     return compareFeatures(this.#oracle.features(tick.symbol), observed);

@@ -12,6 +12,7 @@ import type { TickBatch } from '../tick/batch';
  *
  * `ordinal` is the entry's place among its symbol's. `shape` holds the lengths of source and id. Each text is padded
  * with zeros to whole words. A number takes no word when absent, one when a float holds it exactly, and else two.
+ * A running total takes the place of the qty, and is told from one by its three words: a double and a zero.
  */
 export const Entry = { Head: 0, Ordinal: 4, Time: 8, Key: 16 } as const;
 export const Key = { Symbol: 0, Shape: 4, Text: 8 } as const;
@@ -52,6 +53,12 @@ export const WIDTHS_SHIFT = 18;
 export const NUMBER_COLUMNS = ['seq', 'price', 'qty', 'bid', 'bidQty', 'ask', 'askQty'] as const;
 export const EntryNumber = { Seq: 0, Price: 1, Qty: 2, Bid: 3, BidQty: 4, Ask: 5, AskQty: 6 } as const;
 
+const TOTAL_WIDTH = 3;
+
+export function holdsTotal(head: number): boolean {
+  return ((head >>> (WIDTHS_SHIFT + 2 * EntryNumber.Qty)) & 3) === TOTAL_WIDTH;
+}
+
 export const padded = (bytes: number): number => (bytes + 3) & ~3;
 
 export function entryHead(page: DataView, at: number): number {
@@ -76,7 +83,7 @@ export function entryKeyBytes(page: DataView, at: number): number {
 
 /** The most that an entry for this row can take. */
 export function mostEntryBytes(batch: TickBatch, row: number, keyBytes: number): number {
-  return Entry.Key + keyBytes + 8 * NUMBER_COLUMNS.length + 8 + batch.party.length[row];
+  return Entry.Key + keyBytes + 8 * NUMBER_COLUMNS.length + 12 + batch.party.length[row];
 }
 
 /** Writes the rest of an entry whose key is in place, and returns its end. `head` has its kind and flags. */
@@ -92,7 +99,8 @@ export function writeEntry(
   let end = at + Entry.Key + keyBytes;
   const seq = writeNumber(page, end, batch.seq, row);
   const price = writeNumber(page, (end += 4 * seq), batch.price, row);
-  const qty = writeNumber(page, (end += 4 * price), batch.qty, row);
+  end += 4 * price;
+  const qty = batch.hasTotal(row) ? writeTotal(page, end, batch, row) : writeNumber(page, end, batch.qty, row);
   const bid = writeNumber(page, (end += 4 * qty), batch.bid, row);
   const bidQty = writeNumber(page, (end += 4 * bid), batch.bidQty, row);
   const ask = writeNumber(page, (end += 4 * bidQty), batch.ask, row);
@@ -114,6 +122,12 @@ function writeNumber(page: DataView, at: number, column: Float64Array, row: numb
   page.setFloat64(at, value, true);
   page.setFloat32(at + 8 - 8 * narrow, value, true);
   return 2 - narrow;
+}
+
+function writeTotal(page: DataView, at: number, { totalQty }: TickBatch, row: number): number {
+  page.setFloat64(at, totalQty[row], true);
+  page.setInt32(at + 8, 0);
+  return TOTAL_WIDTH;
 }
 
 function writeParty(page: DataView, at: number, { party, textView }: TickBatch, row: number): number {

@@ -15,6 +15,7 @@ import {
   EntryKind,
   EntryNumber,
   entrySide,
+  holdsTotal,
   idBytes,
   Key,
   KIND_MASK,
@@ -161,6 +162,7 @@ export class JournalReplay {
     const partyAt = readNumbers(page, at, this.#numbers);
     for (let index = 0; index < this.#columns.length; index++)
       this.#columns[index][row] = this.#numbers[index];
+    if (holdsTotal(head)) batch.totalQty[row] = batch.qty[row];
     if (partyAt < at + entryBytes(page, at) && (head & EntryFlag.Fingerprinted) === 0)
       batch.setBytes(batch.party, row, page, partyAt + 4, page.getInt32(partyAt, true));
     return row;

@@ -12,10 +12,12 @@ import { Kind, KIND_NAMES, Verdict, type TickBatch } from '../tick/batch';
 import type { Work } from '../work';
 import { Amendments, NO_TRADE, UNDECIDED } from './amendments';
 import type { Clocks } from './clocks';
-import { conflictDetail, tooOldDetail } from './details';
+import { conflictDetail } from './conflict-detail';
+import { tooOldDetail } from './details';
 import { IdHistory } from './id-history';
 import { RUN_STEPS, type Run } from './run';
 import type { Sequences } from './sequences';
+import type { Totals } from './totals';
 import type { Windows } from './windows';
 
 /** In the symbol's section: the highest rank of any of its keys. */
@@ -25,6 +27,7 @@ const TOP_RANK = Section.Dedup;
 export interface VerdictSources {
   readonly clocks: Clocks;
   readonly sequences: Pick<Sequences, 'isCrowded' | 'hasRoomFor'>;
+  readonly totals: Pick<Totals, 'isCrowded' | 'hasRoomFor'>;
   readonly windows: Pick<Windows, 'isAmongLast' | 'sections'>;
 }
 
@@ -43,6 +46,7 @@ export class Deduplicator implements SymbolOperator {
   readonly #snapshots: Snapshots;
   readonly #clocks: Clocks;
   readonly #sequences: VerdictSources['sequences'];
+  readonly #totals: VerdictSources['totals'];
   readonly #windows: VerdictSources['windows'];
   readonly #rules: DedupRules;
   readonly #history: IdHistory;
@@ -52,7 +56,7 @@ export class Deduplicator implements SymbolOperator {
     arena: Arena,
     ids: IdStore,
     snapshots: Snapshots,
-    { clocks, sequences, windows }: VerdictSources,
+    { clocks, sequences, totals, windows }: VerdictSources,
     rules: DedupRules,
     unmatchedAmendments: number,
   ) {
@@ -61,6 +65,7 @@ export class Deduplicator implements SymbolOperator {
     this.#snapshots = snapshots;
     this.#clocks = clocks;
     this.#sequences = sequences;
+    this.#totals = totals;
     this.#windows = windows;
     this.#rules = rules;
     this.#history = new IdHistory(ids.lookup, rules.horizonUs);
@@ -91,6 +96,7 @@ export class Deduplicator implements SymbolOperator {
     const { identified } = keys;
     const clocks = this.#clocks;
     const sequences = this.#sequences;
+    const totals = this.#totals;
     const end = Math.min(to, from + RUN_STEPS);
     lookup.prefetch(from, end);
     this.#snapshots.journalAt(journal.headPage, journal.endBytes);
@@ -102,6 +108,7 @@ export class Deduplicator implements SymbolOperator {
         kind[row] < Kind.Cancel &&
         !clocks.isTooOld(at, timeUs, row) &&
         !sequences.isCrowded(at) &&
+        !totals.isCrowded(at, batch, row) &&
         (identified[row] === 0 || lookup.isAbsent(row));
       if (usual) {
         results.unidentified += 1 - identified[row];
@@ -189,7 +196,8 @@ export class Deduplicator implements SymbolOperator {
   #judgeClosely(batch: TickBatch, row: number, at: number, to: number, run: Run, results: Results): boolean {
     const { lookup, keys } = this.#ids;
     const crowded = this.#sequences.isCrowded(at) && !Number.isNaN(batch.seq[row]);
-    if (crowded && run.count > 0) return false;
+    const crowdedTotals = this.#totals.isCrowded(at, batch, row);
+    if ((crowded || crowdedTotals) && run.count > 0) return false;
     const hasRoom = !crowded || this.#sequences.hasRoomFor(at, batch, row);
     if (batch.verdict[row] === Verdict.Skipped) {
       if (hasRoom) this.#seeSkipped(batch, row, at, run);
@@ -210,9 +218,10 @@ export class Deduplicator implements SymbolOperator {
     lookup.count = 0;
     if (keys.identified[row] === 1 && !lookup.find(row, to)) return false;
     if (!this.#isNew(batch, row, at)) return true;
-    if (!hasRoom) {
+    if (!hasRoom || (crowdedTotals && !this.#totals.hasRoomFor(at, batch, row))) {
       const source = JSON.stringify(batch.getText(batch.source, row));
-      const detail = `source ${source} is one more than the ${MAX_SOURCES} that may number one symbol's ticks`;
+      const deed = hasRoom ? "give one symbol's total_qty" : "number one symbol's ticks";
+      const detail = `source ${source} is one more than the ${MAX_SOURCES} that may ${deed}`;
       batch.reject(row, Verdict.Invalid, detail);
       return true;
     }
@@ -240,7 +249,7 @@ export class Deduplicator implements SymbolOperator {
     if (verdict === Verdict.Duplicate) {
       batch.verdict[row] = verdict;
     } else if (verdict === Verdict.Conflict) {
-      batch.reject(row, verdict, conflictDetail(batch, row, this.#ids.keys.describe(row)));
+      batch.reject(row, verdict, conflictDetail(batch, row, this.#ids.keys.describe(row), history.rivalContent()));
     } else if (batch.kind[row] >= Kind.Cancel && history.countAmendments() >= amendmentsPerId) {
       const detail = `event_id has ${amendmentsPerId} cancels, corrections and releases within dedup.horizon, which is the limit`;
       batch.reject(row, Verdict.Invalid, detail);

@@ -1,8 +1,6 @@
-import { KIND_NAMES, type TickBatch } from '../tick/batch';
-
 const LAST_DATE_US = 8.64e18;
 
-function spell(timeUs: number): string {
+export function spell(timeUs: number): string {
   return timeUs >= 0 && timeUs <= LAST_DATE_US
     ? new Date(timeUs / 1000).toISOString()
     : `${timeUs} microseconds`;
@@ -20,8 +18,4 @@ export function tooOldDetail(timeUs: number, floorUs: number, settledUs: number,
     `event_time ${spell(timeUs)} is too old to tell from a duplicate: four accepted ticks of its symbol ` +
     `are timed at or after ${spell(settledUs)}, and dedup.horizon is ${horizon}${lengthened}`
   );
-}
-
-export function conflictDetail(batch: TickBatch, row: number, identity: string): string {
-  return `a ${KIND_NAMES[batch.kind[row]]} with ${identity} was accepted with another time, side, price, qty or quote`;
 }

@@ -6,6 +6,7 @@ import {
   EntryKind,
   EntryNumber,
   entrySide,
+  holdsTotal,
   KIND_MASK,
   NUMBER_COLUMNS,
   readNumbers,
@@ -14,6 +15,7 @@ import { arrivedBefore } from '../state/symbol-record';
 import { Kind, Verdict, type TickBatch } from '../tick/batch';
 import { fingerprint } from '../upgrade/fingerprint';
 import type { Effect } from '../windows/trade';
+import type { Content } from './conflict-detail';
 
 const numbers = new Float64Array(NUMBER_COLUMNS.length);
 
@@ -30,6 +32,8 @@ export class IdHistory {
   tradeFloorUs = NaN;
   /** The latest release, or -1. Trades and amendments timed at or before it are forgotten. */
   releasedUs = NaN;
+  /** The latest entry that the row which was judged last conflicts with, or -1. */
+  #rival = -1;
   readonly #found: IdLookup;
   readonly #horizonUs: number;
 
@@ -67,16 +71,30 @@ export class IdHistory {
     const kind = batch.kind[row];
     const timeUs = batch.timeUs[row];
     if (kind === Kind.Trade && timeUs <= this.releasedUs) return Verdict.Duplicate;
-    let verdict: number = Verdict.Accepted;
+    this.#rival = -1;
     for (let entry = 0; entry < this.count; entry++) {
       const entryUs = this.timeUs(entry);
       if (this.kind(entry) !== kind || entryUs < this.rememberedUs) continue;
       if (entryUs === timeUs && this.#hasContentOf(entry, batch, row)) return Verdict.Duplicate;
       const timeIsIdentity = kind === Kind.Correct || kind === Kind.Release;
-      if (timeIsIdentity ? entryUs === timeUs : kind === Kind.Quote || entryUs > this.releasedUs)
-        verdict = Verdict.Conflict;
+      const conflicts = timeIsIdentity ? entryUs === timeUs : kind === Kind.Quote || entryUs > this.releasedUs;
+      if (conflicts && (this.#rival < 0 || entryUs > this.timeUs(this.#rival))) this.#rival = entry;
     }
-    return verdict;
+    return this.#rival < 0 ? Verdict.Accepted : Verdict.Conflict;
+  }
+
+  /** After a conflict, the tick that it is with. Its numbers are valid until the next call of any method. */
+  rivalContent(): Content {
+    const entry = this.#rival;
+    const head = this.#head(entry);
+    readNumbers(this.#found.pages[entry], this.#found.offsets[entry], numbers);
+    return {
+      timeUs: this.timeUs(entry),
+      side: entrySide(head),
+      numbers,
+      hasTotal: holdsTotal(head),
+      fingerprinted: (head & EntryFlag.Fingerprinted) !== 0,
+    };
   }
 
   countAmendments(): number {
@@ -148,7 +166,7 @@ export class IdHistory {
     return (
       entrySide(head) === batch.side[row] &&
       same(numbers[EntryNumber.Price], batch.price[row]) &&
-      same(numbers[EntryNumber.Qty], batch.qty[row]) &&
+      same(numbers[EntryNumber.Qty], (batch.hasTotal(row) ? batch.totalQty : batch.qty)[row]) &&
       same(numbers[EntryNumber.Bid], batch.bid[row]) &&
       same(numbers[EntryNumber.BidQty], batch.bidQty[row]) &&
       same(numbers[EntryNumber.Ask], batch.ask[row]) &&

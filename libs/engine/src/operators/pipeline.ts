@@ -21,6 +21,7 @@ import { Retention } from './retention';
 import { Run, RUN_STEPS } from './run';
 import { Sequences } from './sequences';
 import { SymbolView } from './symbol-view';
+import { Totals } from './totals';
 import { Windows } from './windows';
 
 /** Makes the operators, and takes runs through them in order: the same for live ticks and for a replay. */
@@ -35,6 +36,7 @@ export class Pipeline {
   readonly view: SymbolView;
   readonly format: RecordFormat;
   readonly #quotes: Quotes;
+  readonly #totals: Totals;
   readonly #run = new Run();
   readonly #pager: Pager;
   readonly #ids: IdStore;
@@ -54,11 +56,12 @@ export class Pipeline {
     const clocks = new Clocks(arena, settings, root.newestEventUs);
     const sequences = new Sequences(arena, pager, directory, settings);
     const quotes = new Quotes(arena, readsQuotes);
+    const totals = new Totals(arena);
     const alerts = new Alerts(arena, directory, snapshots, settings);
     const windowsAt = Section.Planned + alerts.cells;
     const windows = new Windows(arena, pager, snapshots, clocks, settings, windowsAt);
     const { sections } = windows;
-    const sources = { clocks, sequences, windows };
+    const sources = { clocks, sequences, totals, windows };
     this.deduplicator = new Deduplicator(arena, ids, snapshots, sources, rules, root.unmatchedAmendments);
     this.view = new SymbolView(clocks, quotes, windows);
     this.punctuator = new Punctuator(arena, directory, snapshots, sequences, alerts, this.view, settings);
@@ -70,6 +73,7 @@ export class Pipeline {
         this.deduplicator,
         this.punctuator,
         quotes,
+        totals,
         alerts,
         sequences,
         sections,
@@ -82,6 +86,7 @@ export class Pipeline {
     this.windows = windows;
     this.alerts = alerts;
     this.#quotes = quotes;
+    this.#totals = totals;
     this.#pager = pager;
     this.#ids = ids;
     this.#snapshots = snapshots;
@@ -122,6 +127,7 @@ export class Pipeline {
     const run = this.#run;
     this.sequences.apply(batch, run, wallUs);
     this.#quotes.apply(batch, run);
+    this.#totals.apply(batch, run);
     yield* this.windows.apply(batch, run, results);
     if (results !== undefined) this.alerts.apply(run, results);
     this.punctuator.apply(run, wallUs);

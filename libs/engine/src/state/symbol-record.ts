@@ -14,7 +14,8 @@ export const Section = {
   Sequences: 15,
   Quotes: 18,
   Punctuator: 19,
-  Planned: 20,
+  Totals: 20,
+  Planned: 21,
 } as const;
 
 export const HeaderWord = {

@@ -142,6 +142,11 @@ export class TickBatch extends (Columns as new (
     return this.extraColumns[this.extra.findIndex((field) => field.name === name && field.type === type)];
   }
 
+  /** True where the row's running total stands for its `qty`. A correction states the trade's own `qty`. */
+  hasTotal(row: number): boolean {
+    return this.totalQty[row] === this.totalQty[row] && this.kind[row] !== Kind.Correct;
+  }
+
   /** Adds a pending trade with every field absent, and returns its row. */
   addRow(): number {
     return this.count++;

@@ -32,6 +32,8 @@ const TABLE = [
   },
   { name: 'price', column: 'price', type: 'amount' },
   { name: 'qty', column: 'qty', type: 'amount' },
+  // A running volume. The engine derives a trade's `qty` from it, and that is what a written tick shows.
+  { name: 'total_qty', column: 'totalQty', type: 'amount', written: 'never' },
   { name: 'bid', column: 'bid', type: 'amount', quoteOnly: true },
   { name: 'bid_qty', column: 'bidQty', type: 'amount', quoteOnly: true },
   { name: 'ask', column: 'ask', type: 'amount', quoteOnly: true },

@@ -16,6 +16,8 @@ export interface Tick {
   readonly side?: 'BUY' | 'SELL' | 'UNKNOWN';
   readonly price?: number;
   readonly qty?: number;
+  /** The running volume of the symbol and source. A trade's `qty` is then its rise. */
+  readonly total_qty?: number;
   readonly bid?: number;
   readonly bid_qty?: number;
   readonly ask?: number;
@@ -47,19 +49,43 @@ function storeCode(field: Field, index: number): string {
   return `${column}[row] = FIELDS[${index}].words.indexOf(${value} ?? FIELDS[${index}].words[0]);`;
 }
 
+/** A plain tick has its extra fields beside the others. */
+export function extraValue(tick: object, name: string): unknown {
+  return Object.hasOwn(tick, name) ? (tick as Record<string, unknown>)[name] : undefined;
+}
+
+function readExtra(batch: TickBatch, row: number, tick: Record<string, unknown>): void {
+  batch.extraColumns.forEach((column, index) => {
+    const { name } = batch.extra[index];
+    if (column instanceof Float64Array) tick[name] = Number.isNaN(column[row]) ? undefined : column[row];
+    else tick[name] = batch.getText(column, row) || undefined;
+  });
+}
+
+function storeExtra(batch: TickBatch, row: number, tick: Tick): void {
+  batch.extraColumns.forEach((column, index) => {
+    const value = extraValue(tick, batch.extra[index].name);
+    if (column instanceof Float64Array) column[row] = (value ?? NaN) as number;
+    else batch.setText(column, row, (value ?? '') as string);
+  });
+}
+
 export const readTick: (batch: TickBatch, row: number) => Tick = compile(
-  { FIELDS },
+  { FIELDS, readExtra },
   `return function readTick(batch, row) {
-    return { ${FIELDS.map((field, index) => `${field.name}: ${readCode(field, index)}`).join(',\n')} };
+    const tick = { ${FIELDS.map((field, index) => `${field.name}: ${readCode(field, index)}`).join(',\n')} };
+    if (batch.extra.length > 0) readExtra(batch, row, tick);
+    return tick;
   };`,
 );
 
 /** Adds a pending row and returns it. The tick's types are trusted; its values are validated with the batch. */
 export const addTick: (batch: TickBatch, tick: Tick) => number = compile(
-  { FIELDS },
+  { FIELDS, storeExtra },
   `return function addTick(batch, tick) {
     const row = batch.addRow();
     ${FIELDS.map(storeCode).join('\n')}
+    if (batch.extra.length > 0) storeExtra(batch, row, tick);
     return row;
   };`,
 );

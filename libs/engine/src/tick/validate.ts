@@ -1,6 +1,6 @@
 import { compile } from './compile';
-import { Kind, Verdict, type TickBatch } from './batch';
-import { KIND_NAMES, NUMBER_FIELDS, TEXT_FIELDS } from './fields';
+import { Kind, Verdict, type TextColumn, type TickBatch } from './batch';
+import { KIND_NAMES, MAX_EXTRA_BYTES, NUMBER_FIELDS, TEXT_FIELDS } from './fields';
 
 export { MAX_ID_BYTES, MAX_KEY_BYTES, MAX_LABEL_BYTES, MAX_SYMBOL_BYTES } from './fields';
 
@@ -15,6 +15,25 @@ export function validateTicks(batch: TickBatch): void {
     const fault = textFault(batch, row) ?? orderFault(batch, row) ?? valueFault(batch, row);
     if (fault !== undefined) batch.reject(row, Verdict.Invalid, fault);
   }
+  batch.extraColumns.forEach((column, index) => validateExtra(batch, batch.extra[index].name, column));
+}
+
+function validateExtra(batch: TickBatch, name: string, column: TextColumn | Float64Array): void {
+  for (let row = 0; row < batch.count; row++) {
+    if (batch.verdict[row] !== Verdict.Pending) continue;
+    if (column instanceof Float64Array) {
+      if (Math.abs(column[row]) > MAX_MAGNITUDE) batch.reject(row, Verdict.Invalid, tooLarge(name, column[row]));
+    } else if (column.length[row] > MAX_EXTRA_BYTES)
+      batch.reject(row, Verdict.Invalid, tooLong(name, MAX_EXTRA_BYTES, batch.getText(column, row)));
+  }
+}
+
+function tooLarge(name: string, value: number): string {
+  return `${name} is beyond 1e18 in magnitude: ${value}`;
+}
+
+function tooLong(name: string, maxBytes: number, value: string): string {
+  return `${name} is longer than ${maxBytes} bytes: ${JSON.stringify(value.slice(0, QUOTED_CHARACTERS))}`;
 }
 
 /** Passes over the trades and quotes that are plainly well formed. Returns the first other row, or the count. */
@@ -31,8 +50,9 @@ const nextSuspect: (batch: TickBatch, row: number) => number = compile(
       const number = seq[row];
       if (number < 0 || number > ${Number.MAX_SAFE_INTEGER} || Math.floor(number) < number) break;
       ${magnitudeChecks(false)}
+      if (totalQty[row] < 0) break;
       if (kind[row] === ${Kind.Trade}) {
-        if (!(qty[row] >= 0) || Number.isNaN(price[row])) break;
+        if (!(qty[row] >= 0 || (totalQty[row] >= 0 && !(qty[row] < 0))) || Number.isNaN(price[row])) break;
       } else {
         if (kind[row] !== ${Kind.Quote} || qty[row] < 0) break;
         ${magnitudeChecks(true)}
@@ -51,9 +71,7 @@ function magnitudeChecks(ofQuotes: boolean): string {
 function textFault(batch: TickBatch, row: number): string | undefined {
   if (batch.symbol.length[row] === 0) return 'symbol is missing';
   for (const { name, setting = name, column, maxBytes } of TEXT_FIELDS) {
-    if (batch[column].length[row] <= maxBytes) continue;
-    const start = batch.getText(batch[column], row).slice(0, QUOTED_CHARACTERS);
-    return `${setting} is longer than ${maxBytes} bytes: ${JSON.stringify(start)}`;
+    if (batch[column].length[row] > maxBytes) return tooLong(setting, maxBytes, batch.getText(batch[column], row));
   }
   return undefined;
 }
@@ -79,13 +97,14 @@ function valueFault(batch: TickBatch, row: number): string | undefined {
   }
   if (kind === Kind.Trade || kind === Kind.Correct) {
     if (Number.isNaN(batch.price[row])) return 'price is missing';
-    if (Number.isNaN(batch.qty[row])) return 'qty is missing';
+    if (Number.isNaN(batch.qty[row]) && !batch.hasTotal(row)) return 'qty is missing';
   }
   if (batch.qty[row] < 0) return `qty is negative: ${batch.qty[row]}`;
+  if (batch.totalQty[row] < 0) return `total_qty is negative: ${batch.totalQty[row]}`;
   for (const { name, column, quoteOnly } of AMOUNTS) {
     const value = batch[column][row];
     if (Math.abs(value) > MAX_MAGNITUDE && (kind === Kind.Quote || !quoteOnly))
-      return `${name} is beyond 1e18 in magnitude: ${value}`;
+      return tooLarge(name, value);
   }
   return undefined;
 }

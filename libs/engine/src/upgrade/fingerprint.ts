@@ -15,7 +15,7 @@ function mixCell(hash: number, column: Float64Array, row: number): number {
 export function fingerprint(batch: TickBatch, row: number): number {
   let hash = mix(1, batch.side[row]);
   hash = mixCell(hash, batch.price, row);
-  hash = mixCell(hash, batch.qty, row);
+  hash = mixCell(hash, batch.hasTotal(row) ? batch.totalQty : batch.qty, row);
   hash = mixCell(hash, batch.bid, row);
   hash = mixCell(hash, batch.bidQty, row);
   hash = mixCell(hash, batch.ask, row);
