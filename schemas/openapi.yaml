@@ -176,7 +176,7 @@ components:
     Kind: { enum: [TRADE, QUOTE, CANCEL, CORRECT, RELEASE] }
     Tick:
       type: object
-      description: With `dedup.key`, add the fields that it names. TRADE and CORRECT need a price and a qty.
+      description: With `dedup.key`, add the fields that it names. Those of `input.extra` go by their own names. TRADE and CORRECT need a price and a qty.
       required: [symbol, event_time_us]
       properties:
         symbol: { type: string, minLength: 1, maxLength: 64 }
@@ -188,6 +188,7 @@ components:
         side: { enum: [BUY, SELL, UNKNOWN] }
         price: { type: number }
         qty: { type: number, minimum: 0 }
+        total_qty: { type: number, minimum: 0, description: A running volume in place of a TRADE's qty. }
         bid: { type: number }
         bid_qty: { type: number }
         ask: { type: number }

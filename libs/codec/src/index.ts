@@ -1,6 +1,12 @@
 export { latestRecordName } from './topics/record-name';
 export { Registry, subjectOf, type RegistrySettings, type StoredSchema } from './registry/registry';
-export { EVENT_SCHEMA, featuresSchema, REJECTED_SCHEMA, TICK_SCHEMA } from './formats/avro/schemas';
+export {
+  EVENT_SCHEMA,
+  featuresSchema,
+  REJECTED_SCHEMA,
+  TICK_SCHEMA,
+  tickSchema,
+} from './formats/avro/schemas';
 export type { FileInput } from './files/choose-input';
 export { openKeyedFile, type KeyedFile } from './files/keyed-file';
 export type { FileOptions } from './files/open-source';
@@ -9,6 +15,7 @@ export { openTickFile, type TickFile } from './files/tick-file';
 export { SchemaIdReader } from './registry/schema-id';
 export * from './input-settings';
 export { copyTick } from '@ticksieve/engine';
+export { extraFieldsOf, underOwnNames } from './mapping/extra-fields';
 export { parseFieldName } from './mapping/fields';
 export { checkInputSettings } from './mapping/plan';
 export { csvLine } from './text/row-style';

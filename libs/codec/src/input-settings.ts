@@ -1,4 +1,4 @@
-import { FIELDS, type Field } from '@ticksieve/engine';
+import { FIELDS, type ExtraField, type Field } from '@ticksieve/engine';
 
 export const TIME_UNITS = ['s', 'ms', 'us', 'ns'] as const;
 export type TimeUnit = (typeof TIME_UNITS)[number];
@@ -40,6 +40,8 @@ export interface InputSettings {
   readonly values?: Readonly<Record<string, Readonly<Record<string, Scalar>>>>;
   /** By column, the values that make a record skipped. */
   readonly skip?: Readonly<Record<string, readonly Scalar[]>>;
+  /** More fields for a tick. One without `from` is found by its own name. */
+  readonly extra?: Readonly<Record<string, { readonly from?: string; readonly type: ExtraField['type'] }>>;
   readonly timeUnit?: TimeUnit;
   readonly timeZone?: string;
   /** `dedup.key`: tick fields, or else columns of the input. */

@@ -31,8 +31,11 @@ const trade = (n, fields = {}) => ({
   ...fields,
 });
 
+const running = (n, total_qty) => trade(n, { symbol: 'CCC', seq: undefined, qty: undefined, total_qty });
+
 /** Enough for a branch, a page of gaps, and every kind of entry in the id log. */
 const history = [
+  running(0, 100),
   ...Array.from({ length: 80 }, (_, n) => trade(n)),
   trade(5, { kind: 'CANCEL', seq: undefined }),
   trade(6, { kind: 'CORRECT', seq: undefined, qty: 4 }),
@@ -41,14 +44,15 @@ const history = [
   trade(90, { seq: undefined }),
   trade(91, { kind: 'CANCEL', seq: undefined }),
   { symbol: 'BBB', kind: 'QUOTE', seq: 1, event_time_us: START_US, bid: 1, bid_qty: 2, ask: 3, ask_qty: 4 },
+  running(1, 104),
 ];
 
 test('pages are written byte for byte as in format version 2', async () => {
   const rig = new Rig(settings, FULL_SIZE);
   // The second checkpoint leaves the last entries to be replayed.
-  rig.feed(history.slice(0, 78));
+  rig.feed(history.slice(0, 79));
   rig.checkpoint();
-  rig.feed(history.slice(78));
+  rig.feed(history.slice(79));
   rig.checkpoint();
   expect(rig.engine.needsReplay).toBe(true);
   const pages = [...rig.pages].map(([key, { bytes }]) => [key, Buffer.from(bytes).toString('base64')]);
@@ -57,12 +61,17 @@ test('pages are written byte for byte as in format version 2', async () => {
   );
 });
 
-test.each([1, 2])('pages of format version %i open whole', (version) => {
+function open(version) {
   const rig = new Rig(settings, FULL_SIZE);
   for (const [key, text] of Object.entries(JSON.parse(readFileSync(golden(version), 'utf8')))) {
     rig.pages.set(key, { bytes: Buffer.from(text, 'base64'), derived: false });
   }
   rig.reopen();
+  return rig;
+}
+
+test.each([1, 2])('pages of format version %i open whole', (version) => {
+  const rig = open(version);
   const { lines, events } = rig.feed([
     trade(1),
     trade(2, { qty: 9 }),
@@ -82,6 +91,26 @@ test.each([1, 2])('pages of format version %i open whole', (version) => {
   expect(events.map(({ type }) => type)).toEqual(['gap_filled']);
   expect(rig.drive(rig.engine.describeSymbol('AAA')).raised_alerts).toEqual(['busy']);
   expect(rig.drive(rig.engine.describeSymbol('BBB')).features.avg_spread).toBe(2);
+});
+
+test('stored running totals go on', () => {
+  expect(open(2).feed([running(1, 104), running(2, 110)]).lines).toMatchObject([
+    { verdict: 'duplicate' },
+    { derivedQty: 6 },
+  ]);
+});
+
+test('a conflict with an id of format version 1 says what is known', () => {
+  const { lines } = open(1).feed([
+    trade(2, { qty: 9 }),
+    trade(2, { side: 'SELL' }),
+    trade(6, { kind: 'CORRECT', seq: undefined, qty: 5 }),
+  ]);
+  expect(lines.map(({ detail }) => detail?.split(' was accepted with ')[1])).toEqual([
+    'the same time and side, but another price, qty or quote. Release 0.1.0 did not keep its values',
+    'side BUY (this one: SELL)',
+    'qty 4 (this one: 5)',
+  ]);
 });
 
 test('a page of a later format is refused by name', () => {

@@ -4,7 +4,7 @@ import {
   featuresSchema,
   REJECTED_SCHEMA,
   subjectOf,
-  TICK_SCHEMA,
+  tickSchema,
   type Registry,
   type TopicFormat,
 } from '@ticksieve/codec';
@@ -49,7 +49,9 @@ async function checkOutputs(registry: Registry, config: Config): Promise<Finding
     [subjectOf(topics.features), featuresSchema(engine.features.map(({ name }) => name))],
     [subjectOf(topics.events), EVENT_SCHEMA],
     [subjectOf(topics.rejected), REJECTED_SCHEMA],
-    ...((await writesStandardTicks(config, 'avro')) ? [[subjectOf(topics.clean), TICK_SCHEMA]] : []),
+    ...((await writesStandardTicks(config, 'avro'))
+      ? [[subjectOf(topics.clean), tickSchema(engine.extra)]]
+      : []),
   ];
   return Promise.all(
     schemas.map(async ([subject, schema]): Promise<Finding> =>

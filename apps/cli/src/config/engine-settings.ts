@@ -3,6 +3,7 @@ import {
   DEFAULT_SETTINGS,
   type Aggregate,
   type EngineSettings,
+  type ExtraField,
   type FeatureSpec,
 } from '@ticksieve/engine';
 import { resolve } from 'node:path';
@@ -12,7 +13,11 @@ import type { FeatureEntry } from './feature-schema';
 import { revisionOf } from './revision';
 import type { ConfigFile } from './schema';
 
-export async function engineSettings(file: ConfigFile, directory: string): Promise<EngineSettings> {
+export async function engineSettings(
+  file: ConfigFile,
+  directory: string,
+  extra: readonly ExtraField[],
+): Promise<EngineSettings> {
   const features = file.features
     ? await Promise.all(file.features.map((entry) => featureSpec(entry, directory)))
     : DEFAULT_SETTINGS.features;
@@ -24,6 +29,7 @@ export async function engineSettings(file: ConfigFile, directory: string): Promi
     sequenceWindow: file.sequence.window,
     features,
     alerts: file.alerts,
+    ...(extra.length > 0 && { extra }),
   };
   checkSettings(settings);
   return settings;

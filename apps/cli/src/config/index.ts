@@ -1,3 +1,4 @@
+import { extraFieldsOf } from '@ticksieve/codec';
 import type { EngineSettings, FilterKind, MemoryBudget } from '@ticksieve/engine';
 import type { LogSettings } from '@ticksieve/kafka';
 import { readFile } from 'node:fs/promises';
@@ -76,7 +77,7 @@ export async function parseConfig(
     http: connections.http(),
     input,
     inputs,
-    engine: await engineSettings(file, directory),
+    engine: await engineSettings(file, directory, extraFieldsOf(inputs)),
     budget: { dedupBytes: file.dedup.memory, windowBytes: file.state.memory },
     filter: file.dedup.filter,
     stateDir: resolve(file.state.dir),

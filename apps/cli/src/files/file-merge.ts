@@ -86,11 +86,16 @@ export class FileMerge implements TickSource {
   }
 
   origin(row: number): Origin {
-    return this.#carriedRows.get(row)?.origin ?? originIn(this.#files[this.#fileOfRow[row]], this.#rowInFile[row]);
+    return (
+      this.#carriedRows.get(row)?.origin ?? originIn(this.#files[this.#fileOfRow[row]], this.#rowInFile[row])
+    );
   }
 
   inputIndex(row: number): number {
-    return this.#carriedRows.get(row)?.inputIndex ?? this.#files[this.#fileOfRow[row]].inputIndex(this.#rowInFile[row]);
+    return (
+      this.#carriedRows.get(row)?.inputIndex ??
+      this.#files[this.#fileOfRow[row]].inputIndex(this.#rowInFile[row])
+    );
   }
 
   warnings(): string[] {
@@ -105,8 +110,15 @@ export class FileMerge implements TickSource {
     for (const path of this.#unopened.splice(0)) {
       const file = await this.#open(path);
       const rank = this.#files.push(file) - 1;
-      const batch = new TickBatch(ROWS_OF_A_FILE);
-      this.#drained.push({ rank, file, batch, carried: new TickBatch(1), row: 0, dueUs: -Infinity });
+      const batch = new TickBatch(ROWS_OF_A_FILE, this.#engine.extra);
+      this.#drained.push({
+        rank,
+        file,
+        batch,
+        carried: new TickBatch(1, batch.extra),
+        row: 0,
+        dueUs: -Infinity,
+      });
     }
     for (const cursor of this.#drained.splice(0)) {
       const { file, batch } = cursor;

@@ -33,7 +33,7 @@ export async function* readTicks(
     ? new FileMerge(paths, inputs, engine, inputFormat)
     : new FileSequence(paths, inputs, inputFormat);
   const current: FileBatch = {
-    batch: new TickBatch(batchRowsFor(engine.features.length)),
+    batch: new TickBatch(batchRowsFor(engine.features.length), engine.extra),
     origin: (row) => source.origin(row),
     inputIndex: (row) => source.inputIndex(row),
   };

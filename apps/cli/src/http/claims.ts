@@ -67,14 +67,15 @@ export class Claims {
   }
 
   async #open(): Promise<Outlet> {
-    const { input, topics, registry } = this.#config;
+    const { input, topics, registry, engine } = this.#config;
     const encoder = await createTickEncoder({
       format: await publishFormat(this.#log, this.#config, input),
       topic: topics.input,
       registry: new Registry(registry),
       input,
+      extra: engine.extra,
     });
-    return { encoder, publisher: await this.#log.openPublisher(), batch: new TickBatch(1) };
+    return { encoder, publisher: await this.#log.openPublisher(), batch: new TickBatch(1, engine.extra) };
   }
 
   #discard(outlet: Promise<Outlet>): void {

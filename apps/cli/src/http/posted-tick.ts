@@ -1,4 +1,4 @@
-import { createTickDecoder } from '@ticksieve/codec';
+import { createTickDecoder, underOwnNames } from '@ticksieve/codec';
 import {
   readTick,
   SieveError,
@@ -15,7 +15,7 @@ import { Refused } from './refusal';
 export const MOST_BODY_BYTES = 16_384;
 
 /** Reads a request's body as one tick under its own field names, with the decoder that JSON topics use. */
-export async function readPostedTick(body: ArrayBuffer, { input, topics }: Config): Promise<Tick> {
+export async function readPostedTick(body: ArrayBuffer, { input, topics, engine }: Config): Promise<Tick> {
   const records = new RecordColumns(1);
   records.count = 1;
   records.bytes = new Uint8Array(body);
@@ -25,12 +25,13 @@ export async function readPostedTick(body: ArrayBuffer, { input, topics }: Confi
 
   // A decoder learns from the records that it has seen, and one caller must not affect the next.
   const { dedupKey, timeUnit, timeZone } = input;
+  const fields = input.fields.total_qty === undefined ? undefined : { total_qty: 'total_qty' };
   const decoder = createTickDecoder({
     format: 'json',
     topic: topics.input,
-    input: { dedupKey, timeUnit, timeZone },
+    input: { dedupKey, timeUnit, timeZone, fields, extra: underOwnNames(engine.extra) },
   });
-  const batch = new TickBatch(1);
+  const batch = new TickBatch(1, engine.extra);
   try {
     await decoder.decode(records, batch);
   } catch (error) {

@@ -20,6 +20,10 @@ export type AlertOption = { readonly name: string; readonly feature: string; rea
 
 /** The keys of the configuration file that decide verdicts, features and events, with the same defaults. */
 export interface SieveOptions {
+  /** A tick has its extra fields beside the others, under these names. */
+  readonly input?: {
+    readonly extra?: Readonly<Record<string, { readonly from?: string; readonly type: 'text' | 'number' }>>;
+  };
   readonly features?: readonly FeatureOption[];
   readonly alerts?: readonly AlertOption[];
   readonly dedup?: { readonly horizon?: Duration | 'forever' };
@@ -44,11 +48,11 @@ export type TickResult =
   | { readonly verdict: 'duplicate' }
   | { readonly verdict: 'invalid' | 'future' | 'too_old' | 'conflict'; readonly detail: string };
 
-/** The engine, in the caller's process and memory. Every method is synchronous. */
-export interface Sieve {
-  push(tick: Tick): TickResult & { readonly events: SieveEvent[] };
+/** The engine, in the caller's process and memory. Every method is synchronous. `Extra` types its ticks' extra fields. */
+export interface Sieve<Extra extends object = object> {
+  push(tick: Tick & Extra): TickResult & { readonly events: SieveEvent[] };
   /** The same as pushing one by one, but faster. There is one result for each tick. */
-  pushMany(ticks: Iterable<Tick>): { readonly results: TickResult[]; readonly events: SieveEvent[] };
+  pushMany(ticks: Iterable<Tick & Extra>): { readonly results: TickResult[]; readonly events: SieveEvent[] };
   /** A symbol's features at its clock, or undefined before its first accepted tick. */
   features(symbol: string): FeatureValues | undefined;
   /** Reports the gaps that are still open, as the end of a file does. */

@@ -33,7 +33,7 @@ export class MemorySieve implements Sieve {
     this.#names = settings.features.map(({ name }) => name);
     this.#nulls = Object.fromEntries(this.#names.map((name) => [name, null]));
     this.#needsKey = input.dedupKey !== undefined;
-    this.#batch = new TickBatch(batchRowsFor(this.#names.length));
+    this.#batch = new TickBatch(batchRowsFor(this.#names.length), settings.extra);
     this.#results = new Results(this.#names.length, this.#batch.capacity);
     this.#engine = this.#drive(Engine.open({ settings, budget, filter, seed: randomInt(2 ** 31) }));
   }
@@ -70,7 +70,7 @@ export class MemorySieve implements Sieve {
 
   #add(tick: Tick): void {
     const fault =
-      typeFault(tick) ??
+      typeFault(tick, this.#batch.extra) ??
       (this.#needsKey && !tick.dedup_key ? 'dedup_key is missing, though dedup.key is set' : undefined);
     if (fault === undefined) addTick(this.#batch, tick);
     else this.#batch.reject(this.#batch.addRow(), Verdict.Invalid, fault);

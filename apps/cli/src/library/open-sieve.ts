@@ -7,7 +7,9 @@ import { MemorySieve } from './memory-sieve';
  * Starts an empty engine from options, or from the path of a configuration file.
  * A wrong setting rejects with a message that names it.
  */
-export async function openSieve(options: SieveOptions | string = {}): Promise<Sieve> {
+export async function openSieve<Extra extends object = object>(
+  options: SieveOptions | string = {},
+): Promise<Sieve<Extra>> {
   const config = typeof options === 'string' ? await loadConfig(options) : await configOf(options);
   checkSettings(config.engine);
   return new MemorySieve(config);

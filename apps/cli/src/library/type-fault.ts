@@ -1,8 +1,15 @@
-import { NUMBER_FIELDS, TEXT_FIELDS, WORD_FIELDS, type Tick } from '@ticksieve/engine';
+import {
+  extraValue,
+  NUMBER_FIELDS,
+  TEXT_FIELDS,
+  WORD_FIELDS,
+  type ExtraField,
+  type Tick,
+} from '@ticksieve/engine';
 import { inspect } from 'node:util';
 
 /** Names a field that JavaScript let through with the wrong type. Null counts as absent. */
-export function typeFault(tick: Tick): string | undefined {
+export function typeFault(tick: Tick, extra: readonly ExtraField[]): string | undefined {
   if (typeof tick !== 'object' || tick === null) return `a tick must be an object: ${show(tick)}`;
   if ((tick.symbol ?? '') === '') return 'symbol is missing';
   for (const { name } of TEXT_FIELDS) {
@@ -14,6 +21,11 @@ export function typeFault(tick: Tick): string | undefined {
   for (const { name, words } of WORD_FIELDS) {
     if (!words.includes(tick[name] ?? words[0]))
       return `${name} is not one of ${words.join(', ')}: ${show(tick[name])}`;
+  }
+  for (const { name, type } of extra) {
+    const value = extraValue(tick, name);
+    if (type === 'text' ? typeof (value ?? '') !== 'string' : !Number.isFinite(value ?? 0))
+      return `${name} is not ${type === 'text' ? 'a string' : 'a finite number'}: ${show(value)}`;
   }
   return undefined;
 }

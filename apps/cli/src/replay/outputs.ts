@@ -6,7 +6,7 @@ import {
   type FileFormat,
   type TickRows,
 } from '@ticksieve/codec';
-import { Verdict, VERDICT_NAMES, type Results, type SieveEvent } from '@ticksieve/engine';
+import { Verdict, VERDICT_NAMES, type ExtraField, type Results, type SieveEvent } from '@ticksieve/engine';
 import { join } from 'node:path';
 import { KeptRecords } from '../files/kept-records';
 import { OutputFile } from '../files/output-file';
@@ -43,11 +43,16 @@ export class Outputs {
   readonly #rejected: OutputFile;
   readonly #records = new KeptRecords();
 
-  constructor(directory: string, format: FileFormat, featureNames: readonly string[]) {
+  constructor(
+    directory: string,
+    format: FileFormat,
+    featureNames: readonly string[],
+    extra?: readonly ExtraField[],
+  ) {
     const [clean, features, events, rejected] = recordFileNames(format).map((name) => join(directory, name));
     const header = (columns: string[]): string => (format === 'csv' ? csvLine(columns) : '');
     this.#format = format;
-    this.#tickRows = tickRows(format);
+    this.#tickRows = tickRows(format, extra);
     this.#featureRows = featureNames.length > 0 ? featureRows(format, featureNames) : undefined;
     this.#clean = openWith(clean, this.#tickRows.header);
     this.#features = openWith(features, this.#featureRows?.header ?? '');

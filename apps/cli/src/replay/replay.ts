@@ -63,7 +63,7 @@ async function writeResults(
   verifier: Verifier | undefined,
 ): Promise<{ tally: Tally; findings: Findings }> {
   const featureNames = config.engine.features.map(({ name }) => name);
-  const outputs = new Outputs(directory, options.format, featureNames);
+  const outputs = new Outputs(directory, options.format, featureNames, config.engine.extra);
   const tally = new Tally();
   const findings = new Findings(featureNames);
   await sieveFiles(readTicks(paths, config, options), config, directory, {

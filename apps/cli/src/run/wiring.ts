@@ -24,6 +24,8 @@ const AVRO_FEATURE_BYTES = 9;
 const JSON_FEATURE_BYTES = 29;
 /** The longest texts and dedup key, with every byte of the texts escaped in JSON. */
 const TICK_BYTES = 6144;
+/** The same for an extra field, with its name. */
+const EXTRA_BYTES = { text: 1608, number: 96 };
 
 export function runtimeSettings(config: Config): RuntimeSettings {
   const { partitioner, repartition, patience, dedupKey } = config.input;
@@ -40,7 +42,7 @@ export function runtimeSettings(config: Config): RuntimeSettings {
     patienceMs: patience / 1000,
     emit: config.emit,
     featureBytes: featureBytes(config),
-    tickBytes: config.output.clean === 'tick' || config.inputs.length > 1 ? TICK_BYTES : 0,
+    tickBytes: alwaysStandard(config) || config.inputs.length > 1 ? tickBytes(config) : 0,
     commitEveryMs: config.commitEveryMs,
     commitMinIntervalMs: config.commitMinIntervalMs,
     idleEveryMs: config.idleEveryUs / 1000,
@@ -50,6 +52,10 @@ export function runtimeSettings(config: Config): RuntimeSettings {
     instanceId: config.instanceId,
     tuning: { sessionTimeoutMs: config.sessionTimeoutMs, producerPerPartition: config.commitPerPartition },
   };
+}
+
+function tickBytes({ engine: { extra = [] } }: Config): number {
+  return extra.reduce((sum, { type }) => sum + EXTRA_BYTES[type], TICK_BYTES);
 }
 
 function featureBytes(config: Config): number {
@@ -130,6 +136,6 @@ async function openEncoder(log: Log, config: Config, probe: Probe): Promise<Outp
     featureNames: engine.features.map(({ name }) => name),
     topics,
     registry: registryOf(config),
-    clean: standard ? { topic: topics.clean, input } : undefined,
+    clean: standard ? { topic: topics.clean, input, extra: engine.extra } : undefined,
   });
 }

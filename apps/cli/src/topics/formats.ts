@@ -49,7 +49,9 @@ export async function publishFormat(
 /** True where the configuration alone makes clean records standard ticks. */
 export function alwaysStandard({ input, inputs, output }: Config): boolean {
   return (
-    output.clean === 'tick' || inputs.some((other) => !isDeepStrictEqual(mappingOf(other), mappingOf(input)))
+    output.clean === 'tick' ||
+    inputs.some(({ fields }) => fields.total_qty !== undefined) ||
+    inputs.some((other) => !isDeepStrictEqual(mappingOf(other), mappingOf(input)))
   );
 }
 

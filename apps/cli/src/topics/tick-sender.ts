@@ -44,7 +44,7 @@ export class TickSender {
     const { topic } = input;
     const format = await publishFormat(log, config, input);
     const registry = registryOf(config);
-    const encoder = await createTickEncoder({ format, topic, registry, input });
+    const encoder = await createTickEncoder({ format, topic, registry, input, extra: config.engine.extra });
     const { partitions } = await ensureTopic(log, topic, newPartitions);
     const partitioner = await partitionerFor(log, config);
     return new TickSender(await log.openPublisher(), partitions, encoder, topic, partitioner);

@@ -5,7 +5,7 @@ import { TARGETS } from '../mapping/fields';
 import type { Fault } from '../mapping/fault';
 import { MappingWatch } from '../mapping/mapping-watch';
 import { missingColumns } from '../mapping/missing-columns';
-import { makePlan, type Plan } from '../mapping/plan';
+import { makePlan, settingOf, type Plan } from '../mapping/plan';
 import { cellsFor, RecordMapper } from '../mapping/record-mapper';
 import { rejectRow } from '../mapping/row-mapper';
 import { rejectBrokenText } from '../mapping/utf8';
@@ -51,7 +51,7 @@ export class TickFile extends BatchFile {
     super(source);
     this.#inputs = [inputIndex];
     const cells = cellsFor([plan]);
-    const numbers = plan.bindings
+    const numbers = [...plan.bindings, ...plan.extras]
       .filter(({ field }) => TARGETS[field].type !== 'text')
       .flatMap(({ sources }) => sources.flatMap(({ slots }) => slots));
     this.#mapper = new RecordMapper([plan], source.bind(plan.paths, cells, numbers), cells);
@@ -120,10 +120,13 @@ export class TickFile extends BatchFile {
   }
 }
 
-function namedSlots({ bindings, skips, key }: Plan): { setting: string; slot: number }[] {
+function namedSlots({ bindings, extras, skips, key }: Plan): { setting: string; slot: number }[] {
   return [
     ...bindings.flatMap(({ field, named, sources }) =>
       named ? sources[0].slots.map((slot) => ({ setting: `input.fields.${field}`, slot })) : [],
+    ),
+    ...extras.flatMap((binding) =>
+      binding.sources[0].slots.map((slot) => ({ setting: settingOf(binding), slot })),
     ),
     ...skips.flatMap(({ slots }) => (slots.length === 1 ? [{ setting: 'input.skip', slot: slots[0] }] : [])),
     ...key.flatMap((slot) => (typeof slot === 'number' ? [{ setting: 'dedup.key', slot }] : [])),

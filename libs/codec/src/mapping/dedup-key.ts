@@ -51,7 +51,10 @@ export class KeyComposer {
     } else if (target.type === 'word') {
       const name = target.words.names[batch[target.column][row]];
       for (let i = 0; i < name.length; i++) this.#key.byte(name.charCodeAt(i));
-    } else if (Number.isFinite(batch[target.column][row])) this.#key.number(batch[target.column], row);
+    } else {
+      const column = target.column === 'qty' && batch.hasTotal(row) ? batch.totalQty : batch[target.column];
+      if (Number.isFinite(column[row])) this.#key.number(column, row);
+    }
   }
 
   #addText(view: DataView, at: number, length: number): void {

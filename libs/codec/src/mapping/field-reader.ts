@@ -1,10 +1,10 @@
-import type { TextColumn, TickBatch } from '@ticksieve/engine';
+import { Kind, type TextColumn, type TickBatch } from '@ticksieve/engine';
 import type { TickField, TimeUnit } from '../input-settings';
 import { Cell, type Cells } from './cells';
 import { DecimalReader } from './decimal';
 import { quoted, type Fault } from './fault';
 import { TARGETS, UNIT_SHIFTS, type Target, type Vocabulary } from './fields';
-import type { Binding, Plan } from './plan';
+import { settingOf, type Binding, type Plan } from './plan';
 import type { TimeZone } from './time-zone';
 import { Written, WrittenTimeReader } from './written-time';
 
@@ -49,6 +49,8 @@ export class FieldReader {
   readonly #plainSlots: Int32Array | undefined;
   /** The slot, where there is just one of those. Otherwise -1. */
   readonly onlySlot: number;
+  /** True for a `total_qty` that is found by its own name. It counts only in a trade that has no `qty`. */
+  readonly yieldsToQty: boolean;
   #batch: TickBatch | undefined;
   #column: TextColumn | Float64Array | Uint8Array | undefined;
 
@@ -60,6 +62,7 @@ export class FieldReader {
   ) {
     this.field = binding.field;
     this.target = TARGETS[binding.field];
+    this.yieldsToQty = binding.field === 'total_qty' && !binding.named;
     this.#cells = cells;
     this.#zone = plan.zone;
     const all = binding.sources.map(({ slots, unit: named }) => {
@@ -83,12 +86,16 @@ export class FieldReader {
   read(batch: TickBatch, row: number): Fault | undefined {
     const slot = this.#plainSlots === undefined ? this.#compose() : this.#firstOf(this.#plainSlots);
     if (slot < 0) return undefined;
+    if (this.yieldsToQty && !(batch.kind[row] === Kind.Trade && Number.isNaN(batch.qty[row])))
+      return undefined;
     const cells = this.#cells;
     if (cells.type[slot] === Cell.Compound) return this.#compoundFault();
     if (batch !== this.#batch) {
       this.#batch = batch;
-      this.#column = batch[this.target.column];
+      const { extra } = this.binding;
+      this.#column = extra ? batch.extraColumn(extra) : batch[this.target.column];
     }
+    if (this.#column === undefined) return undefined;
     switch (this.target.type) {
       case 'text':
         batch.setBytes(
@@ -165,7 +172,7 @@ export class FieldReader {
     if (this.#trim(slot))
       return cells.type[cells.spare] === Cell.Absent ? undefined : this.#readNumber(cells.spare, column, row);
     const text = cells.stringOf(slot);
-    const detail = `${this.field} is not a number: ${quoted(text)}`;
+    const detail = `${this.binding.extra?.name ?? this.field} is not a number: ${quoted(text)}`;
     if (!GROUPED.test(text)) return { detail };
     return { detail, advice: 'Write numbers with a decimal point and no thousands separators.', weak: true };
   }
@@ -242,8 +249,8 @@ export class FieldReader {
 
   #compoundFault(): Fault {
     return {
-      detail: `${this.field} is an object or a list`,
-      advice: `Name the value inside it by a dotted path in input.fields.${this.field}.`,
+      detail: `${this.binding.extra?.name ?? this.field} is an object or a list`,
+      advice: `Name the value inside it by a dotted path in ${settingOf(this.binding)}.`,
     };
   }
 

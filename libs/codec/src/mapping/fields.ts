@@ -4,6 +4,7 @@ import {
   TICK_FIELDS,
   TIME_FIELDS,
   TIME_UNITS,
+  type InputSettings,
   type TickField,
   type TimeUnit,
 } from '../input-settings';
@@ -66,4 +67,9 @@ export function parseFieldName(name: string): { field: TickField; unit?: TimeUni
     if (unit !== undefined) return { field: time, unit };
   }
   return undefined;
+}
+
+/** The tick field that a name in `dedup.key` stands for. A `total_qty` that is not mapped is a column like any other. */
+export function keyFieldOf(name: string, { fields }: InputSettings): TickField | undefined {
+  return name === 'total_qty' && fields?.total_qty === undefined ? undefined : parseFieldName(name)?.field;
 }

@@ -89,7 +89,10 @@ function missingValue(batch: TickBatch, row: number, { plan }: RowMapper): Fault
   if (Number.isNaN(batch.timeUs[row])) return missing('event_time');
   if (batch.kind[row] !== Kind.Trade) return undefined;
   if (Number.isNaN(batch.price[row])) return missing('price');
-  if (Number.isNaN(batch.qty[row])) return missing('qty');
+  if (Number.isNaN(batch.qty[row]) && !batch.hasTotal(row))
+    return missing(
+      plan.bindings.some(({ field, named }) => field === 'total_qty' && named) ? 'total_qty' : 'qty',
+    );
   // A misspelt identity would reject nothing, and quietly let every duplicate through.
   if (plan.key.length > 0) {
     if (batch.dedupKey.length[row] > 0) return undefined;

@@ -1,15 +1,16 @@
 import type { TickField } from '../input-settings';
+import { settingOf } from './plan';
 import type { RowMapper } from './row-mapper';
 
 function requiredFields({ readers }: RowMapper): TickField[] {
   const onlyTrades = !readers.some(({ field, possible }) => field === 'kind' && possible);
   const hasQuotes = readers.some(({ field, possible }) => (field === 'bid' || field === 'ask') && possible);
   const hasPrices = readers.some(({ field, possible }) => (field === 'price' || field === 'qty') && possible);
-  return [
-    'symbol',
-    'event_time',
-    ...(onlyTrades || (hasPrices && !hasQuotes) ? (['price', 'qty'] as const) : []),
-  ];
+  const hasTotals = readers.some(
+    ({ field, possible, binding }) => field === 'total_qty' && (possible || binding.named),
+  );
+  const amounts: TickField[] = hasTotals ? ['price'] : ['price', 'qty'];
+  return ['symbol', 'event_time', ...(onlyTrades || (hasPrices && !hasQuotes) ? amounts : [])];
 }
 
 export function adviceFor(field: TickField): string {
@@ -33,6 +34,7 @@ export function missingColumns(mapper: RowMapper): string[] {
         ? []
         : [`There is no column for ${field}. ${adviceFor(field)}`];
     }),
+    ...plan.extras.flatMap((binding) => absent(settingOf(binding), binding.sources[0].slots)),
     ...plan.skips.flatMap(({ slots }) =>
       slots.some((slot) => layout[slot]) ? [] : absent('input.skip', [slots[0]]),
     ),

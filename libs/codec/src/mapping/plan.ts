@@ -1,7 +1,7 @@
-import { SieveError } from '@ticksieve/engine';
+import { SieveError, type ExtraField } from '@ticksieve/engine';
 import { TICK_FIELDS, type InputSettings, type TickField, type TimeUnit } from '../input-settings';
 import { Literal } from '../text/text-buffer';
-import { parseFieldName, TARGETS } from './fields';
+import { keyFieldOf, parseFieldName, TARGETS } from './fields';
 import { listPathOf, listProblem, listsOf } from './lists';
 import { neighboursOf, type Neighbours } from './one-position';
 import { TextTable } from './text-table';
@@ -22,6 +22,12 @@ export interface Binding {
   readonly named: boolean;
   readonly constant: Literal | undefined;
   readonly spellings: TextTable<Literal> | undefined;
+  /** Set where the value goes to an extra field. `field` is then a tick field of the same type. */
+  readonly extra?: ExtraField;
+}
+
+export function settingOf({ field, extra }: Binding): string {
+  return extra ? `input.extra.${extra.name}` : `input.fields.${field}`;
 }
 
 export interface SkipRule {
@@ -43,6 +49,7 @@ export interface Plan {
   readonly neighbours: readonly Neighbours[];
   readonly bindings: readonly Binding[];
   readonly skips: readonly SkipRule[];
+  readonly extras: readonly Binding[];
   readonly key: readonly KeyPart[];
   readonly unit: TimeUnit | undefined;
   readonly zone: TimeZone | undefined;
@@ -81,13 +88,15 @@ function planOver(paths: string[], settings: InputSettings): Plan {
       values: new TextTable(values.map((value) => [String(value), true] as const)),
     };
   });
-  const key = (settings.dedupKey ?? []).map((name) => parseFieldName(name)?.field ?? slotOf(name));
+  const extras = bindExtras(settings, slotOf);
+  const key = (settings.dedupKey ?? []).map((name) => keyFieldOf(name, settings) ?? slotOf(name));
   const zone = settings.timeZone === undefined ? undefined : new TimeZone(settings.timeZone);
   return {
     ...listsFor(paths, [...used], bindings, slotOf),
     paths,
     bindings,
     skips,
+    extras,
     key,
     unit: settings.timeUnit,
     zone,
@@ -137,6 +146,8 @@ function bind(field: TickField, settings: InputSettings, slotOf: SlotOf): Bindin
   let sources: Source[];
   if (named !== undefined) sources = [namedSource(field, [named.value].flat(), named.unit, slotOf)];
   else if (constant !== undefined) sources = [{ slots: [], unit: constant.unit }];
+  else if (field === 'total_qty' && (settings.fields?.qty ?? settings.constants?.qty) !== undefined)
+    sources = [{ slots: [], unit: undefined }];
   else sources = ownNames(field).map((name) => ({ slots: [slotOf(name)], unit: parseFieldName(name)?.unit }));
   return {
     field,
@@ -145,6 +156,17 @@ function bind(field: TickField, settings: InputSettings, slotOf: SlotOf): Bindin
     constant: constant && literal(field, `constants.${field}`, String(constant.value)),
     spellings: spellings.length === 0 ? undefined : new TextTable(spellings),
   };
+}
+
+function bindExtras({ extra = {} }: InputSettings, slotOf: SlotOf): Binding[] {
+  return Object.entries(extra).map(([name, { from = name, type }]) => ({
+    field: type === 'text' ? 'party' : 'price',
+    extra: { name, type },
+    sources: [{ slots: [slotOf(from)], unit: undefined }],
+    named: true,
+    constant: undefined,
+    spellings: undefined,
+  }));
 }
 
 function namedSource(field: TickField, paths: string[], unit: TimeUnit | undefined, slotOf: SlotOf): Source {

@@ -20,7 +20,8 @@ export class RowMapper {
     readonly cells: Cells,
   ) {
     this.readers = plan.bindings.map((binding) => new FieldReader(binding, plan, layout, cells));
-    this.#active = this.readers.filter((reader) => reader.possible);
+    const extras = plan.extras.map((binding) => new FieldReader(binding, plan, layout, cells));
+    this.#active = [...this.readers, ...extras].filter((reader) => reader.possible);
     this.#skips = plan.skips;
     this.#key = plan.key.length > 0 ? new KeyComposer(plan.key, cells) : undefined;
   }
@@ -55,6 +56,8 @@ export class RowMapper {
   /** The reader that takes this slot as it is, where nothing else in the mapping looks at the slot. */
   soleReaderOf(slot: number): FieldReader | undefined {
     const readers = this.readers.filter(({ sources }) => sources.some(({ slots }) => slots.includes(slot)));
+    const isExtra = this.plan.extras.some(({ sources }) => sources[0].slots.includes(slot));
+    if (isExtra || readers.some(({ yieldsToQty }) => yieldsToQty)) return undefined;
     const shared = this.plan.key.includes(slot) || this.#skips.some(({ slots }) => slots.includes(slot));
     return !shared && readers.length === 1 && readers[0].onlySlot === slot ? readers[0] : undefined;
   }

@@ -7,16 +7,21 @@ const IN_ORDER_OF_BLAME = [...TEXT_FIELDS].sort((a, b) => Number('setting' in a)
 
 /** Rejects rows whose text is not UTF-8, since different bytes would read as the same replacement character. */
 export function rejectBrokenText(batch: TickBatch): void {
-  for (const { name, setting = name, column: key } of IN_ORDER_OF_BLAME) {
-    const column = batch[key];
-    for (let row = 0; (row = nextBeyondAscii(batch, column, row)) < batch.count; row++) {
-      if (isUtf8(batch.text.subarray(column.at[row], column.at[row] + column.length[row]))) continue;
-      if (batch.verdict[row] === Verdict.Pending) {
-        const value = quoted(batch.getText(column, row));
-        batch.reject(row, Verdict.Invalid, `${setting} is not UTF-8 text: ${value}`);
-      }
-      batch.symbol.length[row] = 0;
+  for (const { name, setting = name, column } of IN_ORDER_OF_BLAME)
+    rejectBroken(batch, setting, batch[column]);
+  batch.extraColumns.forEach((column, index) => {
+    if (!(column instanceof Float64Array)) rejectBroken(batch, batch.extra[index].name, column);
+  });
+}
+
+function rejectBroken(batch: TickBatch, setting: string, column: TextColumn): void {
+  for (let row = 0; (row = nextBeyondAscii(batch, column, row)) < batch.count; row++) {
+    if (isUtf8(batch.text.subarray(column.at[row], column.at[row] + column.length[row]))) continue;
+    if (batch.verdict[row] === Verdict.Pending) {
+      const value = quoted(batch.getText(column, row));
+      batch.reject(row, Verdict.Invalid, `${setting} is not UTF-8 text: ${value}`);
     }
+    batch.symbol.length[row] = 0;
   }
 }
 

@@ -1,4 +1,11 @@
-import { compile, WRITTEN_FIELDS, type Results, type TextColumn, type TickBatch } from '@ticksieve/engine';
+import {
+  compile,
+  WRITTEN_FIELDS,
+  type ExtraField,
+  type Results,
+  type TextColumn,
+  type TickBatch,
+} from '@ticksieve/engine';
 import type { FileFormat } from '../input-settings';
 import { ROW_STYLES, type RowStyle } from './row-style';
 import { Literal, type TextBuffer } from './text-buffer';
@@ -49,9 +56,11 @@ class Column {
   }
 }
 
-export function tickRows(format: FileFormat): TickRows {
+/** The batches have these extra fields, which follow the tick's own. */
+export function tickRows(format: FileFormat, extra: readonly ExtraField[] = []): TickRows {
   const style = ROW_STYLES[format];
-  const columns = WRITTEN_FIELDS.map(
+  const fields = [...WRITTEN_FIELDS, ...extra];
+  const columns = fields.map(
     ({ name }, index) => new Column(style, name, index === 0, style.sparse && index > 0),
   );
   const words = WRITTEN_FIELDS.map((field, index) =>
@@ -62,12 +71,18 @@ export function tickRows(format: FileFormat): TickRows {
     if (type === 'text') return `columns[${index}].text(out, batch, batch.${column}, row);`;
     return `columns[${index}].number(out, batch.${column}, row);`;
   });
+  const extraSteps = extra.map(({ type }, index) => {
+    const [column, values] = [`columns[${WRITTEN_FIELDS.length + index}]`, `batch.extraColumns[${index}]`];
+    return type === 'text'
+      ? `${column}.text(out, batch, ${values}, row);`
+      : `${column}.number(out, ${values}, row);`;
+  });
   return {
-    header: style.header(WRITTEN_FIELDS.map(({ name }) => name)),
+    header: style.header(fields.map(({ name }) => name)),
     write: compile(
       { columns, words, ending: style.ending },
       `return function write(out, batch, row) {
-        ${steps.join('\n')}
+        ${[...steps, ...extraSteps].join('\n')}
         out.literal(ending);
       };`,
     ),

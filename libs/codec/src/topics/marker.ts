@@ -10,7 +10,7 @@ import {
 import { HeaderFinder, type RecordColumns } from '@ticksieve/runtime';
 import type { InputSettings } from '../input-settings';
 import { DecimalReader } from '../mapping/decimal';
-import { parseFieldName } from '../mapping/fields';
+import { keyFieldOf } from '../mapping/fields';
 
 /**
  * Marks a record as a tick that is mapped already. Its value is one of
@@ -28,14 +28,22 @@ export function cleanMarker(cleanTopic: string): string {
   return `:${cleanTopic}`;
 }
 
+/**
+ * Beside a marker, the tick's `total_qty` as decimal text. Its value then has the derived `qty`, or none yet, and its
+ * marker has any dedup key, since the total may be a part of that.
+ */
+export const TOTAL_HEADER = 'ticksieve-total-v1';
+
 /** Marks a `future` tick that was sent again. The arrival time in its value or marker no longer counts. */
 export const REDRIVEN_HEADER = 'ticksieve-redriven-v1';
 
 const COMMA = 0x2c;
+/** The first byte of a record's headers, where there is just one. */
+const ONE_HEADER = 2;
 
 /** True when `dedup.key` names a column of the input, so that a tick alone cannot give the key. */
-export function keyNeedsColumns({ dedupKey = [] }: InputSettings): boolean {
-  return dedupKey.some((name) => parseFieldName(name) === undefined);
+export function keyNeedsColumns(input: InputSettings): boolean {
+  return (input.dedupKey ?? []).some((name) => keyFieldOf(name, input) === undefined || name === 'total_qty');
 }
 
 /** True for a skipped row whose sequence number must still count as seen. */
@@ -55,6 +63,7 @@ export function markerTail(batch: TickBatch, row: number, withKey: boolean, with
 
 export class MarkerReader {
   readonly #finder = new HeaderFinder(MARKER_HEADER);
+  readonly #totals = new HeaderFinder(TOTAL_HEADER);
   readonly #decimals = new DecimalReader();
   readonly #topic: DataView;
   readonly #topicBytes: number;
@@ -105,7 +114,12 @@ export class MarkerReader {
   }
 
   /** Adds to a marked row what its marker carries. */
-  apply({ bytes, view }: RecordColumns, batch: TickBatch, row: number): void {
+  apply(records: RecordColumns, batch: TickBatch, row: number): void {
+    const { bytes, view } = records;
+    const totals = this.#totals;
+    const hasTotal = bytes[records.headersAt[row]] !== ONE_HEADER && totals.find(records, row);
+    if (hasTotal)
+      this.#decimals.read(view, totals.valueAt, totals.valueAt + totals.valueLength, batch.totalQty, row);
     const end = this.#tailEnd[row];
     const skippedAt = this.#tailAt[row] + 1;
     if (skippedAt > end) return;
@@ -113,7 +127,7 @@ export class MarkerReader {
     const keyAt = afterComma(bytes, arrivalAt, end);
     if (keyAt > end) return;
     if (keyAt > arrivalAt + 1) this.#decimals.read(view, arrivalAt, keyAt - 1, batch.arrivalUs, row);
-    if (this.#withKey) batch.setBytes(batch.dedupKey, row, view, keyAt, end - keyAt);
+    if (this.#withKey || hasTotal) batch.setBytes(batch.dedupKey, row, view, keyAt, end - keyAt);
     if (arrivalAt === skippedAt + 1) return;
     batch.verdict[row] = Verdict.Skipped;
     if (batch.timeUs[row] < 0) batch.timeUs[row] = NaN;

@@ -1,4 +1,4 @@
-import { viewOf, type SieveEvent } from '@ticksieve/engine';
+import { viewOf, type ExtraField, type SieveEvent } from '@ticksieve/engine';
 import { NO_HEADERS, writeKeyed, type OutputEncoder, type RecordWriter } from '@ticksieve/runtime';
 import { FRAME_BYTES } from '../formats/avro/avro-input';
 import { mostFeaturesBytes, writeFeatures, writeFrame } from '../formats/avro/avro-output';
@@ -18,7 +18,11 @@ export interface OutputEncoderOptions {
   readonly topics: { readonly features: string; readonly events: string; readonly rejected: string };
   readonly registry?: Registry;
   /** Asks for standard ticks on the clean topic. */
-  readonly clean?: { readonly topic: string; readonly input: InputSettings };
+  readonly clean?: {
+    readonly topic: string;
+    readonly input: InputSettings;
+    readonly extra?: readonly ExtraField[];
+  };
 }
 
 /** Events are rare, so they may allocate. */

@@ -1,7 +1,8 @@
-import type { TickBatch } from '@ticksieve/engine';
+import type { ExtraField, TickBatch } from '@ticksieve/engine';
 import { FULL_CREDIT, HeaderFinder, type RecordColumns, type TickDecoder } from '@ticksieve/runtime';
 import { requireRegistry, type Registry } from '../registry/registry';
 import type { InputSettings, TopicInput } from '../input-settings';
+import { extraFieldsOf, underOwnNames } from '../mapping/extra-fields';
 import { makePlan } from '../mapping/plan';
 import { rejectRow } from '../mapping/row-mapper';
 import { rejectBrokenText } from '../mapping/utf8';
@@ -45,9 +46,9 @@ export function checkTopicSchema(
   return checkSchema(registry, topic, plansFor(input));
 }
 
-function plansFor(input: InputSettings): Plans {
+function plansFor(input: InputSettings, extra?: readonly ExtraField[]): Plans {
   const dedupKey = keyNeedsColumns(input) ? undefined : input.dedupKey;
-  return { feed: makePlan(input), marked: makePlan({ dedupKey }) };
+  return { feed: makePlan(input), marked: makePlan({ dedupKey, extra: underOwnNames(extra) }) };
 }
 
 function inputDecoder(
@@ -55,7 +56,8 @@ function inputDecoder(
   { topic, format, input }: TopicInput,
   marker = topic,
 ): InputDecoder {
-  const plans = plansFor(input);
+  const all = [options, ...(options.moreInputs ?? [])].map((each) => each.input);
+  const plans = plansFor(input, extraFieldsOf(all));
   const plain = format === 'auto' ? jsonReaders(plans) : undefined;
   const readers =
     format === 'json'

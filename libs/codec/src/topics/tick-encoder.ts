@@ -1,12 +1,12 @@
-import type { TickBatch } from '@ticksieve/engine';
+import type { ExtraField, TickBatch } from '@ticksieve/engine';
 import { encodeHeaders, NO_HEADERS, type RecordWriter } from '@ticksieve/runtime';
 import { mostTickBytes, writeFrame, writeTick } from '../formats/avro/avro-output';
 import { requireRegistry, subjectOf, type Registry } from '../registry/registry';
-import { TICK_SCHEMA } from '../formats/avro/schemas';
+import { tickSchema } from '../formats/avro/schemas';
 import type { InputSettings, TopicFormat } from '../input-settings';
 import { tickRows } from '../text/rows';
 import { TextBuffer } from '../text/text-buffer';
-import { cleanMarker, keyNeedsColumns, MARKER_HEADER, markerTail } from './marker';
+import { cleanMarker, keyNeedsColumns, MARKER_HEADER, markerTail, TOTAL_HEADER } from './marker';
 import { beginKeyedBySymbol, writeLine } from './records';
 
 type Headers = Readonly<Record<string, string | Uint8Array>>;
@@ -21,6 +21,8 @@ export interface TickEncoderOptions {
   readonly clean?: boolean;
   /** The settings that the rows were mapped under. Without them, any dedup key goes into the marker. */
   readonly input?: InputSettings;
+  /** Those of the batches that it will be given. */
+  readonly extra?: readonly ExtraField[];
 }
 
 export interface TickEncoder {
@@ -31,23 +33,29 @@ export interface TickEncoder {
 type ValueWriter = (out: RecordWriter, batch: TickBatch, row: number, headers: DataView) => void;
 
 export async function createTickEncoder(options: TickEncoderOptions): Promise<TickEncoder> {
-  const { format, topic, registry, marked = true, clean = false, input } = options;
+  const { format, topic, registry, marked = true, clean = false, input, extra } = options;
   const name = clean ? cleanMarker(topic) : topic;
   const writeValue =
     format === 'json'
-      ? jsonWriter()
-      : avroWriter(await requireRegistry(registry).register(subjectOf(topic), TICK_SCHEMA));
+      ? jsonWriter(extra)
+      : avroWriter(await requireRegistry(registry).register(subjectOf(topic), tickSchema(extra)));
   const withKey = input === undefined || keyNeedsColumns(input);
   const usualHeaders = marked ? encodeHeaders({ [MARKER_HEADER]: name }) : NO_HEADERS;
   return {
     write(out, batch, row, extraHeaders) {
-      const tail = marked ? markerTail(batch, row, withKey, !clean) : '';
-      if (tail === '' && extraHeaders === undefined) return writeValue(out, batch, row, usualHeaders);
+      const hasTotal = marked && batch.hasTotal(row);
+      const tail = marked ? markerTail(batch, row, withKey || hasTotal, !clean) : '';
+      if (tail === '' && !hasTotal && extraHeaders === undefined)
+        return writeValue(out, batch, row, usualHeaders);
       writeValue(
         out,
         batch,
         row,
-        encodeHeaders({ ...extraHeaders, ...(marked && { [MARKER_HEADER]: name + tail }) }),
+        encodeHeaders({
+          ...extraHeaders,
+          ...(marked && { [MARKER_HEADER]: name + tail }),
+          ...(hasTotal && { [TOTAL_HEADER]: String(batch.totalQty[row]) }),
+        }),
       );
     },
   };
@@ -60,8 +68,8 @@ function avroWriter(schemaId: number): ValueWriter {
   };
 }
 
-function jsonWriter(): ValueWriter {
-  const rows = tickRows('jsonl');
+function jsonWriter(extra?: readonly ExtraField[]): ValueWriter {
+  const rows = tickRows('jsonl', extra);
   const line = new TextBuffer();
   return (out, batch, row, headers) => {
     rows.write(line, batch, row);

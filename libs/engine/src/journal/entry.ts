@@ -100,7 +100,9 @@ export function writeEntry(
   const seq = writeNumber(page, end, batch.seq, row);
   const price = writeNumber(page, (end += 4 * seq), batch.price, row);
   end += 4 * price;
-  const qty = batch.hasTotal(row) ? writeTotal(page, end, batch, row) : writeNumber(page, end, batch.qty, row);
+  const qty = batch.hasTotal(row)
+    ? writeTotal(page, end, batch, row)
+    : writeNumber(page, end, batch.qty, row);
   const bid = writeNumber(page, (end += 4 * qty), batch.bid, row);
   const bidQty = writeNumber(page, (end += 4 * bid), batch.bidQty, row);
   const ask = writeNumber(page, (end += 4 * bidQty), batch.ask, row);

@@ -77,7 +77,9 @@ export class IdHistory {
       if (this.kind(entry) !== kind || entryUs < this.rememberedUs) continue;
       if (entryUs === timeUs && this.#hasContentOf(entry, batch, row)) return Verdict.Duplicate;
       const timeIsIdentity = kind === Kind.Correct || kind === Kind.Release;
-      const conflicts = timeIsIdentity ? entryUs === timeUs : kind === Kind.Quote || entryUs > this.releasedUs;
+      const conflicts = timeIsIdentity
+        ? entryUs === timeUs
+        : kind === Kind.Quote || entryUs > this.releasedUs;
       if (conflicts && (this.#rival < 0 || entryUs > this.timeUs(this.#rival))) this.#rival = entry;
     }
     return this.#rival < 0 ? Verdict.Accepted : Verdict.Conflict;

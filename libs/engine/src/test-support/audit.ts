@@ -66,6 +66,7 @@ function againstOracle(rows: readonly Row[], outputs: Output[], ending: Ending, 
     const fault =
       differs('the verdict', line.verdict, expected.verdict) ??
       differs('as_of_us', line.asOfUs ?? NaN, expected.asOfUs) ??
+      differs('the derived qty', line.derivedQty, expected.derivedQty) ??
       differs('the unidentified count', unidentified, oracle.unidentified) ??
       (sampled ? againstLine(oracle, line) : undefined) ??
       compareEvents(expected.events, outputs[at].events);

@@ -35,6 +35,8 @@ export function nastyHabits(dice: Dice) {
     parties: dice.pick([1, 4, 300]),
     /** The share of ticks that begin a run of misdated ones. */
     outliers: sometimes(0, 0.01, 0.08),
+    /** The share of ticks that have a running total. */
+    totals: sometimes(0, 0.3, 1),
     /** Steps, delays and jumps count in this unit. At a second, a minute lies within most horizons. */
     unitUs: 1,
   };
@@ -50,6 +52,8 @@ const ODD_QUANTITIES = [0, 0, 1e18, 1e9, 1e-8, 1e-30, 0.1];
 const ID_PARTS = ['\0', '0', '1', 'A', 'a', 'Y', '0000000000000'];
 const FAULTS: Partial<Row>[] = [
   { qty: -1 },
+  { total_qty: -1 },
+  { total_qty: 77 },
   { price: 2e18 },
   { symbol: '' },
   { event_time_us: -1 },
@@ -62,6 +66,7 @@ export function nastyStream(dice: Dice, length: number, changes: Partial<Habits>
   const habits = { ...nastyHabits(dice), ...changes };
   const rows: Row[] = [];
   const seqs = new Map<string, number>();
+  const totals = new Map<string, number>();
   const { unitUs } = habits;
   let timeUs = habits.startUs + (habits.newestFirst ? length * unitUs : 0);
   /** By symbol: the times of the misdated ticks that are yet to be sent, and of those that were. */
@@ -127,6 +132,14 @@ export function nastyStream(dice: Dice, length: number, changes: Partial<Habits>
     return seq;
   }
 
+  /** It mostly rises, and at times stands, falls a little, falls to about half, or starts again. */
+  function nextTotal(stream: string): number {
+    const last = totals.get(stream) ?? 1000;
+    const total = dice.chance(0.8) ? last + qty() : last * dice.pick([1, 0.99, 0.5, 0.49, 0]);
+    totals.set(stream, total > 1e18 ? 0 : total);
+    return total;
+  }
+
   function body(): Partial<Row> {
     if (dice.chance(habits.releases)) return { kind: 'RELEASE' };
     const values = { side: dice.pick(SIDES), price: price(), qty: qty() };
@@ -169,6 +182,10 @@ export function nastyStream(dice: Dice, length: number, changes: Partial<Habits>
       seq,
       event_time_us: nextOutlier(symbol) ?? nextTime(),
       ...fields,
+      ...(dice.chance(habits.totals) && {
+        total_qty: nextTotal(`${symbol} ${source}`),
+        qty: dice.chance(0.8) && !fields.kind ? undefined : fields.qty,
+      }),
     };
   }
 

@@ -3,6 +3,7 @@ import {
   DEFAULT_LIMITS,
   driveSync,
   Engine,
+  Kind,
   Results,
   TickBatch,
   TINY_LIMITS,
@@ -29,6 +30,8 @@ export interface Line {
   readonly verdict: string;
   readonly detail?: string;
   readonly asOfUs?: number;
+  /** Of an accepted trade with a running total. */
+  readonly derivedQty?: number;
   readonly features?: number[];
 }
 
@@ -187,7 +190,8 @@ export class Rig {
       const line = { symbol: batch.getText(batch.symbol, row), verdict: VERDICT_NAMES[batch.verdict[row]] };
       if (line.verdict !== 'accepted') return { ...line, detail: batch.details.get(row) };
       const values = features.subarray(row * featureCount, (row + 1) * featureCount);
-      return { ...line, asOfUs: asOfUs[row], features: Array.from(values) };
+      const derived = batch.hasTotal(row) && batch.kind[row] === Kind.Trade && { derivedQty: batch.qty[row] };
+      return { ...line, ...derived, asOfUs: asOfUs[row], features: Array.from(values) };
     });
     return { lines, events: [...events], unidentified };
   }

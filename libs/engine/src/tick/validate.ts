@@ -22,7 +22,8 @@ function validateExtra(batch: TickBatch, name: string, column: TextColumn | Floa
   for (let row = 0; row < batch.count; row++) {
     if (batch.verdict[row] !== Verdict.Pending) continue;
     if (column instanceof Float64Array) {
-      if (Math.abs(column[row]) > MAX_MAGNITUDE) batch.reject(row, Verdict.Invalid, tooLarge(name, column[row]));
+      if (Math.abs(column[row]) > MAX_MAGNITUDE)
+        batch.reject(row, Verdict.Invalid, tooLarge(name, column[row]));
     } else if (column.length[row] > MAX_EXTRA_BYTES)
       batch.reject(row, Verdict.Invalid, tooLong(name, MAX_EXTRA_BYTES, batch.getText(column, row)));
   }
@@ -71,7 +72,8 @@ function magnitudeChecks(ofQuotes: boolean): string {
 function textFault(batch: TickBatch, row: number): string | undefined {
   if (batch.symbol.length[row] === 0) return 'symbol is missing';
   for (const { name, setting = name, column, maxBytes } of TEXT_FIELDS) {
-    if (batch[column].length[row] > maxBytes) return tooLong(setting, maxBytes, batch.getText(batch[column], row));
+    if (batch[column].length[row] > maxBytes)
+      return tooLong(setting, maxBytes, batch.getText(batch[column], row));
   }
   return undefined;
 }
@@ -103,8 +105,7 @@ function valueFault(batch: TickBatch, row: number): string | undefined {
   if (batch.totalQty[row] < 0) return `total_qty is negative: ${batch.totalQty[row]}`;
   for (const { name, column, quoteOnly } of AMOUNTS) {
     const value = batch[column][row];
-    if (Math.abs(value) > MAX_MAGNITUDE && (kind === Kind.Quote || !quoteOnly))
-      return tooLarge(name, value);
+    if (Math.abs(value) > MAX_MAGNITUDE && (kind === Kind.Quote || !quoteOnly)) return tooLarge(name, value);
   }
   return undefined;
 }

@@ -9,7 +9,7 @@ import { positionOf, type Manifest } from '../changelog/records';
 import type { StateManager } from '../state/state-manager';
 import { lastCheckpoint, type LastCheckpoint } from '../changelog/last-checkpoint';
 import { sameCheckpoint } from '../changelog/lineage';
-import { reviewOf } from '../state/rules';
+import { extraOf, reviewOf } from '../state/rules';
 import { homeOf } from '../routing/route';
 import { runAgain, schemaGone, withCheckpoint } from '../task/recovery';
 import { tighten } from '../task/route-watch';
@@ -139,7 +139,7 @@ async function learn(
   const decoder = await ports.decoder(stateManager.rules.mapping, reviewOf(stateManager.rules));
   const { partitioner } = settings.repartition ? settings : stateManager.rules;
   const records = new RecordColumns(tuning.batchRows);
-  const batch = new TickBatch(tuning.batchRows);
+  const batch = new TickBatch(tuning.batchRows, extraOf(stateManager.rules));
   const results = new Results(stateManager.featureCount, tuning.batchRows);
   const origins = originsAt(range, records.capacity);
   await readRange(scope, log, range, records, async () => {

@@ -21,7 +21,7 @@ class Loader {
   constructor(attempt: TaskAttempt, stateManager: StateManager, tally: Tally) {
     this.#attempt = attempt;
     this.#stateManager = stateManager;
-    this.batch = new TickBatch(attempt.context.tuning.batchRows);
+    this.batch = new TickBatch(attempt.context.tuning.batchRows, attempt.context.settings.engine.extra);
     this.#results = new Results(stateManager.featureCount, this.batch.capacity);
     this.#tally = tally;
     attempt.commit.describe = () => ({

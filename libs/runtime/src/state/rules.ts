@@ -32,6 +32,11 @@ export function reviewOf(rules: Rules): DecoderOptions {
   return { review: true, asFirstRelease: !('holdsOutliers' in JSON.parse(rules.engine)) };
 }
 
+/** The extra fields of the batches that are read under these rules. */
+export function extraOf(rules: Rules): EngineSettings['extra'] {
+  return (JSON.parse(rules.engine) as EngineSettings).extra;
+}
+
 export function sameRules(a: Rules, b: Rules): boolean {
   return (Object.keys(a) as (keyof Rules)[]).every((key) => a[key] === b[key]);
 }

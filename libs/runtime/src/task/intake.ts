@@ -5,7 +5,7 @@ import type { TickDecoder } from '../ports/codec';
 import type { RecordColumns } from '../ports/records';
 import { Unwrapper } from '../repartition/envelope';
 import { homeOf } from '../routing/route';
-import { reviewOf, type Rules } from '../state/rules';
+import { extraOf, reviewOf, type Rules } from '../state/rules';
 import { repartitionTopicName } from '../topology';
 import type { TaskAttempt } from './task-attempt';
 
@@ -22,7 +22,7 @@ export class Intake {
 
   private constructor(attempt: TaskAttempt, rules: Rules, decoder: TickDecoder) {
     const { settings, topology, tuning } = attempt.context;
-    this.batch = new TickBatch(tuning.batchRows);
+    this.batch = new TickBatch(tuning.batchRows, extraOf(rules));
     this.#attempt = attempt;
     this.#rules = rules;
     this.#decoder = decoder;

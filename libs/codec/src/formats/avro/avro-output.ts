@@ -82,8 +82,8 @@ export function writeFeatures(
   return writeOptionalDoubles(to, at + 1, results.features, row * results.featureCount, results.featureCount);
 }
 
-export function mostTickBytes({ textColumns }: TickBatch, row: number): number {
-  let bytes = FRAME_BYTES + WRITTEN_FIELDS.length * (1 + LONG_BYTES);
+export function mostTickBytes({ textColumns, extra }: TickBatch, row: number): number {
+  let bytes = FRAME_BYTES + (WRITTEN_FIELDS.length + extra.length) * (1 + LONG_BYTES);
   for (let index = 0; index < textColumns.length; index++) bytes += textColumns[index].length[row];
   return bytes;
 }
@@ -105,11 +105,20 @@ function fieldCode({ type, column: name, written }: Field): string {
   }
 }
 
-/** Follows schemas/tick.avsc. Only a skipped row can lack a time, which is then written as -1. */
+function writeExtra(to: DataView, start: number, batch: TickBatch, row: number): number {
+  let at = start;
+  for (const column of batch.extraColumns) {
+    if (column instanceof Float64Array) at = writeOptionalDoubles(to, at, column, row, 1);
+    else at = writeOptionalText(to, at, batch, column, row);
+  }
+  return at;
+}
+
+/** Follows `tickSchema` of the batch's extra fields. Only a skipped row can lack a time, which is then written as -1. */
 export const writeTick: (to: DataView, at: number, batch: TickBatch, row: number) => number = compile(
-  { writeText, writeOptionalText, writeOptionalDoubles, writeVarint, writeVarlong },
+  { writeText, writeOptionalText, writeOptionalDoubles, writeExtra, writeVarint, writeVarlong },
   `return function writeTick(to, at, batch, row) {
     ${WRITTEN_FIELDS.map(fieldCode).join('\n')}
-    return at;
+    return batch.extra.length === 0 ? at : writeExtra(to, at, batch, row);
   };`,
 );

@@ -1,11 +1,19 @@
-import { SieveError } from '@ticksieve/engine';
+import { SieveError, type ExtraField } from '@ticksieve/engine';
 import eventSchema from '../../../../../schemas/event.avsc';
 import rejectedSchema from '../../../../../schemas/rejected.avsc';
-import tickSchema from '../../../../../schemas/tick.avsc';
+import ownTickSchema from '../../../../../schemas/tick.avsc';
 
-export const TICK_SCHEMA: string = JSON.stringify(tickSchema);
+export const TICK_SCHEMA: string = JSON.stringify(ownTickSchema);
 export const EVENT_SCHEMA: string = JSON.stringify(eventSchema);
 export const REJECTED_SCHEMA: string = JSON.stringify(rejectedSchema);
+
+/** Every extra field is optional, so the schema is compatible both ways with one that has other extra fields, or none. */
+export function tickSchema(extra: readonly ExtraField[] = []): string {
+  const schema = JSON.parse(TICK_SCHEMA) as { fields: object[] };
+  for (const { name, type } of extra)
+    schema.fields.push({ name, type: ['null', type === 'text' ? 'string' : 'double'], default: null });
+  return JSON.stringify(schema);
+}
 
 const AVRO_NAME = /^[A-Za-z_]\w*$/;
 
