@@ -44,6 +44,12 @@ export interface InputSettings {
   readonly extra?: Readonly<Record<string, { readonly from?: string; readonly type: ExtraField['type'] }>>;
   readonly timeUnit?: TimeUnit;
   readonly timeZone?: string;
+  /** In Luxon's tokens. */
+  readonly timeFormat?: string;
+  /** The date of times that have none: like 2023-11-14, or `file`. */
+  readonly date?: string;
+  /** A label for `TextDecoder`. */
+  readonly encoding?: string;
   /** `dedup.key`: tick fields, or else columns of the input. */
   readonly dedupKey?: readonly string[];
   /** The later entries for the same topic, for the records that this one's `when` does not fit. */

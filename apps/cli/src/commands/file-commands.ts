@@ -72,6 +72,7 @@ export function addFileCommands(program: Command): void {
     )
     .option('--temp-dir <dir>', "for the keys on disk (default: the system's)")
     .option('--columns <names>', 'for a CSV file with no header, separated by commas', readNames)
+    .option('--encoding <label>', 'as input.encoding, such as gbk; the rows are written in UTF-8')
     .addOption(inputFormatOption())
     .addHelpText('after', examples('dedup orders.csv --key venue,order_id --memory 64MB > unique.csv'))
     .action(async (path: string, options: DedupOptions) =>

@@ -139,6 +139,9 @@ const input = z.strictObject({
     .describe('More fields for a tick. from is a column or a path, by default the name.'),
   timeUnit: choice(TIME_UNITS).optional().describe('For a numeric time.'),
   timeZone: text.optional().describe('For a written time with no zone: UTC, Asia/Shanghai, +08:00.'),
+  timeFormat: text.optional().describe("In Luxon's tokens, as in yyyyMMdd HHmmssSSS."),
+  date: text.optional().describe("For times of day: 2023-11-14, or file for the date in a file's name."),
+  encoding: text.optional().describe('Of files and plain JSON that are not UTF-8: gbk, shift_jis, utf-16le.'),
 });
 
 /** The keys of `input` without their defaults, which `input` gives. */

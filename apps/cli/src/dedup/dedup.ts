@@ -15,6 +15,7 @@ export interface DedupOptions {
   readonly out: string;
   readonly memory: number;
   readonly columns?: string[];
+  readonly encoding?: string;
   readonly inputFormat?: FileFormat;
   readonly tempDir?: string;
 }
@@ -25,6 +26,7 @@ export async function dedup(path: string, options: DedupOptions): Promise<void> 
   const file = await openKeyedFile(path, options.key, {
     format: options.inputFormat,
     columns: options.columns,
+    encoding: options.encoding,
   });
   // Rows on the terminal would run through the bar.
   const showsRows = options.out === STANDARD_STREAM && process.stdout.isTTY;

@@ -1,5 +1,6 @@
 import { BATCH_ROWS, type TickBatch } from '@ticksieve/engine';
 import type { FileFormat } from '../input-settings';
+import { ENCODING_ADVICE } from '../mapping/utf8';
 import type { TextBuffer } from '../text/text-buffer';
 import type { RecordSource } from './record-source';
 
@@ -56,7 +57,11 @@ export abstract class BatchFile {
     const record = this.#recordOfRow[row];
     const line = this.line(row);
     if (line !== this.#latestRaw.line) {
-      const text = lines.bytes.toString('utf8', lines.starts[firstLines[record]], lines.ends[lastLines[record]]);
+      const text = lines.bytes.toString(
+        'utf8',
+        lines.starts[firstLines[record]],
+        lines.ends[lastLines[record]],
+      );
       this.#latestRaw = { line, text };
     }
     return this.#latestRaw.text;
@@ -72,6 +77,10 @@ export abstract class BatchFile {
 
   async close(): Promise<void> {
     this.#source.lines.source.close();
+  }
+
+  protected brokenText(): string[] {
+    return describeBrokenText(this.#source);
   }
 
   protected startOf(row: number): number {
@@ -107,5 +116,13 @@ const LISTED_COLUMNS = 40;
 export function describeColumns(source: RecordSource): string {
   const columns = source.columns();
   const listed = columns.slice(0, LISTED_COLUMNS).map((name) => JSON.stringify(name.slice(0, 60)));
-  return `Its columns are ${listed.join(', ')}${columns.length > LISTED_COLUMNS ? ' and more' : ''}.`;
+  const list = `Its columns are ${listed.join(', ')}${columns.length > LISTED_COLUMNS ? ' and more' : ''}.`;
+  return [list, ...describeBrokenText(source)].join(' ');
+}
+
+/** Such text matches no column name and no value in the settings, even where it rejects nothing. */
+function describeBrokenText({ lines: { brokenLine, source } }: RecordSource): string[] {
+  if (brokenLine === undefined) return [];
+  const encoding = source.transcoder?.encoding ?? 'UTF-8';
+  return [`Line ${brokenLine} of ${source.name} is not ${encoding} text. ${ENCODING_ADVICE}`];
 }

@@ -2,10 +2,12 @@ import { open } from 'node:fs/promises';
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { SieveError } from '@ticksieve/engine';
+import { Transcoder } from '../text/encoding';
+import { refuseOtherBytes } from './other-formats';
 
 const CHUNK_BYTES = 65_536;
 
-/** A file or standard input, inflated if it is gzip. */
+/** A file or standard input, inflated if it is gzip, and turned into UTF-8. */
 export class ByteSource {
   /** Counted before inflating, so that it compares with `sizeBytes`. */
   bytesRead = 0;
@@ -16,13 +18,15 @@ export class ByteSource {
     readonly name: string,
     readonly sizeBytes: number | undefined,
     stream: Readable,
+    readonly transcoder: Transcoder | undefined,
   ) {
     this.#stream = stream;
-    this.#chunks = this.#inflate(this.#count(stream));
+    this.#chunks = this.#decode(this.#inflate(this.#count(stream)));
   }
 
-  static async open(path: string): Promise<ByteSource> {
-    if (path === '-') return new ByteSource('standard input', undefined, process.stdin);
+  static async open(path: string, encoding?: string): Promise<ByteSource> {
+    const transcoder = Transcoder.from(encoding);
+    if (path === '-') return new ByteSource('standard input', undefined, process.stdin, transcoder);
     const file = await open(path).catch((error: NodeJS.ErrnoException) => {
       const reason = error.code === 'ENOENT' ? 'there is no such file' : error.message;
       throw new SieveError('usage', 'input_unreadable', `Cannot read ${path}: ${reason}.`);
@@ -33,7 +37,7 @@ export class ByteSource {
       throw new SieveError('usage', 'input_unreadable', `${path} is a folder. Name the files in it.`);
     }
     const sizeBytes = stats.isFile() ? stats.size : undefined;
-    return new ByteSource(path, sizeBytes, file.createReadStream({ highWaterMark: CHUNK_BYTES }));
+    return new ByteSource(path, sizeBytes, file.createReadStream({ highWaterMark: CHUNK_BYTES }), transcoder);
   }
 
   /** Undefined at the end. */
@@ -41,6 +45,7 @@ export class ByteSource {
     try {
       return (await this.#chunks.next()).value ?? undefined;
     } catch (cause) {
+      if (cause instanceof SieveError) throw cause;
       const { code, message } = cause as NodeJS.ErrnoException;
       const reason = code?.startsWith('Z_') ? `its gzip data is damaged or cut short (${message})` : message;
       throw new SieveError('fatal', 'input_unreadable', `Cannot read ${this.name}: ${reason}.`, { cause });
@@ -58,6 +63,17 @@ export class ByteSource {
     }
   }
 
+  async *#decode(chunks: AsyncGenerator<Buffer>): AsyncGenerator<Buffer> {
+    const { transcoder } = this;
+    let first = true;
+    for await (const chunk of chunks) {
+      if (first) refuseOtherBytes(this.name, chunk, transcoder?.encoding);
+      first = false;
+      yield transcoder?.part(chunk) ?? chunk;
+    }
+    if (transcoder !== undefined) yield transcoder.last();
+  }
+
   async *#inflate(chunks: AsyncGenerator<Buffer>): AsyncGenerator<Buffer> {
     const first = await chunks.next();
     if (first.done === true) return;
@@ -65,8 +81,8 @@ export class ByteSource {
       yield first.value;
       yield* chunks;
     })();
-    // No text starts with gzip's first byte. An error in the pipeline comes out of its last stream.
-    if (first.value[0] !== 0x1f) yield* all;
+    // Only UTF-16 text can start with gzip's first byte. An error in the pipeline comes out of its last stream.
+    if (first.value[0] !== 0x1f || (first.value[1] ?? 0x8b) !== 0x8b) yield* all;
     else yield* pipeline(Readable.from(all), createGunzip({ chunkSize: CHUNK_BYTES }), () => undefined);
   }
 }

@@ -6,6 +6,7 @@ import { listProblem, listsOf, reaches } from '../mapping/lists';
 import { TOO_MANY } from '../mapping/record-mapper';
 import { rejectRow } from '../mapping/row-mapper';
 import type { TextBuffer } from '../text/text-buffer';
+import { rejectBrokenText } from '../mapping/utf8';
 import { BatchFile, describeColumns } from './batch-file';
 import { openSource, type FileOptions } from './open-source';
 import type { RecordSource } from './record-source';
@@ -29,6 +30,8 @@ export class KeyedFile extends BatchFile {
   readonly #paths: readonly string[];
   readonly #cells: Cells;
   readonly #key: KeyComposer;
+  /** Otherwise keys are compared as the bytes that they are, in whatever encoding. */
+  readonly #isTranscoded: boolean;
   /** The slots that no JSON record has had a value for. */
   #unseen: number[];
   #hasRecords = false;
@@ -45,9 +48,12 @@ export class KeyedFile extends BatchFile {
     this.#source = source;
     this.#paths = paths;
     this.#cells = new Cells(paths.length, listsOf(paths));
+    this.#isTranscoded = source.lines.source.transcoder !== undefined;
     this.#key = new KeyComposer([...paths.keys()], this.#cells);
     this.#unseen =
-      source.format === 'csv' ? [] : [...paths.keys()].filter((slot) => !columns.some((column) => reaches(paths[slot], column)));
+      source.format === 'csv'
+        ? []
+        : [...paths.keys()].filter((slot) => !columns.some((column) => reaches(paths[slot], column)));
     const missing = source.bind(paths, this.#cells).indexOf(undefined);
     if (missing >= 0 && columns.length > 0) throw this.#noSuchColumn(missing, describeColumns(source));
   }
@@ -86,7 +92,8 @@ export class KeyedFile extends BatchFile {
   }
 
   /** A misspelt part of the key would make different records look the same, so it stops at the first batch. */
-  protected finishBatch(): void {
+  protected finishBatch(batch: TickBatch): void {
+    if (this.#isTranscoded) rejectBrokenText(batch);
     if (this.#hasRecords && this.#unseen.length > 0)
       throw this.#noSuchColumn(this.#unseen[0], 'None of its first records has it.');
   }

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { SieveError, viewOf } from '@ticksieve/engine';
 import type { ByteSource } from './byte-source';
 
@@ -18,6 +19,8 @@ export class Lines {
   /** The number in the file of line 0 here, counting from 1. */
   firstNumber = 1;
   ended = false;
+  /** The number of the first line so far that is not UTF-8. */
+  brokenLine: number | undefined;
   #used = 0;
   #atFileStart = true;
 
@@ -38,6 +41,7 @@ export class Lines {
       else this.#append(chunk);
       this.#split();
     } while (this.count === kept && !this.ended);
+    this.brokenLine ??= this.#findBrokenLine();
   }
 
   line(index: number): string {
@@ -47,6 +51,14 @@ export class Lines {
   isBlank(index: number): boolean {
     for (let at = this.starts[index]; at < this.ends[index]; at++) if (this.bytes[at] > 0x20) return false;
     return true;
+  }
+
+  #findBrokenLine(): number | undefined {
+    const { bytes, starts, count } = this;
+    if (isUtf8(bytes.subarray(0, starts[count]))) return undefined;
+    let line = 0;
+    while (line < count && isUtf8(bytes.subarray(starts[line], starts[line + 1]))) line++;
+    return this.firstNumber + line;
   }
 
   #append(chunk: Buffer): void {

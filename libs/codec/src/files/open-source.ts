@@ -12,6 +12,8 @@ export interface FileOptions {
   readonly format?: FileFormat;
   /** The columns of a CSV file that has no header. */
   readonly columns?: readonly string[];
+  /** A label for `TextDecoder`. By default UTF-8. */
+  readonly encoding?: string;
 }
 
 /** Opens a file, or standard input for `-`, and closes it again if `use` throws. `wanted` helps to find a CSV header. */
@@ -39,7 +41,7 @@ export async function openSourceAs<T>(
   shapes: readonly Expectation[],
   use: (sourceFor: (shape: number) => RecordSource) => T,
 ): Promise<T> {
-  const lines = new Lines(await ByteSource.open(path));
+  const lines = new Lines(await ByteSource.open(path, options.encoding));
   try {
     while (!lines.ended && !enoughToJudge(lines) && !shapes.some((shape) => pipeIsPlain(lines, shape)))
       await lines.advance(0);
@@ -81,9 +83,6 @@ function refuseOtherFormats(name: string, format: FileFormat, start: string, sha
   const refuse = (problem: string): never => {
     throw new SieveError('usage', 'input_format', `${name} ${problem}`);
   };
-  if (start.slice(0, 8).includes('\0') || /^(\xff\xfe|\xfe\xff|PAR1|Obj.\W)/s.test(start)) {
-    refuse('is not UTF-8 text. Save it as CSV or JSON Lines in UTF-8, plain or gzipped.');
-  }
   if (format !== 'jsonl') return;
   const readsArrays = shapes.some(({ wanted }) => wanted.some((path) => /^(\*|\d+)(\.|$)/.test(path)));
   const hasArrayLines = readsArrays ? /^\[.*\][ \t]*([\r\n]|$)/ : /^\[.*\]\s*[\r\n]\s*[[{]/;

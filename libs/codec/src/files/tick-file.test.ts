@@ -153,7 +153,11 @@ test.each<[string | Buffer, string, RegExp]>([
   ['symbol,time,price,qty\nA,1,1,1', 'a.csv', /no column for event_time.*input\.fields\.event_time.*"time"/],
   ['A,1,1,1\nB,1,1,1', 'a.csv', /input\.columns/],
   [`${HEADER.trim()},qty\n`, 'a.csv', /2 columns named "qty"/],
-  [Buffer.from(`\ufeff${CSV}`, 'utf16le'), 'a.csv', /not UTF-8/],
+  [Buffer.from(`\ufeff${CSV}`, 'utf16le'), 'a.csv', /not UTF-8.*input\.encoding to utf-16le/],
+  [Buffer.from('\xca\xb1\xbc\xe4,price,qty\n1,1,1', 'latin1'), 'a.csv', /Line 1 .*input\.encoding/],
+  [`PK\x03\x04${'\0'.repeat(26)}a.csv`, 'a.zip', /is a zip file.*unzip -p/],
+  [`PK\x03\x04${'\0'.repeat(26)}[Content_Types].xml`, 'a.xlsx', /Excel workbook.*as CSV/],
+  [gzipSync(`${'a.csv'.padEnd(257, '\0')}ustar\0`), 'a.tar.gz', /tar archive/],
   [JSON.stringify(TICKS), 'a.json', /one JSON array/],
   [JSON.stringify(TICKS[0], null, 2), 'a.json', /several lines/],
   ['{"symbol":"A","event_time":5}', 'a.jsonl', /input\.timeUnit/],
@@ -174,6 +178,28 @@ test.each([CSV, JSONL])('a pipe that stays open gives the rows that it has', asy
   pipe.end();
   await file.close();
   expect(rowsOf(batch)).toMatchObject(TICKS);
+});
+
+test('an encoding is decoded across chunks, and bytes that it lacks cost their row', async () => {
+  const rows = Array.from({ length: 9000 }, (_, i) => `\xb3\xc9\xbd\xbb,${i},1,1\n`).join('');
+  const content = gzipSync(Buffer.from(`${HEADER}${rows}\x81 x,1,1,1`, 'latin1'));
+  const read9001 = await read(content, { encoding: 'gbk' });
+  expect(read9001.filter(({ symbol }) => symbol !== '成交')).toMatchObject([
+    { line: 9002, verdict: 'invalid' },
+  ]);
+  const wide = await read(Buffer.from(`\ufeff${CSV}`, 'utf16le'), { encoding: 'utf-16le' });
+  expect([...wide]).toMatchObject(TICKS);
+  const euro = await read(Buffer.from(`${HEADER}\x80,1,1,1`, 'latin1'), { encoding: 'windows-1252' });
+  expect(euro[0].symbol).toBe('€');
+  await expect(read(`\ufeff${CSV}`, { encoding: 'gbk' })).rejects.toThrow(/byte-order mark of utf-8/);
+});
+
+test('bytes that are not UTF-8 and times in 1970 are warned of, though they reject nothing', async () => {
+  const content = Buffer.from(`${HEADER.trim()},type\nA,34200000,1,1,\xb3\xb7`, 'latin1');
+  expect((await read(content, { skip: { type: ['撤'] } })).warnings).toEqual([
+    expect.stringContaining('input.date'),
+    expect.stringMatching(/Line 2 .*input\.encoding/),
+  ]);
 });
 
 test('a path that no JSON record has is warned of', async () => {

@@ -8,6 +8,8 @@ import { missingColumns } from '../mapping/missing-columns';
 import { makePlan, settingOf, type Plan } from '../mapping/plan';
 import { cellsFor, RecordMapper } from '../mapping/record-mapper';
 import { rejectRow } from '../mapping/row-mapper';
+import { withDateOf } from '../mapping/time-settings';
+import { commonEncoding } from '../text/encoding';
 import { rejectBrokenText } from '../mapping/utf8';
 import { BatchFile, describeColumns } from './batch-file';
 import { chooseInput, type FileInput } from './choose-input';
@@ -21,9 +23,9 @@ export async function openTickFile(
   options: FileOptions = {},
 ): Promise<TickFile> {
   const inputs: readonly FileInput[] = Array.isArray(input) ? input : [input];
-  const plans = inputs.map(makePlan);
+  const plans = inputs.map((each) => makePlan(withDateOf(path, each)));
   const shapes = inputs.map(({ columns }, index) => ({ columns, wanted: plans[index].paths }));
-  return openSourceAs(path, options, shapes, (sourceFor) => {
+  return openSourceAs(path, { ...options, encoding: commonEncoding(plans) }, shapes, (sourceFor) => {
     const { index, doubt } = chooseInput(inputs, plans, sourceFor);
     return new TickFile(sourceFor(index), plans[index], index, doubt);
   });
@@ -77,7 +79,8 @@ export class TickFile extends BatchFile {
       ({ setting, slot }) =>
         `${setting} names ${JSON.stringify(paths[slot])}, but no record of ${this.name} has a value there.`,
     );
-    return this.doubt === undefined ? unseen : [this.doubt, ...unseen];
+    const others = [...unseen, ...this.#watch.takeWarnings(this.name), ...this.brokenText()];
+    return this.doubt === undefined ? others : [this.doubt, ...others];
   }
 
   /** The row's place in its record's list. Null where it is the whole record. */

@@ -5,8 +5,7 @@ import { DecimalReader } from './decimal';
 import { quoted, type Fault } from './fault';
 import { TARGETS, UNIT_SHIFTS, type Target, type Vocabulary } from './fields';
 import { settingOf, type Binding, type Plan } from './plan';
-import type { TimeZone } from './time-zone';
-import { Written, WrittenTimeReader } from './written-time';
+import { TimeReader, type TimeSource } from './time-reader';
 
 /** What a schema says about the numbers in one column. */
 export interface TimeType {
@@ -18,21 +17,13 @@ export interface TimeType {
 /** What a header or a schema says about each slot. Undefined means that there is no such column. */
 export type Layout = readonly ({ readonly time?: TimeType } | undefined)[];
 
-export interface BoundSource {
+export interface BoundSource extends TimeSource {
   readonly slots: readonly number[];
-  readonly shift: number | undefined;
-  readonly local: boolean;
-  /** True when the unit is `input.timeUnit`, and not one that the data carries. */
-  readonly unitIsSetting: boolean;
 }
 
-/** The range of an Avro long, roughly. */
-const MAX_TIME_US = 9e18;
-const DAY_FIRST = /^\d{1,2}[-./]\d{1,2}[-./]\d{2,4}\b/;
 const GROUPED = /^[-+]?\d[\d.,'\s]*$/;
 
 const decimals = new DecimalReader();
-const writtenTimes = new WrittenTimeReader();
 
 /** Fills one tick field from a record's cells. */
 export class FieldReader {
@@ -41,10 +32,8 @@ export class FieldReader {
   readonly sources: readonly BoundSource[];
   /** The source of the latest value. */
   source: BoundSource;
-  /** True when the latest time was a number, and so needed a unit. */
-  usedUnit = true;
+  readonly times: TimeReader;
   readonly #cells: Cells;
-  readonly #zone: TimeZone | undefined;
   /** Each source's slot, where the field is just the first of them that has a value. */
   readonly #plainSlots: Int32Array | undefined;
   /** The slot, where there is just one of those. Otherwise -1. */
@@ -64,12 +53,13 @@ export class FieldReader {
     this.target = TARGETS[binding.field];
     this.yieldsToQty = binding.field === 'total_qty' && !binding.named;
     this.#cells = cells;
-    this.#zone = plan.zone;
+    this.times = new TimeReader(this.field, cells, plan.times);
     const all = binding.sources.map(({ slots, unit: named }) => {
       const type = slots.length === 1 ? layout[slots[0]]?.time : undefined;
       const unit = type?.unit ?? named ?? plan.unit;
       const unitIsSetting = type === undefined && named === undefined;
-      return { slots, shift: unit && UNIT_SHIFTS[unit], local: type?.local ?? false, unitIsSetting };
+      const shift = unit && UNIT_SHIFTS[unit];
+      return { slots, shift, local: type?.local ?? false, typed: type !== undefined, unitIsSetting };
     });
     this.sources = all.filter(({ slots }) => slots.length > 0 && slots.every((slot) => layout[slot]));
     const plain = !binding.constant && !binding.spellings && all.every(({ slots }) => slots.length === 1);
@@ -109,7 +99,7 @@ export class FieldReader {
       case 'number':
         return this.#readNumber(slot, this.#column as Float64Array, row);
       case 'time':
-        return this.#readTime(slot, this.#column as Float64Array, row);
+        return this.times.read(slot, this.source, this.#column as Float64Array, row);
       case 'word':
         return this.#readWord(slot, this.target.words, this.#column as Uint8Array, row);
     }
@@ -191,60 +181,6 @@ export class FieldReader {
       advice: `Give the feed's spellings in input.values.${this.field}.`,
       weak: true,
     };
-  }
-
-  #readTime(slot: number, timesUs: Float64Array, row: number): Fault | undefined {
-    const cells = this.#cells;
-    const view = cells.textOf(slot);
-    const at = cells.at[slot];
-    const end = at + cells.length[slot];
-    const { shift, local } = this.source;
-    const unset = timesUs[row];
-    let fault: Fault | undefined;
-    this.usedUnit = decimals.readScaled(view, at, end, shift ?? 0, timesUs, row);
-    if (this.usedUnit) {
-      if (shift === undefined)
-        fault = this.#timeFault(slot, 'is a number with no unit', 'Set input.timeUnit to s, ms, us or ns.');
-      else if (!(timesUs[row] <= MAX_TIME_US))
-        fault = this.#timeFault(slot, 'is too large', 'Check input.timeUnit.');
-      else if (local) fault = this.#applyZone(slot, timesUs, row);
-    } else {
-      const written = writtenTimes.read(view, at, end, timesUs, row);
-      if (written === Written.Local) fault = this.#applyZone(slot, timesUs, row);
-      else if (written === Written.Unreadable) return this.#rereadTime(slot, timesUs, row);
-    }
-    if (fault !== undefined) timesUs[row] = unset;
-    return fault;
-  }
-
-  #rereadTime(slot: number, timesUs: Float64Array, row: number): Fault | undefined {
-    const cells = this.#cells;
-    if (this.#trim(slot))
-      return cells.type[cells.spare] === Cell.Absent ? undefined : this.#readTime(cells.spare, timesUs, row);
-    if (DAY_FIRST.test(cells.stringOf(slot))) {
-      const advice = 'Write the year first, as in 2023-02-01 09:25:00.';
-      return this.#timeFault(slot, 'does not show which is the day and which the month', advice);
-    }
-    const advice = `Write it like 2023-02-01T09:25:00.320Z, or join a date and a time column in input.fields.${this.field}.`;
-    return { ...this.#timeFault(slot, 'is not a date with a time', advice), weak: true };
-  }
-
-  #applyZone(slot: number, timesUs: Float64Array, row: number): Fault | undefined {
-    if (this.#zone === undefined) {
-      return this.#timeFault(
-        slot,
-        'has no time zone',
-        'Set input.timeZone, for example to Asia/Shanghai or UTC.',
-      );
-    }
-    const instants = this.#zone.resolve(timesUs, row);
-    if (instants === 1) return undefined;
-    const problem = `${instants === 0 ? 'never occurs' : 'occurs twice'} in ${this.#zone.name}, where the clocks change`;
-    return { ...this.#timeFault(slot, problem, 'Write such times with their offset.'), weak: true };
-  }
-
-  #timeFault(slot: number, problem: string, advice: string): Fault {
-    return { detail: `${this.field} ${problem}: ${quoted(this.#cells.stringOf(slot))}`, advice };
   }
 
   #compoundFault(): Fault {

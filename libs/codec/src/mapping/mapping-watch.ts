@@ -1,16 +1,13 @@
 import { Kind, SieveError, Verdict, type TickBatch } from '@ticksieve/engine';
 import { FULL_CREDIT } from '@ticksieve/runtime';
-import { TIME_UNITS, type TickField } from '../input-settings';
+import type { TickField } from '../input-settings';
 import { describeFault, type Fault } from './fault';
-import { UNIT_SHIFTS } from './fields';
 import { adviceFor } from './missing-columns';
+import { oddTime, wrongUnit } from './odd-time';
 import type { RowMapper } from './row-mapper';
 
 /** So many records that point at one setting, with no good one yet, are not strays. */
 export const RECORDS_TO_BLAME_A_SETTING = 20;
-
-const RECENT_FROM_US = Date.UTC(2010, 0) * 1000;
-const YEAR_MS = 366 * 86_400_000;
 
 /**
  * Tells wrong settings from bad records. Until one record has made a sound tick, it counts those that
@@ -22,6 +19,7 @@ export class MappingWatch {
   #rows = 0;
   #unmapped = 0;
   #stop: Fault | undefined;
+  #oddTime: string | undefined;
   readonly #doubts = new Map<string, { readonly first: Fault; count: number }>();
 
   /** `hasHeader` means that the columns are known to exist, so an empty cell is the record's own fault. */
@@ -30,14 +28,24 @@ export class MappingWatch {
   observe(batch: TickBatch, row: number, fault: Fault | undefined, mapper: RowMapper | undefined): void {
     if (batch.verdict[row] === Verdict.Skipped) return;
     this.#rows++;
-    if (fault?.stops) this.#stop ??= fault;
+    if (fault?.stops && this.#unmapped === 0) this.#stop ??= fault;
     const missing = this.hasHeader || mapper === undefined ? undefined : missingValue(batch, row, mapper);
     const doubt = fault ?? missing ?? (mapper && wrongUnit(batch, row, mapper));
-    if (doubt === undefined) this.satisfied = true;
+    if (doubt === undefined && this.#stop === undefined) {
+      this.satisfied = true;
+      this.#oddTime = mapper && oddTime(batch, row, mapper);
+    }
     if (doubt?.advice === undefined) return;
     const tally = this.#doubts.get(doubt.advice) ?? { first: doubt, count: 0 };
     tally.count++;
     this.#doubts.set(doubt.advice, tally);
+  }
+
+  /** What is suspect about the first sound tick's time. It is told once. */
+  takeWarnings(origin: string): string[] {
+    const odd = this.#oddTime;
+    this.#oddTime = undefined;
+    return odd === undefined ? [] : [`${origin} ${odd}`];
   }
 
   /** Counts a tick that needed no mapping. It proves nothing about the settings, but makes the others strays. */
@@ -101,26 +109,4 @@ function missingValue(batch: TickBatch, row: number, { plan }: RowMapper): Fault
   const idIsNamed = plan.bindings.some(({ field, named }) => field === 'event_id' && named);
   if (!idIsNamed || batch.eventId.length[row] > 0) return undefined;
   return { ...missing('event_id'), advice: 'Check input.fields.event_id.' };
-}
-
-/** Doubts a number that is no recent time in the given unit, and is one in another. */
-function wrongUnit(batch: TickBatch, row: number, { readers }: RowMapper): Fault | undefined {
-  const reader = readers.find(({ field }) => field === 'event_time');
-  if (reader === undefined || !reader.usedUnit || reader.source.shift === undefined) return undefined;
-  const { shift, unitIsSetting } = reader.source;
-  const timeUs = batch.timeUs[row];
-  const latestUs = (Date.now() + YEAR_MS) * 1000;
-  // Early times are allowed, and data that names its own unit is believed about them.
-  if (timeUs <= latestUs && !unitIsSetting) return undefined;
-  const unit = TIME_UNITS.find((other) => {
-    const otherUs = timeUs * 10 ** (UNIT_SHIFTS[other] - shift);
-    return otherUs >= RECENT_FROM_US && otherUs <= latestUs;
-  });
-  if (unit === undefined || UNIT_SHIFTS[unit] === shift) return undefined;
-  return {
-    detail: `event_time falls in ${timeUs > latestUs ? 'the far future' : '1970'}, and looks like a time in ${unit}`,
-    advice: unitIsSetting
-      ? `Set input.timeUnit to ${unit}. If the times are right, map the column as input.fields.event_time_${TIME_UNITS.find((own) => UNIT_SHIFTS[own] === shift)}.`
-      : `Map the column as input.fields.event_time_${unit}, since its own name overrides input.timeUnit.`,
-  };
 }

@@ -1,11 +1,12 @@
 import { SieveError, type ExtraField } from '@ticksieve/engine';
 import { TICK_FIELDS, type InputSettings, type TickField, type TimeUnit } from '../input-settings';
+import { Transcoder } from '../text/encoding';
 import { Literal } from '../text/text-buffer';
 import { keyFieldOf, parseFieldName, TARGETS } from './fields';
 import { listPathOf, listProblem, listsOf } from './lists';
 import { neighboursOf, type Neighbours } from './one-position';
 import { TextTable } from './text-table';
-import { TimeZone } from './time-zone';
+import { timeSettingsOf, type TimeSettings } from './time-settings';
 
 /** One place that a field may come from. Several slots are joined by a space. */
 export interface Source {
@@ -52,7 +53,9 @@ export interface Plan {
   readonly extras: readonly Binding[];
   readonly key: readonly KeyPart[];
   readonly unit: TimeUnit | undefined;
-  readonly zone: TimeZone | undefined;
+  readonly times: TimeSettings;
+  /** Undefined for UTF-8. */
+  readonly transcoder: Transcoder | undefined;
 }
 
 type SlotOf = (path: string) => number;
@@ -90,7 +93,6 @@ function planOver(paths: string[], settings: InputSettings): Plan {
   });
   const extras = bindExtras(settings, slotOf);
   const key = (settings.dedupKey ?? []).map((name) => keyFieldOf(name, settings) ?? slotOf(name));
-  const zone = settings.timeZone === undefined ? undefined : new TimeZone(settings.timeZone);
   return {
     ...listsFor(paths, [...used], bindings, slotOf),
     paths,
@@ -99,7 +101,8 @@ function planOver(paths: string[], settings: InputSettings): Plan {
     extras,
     key,
     unit: settings.timeUnit,
-    zone,
+    times: timeSettingsOf(settings),
+    transcoder: Transcoder.from(settings.encoding),
   };
 }
 

@@ -2,6 +2,8 @@ import { isUtf8 } from 'node:buffer';
 import { TEXT_FIELDS, Verdict, type TextColumn, type TickBatch } from '@ticksieve/engine';
 import { quoted } from './fault';
 
+export const ENCODING_ADVICE = 'Name its encoding in input.encoding, such as gbk or windows-1252.';
+
 /** A field that is put together from others is blamed last. */
 const IN_ORDER_OF_BLAME = [...TEXT_FIELDS].sort((a, b) => Number('setting' in a) - Number('setting' in b));
 
@@ -19,7 +21,7 @@ function rejectBroken(batch: TickBatch, setting: string, column: TextColumn): vo
     if (isUtf8(batch.text.subarray(column.at[row], column.at[row] + column.length[row]))) continue;
     if (batch.verdict[row] === Verdict.Pending) {
       const value = quoted(batch.getText(column, row));
-      batch.reject(row, Verdict.Invalid, `${setting} is not UTF-8 text: ${value}`);
+      batch.reject(row, Verdict.Invalid, `${setting} is not UTF-8 text: ${value}. ${ENCODING_ADVICE}`);
     }
     batch.symbol.length[row] = 0;
   }

@@ -1,13 +1,17 @@
-import { viewOf } from '@ticksieve/engine';
+import { sameBytes, viewOf } from '@ticksieve/engine';
+import { daysOf, readWrittenDate } from './written-date';
 
-export const Written = { Unreadable: 0, Local: 1, Zoned: 2 } as const;
+/** `EitherWay` has a date that can be read as more than one day. */
+export const Written = { Unreadable: 0, Local: 1, Zoned: 2, EitherWay: 3 } as const;
 
 const SPACE = 0x20;
 const COLON = 0x3a;
 const MINUS = 0x2d;
 const PLUS = 0x2b;
 const DATE_MARKS = marks('-./');
-const TIME_LEADS = marks('Tt D-_');
+const TIME_LEADS = marks('Tt D-_:');
+const COMMA = 0x2c;
+const MAX_DATE_BYTES = 40;
 const FRACTION_MARKS = marks('.,');
 
 function marks(characters: string): Uint8Array {
@@ -17,17 +21,23 @@ function marks(characters: string): Uint8Array {
 }
 
 /**
- * Reads a time whose year comes first: ISO 8601, and relatives such as `2023.02.01T09:25:00.320`,
- * `2023/2/1 9:25 PM` and `20230201-09:25:00`. It keeps microseconds, which date libraries drop.
+ * Reads a time that has no format: ISO 8601, and relatives such as `2023.02.01T09:25:00.320`, `2023/2/1 9:25 PM`,
+ * `20230201-09:25:00` and `14 Nov 2023 09:25`. It keeps microseconds, which date libraries drop.
  */
 export class WrittenTimeReader {
   #view: DataView = viewOf(new Uint8Array(0));
   #at = 0;
   #end = 0;
   #lastDate = -1;
+  #lastDays = 0;
+  /** The latest date that did not start with its year, and the byte after it. */
+  #other = { view: this.#view, bytes: -1, length: 0, days: [] as readonly number[] };
   #days = 0;
   #seconds = 0;
   #micros = 0;
+
+  /** `defaultDays` is the date of a time that has none. */
+  constructor(readonly defaultDays?: number) {}
 
   /** Stores microseconds since 1970. A `Local` time is stored as if it were in UTC. */
   read(view: DataView, at: number, end: number, timesUs: Float64Array, row: number): number {
@@ -35,9 +45,17 @@ export class WrittenTimeReader {
     this.#at = at;
     this.#end = end;
     this.#seconds = this.#micros = 0;
-    if (!this.#date() || (this.#at < end && !this.#time())) return Written.Unreadable;
+    let readings = 1;
+    if (this.defaultDays !== undefined && (this.#peek(1) === COLON || this.#peek(2) === COLON)) {
+      this.#days = this.defaultDays;
+      if (!this.#time()) return Written.Unreadable;
+    } else {
+      if (!this.#date()) readings = this.#otherDate(at);
+      if (readings === 0 || (this.#at < end && !(this.#lead() && this.#time()))) return Written.Unreadable;
+    }
     const zoned = this.#at < end;
     if (zoned && !(this.#zone() && this.#at === end)) return Written.Unreadable;
+    if (readings > 1) return Written.EitherWay;
     timesUs[row] = (this.#days * 86_400 + this.#seconds) * 1_000_000 + this.#micros;
     return zoned ? Written.Zoned : Written.Local;
   }
@@ -50,16 +68,44 @@ export class WrittenTimeReader {
     const day = this.#digits(fewest, 2);
     if (year < 1000 || month < 0 || day < 0) return false;
     const date = year * 10_000 + month * 100 + day;
-    if (date === this.#lastDate) return true;
-    const midnight = new Date(Date.UTC(year, month - 1, day));
-    if (midnight.getUTCMonth() !== month - 1) return false;
-    this.#lastDate = date;
-    this.#days = (midnight.getTime() / 86_400_000) | 0;
+    if (date !== this.#lastDate) {
+      const days = daysOf(year, month, day);
+      if (days === undefined) return false;
+      this.#lastDate = date;
+      this.#lastDays = days | 0;
+    }
+    this.#days = this.#lastDays;
     return true;
   }
 
-  #time(): boolean {
+  /** Returns how many days the date may be. */
+  #otherDate(at: number): number {
+    const view = this.#view;
+    const left = this.#end - at;
+    let other = this.#other;
+    if (
+      other.bytes !== Math.min(left, other.length + 1) ||
+      !sameBytes(other.view, 0, other.bytes, view, at)
+    ) {
+      const start = Buffer.from(view.buffer, view.byteOffset + at, Math.min(left, MAX_DATE_BYTES));
+      const date = readWrittenDate(start.toString('latin1'));
+      if (date === undefined) return 0;
+      const copy = Uint8Array.from(start.subarray(0, date.length + 1));
+      other = this.#other = { view: viewOf(copy), bytes: copy.length, ...date };
+    }
+    this.#at = at + other.length;
+    if (other.days.length > 0) this.#days = other.days[0] | 0;
+    return other.days.length;
+  }
+
+  /** What parts a date from its time. */
+  #lead(): boolean {
+    this.#take(COMMA);
     if (!this.#takeOneOf(TIME_LEADS)) return false;
+    return this.#peek(0) !== 0x61 || this.#takeWord('at ');
+  }
+
+  #time(): boolean {
     const hour = this.#digits(1, 2);
     const spaced = this.#take(COLON);
     const minute = this.#digits(2, 2);
@@ -69,7 +115,8 @@ export class WrittenTimeReader {
     if ((hour | minute | second) < 0 || hour > 23 || minute > 59 || second > 60) return false;
     if (hasSeconds && this.#takeOneOf(FRACTION_MARKS) && !this.#fraction()) return false;
     this.#seconds = hour * 3600 + minute * 60 + second;
-    return !this.#take(SPACE) || this.#halfOfDay(hour);
+    const apart = this.#take(SPACE);
+    return (!apart && (this.#peek(1) | 0x20) !== 0x6d) || this.#halfOfDay(hour);
   }
 
   #fraction(): boolean {

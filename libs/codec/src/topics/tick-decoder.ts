@@ -115,7 +115,10 @@ class TopicDecoder implements TickDecoder {
     const halt = decoders.find((decoder) => decoder.halt !== undefined)?.halt;
     // Committed ticks had their id. If they lack it now, the registry has left out the version with the alias.
     if (this.#options.review) return settled && halt === undefined;
-    for (const { topic, watch } of this.#inputs) watch.judge(`The topic ${topic}`, false);
+    for (const { topic, watch } of this.#inputs) {
+      watch.judge(`The topic ${topic}`, false);
+      for (const warning of watch.takeWarnings(`The topic ${topic}`)) this.#options.warn?.(warning);
+    }
     if (halt !== undefined) throw halt();
     return settled;
   }

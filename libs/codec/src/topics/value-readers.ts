@@ -1,3 +1,4 @@
+import { viewOf } from '@ticksieve/engine';
 import type { RecordColumns } from '@ticksieve/runtime';
 import { schemaIdOf } from '../formats/avro/avro-input';
 import { layoutOf } from '../formats/avro/avro-paths';
@@ -71,6 +72,7 @@ class JsonReader implements ValueReader {
   readonly mapper: RowMapper;
   damage = LOOKS_LIKE_AVRO;
   readonly #scanner: JsonScanner;
+  readonly #transcoder: Plan['transcoder'];
 
   constructor(plan: Plan) {
     this.mapper = new RowMapper(
@@ -79,6 +81,7 @@ class JsonReader implements ValueReader {
       new Cells(plan.paths.length),
     );
     this.#scanner = new JsonScanner(plan.paths, this.mapper.cells);
+    this.#transcoder = plan.transcoder;
   }
 
   readonly read: CompiledReader = (
@@ -91,8 +94,7 @@ class JsonReader implements ValueReader {
   ) => {
     for (let row = from; row < to; row++) {
       const at = valueAt[row];
-      const isAvro = schemaIdOf(view, at, valueLength[row]) !== undefined;
-      const damage = isAvro ? LOOKS_LIKE_AVRO : this.#scanner.scan(bytes, view, at, at + valueLength[row]);
+      const damage = this.#scan(bytes, view, at, at + valueLength[row]);
       if (damage !== undefined) {
         this.damage = damage;
         return row;
@@ -101,6 +103,13 @@ class JsonReader implements ValueReader {
     }
     return to;
   };
+
+  #scan(bytes: Uint8Array, view: DataView, at: number, end: number): Fault | undefined {
+    const text = this.#transcoder?.last(bytes.subarray(at, end));
+    if (text !== undefined) return this.#scanner.scan(text, viewOf(text), 0, text.length);
+    const isAvro = schemaIdOf(view, at, end - at) !== undefined;
+    return isAvro ? LOOKS_LIKE_AVRO : this.#scanner.scan(bytes, view, at, end);
+  }
 }
 
 export function jsonReaders(plans: Plans): ValueReaders {

@@ -63,7 +63,9 @@ class ReaderCompiler {
   compile(prefixBytes: number): CompiledReader {
     const { plan, layout, cells } = this.#mapper;
     const body = this.#value(this.#root, wantedAtRoot(plan.paths));
-    const usesCells = cells.lists.length > 0 || layout.some((column, slot) => column !== undefined && !this.#direct.has(slot));
+    const usesCells =
+      cells.lists.length > 0 ||
+      layout.some((column, slot) => column !== undefined && !this.#direct.has(slot));
     const columns = [...this.#direct.values()].map(({ target: { type, column } }) =>
       type === 'text'
         ? `const { at: ${column}At, length: ${column}Bytes } = batch.${column};`
@@ -258,7 +260,7 @@ export function isCalendar(logical: string | undefined): logical is string {
 }
 
 /** True when the field reader would only copy, or scale by a whole factor, every value of this type. */
-function needsNoMapping(node: AvroNode, { target, sources: [{ shift, local }] }: FieldReader): boolean {
+function needsNoMapping(node: AvroNode, { target, times, sources: [source] }: FieldReader): boolean {
   switch (node.type) {
     case 'null':
       return true;
@@ -270,9 +272,7 @@ function needsNoMapping(node: AvroNode, { target, sources: [{ shift, local }] }:
     case 'int':
     case 'long':
       if (isCalendar(node.logical)) return false;
-      return (
-        target.type === 'number' || (target.type === 'time' && !local && shift !== undefined && shift >= 0)
-      );
+      return target.type === 'number' || (target.type === 'time' && times.onlyScales(source));
     case 'enum':
       return target.type === 'word' && node.symbols.every((name) => target.words.codeOf(name) !== undefined);
     default:
