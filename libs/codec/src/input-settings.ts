@@ -28,10 +28,14 @@ export const MAPPABLE_NAMES: readonly string[] = [
 
 export type Scalar = string | number | boolean;
 
+/** A column, a dotted path, columns that are joined by a space, or an expression. */
+export type FieldSource = string | readonly string[] | { readonly expr: string };
+
 /** How records become ticks. `{}` finds every field by its own name. */
 export interface InputSettings {
-  /** A column, a dotted path, or columns that are joined by a space. */
-  readonly fields?: Readonly<Record<string, string | readonly string[]>>;
+  /** An expression. A record for which it is false is skipped. */
+  readonly when?: string;
+  readonly fields?: Readonly<Record<string, FieldSource>>;
   /** The column names of a CSV file that has no header. */
   readonly columns?: readonly string[];
   /** For a field that is also in `fields`, the value of its empty cells. */

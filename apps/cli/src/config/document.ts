@@ -55,6 +55,9 @@ export class ConfigDocument {
     visit(this.#document, {
       Pair: (_, pair, parents) => (isUnset(pair, parents) ? visit.REMOVE : undefined),
       Scalar: (_, node) => {
+        // YAML takes the `!` of `when: ! cancelled` for a tag, and would drop it.
+        if (node.tag === '!')
+          throw configError(`${this.#at(node.range?.[0] ?? 0)}: a value that starts with ! needs quotes`);
         if (typeof node.value !== 'string') return;
         node.value = node.value.replace(PLACEHOLDER, (_match, index: string) =>
           this.#expand(Number(index), environment, node.range?.[0] ?? 0),

@@ -1,4 +1,4 @@
-import { distance } from 'fastest-levenshtein';
+import { nearest } from '@ticksieve/engine';
 import type { z } from 'zod';
 import type { SettingPath } from './document';
 
@@ -13,15 +13,6 @@ const SHAPES: Readonly<Record<string, string>> = {
   object: 'a map of keys and values',
   record: 'a map of keys and values',
 };
-
-function nearest(word: string, candidates: readonly string[]): string | undefined {
-  const fold = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, '');
-  const cost = (name: string): number => {
-    const [a, b] = [fold(word), fold(name)];
-    return a.startsWith(b) || b.startsWith(a) ? Math.min(1.5, distance(a, b)) : distance(a, b);
-  };
-  return candidates.toSorted((a, b) => cost(a) - cost(b))[0];
-}
 
 /** Words for the issues that the schema does not word itself. An unknown key's message carries the known ones. */
 export function wordIssue(issue: z.core.$ZodRawIssue): string | undefined {

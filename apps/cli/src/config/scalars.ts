@@ -1,5 +1,6 @@
 // Every YAML scalar arrives as the text that was typed. These types say what a setting makes of it.
 // Their `meta` describes the same value as an editor's YAML parser sees it, for the JSON Schema.
+import { Expression, ExpressionError } from '@ticksieve/engine';
 import { z } from 'zod';
 import { DURATION, parseDuration, parseSize, SIZE } from './quantities';
 
@@ -36,6 +37,16 @@ export function scalar<T>(
 
 export const anyText = z.string().meta({ forms: [{ type: ['string', 'number', 'boolean'] }] });
 export const text = anyText.min(1, 'must not be empty');
+
+/** It stays text, since the state stores the settings. */
+export const expression = anyText.superRefine((source, context) => {
+  try {
+    new Expression(source);
+  } catch (error) {
+    if (!(error instanceof ExpressionError)) throw error;
+    context.addIssue({ code: 'custom', message: error.message });
+  }
+});
 
 export function matching(pattern: RegExp, expected: string): Scalar<string> {
   return scalar(expected, [{ type: 'string', pattern: pattern.source }], (typed) =>

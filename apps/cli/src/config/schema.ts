@@ -5,6 +5,7 @@ import {
   anyText,
   choice,
   duration,
+  expression,
   flag,
   integer,
   matching,
@@ -19,6 +20,10 @@ function byField<T>(value: z.ZodType<T>): z.ZodType<Record<string, T>, object> {
   // A key that is absent stays absent.
   return z.strictObject(shape) as z.ZodType<Record<string, T>, object>;
 }
+
+const fieldSource = z
+  .union([text, z.array(text).min(1, 'must not be empty'), z.strictObject({ expr: expression })])
+  .transform((source) => (typeof source === 'string' ? [source] : source));
 
 const kafkaName = matching(/^[\w.-]{1,200}$/, 'letters, digits, ".", "_" and "-"');
 const format = choice(['auto', 'avro', 'json']).prefault('auto');
@@ -121,9 +126,10 @@ const input = z.strictObject({
   patience: duration('1ms', '1h')
     .prefault('1s')
     .describe('How long a silent partition holds back those it is merged with.'),
-  fields: byField(oneOrMore(text))
+  when: expression.optional().describe('An expression. A record for which it is false is skipped.'),
+  fields: byField(fieldSource)
     .prefault({})
-    .describe('A column, a dotted path, or columns joined by a space.'),
+    .describe('A column, a dotted path, columns joined by a space, or { expr }.'),
   columns: z.array(anyText).min(1, 'must not be empty').optional().describe('For a file with no header.'),
   constants: byField(anyText).prefault({}).describe('Fields that the input lacks.'),
   values: byField(z.record(z.string(), anyText))

@@ -98,6 +98,10 @@ export class FileMerge implements TickSource {
     );
   }
 
+  allSkipped(): string[] {
+    return this.#files.flatMap((file) => file.allSkipped() ?? []);
+  }
+
   warnings(): string[] {
     return [...new Set(this.#files.flatMap((file) => file.warnings()))];
   }

@@ -20,6 +20,8 @@ export interface FileBatch {
   origin(row: number): Origin;
   /** Which of the configured inputs has read the row. */
   inputIndex(row: number): number;
+  /** Once the loop has ended, one sentence for each file whose every record was skipped. */
+  allSkipped(): string[];
 }
 
 /** Streams files as ticks, with a progress bar on a terminal and the reader's warnings at the end. */
@@ -36,6 +38,7 @@ export async function* readTicks(
     batch: new TickBatch(batchRowsFor(engine.features.length), engine.extra),
     origin: (row) => source.origin(row),
     inputIndex: (row) => source.inputIndex(row),
+    allSkipped: () => source.allSkipped(),
   };
   const progress = await Progress.start(totalBytes);
   let rows = 0;

@@ -19,8 +19,10 @@ export class Tally {
   readonly examples: RejectionExample[] = [];
   readonly #counts = new Float64Array(VERDICT_NAMES.length);
   #unidentified = 0;
+  #allSkipped = (): string[] => [];
 
-  add({ batch, origin }: FileBatch, unidentified = 0): void {
+  add({ batch, origin, allSkipped }: FileBatch, unidentified = 0): void {
+    this.#allSkipped = allSkipped;
     this.#unidentified += unidentified;
     for (let row = 0; row < batch.count; row++) {
       const verdict = batch.verdict[row];
@@ -35,8 +37,13 @@ export class Tally {
     }
   }
 
-  /** Fails the job when rows were rejected and none was of use. A row that is only sent on has no verdict yet. */
+  /**
+   * Fails the job when a file's every record was skipped, or when rows were rejected and none was of use. A row that
+   * is only sent on has no verdict yet.
+   */
   requireUsableRow(): void {
+    const skipped = this.#allSkipped();
+    if (skipped.length > 0) throw new SieveError('fatal', 'all_skipped', skipped.join('\n'));
     const counts = this.#counts;
     const [first] = this.examples;
     if (!first || counts[Verdict.Pending] + counts[Verdict.Accepted] + counts[Verdict.Duplicate] > 0) return;

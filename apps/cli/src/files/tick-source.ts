@@ -20,6 +20,8 @@ export interface TickSource {
   inputIndex(row: number): number;
   /** Complete at the end. */
   warnings(): string[];
+  /** One sentence for each file whose every record was skipped. Complete at the end. */
+  allSkipped(): string[];
   close(): Promise<void>;
 }
 
@@ -32,6 +34,7 @@ export class FileSequence implements TickSource {
   readonly #waiting: string[];
   readonly #open: (path: string) => Promise<TickFile>;
   readonly #warnings = new Set<string>();
+  readonly #allSkipped: (string | undefined)[] = [];
   #file: TickFile | undefined;
   #finishedBytes = 0;
 
@@ -47,6 +50,7 @@ export class FileSequence implements TickSource {
   async next(batch: TickBatch): Promise<boolean> {
     while (!(await this.#file?.next(batch))) {
       for (const warning of this.#file?.warnings() ?? []) this.#warnings.add(warning);
+      this.#allSkipped.push(this.#file?.allSkipped());
       await this.close();
       const path = this.#waiting.pop();
       if (path === undefined) return false;
@@ -65,6 +69,10 @@ export class FileSequence implements TickSource {
 
   warnings(): string[] {
     return [...this.#warnings];
+  }
+
+  allSkipped(): string[] {
+    return this.#allSkipped.filter((sentence) => sentence !== undefined);
   }
 
   async close(): Promise<void> {

@@ -1,11 +1,12 @@
-import { SieveError, type TickBatch } from '@ticksieve/engine';
+import { didYouMean, SieveError, type TickBatch } from '@ticksieve/engine';
 import type { InputSettings } from '../input-settings';
 import { Cell } from '../mapping/cells';
 import { TARGETS } from '../mapping/fields';
 import type { Fault } from '../mapping/fault';
+import { numberSlotsOf } from '../mapping/formula';
 import { MappingWatch } from '../mapping/mapping-watch';
 import { missingColumns } from '../mapping/missing-columns';
-import { makePlan, settingOf, type Plan } from '../mapping/plan';
+import { allFormulas, makePlan, settingOf, type Plan } from '../mapping/plan';
 import { cellsFor, RecordMapper } from '../mapping/record-mapper';
 import { rejectRow } from '../mapping/row-mapper';
 import { withDateOf } from '../mapping/time-settings';
@@ -37,6 +38,8 @@ export class TickFile extends BatchFile {
   /** The paths that the settings name and no JSON record has had so far. */
   #unseen: { readonly setting: string; readonly slot: number }[];
   #hasRecords = false;
+  /** Those of the header, or of the first records. */
+  readonly #columns: readonly string[];
   /** By entry of the mapper, which of the inputs it is. */
   readonly #inputs: readonly number[];
   readonly #indexOfRow: number[] = [];
@@ -55,12 +58,14 @@ export class TickFile extends BatchFile {
     const cells = cellsFor([plan]);
     const numbers = [...plan.bindings, ...plan.extras]
       .filter(({ field }) => TARGETS[field].type !== 'text')
-      .flatMap(({ sources }) => sources.flatMap(({ slots }) => slots));
+      .flatMap(({ sources }) => sources.flatMap(({ slots }) => slots))
+      .concat(allFormulas(plan).flatMap(numberSlotsOf));
     this.#mapper = new RecordMapper([plan], source.bind(plan.paths, cells, numbers), cells);
     this.#watch = new MappingWatch(source.format === 'csv');
     this.#unseen = source.format === 'csv' ? [] : namedSlots(plan);
-    const missing = missingColumns(this.#mapper.mapper);
-    if (missing.length === 0 || source.columns().length === 0) return;
+    this.#columns = source.columns();
+    const missing = missingColumns(this.#mapper.mapper, this.#columns);
+    if (missing.length === 0 || this.#columns.length === 0) return;
     const headerless = this.#mapper.layout.some(Boolean)
       ? []
       : ['If it has no header, list its columns in input.columns.'];
@@ -77,10 +82,16 @@ export class TickFile extends BatchFile {
     const { paths } = this.#mapper.plan;
     const unseen = (this.#hasRecords ? this.#unseen : []).map(
       ({ setting, slot }) =>
-        `${setting} names ${JSON.stringify(paths[slot])}, but no record of ${this.name} has a value there.`,
+        `${setting} names ${JSON.stringify(paths[slot])}, but no record of ${this.name} has a value there.${this.#columns.includes(paths[slot]) ? '' : didYouMean(paths[slot], this.#columns)}`,
     );
     const others = [...unseen, ...this.#watch.takeWarnings(this.name), ...this.brokenText()];
     return this.doubt === undefined ? others : [this.doubt, ...others];
+  }
+
+  /** Says so, and why, where every record was skipped. Ask at the end of the file. */
+  allSkipped(): string | undefined {
+    const { allSkipped, skipped } = this.#watch;
+    return allSkipped ? `every record of ${this.name} was skipped, because ${skipped.causes}.` : undefined;
   }
 
   /** The row's place in its record's list. Null where it is the whole record. */
@@ -123,10 +134,14 @@ export class TickFile extends BatchFile {
   }
 }
 
-function namedSlots({ bindings, extras, skips, key }: Plan): { setting: string; slot: number }[] {
+function namedSlots(plan: Plan): { setting: string; slot: number }[] {
+  const { bindings, extras, skips, key } = plan;
   return [
-    ...bindings.flatMap(({ field, named, sources }) =>
-      named ? sources[0].slots.map((slot) => ({ setting: `input.fields.${field}`, slot })) : [],
+    ...allFormulas(plan).flatMap(({ setting, inputs }) => inputs.map((slot) => ({ setting, slot }))),
+    ...bindings.flatMap(({ field, named, formula, sources }) =>
+      named && formula === undefined
+        ? sources[0].slots.map((slot) => ({ setting: `input.fields.${field}`, slot }))
+        : [],
     ),
     ...extras.flatMap((binding) =>
       binding.sources[0].slots.map((slot) => ({ setting: settingOf(binding), slot })),

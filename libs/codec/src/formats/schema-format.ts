@@ -31,6 +31,8 @@ export interface RecordType {
   readonly name: string | undefined;
   /** False where no record of this type can have a value at the path. */
   has(path: string): boolean;
+  /** Some of those paths, from which to suggest one for a mistyped name. */
+  paths?(): string[];
   /**
    * The type with each renamed field under the name that the plan looks for. What the subject's `versions` show
    * counts only for the `shared` slots.

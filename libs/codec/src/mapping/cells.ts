@@ -27,6 +27,8 @@ export class Cells {
   readonly number: Float64Array;
   readonly own = new TextBuffer();
   record: DataView = viewOf(new Uint8Array(0));
+  /** True when `record` is JSON, so that text with no quote before it is a number or a boolean. */
+  isJson = false;
   /** One more slot, for a value that the mapping puts together. */
   readonly spare: number;
   /** And another, for one item of a list of scalars. */

@@ -1,7 +1,6 @@
-import { Kind, type TextColumn, type TickBatch } from '@ticksieve/engine';
+import { DecimalReader, Kind, type TextColumn, type TickBatch } from '@ticksieve/engine';
 import type { TickField, TimeUnit } from '../input-settings';
 import { Cell, type Cells } from './cells';
-import { DecimalReader } from './decimal';
 import { quoted, type Fault } from './fault';
 import { TARGETS, UNIT_SHIFTS, type Target, type Vocabulary } from './fields';
 import { settingOf, type Binding, type Plan } from './plan';

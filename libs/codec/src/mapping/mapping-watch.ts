@@ -1,10 +1,11 @@
 import { Kind, SieveError, Verdict, type TickBatch } from '@ticksieve/engine';
 import { FULL_CREDIT } from '@ticksieve/runtime';
 import type { TickField } from '../input-settings';
-import { describeFault, type Fault } from './fault';
+import { describeFault, quoted, type Fault } from './fault';
 import { adviceFor } from './missing-columns';
 import { oddTime, wrongUnit } from './odd-time';
 import type { RowMapper } from './row-mapper';
+import { SkipTally } from './skip-tally';
 
 /** So many records that point at one setting, with no good one yet, are not strays. */
 export const RECORDS_TO_BLAME_A_SETTING = 20;
@@ -16,6 +17,8 @@ export const RECORDS_TO_BLAME_A_SETTING = 20;
 export class MappingWatch {
   /** While this is false, show it each row. */
   satisfied = false;
+  /** The records that were skipped before the first sound tick. */
+  readonly skipped = new SkipTally();
   #rows = 0;
   #unmapped = 0;
   #stop: Fault | undefined;
@@ -26,7 +29,7 @@ export class MappingWatch {
   constructor(readonly hasHeader: boolean) {}
 
   observe(batch: TickBatch, row: number, fault: Fault | undefined, mapper: RowMapper | undefined): void {
-    if (batch.verdict[row] === Verdict.Skipped) return;
+    if (batch.verdict[row] === Verdict.Skipped) return this.skipped.add(mapper);
     this.#rows++;
     if (fault?.stops && this.#unmapped === 0) this.#stop ??= fault;
     const missing = this.hasHeader || mapper === undefined ? undefined : missingValue(batch, row, mapper);
@@ -46,6 +49,10 @@ export class MappingWatch {
     const odd = this.#oddTime;
     this.#oddTime = undefined;
     return odd === undefined ? [] : [`${origin} ${odd}`];
+  }
+
+  get allSkipped(): boolean {
+    return this.skipped.count > 0 && this.#rows === 0;
   }
 
   /** Counts a tick that needed no mapping. It proves nothing about the settings, but makes the others strays. */
@@ -87,6 +94,11 @@ function misfit(origin: string, fault: Fault): SieveError {
 function missingValue(batch: TickBatch, row: number, { plan }: RowMapper): Fault | undefined {
   const missing = (field: TickField): Fault => {
     const binding = plan.bindings.find((other) => other.field === field);
+    if (binding?.formula !== undefined) {
+      const { setting, expression } = binding.formula;
+      const detail = `${field} is missing, as ${quoted(expression.source)} is null`;
+      return { detail, advice: `Check the names in ${setting}.` };
+    }
     const paths = binding?.named
       ? binding.sources[0].slots.map((slot) => JSON.stringify(plan.paths[slot]))
       : [];

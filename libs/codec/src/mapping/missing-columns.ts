@@ -1,5 +1,5 @@
 import type { TickField } from '../input-settings';
-import { settingOf } from './plan';
+import { allFormulas, settingOf } from './plan';
 import type { RowMapper } from './row-mapper';
 
 function requiredFields({ readers }: RowMapper): TickField[] {
@@ -19,8 +19,8 @@ export function adviceFor(field: TickField): string {
   return `Name its column in input.fields.${field}, or give its value in input.constants.${field}.${quotes}`;
 }
 
-/** One sentence for each column that the mapping needs and the header or schema does not have. */
-export function missingColumns(mapper: RowMapper): string[] {
+/** One sentence for each column that the mapping needs and the header or schema does not have. It has the `known` ones. */
+export function missingColumns(mapper: RowMapper, known: readonly string[] = []): string[] {
   const { plan, layout, readers } = mapper;
   const absent = (setting: string, slots: readonly number[]): string[] =>
     slots
@@ -35,6 +35,11 @@ export function missingColumns(mapper: RowMapper): string[] {
         : [`There is no column for ${field}. ${adviceFor(field)}`];
     }),
     ...plan.extras.flatMap((binding) => absent(settingOf(binding), binding.sources[0].slots)),
+    ...allFormulas(plan).flatMap(({ setting, expression, inputs }) =>
+      expression.names
+        .filter((_, index) => layout[inputs[index]] === undefined)
+        .map((name) => `${setting} ${expression.unknownName(name, 'column', known).message}`),
+    ),
     ...plan.skips.flatMap(({ slots }) =>
       slots.some((slot) => layout[slot]) ? [] : absent('input.skip', [slots[0]]),
     ),

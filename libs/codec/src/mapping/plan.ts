@@ -3,6 +3,7 @@ import { TICK_FIELDS, type InputSettings, type TickField, type TimeUnit } from '
 import { Transcoder } from '../text/encoding';
 import { Literal } from '../text/text-buffer';
 import { keyFieldOf, parseFieldName, TARGETS } from './fields';
+import { fieldFormulaOf, formulaOf, type FieldFormula, type Formula } from './formula';
 import { listPathOf, listProblem, listsOf } from './lists';
 import { neighboursOf, type Neighbours } from './one-position';
 import { TextTable } from './text-table';
@@ -21,6 +22,8 @@ export interface Binding {
   readonly sources: readonly Source[];
   /** True when `input.fields` names the source. */
   readonly named: boolean;
+  /** Set where that is an expression. Its result's slot is then the one source. */
+  readonly formula?: FieldFormula;
   readonly constant: Literal | undefined;
   readonly spellings: TextTable<Literal> | undefined;
   /** Set where the value goes to an extra field. `field` is then a tick field of the same type. */
@@ -49,6 +52,9 @@ export interface Plan {
   readonly list: number;
   readonly neighbours: readonly Neighbours[];
   readonly bindings: readonly Binding[];
+  readonly when: Formula | undefined;
+  /** Those of the bindings. */
+  readonly formulas: readonly FieldFormula[];
   readonly skips: readonly SkipRule[];
   readonly extras: readonly Binding[];
   readonly key: readonly KeyPart[];
@@ -83,6 +89,7 @@ function planOver(paths: string[], settings: InputSettings): Plan {
     return paths.includes(path) ? paths.indexOf(path) : paths.push(path) - 1;
   };
   const bindings = TICK_FIELDS.map((field) => bind(field, settings, slotOf));
+  const when = settings.when === undefined ? undefined : formulaOf('input.when', settings.when, slotOf);
   const skips = Object.entries(settings.skip ?? {}).map(([name, values]) => {
     const mapped = bindings.find(({ field, named }) => named && field === name)?.sources[0].slots;
     return {
@@ -97,6 +104,8 @@ function planOver(paths: string[], settings: InputSettings): Plan {
     ...listsFor(paths, [...used], bindings, slotOf),
     paths,
     bindings,
+    when,
+    formulas: bindings.flatMap(({ formula }) => formula ?? []),
     skips,
     extras,
     key,
@@ -115,7 +124,7 @@ function listsFor(
   const problem = listProblem(used);
   if (problem !== undefined) refuse(problem);
   const walked = used.map(listPathOf).find(Boolean);
-  const priceSlots = bindings.flatMap(({ field, sources }) => (field === 'price' ? sources[0].slots : []));
+  const priceSlots = bindings.flatMap((binding) => (binding.field === 'price' ? columnsOf(binding) : []));
   const pricePaths = priceSlots.map((slot) => paths[slot]);
   return {
     list: listsOf(paths).findIndex(({ path }) => path === walked),
@@ -147,7 +156,12 @@ function bind(field: TickField, settings: InputSettings, slotOf: SlotOf): Bindin
     ([spelling, value]) => [spelling, literal(field, `values.${field}.${spelling}`, String(value))] as const,
   );
   let sources: Source[];
-  if (named !== undefined) sources = [namedSource(field, [named.value].flat(), named.unit, slotOf)];
+  let formula: FieldFormula | undefined;
+  if (typeof named?.value === 'object' && 'expr' in named.value) {
+    formula = fieldFormulaOf(`input.fields.${field}`, TARGETS[field].type, named.value.expr, slotOf);
+    sources = [{ slots: [formula.slot], unit: named.unit ?? unitOfResult(formula) }];
+  } else if (named !== undefined)
+    sources = [namedSource(field, [named.value as string | string[]].flat(), named.unit, slotOf)];
   else if (constant !== undefined) sources = [{ slots: [], unit: constant.unit }];
   else if (field === 'total_qty' && (settings.fields?.qty ?? settings.constants?.qty) !== undefined)
     sources = [{ slots: [], unit: undefined }];
@@ -156,6 +170,7 @@ function bind(field: TickField, settings: InputSettings, slotOf: SlotOf): Bindin
     field,
     sources,
     named: named !== undefined,
+    formula,
     constant: constant && literal(field, `constants.${field}`, String(constant.value)),
     spellings: spellings.length === 0 ? undefined : new TextTable(spellings),
   };
@@ -174,8 +189,26 @@ function bindExtras({ extra = {} }: InputSettings, slotOf: SlotOf): Binding[] {
 
 function namedSource(field: TickField, paths: string[], unit: TimeUnit | undefined, slotOf: SlotOf): Source {
   if (paths.length === 0) refuse(`input.fields.${field} names no column.`);
-  const ownName = paths[0].slice(paths[0].lastIndexOf('.') + 1).toLowerCase();
-  return { slots: paths.map(slotOf), unit: unit ?? parseFieldName(ownName)?.unit };
+  return { slots: paths.map(slotOf), unit: unit ?? unitInName(paths[0]) };
+}
+
+function unitInName(path: string): TimeUnit | undefined {
+  return parseFieldName(path.slice(path.lastIndexOf('.') + 1).toLowerCase())?.unit;
+}
+
+/** An expression that only passes on columns which all name one unit has that unit. */
+function unitOfResult({ expression }: Formula): TimeUnit | undefined {
+  const units = new Set(expression.onlyPasses() ? expression.passedNames().map(unitInName) : []);
+  return units.size === 1 ? [...units][0] : undefined;
+}
+
+/** The slots of the record that a binding reads. */
+export function columnsOf({ formula, sources }: Binding): readonly number[] {
+  return formula?.inputs ?? sources.flatMap(({ slots }) => slots);
+}
+
+export function allFormulas({ when, formulas }: Plan): Formula[] {
+  return when === undefined ? [...formulas] : [when, ...formulas];
 }
 
 function ownNames(field: TickField): string[] {

@@ -1,5 +1,5 @@
+import { DecimalReader } from '@ticksieve/engine';
 import { Cell, type Cells } from './cells';
-import { DecimalReader } from './decimal';
 import { quoted, type Fault } from './fault';
 import type { TimeSettings } from './time-settings';
 import { Written, WrittenTimeReader } from './written-time';

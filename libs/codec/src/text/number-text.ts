@@ -1,10 +1,7 @@
-import { viewOf } from '@ticksieve/engine';
+import { POWERS_OF_TEN, viewOf } from '@ticksieve/engine';
 
 /** The longest that `String(number)` gets, with room for the digits that are written and then dropped. */
 export const MAX_NUMBER_BYTES = 32;
-
-/** Every power of ten that a double holds exactly. */
-export const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 
 const ZERO = 0x30;
 const SPLITTER = 2 ** 27 + 1;

@@ -1,4 +1,5 @@
 import {
+  DecimalReader,
   encodeText,
   isSequenceNumber,
   MAX_SYMBOL_BYTES,
@@ -9,7 +10,6 @@ import {
 } from '@ticksieve/engine';
 import { HeaderFinder, type RecordColumns } from '@ticksieve/runtime';
 import type { InputSettings } from '../input-settings';
-import { DecimalReader } from '../mapping/decimal';
 import { keyFieldOf } from '../mapping/fields';
 
 /**

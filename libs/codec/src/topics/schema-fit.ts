@@ -3,7 +3,7 @@ import { parseIfReadable } from '../formats/schema-formats';
 import { subjectOf, type Registry, type StoredSchema } from '../registry/registry';
 import type { TickField } from '../input-settings';
 import { quoted } from '../mapping/fault';
-import type { KeyPart, Plan } from '../mapping/plan';
+import { columnsOf, type KeyPart, type Plan } from '../mapping/plan';
 
 export interface Fit {
   /** The type, with its fields under the names that the plan looks for. */
@@ -47,7 +47,7 @@ function namedIn({ bindings }: Plan): TickField[] {
 }
 
 function neededOf(root: RecordType, plan: Plan): KeyPart[] {
-  return [...namedIn(plan), ...identityOf(root, plan)];
+  return [...namedIn(plan), ...(plan.when?.inputs ?? []), ...identityOf(root, plan)];
 }
 
 function fitAmong(
@@ -91,14 +91,19 @@ function bindingOf({ bindings }: Plan, field: TickField): Plan['bindings'][numbe
   return bindings.filter((binding) => binding.field === field)[0];
 }
 
-function slotsOf(plan: Plan, part: KeyPart): number[] {
-  return typeof part === 'number' ? [part] : bindingOf(plan, part).sources.flatMap(({ slots }) => slots);
+function slotsOf(plan: Plan, part: KeyPart): readonly number[] {
+  return typeof part === 'number' ? [part] : columnsOf(bindingOf(plan, part));
 }
 
 function has(root: RecordType, plan: Plan, part: KeyPart): boolean {
   const exists = (slot: number): boolean => root.has(plan.paths[slot]);
   if (typeof part === 'number') return exists(part);
-  const { constant, sources } = bindingOf(plan, part);
+  const { constant, formula, sources } = bindingOf(plan, part);
+  if (formula !== undefined && constant === undefined) {
+    // With `id ?? trade_id`, either will do.
+    const chooses = formula.expression.passedNames().length > 1;
+    return chooses ? formula.inputs.some(exists) : formula.inputs.every(exists);
+  }
   return constant !== undefined || sources.some(({ slots }) => slots.every(exists));
 }
 

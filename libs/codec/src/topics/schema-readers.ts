@@ -292,7 +292,7 @@ export async function checkSchema(
     if (types[0].name === 'ticksieve.Tick') return undefined;
     const fit = await schemaFitter(registry, topic, stored, types, feed);
     const lacks = types.map(fit).map(({ root, lack }) => {
-      const missing = missingColumns(root.reader(0, feed).mapper);
+      const missing = missingColumns(root.reader(0, feed).mapper, root.paths?.());
       return missing.length > 0 || lack === undefined ? missing : [`${latest} ${lack}`];
     });
     return lacks.sort((one, other) => one.length - other.length)[0].join(' ') || undefined;

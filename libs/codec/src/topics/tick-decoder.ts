@@ -9,6 +9,7 @@ import { rejectBrokenText } from '../mapping/utf8';
 import { SchemaReaders, checkSchema, type SchemaReadersOptions } from './schema-readers';
 import { InputDecoder } from './input-decoder';
 import { cleanMarker, keyNeedsColumns, MarkerReader, REDRIVEN_HEADER } from './marker';
+import { SkipWarning } from './skip-warning';
 import { jsonReaders, type Plans } from './value-readers';
 
 /** `topic` is the first input, which records without origins come from. */
@@ -71,12 +72,17 @@ class TopicDecoder implements TickDecoder {
   readonly #inputs: readonly InputDecoder[];
   /** The inputs', and then that of the clean topic's standard ticks. */
   readonly #decoders: readonly InputDecoder[];
+  readonly #skipWarnings: readonly SkipWarning[];
   readonly #indexOfTopic = new Map<string | undefined, number>();
 
   constructor(options: TickDecoderOptions) {
     const { input, moreInputs = [], repartitionTopic, readsClean } = options;
     this.#options = options;
     this.#inputs = [options, ...moreInputs].map((each) => inputDecoder(options, each));
+    const { warn } = options;
+    this.#skipWarnings = warn
+      ? this.#inputs.map(({ topic, watch }) => new SkipWarning(topic, watch, warn))
+      : [];
     const standard = (topic: string): InputDecoder =>
       inputDecoder(options, { topic, format: 'auto', input }, cleanMarker(topic));
     this.#decoders = readsClean === undefined ? this.#inputs : [...this.#inputs, standard(readsClean)];
@@ -119,6 +125,7 @@ class TopicDecoder implements TickDecoder {
       watch.judge(`The topic ${topic}`, false);
       for (const warning of watch.takeWarnings(`The topic ${topic}`)) this.#options.warn?.(warning);
     }
+    for (const warning of this.#skipWarnings) warning.check();
     if (halt !== undefined) throw halt();
     return settled;
   }

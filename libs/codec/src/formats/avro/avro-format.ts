@@ -3,7 +3,7 @@ import type { SchemaId } from '../../registry/schema-id';
 import { AvroReader, type ValueReader } from '../../topics/value-readers';
 import type { RecordType, SchemaFormat } from '../schema-format';
 import { followAliases } from './aliases';
-import { typesAt } from './avro-paths';
+import { pathsIn, typesAt } from './avro-paths';
 import { avroToJson } from './avro-text';
 import { parseSchema, type AvroNode } from './schema-tree';
 
@@ -24,6 +24,10 @@ class AvroType implements RecordType {
 
   has(path: string): boolean {
     return typesAt(this.root, path).length > 0;
+  }
+
+  paths(): string[] {
+    return pathsIn(this.root);
   }
 
   renamed(plan: Plan, versions: readonly RecordType[], shared: readonly number[]): RecordType {

@@ -1,6 +1,6 @@
+import { POWERS_OF_TEN } from '@ticksieve/engine';
 import { VarintReader } from '@ticksieve/runtime';
 import { Cell, type Cells } from '../../mapping/cells';
-import { POWERS_OF_TEN } from '../../text/number-text';
 
 /** Confluent's framing: a zero byte, then the schema's id in four. */
 export const FRAME_BYTES = 5;

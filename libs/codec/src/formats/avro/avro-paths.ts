@@ -8,6 +8,7 @@ export interface Wanted {
   readonly names: readonly string[];
 }
 
+const MOST_LISTED_PATHS = 500;
 const TIME_TYPE = /^(local-)?timestamp-(millis|micros|nanos)$/;
 const UNITS = { millis: 'ms', micros: 'us', nanos: 'ns' } as const;
 
@@ -39,6 +40,20 @@ export function typesAt(root: AvroNode, path: string): AvroNode[] {
     nodes = [...new Set(inner.flatMap(branchesOf))];
   }
   return [...nodes];
+}
+
+/** The paths of the fields nearest to the root. A recursive schema has no end of them. */
+export function pathsIn(root: AvroNode): string[] {
+  const places = [{ names: [] as string[], node: root }];
+  for (const { names, node } of places) {
+    if (places.length > MOST_LISTED_PATHS) break;
+    for (const branch of branchesOf(node)) {
+      if (branch.type === 'array') places.push({ names: [...names, '*'], node: branch.item });
+      if (branch.type !== 'record') continue;
+      for (const field of branch.fields) places.push({ names: [...names, field.name], node: field.node });
+    }
+  }
+  return places.slice(1).map(({ names }) => names.join('.'));
 }
 
 export function layoutOf(root: AvroNode, paths: readonly string[]): Layout {

@@ -42,6 +42,7 @@ export class JsonScanner {
     this.#item.slot = cells.item;
     this.#takesArrays = takesArrays || this.#root.each !== undefined || this.#root.items.size > 0;
     this.#cells = cells;
+    cells.isJson = true;
   }
 
   scan(bytes: Uint8Array, view: DataView, start: number, end: number): Fault | undefined {

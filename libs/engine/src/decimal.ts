@@ -1,4 +1,7 @@
-import { POWERS_OF_TEN } from '../text/number-text';
+import { decodeText } from './bytes';
+
+/** Every power of ten that a double holds exactly. */
+export const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 
 const ZERO = 0x30;
 const POINT = 0x2e;
@@ -21,7 +24,7 @@ export class DecimalReader {
     const digits = this.#digits[0];
     const power = this.#power;
     if (digits >= EXACT_BELOW || Math.abs(power) >= POWERS_OF_TEN.length) {
-      column[row] = Number(Buffer.from(view.buffer, view.byteOffset + at, end - at).toString('latin1'));
+      column[row] = Number(decodeText(new Uint8Array(view.buffer, view.byteOffset + at, end - at)));
     } else {
       // One operation on two exact doubles is rounded correctly.
       column[row] = this.#sign * (power < 0 ? digits / POWERS_OF_TEN[-power] : digits * POWERS_OF_TEN[power]);

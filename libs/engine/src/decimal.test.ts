@@ -1,4 +1,4 @@
-import { encodeText, viewOf } from '@ticksieve/engine';
+import { encodeText, viewOf } from './bytes';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { DecimalReader } from './decimal';

@@ -1,0 +1,45 @@
+import { expect, test } from 'vitest';
+import { parseConfig } from '../config';
+import { workspace } from '../test-support/cli';
+
+const CSV = 'symbol;event_time_s;px;qty;type;cond\nA;1700000000;1497,5;2;match;1,2\n';
+const JSONL = '{"symbol":"A","event_time_s":1700000000,"px":1,"qty":2,"type":"open","data":[]}\n';
+
+async function replay(input: string, files: string) {
+  const place = workspace({ 'c.yaml': `input: { ${input} }`, 'a.csv': CSV, 'b.jsonl': JSONL });
+  return { ...place, ...(await place.run(`replay ${files} -c c.yaml --out out`)) };
+}
+
+test('a decimal comma is read in arithmetic, and a list of items is left alone', async () => {
+  const { status, read } = await replay(
+    "when: 'has(cond, 2)', fields: { price: { expr: px / 100 } }",
+    'a.csv',
+  );
+  expect(status).toBe(0);
+  expect(read('out/clean.jsonl')).toContain('14.975');
+});
+
+test.each([
+  ['when: typ == 1, fields: { price: px }', 'a.csv', 2, /input.when .*no column "typ". Did you mean "type"/],
+  ['when: typ == 1, fields: { price: px }', 'b.jsonl', 1, /Did you mean "type"[^]*input.when.*typ is null/],
+  [
+    `when: "type == 'match'", fields: { price: px }`,
+    'a.csv b.jsonl --merge',
+    1,
+    /every record of b.jsonl.*input.when/,
+  ],
+  ['skip: { type: match }, fields: { price: px }', 'a.csv', 1, /every record of a.csv.*input.skip.type/],
+  ['fields: { price: dta.*.px }', 'b.jsonl', 1, /every record of b.jsonl.*input.fields.*dta\.\*/],
+])('%s on %s is no quiet feed', async (input, files, expected, message) => {
+  const { status, stderr } = await replay(input, files);
+  expect(stderr).toMatch(message);
+  expect(status).toBe(expected);
+});
+
+test.each([
+  ['input:\n  fields:\n    qty: { expr: "ab(q)" }', /c.yaml:3: input.fields.qty.expr .*character 1.*"abs"/],
+  ['inputs:\n  - topic: a\n    when: e = 1', /c.yaml:3: inputs\[0\].when .*character 3/],
+  ['input:\n  when: ! cancelled', /c.yaml:2: a value that starts with ! needs quotes/],
+])('a mistake in %j is shown with its line', async (text, message) => {
+  await expect(parseConfig(text, 'c.yaml', {})).rejects.toThrow(message);
+});

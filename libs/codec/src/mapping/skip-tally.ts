@@ -1,0 +1,49 @@
+import { Cell, type Cells } from './cells';
+import { quoted } from './fault';
+import { listsOf } from './lists';
+import type { RowMapper } from './row-mapper';
+
+/** The first records show which settings are at work. */
+const EXPLAINED_RECORDS = 1000;
+const SHOWN_VALUES = 5;
+
+/** Counts skipped records, and notes which settings skipped them, so that a mistyped one does not pass for a quiet feed. */
+export class SkipTally {
+  count = 0;
+  /** By setting, what it did to the first record that it skipped. */
+  readonly #causes = new Map<string, string>();
+
+  /** The mapper's cells still hold the record. */
+  add(mapper: RowMapper | undefined): void {
+    if (this.count++ >= EXPLAINED_RECORDS || mapper === undefined) return;
+    const { plan, cells } = mapper;
+    const { when, paths, list } = plan;
+    const rule = mapper.skipRule();
+    if (rule !== undefined) this.#note(`input.skip.${rule.name} matches`, () => '');
+    if (list >= 0 && cells.elements(list) === 0) {
+      const setting = `the list that input.fields walks, ${listsOf(paths)[list].path}, has no element`;
+      this.#note(setting, () => '');
+    }
+    if (when === undefined || mapper.fits()) return;
+    this.#note(`input.when, ${quoted(when.expression.source)}, is false`, () => {
+      const values = when.inputs
+        .slice(0, SHOWN_VALUES)
+        .map((slot) => `${paths[slot]} is ${show(cells, slot)}`);
+      return values.length === 0 ? '' : ` (in the first, ${values.join(' and ')})`;
+    });
+  }
+
+  /** Follows "because". */
+  get causes(): string {
+    return [...this.#causes].map(([cause, example]) => cause + example).join(', or ');
+  }
+
+  #note(cause: string, example: () => string): void {
+    if (!this.#causes.has(cause)) this.#causes.set(cause, example());
+  }
+}
+
+function show(cells: Cells, slot: number): string {
+  if (cells.type[slot] === Cell.Absent) return 'null';
+  return cells.type[slot] === Cell.Compound ? 'an object or a list' : quoted(cells.stringOf(slot));
+}
