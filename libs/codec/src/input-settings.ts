@@ -45,7 +45,9 @@ export interface InputSettings {
   /** By column, the values that make a record skipped. */
   readonly skip?: Readonly<Record<string, readonly Scalar[]>>;
   /** More fields for a tick. One without `from` is found by its own name. */
-  readonly extra?: Readonly<Record<string, { readonly from?: string; readonly type: ExtraField['type'] }>>;
+  readonly extra?: Readonly<
+    Record<string, { readonly from?: FieldSource; readonly type: ExtraField['type'] }>
+  >;
   readonly timeUnit?: TimeUnit;
   readonly timeZone?: string;
   /** In Luxon's tokens. */

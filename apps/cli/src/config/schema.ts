@@ -140,9 +140,9 @@ const input = z.strictObject({
     .prefault({})
     .describe('Skips a record whose column has such a value.'),
   extra: z
-    .record(z.string(), z.strictObject({ from: text.optional(), type: choice(['text', 'number']) }))
+    .record(z.string(), z.strictObject({ from: fieldSource.optional(), type: choice(['text', 'number']) }))
     .optional()
-    .describe('More fields for a tick. from is a column or a path, by default the name.'),
+    .describe('More fields for a tick. from is written as in fields, and is by default the name.'),
   timeUnit: choice(TIME_UNITS).optional().describe('For a numeric time.'),
   timeZone: text.optional().describe('For a written time with no zone: UTC, Asia/Shanghai, +08:00.'),
   timeFormat: text.optional().describe("In Luxon's tokens, as in yyyyMMdd HHmmssSSS."),

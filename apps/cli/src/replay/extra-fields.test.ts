@@ -27,6 +27,23 @@ it('writes extra fields to the clean file, and takes them for no content', async
   ]);
 });
 
+it('takes an extra field from each element of a list, and from an expression', async () => {
+  const { run, records } = workspace({
+    'c.yaml': `input:
+      fields: { price: d.*.p, total_qty: { expr: "col('d.*.v') / 10" } }
+      extra: { venue: { from: d.*.x, type: text }, bps: { from: { expr: fee * 1e4 }, type: number } }`,
+    'a.jsonl': '{"symbol":"A","event_time_us":1,"fee":0.5,"d":[{"p":1,"v":10,"x":"N"},{"p":2,"v":40}]}\n',
+  });
+  expect(await run('replay a.jsonl --config c.yaml --out out --verify')).toMatchObject({
+    status: 0,
+    stderr: '',
+  });
+  expect(records('out/clean.jsonl').map(({ qty, venue, bps }) => [qty, venue, bps])).toEqual([
+    [0, 'N', 5000],
+    [3, undefined, 5000],
+  ]);
+});
+
 it('reads a column named total_qty only where a trade has no qty', async () => {
   const { run, records } = workspace({
     'both.csv': 'symbol,event_time_us,price,qty,total_qty\nA,1,10,3,100\nA,2,10,5,n/a\n',

@@ -138,14 +138,9 @@ function namedSlots(plan: Plan): { setting: string; slot: number }[] {
   const { bindings, extras, skips, key } = plan;
   return [
     ...allFormulas(plan).flatMap(({ setting, inputs }) => inputs.map((slot) => ({ setting, slot }))),
-    ...bindings.flatMap(({ field, named, formula, sources }) =>
-      named && formula === undefined
-        ? sources[0].slots.map((slot) => ({ setting: `input.fields.${field}`, slot }))
-        : [],
-    ),
-    ...extras.flatMap((binding) =>
-      binding.sources[0].slots.map((slot) => ({ setting: settingOf(binding), slot })),
-    ),
+    ...[...bindings, ...extras]
+      .filter(({ named, formula }) => named && formula === undefined)
+      .flatMap((binding) => binding.sources[0].slots.map((slot) => ({ setting: settingOf(binding), slot }))),
     ...skips.flatMap(({ slots }) => (slots.length === 1 ? [{ setting: 'input.skip', slot: slots[0] }] : [])),
     ...key.flatMap((slot) => (typeof slot === 'number' ? [{ setting: 'dedup.key', slot }] : [])),
   ];

@@ -1,5 +1,5 @@
 import { FIELDS, MAX_EXTRA_FIELDS, SieveError, type ExtraField } from '@ticksieve/engine';
-import { MAPPABLE_NAMES, type InputSettings } from '../input-settings';
+import { entriesOf, MAPPABLE_NAMES, type InputSettings } from '../input-settings';
 
 /** A name that suits a CSV header, an Avro field and an expression alike. */
 const NAME = /^[A-Za-z]\w{0,63}$/;
@@ -19,7 +19,9 @@ function refuse(message: string): never {
 export function extraFieldsOf(inputs: readonly InputSettings[]): ExtraField[] {
   // Many readers of CSV and Avro ignore the letter case of a name.
   const fields = new Map<string, ExtraField>();
-  for (const [name, { type }] of inputs.flatMap(({ extra = {} }) => Object.entries(extra))) {
+  for (const [name, { type }] of inputs
+    .flatMap(entriesOf)
+    .flatMap(({ extra = {} }) => Object.entries(extra))) {
     const folded = name.toLowerCase();
     const known = fields.get(folded) ?? { name, type };
     if (!NAME.test(name))

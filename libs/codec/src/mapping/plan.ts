@@ -1,5 +1,11 @@
 import { SieveError, type ExtraField } from '@ticksieve/engine';
-import { TICK_FIELDS, type InputSettings, type TickField, type TimeUnit } from '../input-settings';
+import {
+  TICK_FIELDS,
+  type FieldSource,
+  type InputSettings,
+  type TickField,
+  type TimeUnit,
+} from '../input-settings';
 import { Transcoder } from '../text/encoding';
 import { Literal } from '../text/text-buffer';
 import { keyFieldOf, parseFieldName, TARGETS } from './fields';
@@ -53,7 +59,7 @@ export interface Plan {
   readonly neighbours: readonly Neighbours[];
   readonly bindings: readonly Binding[];
   readonly when: Formula | undefined;
-  /** Those of the bindings. */
+  /** Those of the bindings and the extras. */
   readonly formulas: readonly FieldFormula[];
   readonly skips: readonly SkipRule[];
   readonly extras: readonly Binding[];
@@ -105,7 +111,7 @@ function planOver(paths: string[], settings: InputSettings): Plan {
     paths,
     bindings,
     when,
-    formulas: bindings.flatMap(({ formula }) => formula ?? []),
+    formulas: [...bindings, ...extras].flatMap(({ formula }) => formula ?? []),
     skips,
     extras,
     key,
@@ -155,13 +161,10 @@ function bind(field: TickField, settings: InputSettings, slotOf: SlotOf): Bindin
   const spellings = Object.entries(values ?? {}).map(
     ([spelling, value]) => [spelling, literal(field, `values.${field}.${spelling}`, String(value))] as const,
   );
-  let sources: Source[];
+  let sources: readonly Source[];
   let formula: FieldFormula | undefined;
-  if (typeof named?.value === 'object' && 'expr' in named.value) {
-    formula = fieldFormulaOf(`input.fields.${field}`, TARGETS[field].type, named.value.expr, slotOf);
-    sources = [{ slots: [formula.slot], unit: named.unit ?? unitOfResult(formula) }];
-  } else if (named !== undefined)
-    sources = [namedSource(field, [named.value as string | string[]].flat(), named.unit, slotOf)];
+  if (named !== undefined)
+    ({ sources, formula } = namedSource(`input.fields.${field}`, field, named.value, named.unit, slotOf));
   else if (constant !== undefined) sources = [{ slots: [], unit: constant.unit }];
   else if (field === 'total_qty' && (settings.fields?.qty ?? settings.constants?.qty) !== undefined)
     sources = [{ slots: [], unit: undefined }];
@@ -177,19 +180,34 @@ function bind(field: TickField, settings: InputSettings, slotOf: SlotOf): Bindin
 }
 
 function bindExtras({ extra = {} }: InputSettings, slotOf: SlotOf): Binding[] {
-  return Object.entries(extra).map(([name, { from = name, type }]) => ({
-    field: type === 'text' ? 'party' : 'price',
-    extra: { name, type },
-    sources: [{ slots: [slotOf(from)], unit: undefined }],
-    named: true,
-    constant: undefined,
-    spellings: undefined,
-  }));
+  return Object.entries(extra).map(([name, { from = name, type }]) => {
+    const field = type === 'text' ? 'party' : 'price';
+    const source = namedSource(`input.extra.${name}`, field, from, undefined, slotOf);
+    return {
+      field,
+      extra: { name, type },
+      ...source,
+      named: true,
+      constant: undefined,
+      spellings: undefined,
+    };
+  });
 }
 
-function namedSource(field: TickField, paths: string[], unit: TimeUnit | undefined, slotOf: SlotOf): Source {
-  if (paths.length === 0) refuse(`input.fields.${field} names no column.`);
-  return { slots: paths.map(slotOf), unit: unit ?? unitInName(paths[0]) };
+function namedSource(
+  setting: string,
+  field: TickField,
+  from: FieldSource,
+  unit: TimeUnit | undefined,
+  slotOf: SlotOf,
+): Pick<Binding, 'sources' | 'formula'> {
+  if (typeof from === 'object' && 'expr' in from) {
+    const formula = fieldFormulaOf(setting, TARGETS[field].type, from.expr, slotOf);
+    return { formula, sources: [{ slots: [formula.slot], unit: unit ?? unitOfResult(formula) }] };
+  }
+  const paths = [from].flat();
+  if (paths.length === 0) refuse(`${setting} names no column.`);
+  return { sources: [{ slots: paths.map(slotOf), unit: unit ?? unitInName(paths[0]) }] };
 }
 
 function unitInName(path: string): TimeUnit | undefined {

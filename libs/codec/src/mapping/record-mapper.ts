@@ -104,9 +104,9 @@ export class RecordMapper {
     this.cells.select(index, list);
   }
 
-  #longSharedValue({ bindings, paths }: Plan): Fault | undefined {
+  #longSharedValue({ bindings, extras, paths }: Plan): Fault | undefined {
     const { type, length } = this.cells;
-    for (const { sources } of bindings)
+    for (const { sources } of extras.length === 0 ? bindings : [...bindings, ...extras])
       for (const { slots } of sources)
         for (const slot of slots) {
           if ((type[slot] !== Cell.Text && type[slot] !== Cell.OwnText) || length[slot] <= MOST_SHARED_BYTES)

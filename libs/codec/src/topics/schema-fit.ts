@@ -47,7 +47,12 @@ function namedIn({ bindings }: Plan): TickField[] {
 }
 
 function neededOf(root: RecordType, plan: Plan): KeyPart[] {
-  return [...namedIn(plan), ...(plan.when?.inputs ?? []), ...identityOf(root, plan)];
+  return [
+    ...namedIn(plan),
+    ...plan.extras.flatMap(columnsOf),
+    ...(plan.when?.inputs ?? []),
+    ...identityOf(root, plan),
+  ];
 }
 
 function fitAmong(
