@@ -1,3 +1,4 @@
+export { formatOf as schemaFormatOf } from './formats/schema-formats';
 export { latestRecordName } from './topics/record-name';
 export { Registry, subjectOf, type RegistrySettings, type StoredSchema } from './registry/registry';
 export {
@@ -12,7 +13,7 @@ export { openKeyedFile, type KeyedFile } from './files/keyed-file';
 export type { FileOptions } from './files/open-source';
 export { sampleFile, type FileSample } from './files/sample-file';
 export { openTickFile, type TickFile } from './files/tick-file';
-export { SchemaIdReader } from './registry/schema-id';
+export { SchemaIdReader, type SchemaId } from './registry/schema-id';
 export * from './input-settings';
 export { copyTick } from '@ticksieve/engine';
 export { extraFieldsOf, underOwnNames } from './mapping/extra-fields';

@@ -68,8 +68,9 @@ export function entriesOf(input: InputSettings): InputSettings[] {
 }
 
 export type TopicFormat = 'avro' | 'json';
-/** `auto` tells the two apart record by record. */
-export type InputFormat = TopicFormat | 'auto';
+/** `auto` tells the others apart record by record. */
+export const INPUT_FORMATS = ['auto', 'avro', 'json', 'protobuf', 'json-schema'] as const;
+export type InputFormat = (typeof INPUT_FORMATS)[number];
 
 /** One topic, and how its records become ticks. */
 export interface TopicInput {

@@ -3,6 +3,8 @@ import type Avsc from 'avsc';
 import type RegistryApi from '@kafkajs/confluent-schema-registry/dist/api';
 import type * as Luxon from 'luxon';
 import type * as Papa from 'papaparse';
+import type * as Protobuf from 'protobufjs';
+import type * as Descriptors from 'protobufjs/ext/descriptor';
 
 // Each is loaded at its first use, so that a process pays in memory only for the formats it meets.
 const load = createRequire(import.meta.url);
@@ -10,6 +12,8 @@ const load = createRequire(import.meta.url);
 export const avsc = (): typeof Avsc => load('avsc');
 export const luxon = (): typeof Luxon => load('luxon');
 export const papaparse = (): typeof Papa => load('papaparse');
+export const protobufjs = (): typeof Protobuf => load('protobufjs');
+export const protobufDescriptors = (): typeof Descriptors => load('protobufjs/ext/descriptor');
 
 /**
  * The registry package's HTTP client. The class around it changes a subject's compatibility when it

@@ -7,6 +7,9 @@ import { uniqueName } from '@ticksieve/testkit';
 import type { Session } from '../suite';
 import { expiringWorkload, PARTITIONS, type IdKind } from '../workload';
 import { openLab } from './lab';
+import { createProtobufEncoder } from './protobuf-encoder';
+
+export type FeedFormat = 'avro' | 'json' | 'protobuf';
 
 const PENDING_BYTES = 8 << 20;
 
@@ -26,11 +29,14 @@ export class Feed {
     this.#encoder = encoder;
   }
 
-  static async open(session: Session, format: 'avro' | 'json' = 'avro'): Promise<Feed> {
+  static async open(session: Session, format: FeedFormat = 'avro'): Promise<Feed> {
     const { log, registry } = await session.shared(openLab);
     const topic = uniqueName('input');
     await log.createTopic(topic, PARTITIONS, {});
-    const encoder = await createTickEncoder({ format, topic, registry, marked: false });
+    const encoder =
+      format === 'protobuf'
+        ? await createProtobufEncoder(registry, topic)
+        : await createTickEncoder({ format, topic, registry, marked: false });
     const publisher = await log.openPublisher();
     session.defer(() => publisher.close());
     return new Feed(topic, publisher, encoder);
@@ -106,7 +112,7 @@ export interface Backlog {
 export async function loadBacklog(
   session: Session,
   stream: Partial<StreamOptions>,
-  format?: 'json',
+  format?: FeedFormat,
 ): Promise<Backlog> {
   const feed = await Feed.open(session, format);
   const generator = new TickGenerator(stream);

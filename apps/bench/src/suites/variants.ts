@@ -1,6 +1,6 @@
 import type { StreamOptions } from '@ticksieve/generator';
 import { drain, type DrainFigures } from '../kafka/drain';
-import { loadBacklog, type Backlog } from '../kafka/feed';
+import { loadBacklog, type Backlog, type FeedFormat } from '../kafka/feed';
 import { warmBrokerOn } from '../kafka/floor';
 import { endOffsets, openLab } from '../kafka/lab';
 import { BOTH_CORES, ticksieve, type Variant } from '../kafka/ticksieve';
@@ -24,7 +24,7 @@ const OTHER_FEATURES = [
 
 type Loader = (session: Session) => Promise<Backlog>;
 
-function loader(changes: (ticks: number) => Partial<StreamOptions>, format?: 'json'): Loader {
+function loader(changes: (ticks: number) => Partial<StreamOptions>, format?: FeedFormat): Loader {
   return (session) => {
     const ticks = session.ticks ?? session.sized(2_400_000, 20_000);
     return loadBacklog(session, { ...expiringWorkload('random', ticks), ...changes(ticks) }, format);
@@ -45,6 +45,12 @@ export interface VariantCase {
 export const VARIANTS: readonly VariantCase[] = [
   { name: 'the workload' },
   { name: 'JSON input', backlog: loader(() => ({}), 'json'), config: { input: { format: 'json' } } },
+  {
+    name: 'Protobuf input',
+    backlog: loader(() => ({}), 'protobuf'),
+    config: { input: { format: 'protobuf' } },
+    alone: true,
+  },
   { name: 'JSON output', config: { output: { format: 'json' } } },
   { name: '40% quotes, 1% amendments', backlog: loader(() => ({ quoteShare: 0.4, amendmentShare: 0.01 })) },
   {

@@ -1,4 +1,4 @@
-import { SchemaIdReader } from '@ticksieve/codec';
+import { schemaFormatOf, SchemaIdReader, subjectOf, type Registry, type SchemaId } from '@ticksieve/codec';
 import { SieveError } from '@ticksieve/engine';
 import {
   Scope,
@@ -12,6 +12,8 @@ import {
 import type { Finding } from './finding';
 
 const MOST_EXAMPLES = 3;
+const MOST_SCHEMAS = 20;
+const UNKNOWN = 'an unknown format';
 
 const FITS: Readonly<Record<Route, string>> = {
   murmur2: 'they fit murmur2',
@@ -21,25 +23,43 @@ const FITS: Readonly<Record<Route, string>> = {
 };
 
 /** Reads a sample of each input topic as `run` would. */
-export async function checkSample(start: Start): Promise<Finding[]> {
+export async function checkSample(start: Start, registry: Registry): Promise<Finding[]> {
   const { settings, ports, topology } = start;
-  const formats = new Map(topology.inputs.map(({ name }) => [name, new Set<string>()]));
+  const seen = new Map(
+    topology.inputs.map(({ name }) => [name, { plain: new Set<string>(), ids: new Set<SchemaId>() }]),
+  );
   const ids = new SchemaIdReader();
   const noteFormats = (topic: string, records: RecordColumns): void => {
-    for (let row = 0; row < records.count; row++)
-      formats.get(topic)?.add(ids.idOf(records, row) === undefined ? plainFormat(records, row) : 'Avro');
+    for (let row = 0; row < records.count; row++) {
+      const id = ids.idOf(records, row);
+      if (id === undefined) seen.get(topic)?.plain.add(plainFormat(records, row));
+      else seen.get(topic)?.ids.add(id);
+    }
+  };
+  const describe = async (survey: TopicSurvey): Promise<Finding[]> => {
+    const { plain = [], ids: named = [] } = seen.get(survey.topic) ?? {};
+    const others = [...named].slice(0, MOST_SCHEMAS).map((id) => schemaFormat(registry, survey.topic, id));
+    return describeTopic(survey, [...new Set([...plain, ...(await Promise.all(others))])].sort());
   };
   try {
     const surveys = await surveyInput(new Scope(ports.host), ports, settings, topology.inputs, noteFormats);
     return [
-      ...surveys.flatMap((survey) => describeTopic(survey, [...(formats.get(survey.topic) ?? [])].sort())),
+      ...(await Promise.all(surveys.map(describe))).flat(),
       { level: 'ok', text: describeRouting(settings) },
     ];
   } catch (error) {
     if (!(error instanceof SieveError)) throw error;
     // The decoder asks the registry a few times before it gives a schema up.
-    return error.code === 'schema_awaited' ? checkSample(start) : [{ level: 'problem', text: error.message }];
+    return error.code === 'schema_awaited'
+      ? checkSample(start, registry)
+      : [{ level: 'problem', text: error.message }];
   }
+}
+
+/** An input that is read as JSON may have no registry. */
+async function schemaFormat(registry: Registry, topic: string, id: SchemaId): Promise<string> {
+  const stored = await registry.schema(id, subjectOf(topic)).catch(() => undefined);
+  return (stored && schemaFormatOf(stored)?.name) ?? UNKNOWN;
 }
 
 function plainFormat({ bytes, valueAt, valueLength }: RecordColumns, row: number): string {
@@ -48,7 +68,7 @@ function plainFormat({ bytes, valueAt, valueLength }: RecordColumns, row: number
     bytes.byteOffset + valueAt[row],
     Math.min(Math.max(valueLength[row], 0), 64),
   );
-  return /^\s*[[{]/.test(start.toString()) ? 'JSON' : 'an unknown format';
+  return /^\s*[[{]/.test(start.toString()) ? 'JSON' : UNKNOWN;
 }
 
 function describeTopic(survey: TopicSurvey, formats: readonly string[]): Finding[] {

@@ -11,6 +11,7 @@ import {
 import type { Config } from '../config';
 import { NODE_HOST } from '../run/node-host';
 import { codecPorts, runtimeSettings } from '../run/wiring';
+import { registryOf } from '../topics/connect';
 import type { Finding } from './finding';
 import { checkSample } from './sample';
 import { checkState } from './state';
@@ -37,6 +38,7 @@ export async function checkTopics(log: Log, config: Config): Promise<Finding[]> 
   }));
   if (!planned.has(topology.state.name) && !planned.has(topology.source.name))
     topics.push(await checkState(start));
-  if (topics.every(({ level }) => level !== 'problem')) topics.push(...(await checkSample(start)));
+  if (topics.every(({ level }) => level !== 'problem'))
+    topics.push(...(await checkSample(start, registryOf(config))));
   return [...topics, ...sizeWarnings(topology).map((text): Finding => ({ level: 'note', text }))];
 }

@@ -1,4 +1,4 @@
-import { MAPPABLE_NAMES, MOST_INPUTS, TIME_UNITS } from '@ticksieve/codec';
+import { INPUT_FORMATS, MAPPABLE_NAMES, MOST_INPUTS, TIME_UNITS } from '@ticksieve/codec';
 import { z } from 'zod';
 import { alertSchema, featureSchema, LONGEST_DURATION } from './feature-schema';
 import {
@@ -26,7 +26,6 @@ const fieldSource = z
   .transform((source) => (typeof source === 'string' ? [source] : source));
 
 const kafkaName = matching(/^[\w.-]{1,200}$/, 'letters, digits, ".", "_" and "-"');
-const format = choice(['auto', 'avro', 'json']).prefault('auto');
 // No message quotes a URL, since it may hold a password.
 const httpUrl = z.url({ protocol: /^https?$/, error: 'must be a URL that starts with http:// or https://' });
 
@@ -118,7 +117,9 @@ const topics = z
   });
 
 const input = z.strictObject({
-  format: format.describe('Of the input topic. auto reads JSON and Avro. Files go by their extension.'),
+  format: choice(INPUT_FORMATS)
+    .prefault('auto')
+    .describe('Of the input topic. auto reads them all. Files go by their extension.'),
   partitioner: choice(['auto', 'murmur2', 'crc32'])
     .prefault('auto')
     .describe('How producers place a symbol. auto finds out from the records.'),
@@ -204,7 +205,9 @@ export const configSchema = z.strictObject({
   inputs: inputs.optional().describe('Several topics, each with the keys of input in which it differs.'),
   output: z
     .strictObject({
-      format: format.describe('auto is Avro where there is a registry, and otherwise JSON.'),
+      format: choice(['auto', 'avro', 'json'])
+        .prefault('auto')
+        .describe('auto is Avro where there is a registry, and otherwise JSON.'),
       clean: choice(['auto', 'tick'])
         .prefault('auto')
         .describe("tick writes standard ticks. auto keeps the input's bytes unless the inputs differ."),

@@ -1,4 +1,10 @@
-import { latestRecordName, SchemaIdReader, subjectOf, type TopicFormat } from '@ticksieve/codec';
+import {
+  latestRecordName,
+  schemaFormatOf,
+  SchemaIdReader,
+  subjectOf,
+  type TopicFormat,
+} from '@ticksieve/codec';
 import { SieveError } from '@ticksieve/engine';
 import type { Log } from '@ticksieve/runtime';
 import { isDeepStrictEqual } from 'node:util';
@@ -14,7 +20,7 @@ const LAST_OFFSETS = 64;
 
 /** True where the configuration alone says that there is a registry. */
 export function namesRegistry({ registry, inputs, output }: Config): boolean {
-  return registry.stated || [output, ...inputs].some(({ format }) => format === 'avro');
+  return registry.stated || [output, ...inputs].some(({ format }) => format !== 'auto' && format !== 'json');
 }
 
 /** True where `run` cannot do without the registry, whatever the topics hold. */
@@ -36,14 +42,26 @@ export async function outputFormat(log: ReadingLog, config: Config): Promise<Top
   return written ?? firstFormat(log, config);
 }
 
-/** Of the ticks that ticksieve itself writes to an input. */
+/** Of the ticks that ticksieve itself writes to an input. A subject of Protobuf or JSON Schema would refuse Avro. */
 export async function publishFormat(
   log: ReadingLog,
   config: Config,
-  { format }: Input,
+  { format, topic }: Input,
 ): Promise<TopicFormat> {
-  if (format !== 'auto') return format;
-  return namesRegistry(config) ? 'avro' : firstFormat(log, config);
+  if (format !== 'auto') return format === 'avro' ? 'avro' : 'json';
+  const usual = namesRegistry(config) ? 'avro' : await firstFormat(log, config);
+  return usual === 'avro' && (await holdsOtherSchemas(config, topic)) ? 'json' : usual;
+}
+
+/** A registry that does not answer is met again, and reported, when the tick's schema is registered. */
+async function holdsOtherSchemas(config: Config, topic: string): Promise<boolean> {
+  try {
+    const latest = await registryOf(config).latest(subjectOf(topic));
+    return latest !== undefined && schemaFormatOf(latest)?.setting !== 'avro';
+  } catch (error) {
+    if (error instanceof SieveError) return false;
+    throw error;
+  }
 }
 
 /** True where the configuration alone makes clean records standard ticks. */

@@ -1,4 +1,5 @@
 import type { RecordColumns } from '@ticksieve/runtime';
+import type { InputFormat } from '../input-settings';
 import type { Plan } from '../mapping/plan';
 import type { ReferencedSchema } from '../registry/registry';
 import type { SchemaId } from '../registry/schema-id';
@@ -8,6 +9,8 @@ import type { ValueReader } from '../topics/value-readers';
 export interface SchemaFormat {
   /** As messages name it. */
   readonly name: string;
+  /** As `input.format` names it. */
+  readonly setting: InputFormat;
   /** Throws for a schema that cannot be read. Each reference comes after those that it needs. */
   parse(schema: string, references: readonly ReferencedSchema[]): Schema;
 }

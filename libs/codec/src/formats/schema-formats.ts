@@ -1,9 +1,17 @@
 import type { ReferencedSchema, Registry, StoredSchema } from '../registry/registry';
 import { AVRO } from './avro/avro-format';
+import { JSON_SCHEMA } from './json-schema/json-schema-format';
+import { PROTOBUF } from './protobuf/protobuf-format';
 import type { Schema, SchemaFormat } from './schema-format';
 
+const MAX_SCHEMA_BYTES = 1 << 20;
+
 /** By the registry's `schemaType`. */
-const FORMATS = new Map<string, SchemaFormat>([['AVRO', AVRO]]);
+const FORMATS = new Map<string, SchemaFormat>([
+  ['AVRO', AVRO],
+  ['PROTOBUF', PROTOBUF],
+  ['JSON', JSON_SCHEMA],
+]);
 
 export function formatOf({ schemaType = 'AVRO' }: StoredSchema): SchemaFormat | undefined {
   return FORMATS.get(schemaType);
@@ -15,6 +23,8 @@ export function parseStored(stored: StoredSchema, references: readonly Reference
   if (format === undefined)
     throw new Error(`is of the type ${stored.schemaType?.slice(0, 40)}, which is not read`);
   try {
+    if ([stored, ...references].some(({ schema }) => schema.length > MAX_SCHEMA_BYTES))
+      throw new Error('it is larger than 1 MiB');
     return format.parse(stored.schema, references);
   } catch (error) {
     throw new Error(cannotBeRead(stored, error), { cause: error });

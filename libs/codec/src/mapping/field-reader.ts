@@ -14,7 +14,16 @@ export interface TimeType {
 }
 
 /** What a header or a schema says about each slot. Undefined means that there is no such column. */
-export type Layout = readonly ({ readonly time?: TimeType } | undefined)[];
+export type Layout = readonly (Column | undefined)[];
+
+export interface Column {
+  readonly time?: TimeType;
+  /** True where the format writes a zero and no value alike, as proto3 does. */
+  readonly zeroMayBeUnset?: boolean;
+}
+
+/** A zero in one of these would make all such ticks one, date them in 1970, or quote a side that is empty. */
+const ABSENT_AT_ZERO: readonly string[] = ['event_id', 'seq', 'event_time', 'arrival_time', 'bid', 'ask'];
 
 export interface BoundSource extends TimeSource {
   readonly slots: readonly number[];
@@ -39,6 +48,8 @@ export class FieldReader {
   readonly onlySlot: number;
   /** True for a `total_qty` that is found by its own name. It counts only in a trade that has no `qty`. */
   readonly yieldsToQty: boolean;
+  /** The slots in which the number 0 is no value. */
+  readonly #unsetAtZero: readonly number[] | undefined;
   #batch: TickBatch | undefined;
   #column: TextColumn | Float64Array | Uint8Array | undefined;
 
@@ -65,6 +76,13 @@ export class FieldReader {
     this.#plainSlots = plain ? Int32Array.from(this.sources, ({ slots }) => slots[0]) : undefined;
     this.onlySlot = this.#plainSlots?.length === 1 ? this.#plainSlots[0] : -1;
     this.source = this.sources[0] ?? all[0];
+    const zeros = this.sources.flatMap(({ slots }) => slots).filter((slot) => layout[slot]?.zeroMayBeUnset);
+    const zeroIsMidnight = this.target.type === 'time' && plan.times.date !== undefined;
+    if (zeros.length > 0 && ABSENT_AT_ZERO.includes(this.field) && !zeroIsMidnight) this.#unsetAtZero = zeros;
+  }
+
+  dropsZero(slot: number): boolean {
+    return this.#unsetAtZero?.includes(slot) ?? false;
   }
 
   /** False when no record of this layout can give the field a value. */
@@ -79,6 +97,13 @@ export class FieldReader {
       return undefined;
     const cells = this.#cells;
     if (cells.type[slot] === Cell.Compound) return this.#compoundFault();
+    if (
+      this.#unsetAtZero !== undefined &&
+      cells.type[slot] === Cell.Number &&
+      cells.number[slot] === 0 &&
+      this.dropsZero(slot)
+    )
+      return undefined;
     if (batch !== this.#batch) {
       this.#batch = batch;
       const { extra } = this.binding;

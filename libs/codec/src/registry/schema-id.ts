@@ -5,6 +5,7 @@ import { FRAME_BYTES, schemaIdOf } from '../formats/avro/avro-input';
 // A record names its schema in the header `__value_schema_id`, and else in a prefix of its value:
 //  | 0 | id, 4 bytes, big-endian |     in either place
 //  | 1 | GUID, 16 bytes          |     in the header
+// Protobuf's message indexes follow, in the same place.
 const HEADER = '__value_schema_id';
 const GUID_FRAME_BYTES = 17;
 
@@ -35,10 +36,21 @@ export class SchemaIdReader {
       const id = schemaIdOf(view, valueAt[row], valueLength[row]);
       return id !== undefined && id >= 0 ? id : undefined;
     }
-    if (header.valueLength === FRAME_BYTES) return String(view.getInt32(header.valueAt + 1));
+    if (bytes[header.valueAt] === 0) return String(view.getInt32(header.valueAt + 1));
     return Buffer.from(bytes.buffer, bytes.byteOffset + header.valueAt + 1, GUID_FRAME_BYTES - 1)
       .toString('hex')
       .replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+  }
+
+  /** What follows the id of a record that has one, up to the end of the header or the value. */
+  afterId(records: RecordColumns, row: number): { at: number; end: number; inHeader: boolean } {
+    const header = this.#headerOf(records, row);
+    const start = header?.valueAt ?? records.valueAt[row];
+    return {
+      at: start + (records.bytes[start] === 0 ? FRAME_BYTES : GUID_FRAME_BYTES),
+      end: start + (header?.valueLength ?? records.valueLength[row]),
+      inHeader: header !== undefined,
+    };
   }
 
   /** True for a value that does not even begin like the wire format, and has no header that names a schema. */
@@ -83,7 +95,7 @@ export class SchemaIdReader {
     if (header === undefined || !header.find(records, row) || records.valueLength[row] <= 0) return undefined;
     const { valueAt, valueLength } = header;
     const magic = records.bytes[valueAt];
-    const isId = magic === 0 && valueLength === FRAME_BYTES && records.bytes[valueAt + 1] < 0x80;
-    return isId || (magic === 1 && valueLength === GUID_FRAME_BYTES) ? header : undefined;
+    const isId = magic === 0 && valueLength >= FRAME_BYTES && records.bytes[valueAt + 1] < 0x80;
+    return isId || (magic === 1 && valueLength >= GUID_FRAME_BYTES) ? header : undefined;
   }
 }

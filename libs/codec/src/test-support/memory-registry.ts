@@ -5,6 +5,8 @@ import { Registry, type StoredSchema } from '../registry/registry';
 export class MemoryRegistry extends Registry {
   readonly schemas: string[] = [];
   readonly subjects: Record<string, number[]> = {};
+  /** Of all its schemas. */
+  schemaType: string | undefined;
   failure: Error | undefined;
 
   constructor(schemaWaitMs = 0) {
@@ -14,12 +16,12 @@ export class MemoryRegistry extends Registry {
   override async schema(id: number | string): Promise<StoredSchema | undefined> {
     if (this.failure) throw this.failure;
     const schema = this.schemas[Number(id) - 1];
-    return schema === undefined ? undefined : { schema };
+    return schema === undefined ? undefined : { schema, schemaType: this.schemaType };
   }
 
   /** Every schema counts as a version of every subject. */
   override async versions() {
-    return this.schemas.map((schema, at) => ({ schema, id: at + 1 }));
+    return this.schemas.map((schema, at) => ({ schema, id: at + 1, schemaType: this.schemaType }));
   }
 
   override async latest() {

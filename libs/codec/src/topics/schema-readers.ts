@@ -13,6 +13,7 @@ import { AVRO } from '../formats/avro/avro-format';
 import { checkAsFirstRelease } from '../formats/avro/schema-tree';
 import type { RecordType, Schema } from '../formats/schema-format';
 import { cannotBeRead, formatOf, parseStored } from '../formats/schema-formats';
+import type { InputFormat } from '../input-settings';
 import { missingColumns } from '../mapping/missing-columns';
 import { schemaFitter, type Fit } from './schema-fit';
 import {
@@ -39,6 +40,8 @@ interface Entry extends Partial<Schema> {
 export interface SchemaReadersOptions {
   /** The input topic, also where the records come from its repartition topic. */
   readonly topic: string;
+  /** Under any but `auto`, the feed's records of another format are invalid. */
+  readonly format: InputFormat;
   /** The topic whose subject gets the input's schemas. */
   readonly cleanTopic?: string;
   readonly warn?: (message: string) => void;
@@ -75,7 +78,7 @@ export class SchemaReaders implements ValueReaders {
     readonly plans: Plans,
     readonly registry: Registry,
     readonly options: SchemaReadersOptions,
-    /** Takes the records that name no schema. Without it they are invalid. */
+    /** Takes the records that name no schema: under `auto` all of them, and otherwise published ticks. */
     readonly plain?: ValueReaders,
   ) {
     this.#ids = new SchemaIdReader(!options.asFirstRelease);
@@ -101,7 +104,9 @@ export class SchemaReaders implements ValueReaders {
   }
 
   readerFor(records: RecordColumns, row: number, marked: boolean): ValueReader | Unreadable {
-    if (this.plain && this.#ids.isPlain(records, row)) return this.plain.readerFor(records, row, marked);
+    const takesPlain = marked || this.options.format === 'auto';
+    if (this.plain && takesPlain && this.#ids.isPlain(records, row))
+      return this.plain.readerFor(records, row, marked);
     const id = this.#ids.idOf(records, row);
     if (id === undefined) return records.bytes[records.valueAt[row]] === 0x7b ? LOOKS_LIKE_JSON : NOT_FRAMED;
     const entry = this.#entries.get(id);
@@ -166,7 +171,8 @@ export class SchemaReaders implements ValueReaders {
         : unknownSchema(id);
     this.registry.waits.cancel(id);
     const entry = await this.#compile(id, stored, references);
-    if (entry.types?.some((type) => Object.values(entry.readersOf(type)).some(givesTicks)))
+    const isRead = otherFormat(stored, this.options.format) === undefined || formatOf(stored) === AVRO;
+    if (isRead && entry.types?.some((type) => Object.values(entry.readersOf(type)).some(givesTicks)))
       await this.#registerForClean(id, stored);
     return entry;
   }
@@ -216,7 +222,9 @@ export class SchemaReaders implements ValueReaders {
     };
     try {
       return {
-        feed: root.reader(id, this.plans.feed, lack === undefined ? undefined : halt),
+        feed:
+          otherFormat(stored, this.options.format) ??
+          root.reader(id, this.plans.feed, lack === undefined ? undefined : halt),
         marked: written.reader(id, this.plans.marked),
       };
     } catch (error) {
@@ -246,6 +254,15 @@ export class SchemaReaders implements ValueReaders {
       );
     }
   }
+}
+
+function otherFormat(stored: StoredSchema, wanted: InputFormat): Unreadable | undefined {
+  const format = formatOf(stored);
+  if (format === undefined || wanted === 'auto' || wanted === format.setting) return undefined;
+  return {
+    detail: `the record is ${format.name}`,
+    advice: `Set input.format to ${format.setting}, or to auto.`,
+  };
 }
 
 function both(fault: Unreadable): Readers {

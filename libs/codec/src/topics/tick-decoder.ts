@@ -59,11 +59,11 @@ function inputDecoder(
 ): InputDecoder {
   const all = [options, ...(options.moreInputs ?? [])].map((each) => each.input);
   const plans = plansFor(input, extraFieldsOf(all));
-  const plain = format === 'auto' ? jsonReaders(plans) : undefined;
+  const plain = format === 'avro' ? undefined : jsonReaders(plans);
   const readers =
     format === 'json'
       ? jsonReaders(plans)
-      : new SchemaReaders(plans, requireRegistry(options.registry), { ...options, topic }, plain);
+      : new SchemaReaders(plans, requireRegistry(options.registry), { ...options, topic, format }, plain);
   return new InputDecoder(topic, readers, new MarkerReader(marker, keyNeedsColumns(input)));
 }
 

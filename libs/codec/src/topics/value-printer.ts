@@ -1,13 +1,10 @@
-import { isUtf8 } from 'node:buffer';
-import { decodeText, viewOf } from '@ticksieve/engine';
 import type { RecordColumns } from '@ticksieve/runtime';
 import { ownType } from '../formats/avro/own-types';
 import { requireRegistry, subjectOf, type Registry } from '../registry/registry';
 import { prefixBytesOf, SchemaIdReader, type SchemaId } from '../registry/schema-id';
 import { formatOf, parseIfReadable } from '../formats/schema-formats';
 import { AVRO } from '../formats/avro/avro-format';
-import { JsonScanner } from '../formats/json/json-scanner';
-import { Cells } from '../mapping/cells';
+import { jsonLine } from '../formats/json/json-text';
 import { rejectedJson } from './rejected-record';
 
 export interface ValuePrinter {
@@ -30,28 +27,20 @@ const undecoded = (value: Uint8Array): string =>
 export function createValuePrinter(registry?: Registry, topic?: string): ValuePrinter {
   const printers = new Map<SchemaId, Print>();
   const ids = new SchemaIdReader();
-  const scanner = new JsonScanner([], new Cells(0));
   return {
     async print(records, row) {
       const { bytes, valueAt, valueLength } = records;
       if (valueLength[row] < 0) return 'null';
       const value = bytes.subarray(valueAt[row], valueAt[row] + valueLength[row]);
-      const view = viewOf(value);
       const id = ids.idOf(records, row);
-      if (id === undefined) {
-        const isJson = isUtf8(value) && scanner.scan(value, view, 0, value.length) === undefined;
-        // In JSON a raw line end can only be white space.
-        return isJson
-          ? decodeText(value)
-              .replace(/[\r\n]/g, ' ')
-              .trim()
-          : undecoded(value);
-      }
-      const print = printers.get(id) ?? (await schemaPrinter(requireRegistry(registry), id, topic));
+      const print =
+        id === undefined
+          ? jsonLine
+          : (printers.get(id) ?? (await schemaPrinter(requireRegistry(registry), id, topic)));
       if (print === undefined) return undecoded(value);
-      if (printers.size < MAX_SCHEMAS) printers.set(id, print);
+      if (id !== undefined && printers.size < MAX_SCHEMAS) printers.set(id, print);
       try {
-        return print(value.subarray(prefixBytesOf(id)), records, row);
+        return print(value.subarray(id === undefined ? 0 : prefixBytesOf(id)), records, row);
       } catch {
         return undecoded(value);
       }

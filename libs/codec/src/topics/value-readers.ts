@@ -8,6 +8,7 @@ import type { AvroNode } from '../formats/avro/schema-tree';
 import { JsonScanner } from '../formats/json/json-scanner';
 import { Cells } from '../mapping/cells';
 import type { Fault } from '../mapping/fault';
+import type { Layout } from '../mapping/field-reader';
 import type { Plan } from '../mapping/plan';
 import { RowMapper } from '../mapping/row-mapper';
 
@@ -44,10 +45,14 @@ export interface Plans {
   readonly marked: Plan;
 }
 
-const LOOKS_LIKE_AVRO: Fault = {
-  detail: 'the record is not JSON, and starts like Avro',
-  advice: 'Set input.format to avro, or to auto.',
+const NAMES_A_SCHEMA: Fault = {
+  detail: "the record is not plain JSON, and starts like the registry's wire format",
+  advice: 'Set input.format to avro, protobuf or json-schema, or to auto.',
 };
+
+export function mapperFor(plan: Plan, layout: Layout): RowMapper {
+  return new RowMapper(plan, layout, new Cells(plan.paths.length));
+}
 
 export class AvroReader implements ValueReader {
   readonly mapper: RowMapper;
@@ -60,7 +65,7 @@ export class AvroReader implements ValueReader {
     plan: Plan,
     readonly halt?: () => Error,
   ) {
-    this.mapper = new RowMapper(plan, layoutOf(root, plan.paths), new Cells(plan.paths.length));
+    this.mapper = mapperFor(plan, layoutOf(root, plan.paths));
     this.read = compileReader(root, this.mapper, prefixBytesOf(id));
     this.damage = {
       detail: `the record does not fit its Avro schema, id ${id}: it is cut short, damaged or nested too deeply`,
@@ -68,17 +73,22 @@ export class AvroReader implements ValueReader {
   }
 }
 
-class JsonReader implements ValueReader {
+export class JsonReader implements ValueReader {
   readonly mapper: RowMapper;
-  damage = LOOKS_LIKE_AVRO;
+  damage = NAMES_A_SCHEMA;
   readonly #scanner: JsonScanner;
   readonly #transcoder: Plan['transcoder'];
 
-  constructor(plan: Plan) {
-    this.mapper = new RowMapper(
+  /** Records that name a JSON Schema may have a prefix, and their schema may rule paths out. */
+  constructor(
+    plan: Plan,
+    readonly prefixBytes = 0,
+    has?: (path: string) => boolean,
+    readonly halt?: () => Error,
+  ) {
+    this.mapper = mapperFor(
       plan,
-      plan.paths.map(() => ({})),
-      new Cells(plan.paths.length),
+      plan.paths.map((path) => (has?.(path) === false ? undefined : {})),
     );
     this.#scanner = new JsonScanner(plan.paths, this.mapper.cells);
     this.#transcoder = plan.transcoder;
@@ -94,7 +104,7 @@ class JsonReader implements ValueReader {
   ) => {
     for (let row = from; row < to; row++) {
       const at = valueAt[row];
-      const damage = this.#scan(bytes, view, at, at + valueLength[row]);
+      const damage = this.#scan(bytes, view, at + this.prefixBytes, at + valueLength[row]);
       if (damage !== undefined) {
         this.damage = damage;
         return row;
@@ -107,8 +117,8 @@ class JsonReader implements ValueReader {
   #scan(bytes: Uint8Array, view: DataView, at: number, end: number): Fault | undefined {
     const text = this.#transcoder?.last(bytes.subarray(at, end));
     if (text !== undefined) return this.#scanner.scan(text, viewOf(text), 0, text.length);
-    const isAvro = schemaIdOf(view, at, end - at) !== undefined;
-    return isAvro ? LOOKS_LIKE_AVRO : this.#scanner.scan(bytes, view, at, end);
+    const isFramed = schemaIdOf(view, at, end - at) !== undefined;
+    return isFramed ? NAMES_A_SCHEMA : this.#scanner.scan(bytes, view, at, end);
   }
 }
 

@@ -9,6 +9,7 @@ import { parseSchema, type AvroNode } from './schema-tree';
 
 export const AVRO: SchemaFormat = {
   name: 'Avro',
+  setting: 'avro',
   parse(schema, references) {
     const texts = references.map((reference) => reference.schema);
     return { types: [new AvroType(parseSchema(schema, texts))] };

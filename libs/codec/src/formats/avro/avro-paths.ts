@@ -8,7 +8,7 @@ export interface Wanted {
   readonly names: readonly string[];
 }
 
-const MOST_LISTED_PATHS = 500;
+export const MOST_LISTED_PATHS = 500;
 const TIME_TYPE = /^(local-)?timestamp-(millis|micros|nanos)$/;
 const UNITS = { millis: 'ms', micros: 'us', nanos: 'ns' } as const;
 

@@ -260,7 +260,7 @@ export function isCalendar(logical: string | undefined): logical is string {
 }
 
 /** True when the field reader would only copy, or scale by a whole factor, every value of this type. */
-function needsNoMapping(node: AvroNode, { target, times, sources: [source] }: FieldReader): boolean {
+export function needsNoMapping(node: AvroNode, { target, times, sources: [source] }: FieldReader): boolean {
   switch (node.type) {
     case 'null':
       return true;

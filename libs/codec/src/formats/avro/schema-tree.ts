@@ -2,8 +2,6 @@ import type { Schema, Type, types } from 'avsc';
 import { avsc } from '../../libraries';
 import { unescapeNames, withEscapedNames } from './schema-names';
 
-export const MAX_SCHEMA_BYTES = 1 << 20;
-
 interface Annotation {
   readonly logicalType?: string;
   readonly scale?: unknown;
@@ -48,7 +46,6 @@ export function isEmpty(node: AvroNode): boolean {
 /** Has avsc parse and check a schema. `references` define the names that it uses, and come in the order needed. */
 export function parseSchema(schema: string, references: readonly string[] = []): AvroNode {
   const texts = [...references, schema];
-  if (texts.some((text) => text.length > MAX_SCHEMA_BYTES)) throw new Error('it is larger than 1 MiB');
   const annotations = new Map<Type, Annotation>();
   const entered = new Set<unknown>();
   const options = {
