@@ -124,5 +124,7 @@ export function describeColumns(source: RecordSource): string {
 function describeBrokenText({ lines: { brokenLine, source } }: RecordSource): string[] {
   if (brokenLine === undefined) return [];
   const encoding = source.transcoder?.encoding ?? 'UTF-8';
-  return [`Line ${brokenLine} of ${source.name} is not ${encoding} text. ${ENCODING_ADVICE}`];
+  return [
+    `Line ${brokenLine} of ${source.name} is not ${encoding} text. ${ENCODING_ADVICE} For init and dedup, that is --encoding.`,
+  ];
 }

@@ -34,7 +34,9 @@ export function refuseOtherBytes(name: string, first: Buffer, encoding: string |
   const marked = { '\xff\xfe': 'utf-16le', '\xfe\xff': 'utf-16be' }[start.slice(0, 2)];
   if (encoding === undefined) {
     if (marked !== undefined || start.slice(0, 8).includes('\0'))
-      refuse(`is not UTF-8 text. Set input.encoding${marked ? ` to ${marked}` : ''}, or save it in UTF-8.`);
+      refuse(
+        `is not UTF-8 text. Set input.encoding${marked ? ` to ${marked}` : ''}. For init and dedup, that is --encoding.`,
+      );
     return;
   }
   const actual = start.startsWith('\xef\xbb\xbf') ? 'utf-8' : (marked ?? encoding);

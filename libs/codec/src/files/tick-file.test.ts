@@ -202,6 +202,11 @@ test('bytes that are not UTF-8 and times in 1970 are warned of, though they reje
   ]);
 });
 
+test('a column may be named in words, unless another is closer', async () => {
+  const rows = await read('Symbol,Event Time ms,Event-Id,price,qty,Bid Qty,BID_QTY\nA,1,x,1,1,2,3');
+  expect(rows[0]).toMatchObject({ event_time_us: 1000, event_id: 'x', bid_qty: 3 });
+});
+
 test('a path that no JSON record has is warned of', async () => {
   const { warnings } = await read(JSONL, { fields: { side: 'sdie', qty: 'qty' } }, 'a.jsonl');
   expect(warnings).toEqual([expect.stringMatching(/input\.fields\.side names "sdie"/)]);

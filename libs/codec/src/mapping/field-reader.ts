@@ -1,10 +1,11 @@
-import { DecimalReader, Kind, type TextColumn, type TickBatch } from '@ticksieve/engine';
+import { viewOf, DecimalReader, Kind, type TextColumn, type TickBatch } from '@ticksieve/engine';
 import type { TickField, TimeUnit } from '../input-settings';
 import { Cell, type Cells } from './cells';
 import { quoted, type Fault } from './fault';
 import { TARGETS, UNIT_SHIFTS, type Target, type Vocabulary } from './fields';
 import { settingOf, type Binding, type Plan } from './plan';
 import { TimeReader, type TimeSource } from './time-reader';
+import { plainNumber } from './typed-number';
 
 /** What a schema says about the numbers in one column. */
 export interface TimeType {
@@ -183,11 +184,11 @@ export class FieldReader {
     }
     const at = cells.at[slot];
     if (decimals.read(cells.textOf(slot), at, at + cells.length[slot], column, row)) return undefined;
-    if (this.#trim(slot))
-      return cells.type[cells.spare] === Cell.Absent ? undefined : this.#readNumber(cells.spare, column, row);
     const text = cells.stringOf(slot);
+    const plain = Buffer.from(plainNumber(text));
+    if (plain.length === 0 || decimals.read(viewOf(plain), 0, plain.length, column, row)) return undefined;
     const detail = `${this.binding.extra?.name ?? this.field} is not a number: ${quoted(text)}`;
-    if (!GROUPED.test(text)) return { detail };
+    if (!GROUPED.test(text.trim())) return { detail };
     return { detail, advice: 'Write numbers with a decimal point and no thousands separators.', weak: true };
   }
 
@@ -212,13 +213,5 @@ export class FieldReader {
       detail: `${this.binding.extra?.name ?? this.field} is an object or a list`,
       advice: `Name the value inside it by a dotted path in ${settingOf(this.binding)}.`,
     };
-  }
-
-  /** Where the text has white space around it, puts the rest in the spare slot. */
-  #trim(slot: number): boolean {
-    const text = this.#cells.stringOf(slot);
-    if (text.trim() === text) return false;
-    this.#cells.setString(this.#cells.spare, text.trim());
-    return true;
   }
 }

@@ -124,6 +124,17 @@ describe.each(Object.keys(FORMATS))('in %s', (format) => {
     expect(sparse.map((row) => row.dedup_key)).toEqual(['a\\|b|', undefined]);
   });
 
+  test('numbers are read as people type them', async () => {
+    const rows = await map(
+      ['−1.5', '(1.5)', '1.5-', '－１．５', ' -1.5 ', '(-1.5)', '1²'].map((price) => ({ price })),
+    );
+    expect(rows.map((row) => row.verdict ?? row.price)).toEqual([
+      ...Array(5).fill(-1.5),
+      'invalid',
+      'invalid',
+    ]);
+  });
+
   test('written times keep their microseconds', async () => {
     const times = {
       '2023-02-01T09:25:00.123456789Z': 123456,

@@ -17,8 +17,13 @@ interface Candidate {
   readonly cells: readonly string[];
 }
 
-export function foldName(name: string): string {
+export function foldCase(name: string): string {
   return name.trim().normalize().toLowerCase();
+}
+
+/** `Event Time` is `event_time`. */
+export function foldName(name: string): string {
+  return foldCase(name).replace(/[\s-]+/g, '_');
 }
 
 /**

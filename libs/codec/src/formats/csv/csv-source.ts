@@ -2,7 +2,7 @@ import { SieveError } from '@ticksieve/engine';
 import type { Cells } from '../../mapping/cells';
 import { quoted, type Fault } from '../../mapping/fault';
 import type { Layout } from '../../mapping/field-reader';
-import { foldName, type CsvShape } from './csv-header';
+import { foldCase, foldName, type CsvShape } from './csv-header';
 import { csvParser, isBlankCell, withoutLateQuotes, type ParsedCsv } from './csv-parser';
 import { usesDecimalComma, withDecimalPoint } from './decimal-comma';
 import { MAX_LINE_BYTES, type Lines } from '../../files/lines';
@@ -94,10 +94,10 @@ export class CsvSource implements RecordSource {
   }
 
   #find(path: string): number {
-    const exact = this.#columns.includes(path);
-    const found = [...this.#columns.keys()].filter((index) =>
-      exact ? this.#columns[index] === path : foldName(this.#columns[index]) === foldName(path),
+    const alike = [String, foldCase, foldName].map((fold) =>
+      [...this.#columns.keys()].filter((index) => fold(this.#columns[index]) === fold(path)),
     );
+    const found = alike.find((columns) => columns.length > 0) ?? [];
     if (found.length <= 1) return found[0] ?? -1;
     const message = `${this.lines.source.name} has ${found.length} columns named ${JSON.stringify(path)}. Rename all but one.`;
     throw new SieveError('usage', 'input_mapping', message);
