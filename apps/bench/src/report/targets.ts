@@ -35,6 +35,13 @@ function targets({
     ['Other feeds and settings, against the last release', otherVariants, 'timesTheOther', 'at least', 2],
     ['JSON output, against the last release', jsonOutput, 'timesTheOther', 'at least', 1.5],
     [
+      'Ticks a second with three expressions, against none',
+      cases(variants, /three expressions/),
+      'ofTheWorkload',
+      'at least',
+      0.85,
+    ],
+    [
       'Bytes written to the state topic for a tick',
       cases(stateBytes, /^this/),
       'bytesPerTick',

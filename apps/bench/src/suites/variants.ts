@@ -22,6 +22,13 @@ const OTHER_FEATURES = [
   'distinct_parties',
 ].map((fn) => ({ name: `${fn}_5m`, fn, window: '5m' }));
 
+/** What real feeds need: prices in fixed point, a signed amount, and the maker's side in place of the aggressor's. */
+const THREE_EXPRESSIONS = {
+  price: { expr: 'price / 10000' },
+  qty: { expr: 'abs(qty)' },
+  side: { expr: "side == 'BUY' ? 'SELL' : 'BUY'" },
+};
+
 type Loader = (session: Session) => Promise<Backlog>;
 
 function loader(changes: (ticks: number) => Partial<StreamOptions>, format?: FeedFormat): Loader {
@@ -42,8 +49,11 @@ export interface VariantCase {
   readonly alone?: true;
 }
 
+const PLAIN: VariantCase = { name: 'the workload' };
+
 export const VARIANTS: readonly VariantCase[] = [
-  { name: 'the workload' },
+  PLAIN,
+  { name: 'a mapping with three expressions', config: { input: { fields: THREE_EXPRESSIONS } }, alone: true },
   { name: 'JSON input', backlog: loader(() => ({}), 'json'), config: { input: { format: 'json' } } },
   {
     name: 'Protobuf input',
@@ -88,16 +98,19 @@ export async function variantsSuite(session: Session): Promise<Tables> {
   const cases = session.select(VARIANTS);
   await warmBrokerOn(session, await session.shared(TRADES));
   const variants: Row[] = [];
+  let plain: DrainFigures | undefined;
   for (const variant of cases) {
     const builds = session.against === undefined || variant.alone ? [{}] : [{}, { cli: session.against }];
     const [ours, ...others] = await alternate(session.runs ?? 1, builds, (build) =>
       timeVariant(session, variant, build),
     );
     const other = others.at(0);
+    if (variant === PLAIN) plain = ours;
     variants.push(
       session.note({
         case: variant.name,
         ticksPerSecond: ours.ticksPerSecond,
+        ...(plain && { ofTheWorkload: ours.ticksPerSecond / plain.ticksPerSecond }),
         peakResidentMb: ours.peakResidentMb,
         ticksPerCpuSecond: ours.ticksPerCpuSecond,
         ...(other && {
