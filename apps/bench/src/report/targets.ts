@@ -42,6 +42,13 @@ function targets({
       0.85,
     ],
     [
+      'Ticks a second from Protobuf, against Avro',
+      cases(variants, /^Protobuf/),
+      'ofTheWorkload',
+      'at least',
+      0.7,
+    ],
+    [
       'Bytes written to the state topic for a tick',
       cases(stateBytes, /^this/),
       'bytesPerTick',
