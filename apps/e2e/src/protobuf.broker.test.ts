@@ -34,7 +34,7 @@ test("Python's Protobuf is checked, read, rejected, redriven and printed", async
   expect(await catchUp(app)).toMatchObject({ accepted: 1, duplicate: 1, invalid: 1 });
   expect(await registry.latest(`${app.topics.clean}-value`)).toMatchObject({ schemaType: 'PROTOBUF' });
 
-  expect(countsIn(await app.command(['redrive']))).toMatchObject({ sent: 1 });
+  expect(Object.values(countsIn(await app.command(['redrive'])))).toEqual([1, 0, 0]);
   const row = { instrument: { symbol: 'IBM' }, time: '2023-11-14T22:13:21Z', trade_id: 3, price: 1, qty: 1 };
   await app.command(['publish', app.write('jsonl', jsonLines([row]))]);
   const mended = { input: { values: { side: { SIDE_SELL: 'SELL', SIDE_UNSPECIFIED: '' } } } };
