@@ -41,7 +41,8 @@ final class Outputs {
     avro.bytes(utf8(origin.topic())).number(origin.partition()).number(origin.offset()).number(record.timestamp());
     avro.optionalBytes(record.key()).optionalBytes(record.value());
     for (Header header : record.headers()) avro.number(1).bytes(utf8(header.key())).optionalBytes(header.value());
-    return avro.number(0).end();
+    // The headers end, and the index is null.
+    return avro.number(0).number(0).end();
   }
 
   private static byte[] utf8(String text) {

@@ -18,11 +18,18 @@ export * from './input-settings';
 export { copyTick } from '@ticksieve/engine';
 export { extraFieldsOf, underOwnNames } from './mapping/extra-fields';
 export { parseFieldName } from './mapping/fields';
+export { passesOnWhole, readsPath, TIMESTAMP_PATH } from './mapping/metadata';
 export { checkInputSettings } from './mapping/plan';
 export { csvLine } from './text/row-style';
 export { featureRows, tickRows, type FeatureRows, type TickRows } from './text/rows';
 export { TextBuffer } from './text/text-buffer';
-export { carriesSequence, MARKER_HEADER, REDRIVEN_HEADER } from './topics/marker';
+export {
+  carriesSequence,
+  ELEMENT_HEADER,
+  MARKER_HEADER,
+  REDRIVEN_HEADER,
+  TIMESTAMP_HEADER,
+} from './topics/marker';
 export {
   createOutputEncoder,
   createRejectedEncoder,

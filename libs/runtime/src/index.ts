@@ -6,6 +6,7 @@ export * from './ports/host';
 export * from './ports/probe';
 export { countVerdicts, type Counts, type VerdictCounts } from './counts';
 export * from './headers';
+export { ticksOf } from './lists/list-cursor';
 export * from './queries/inspection';
 export * from './partitioners';
 export * from './settings';

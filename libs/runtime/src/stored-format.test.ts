@@ -5,7 +5,7 @@ import { crc32 } from './partitioners';
 import { FULL_CREDIT } from './ports/codec';
 import { RecordColumns } from './ports/records';
 import { creditOf } from './state/binding';
-import { Envelope, Unwrapper } from './repartition/envelope';
+import { Envelope, shareOf, Unwrapper } from './repartition/envelope';
 import { decodeOffsetMetadata, encodeOffsetMetadata } from './task/offset-metadata';
 import { manifestAt, mappingsOf, pageKeyAt, valueAt, writeManifest, writePage } from './changelog/records';
 import { LocalStore } from './state/local-store';
@@ -133,8 +133,8 @@ test('a later version of each is refused by name', () => {
   viewOf(sealed).setInt32(0, crc32(sealed, 4, sealed.length - 4));
   const newer = expect.objectContaining({ remedy: 'fatal', code: 'newer_format' });
   expect(() => unseal(sealed, 'It')).toThrow(newer);
-  expect(() => decodeOffsetMetadata({ offset: 1, metadata: 'ticksieve/2 {}' })).toThrow(newer);
-  expect(() => unwrap(recordOf(Buffer.from(GOLDEN.envelope).fill(3, 0, 1), null))).toThrow(newer);
+  expect(() => decodeOffsetMetadata({ offset: 1, metadata: 'ticksieve/3 {}' })).toThrow(newer);
+  expect(() => unwrap(recordOf(Buffer.from(GOLDEN.envelope).fill(4, 0, 1), null))).toThrow(newer);
 });
 
 test('a checkpoint with a changed byte, or cut short, asks for a rebuild', () => {
@@ -147,4 +147,30 @@ test('a checkpoint with a changed byte, or cut short, asks for a rebuild', () =>
     );
   });
   fc.assert(damage, { seed: 1, numRuns: 1000 });
+});
+
+test('a key of the repartition topic in version 3 has the turns of its elements', () => {
+  const hex = '03 00000003 4022000000000000 408f400000000000 01 01 71 01 0002 0000 00000004 0002 00000007 4b';
+  const golden = Buffer.from(hex.replaceAll(' ', ''), 'hex');
+  const turns = [
+    { turn: 0, element: 4 },
+    { turn: 2, element: 7 },
+  ];
+  const input = recordOf('K', null);
+  [input.offset[0], input.timestampMs[0]] = [9, 1000];
+  const envelope = new Envelope({ topic: 'q', partition: 3 }, 'raw');
+  expect(Buffer.from(envelope.view.buffer, 0, envelope.fill(input, 0, { more: true, turns }))).toEqual(
+    golden,
+  );
+
+  const records = recordOf(golden, null);
+  expect(shareOf(records, 0)).toEqual({ more: true, turns });
+  unwrap(records);
+  expect([records.offset[0], records.keyLength[0], records.bytes[records.keyAt[0]]]).toEqual([9, 1, 0x4b]);
+});
+
+test('an offset inside a record is in version 2, which a release that would read its ticks again refuses', () => {
+  const golden = `ticksieve/2 {"offset":75,"part":3,"instance":"one","lane":"all","binding":${BINDING}}`;
+  const metadata = decodeOffsetMetadata({ topic: 'raw', partition: 0, offset: 75, metadata: golden });
+  expect([metadata.part, encodeOffsetMetadata(metadata)]).toEqual([3, golden]);
 });

@@ -72,7 +72,7 @@ function plainFormat({ bytes, valueAt, valueLength }: RecordColumns, row: number
 }
 
 function describeTopic(survey: TopicSurvey, formats: readonly string[]): Finding[] {
-  const { topic, records, skipped, invalid, misrouted, route } = survey;
+  const { topic, records, ticks, skipped, invalid, misrouted, route } = survey;
   const stops = survey.stops.map(({ message }): Finding => ({ level: 'problem', text: message }));
   if (records === 0)
     return [{ level: 'note', text: `topic ${topic} has no unread records to sample` }, ...stops];
@@ -89,7 +89,7 @@ function describeTopic(survey: TopicSurvey, formats: readonly string[]): Finding
   return [
     {
       level: 'ok',
-      text: `sampled ${records} records of ${topic}, in ${formats.join(' and ')}: ${FITS[route]}`,
+      text: `sampled ${records} records of ${topic}${ticks > records ? ` with ${ticks} ticks` : ''}, in ${formats.join(' and ')}: ${FITS[route]}`,
     },
     ...notes.map((text): Finding => ({ level: 'note', text })),
     ...stops,

@@ -1,10 +1,20 @@
-import { createTickDecoder, REDRIVEN_HEADER, Registry, type RejectedRecord } from '@ticksieve/codec';
+import {
+  createTickDecoder,
+  ELEMENT_HEADER,
+  readsPath,
+  REDRIVEN_HEADER,
+  Registry,
+  TIMESTAMP_HEADER,
+  TIMESTAMP_PATH,
+  type RejectedRecord,
+} from '@ticksieve/codec';
 import { SieveError, TickBatch, viewOf } from '@ticksieve/engine';
 import {
   encodeHeaderList,
   partitionOf,
   passOn,
   RecordColumns,
+  ticksOf,
   type Partitioner,
   type Producer,
   type TickDecoder,
@@ -18,6 +28,7 @@ export class Resender {
   readonly #input: Topic;
   readonly #partitioner: Partitioner;
   readonly #decoder: TickDecoder;
+  readonly #keepsTimestamp: boolean;
   readonly #record = new RecordColumns(1);
   readonly #batch = new TickBatch(1);
 
@@ -26,6 +37,7 @@ export class Resender {
     this.#producer = producer;
     this.#input = topic;
     this.#partitioner = partitioner;
+    this.#keepsTimestamp = readsPath(input, TIMESTAMP_PATH);
     this.#decoder = createTickDecoder({
       format: input.format,
       input,
@@ -40,7 +52,7 @@ export class Resender {
   async send(rejected: RejectedRecord): Promise<number | undefined> {
     const record = this.#record;
     const { name, partitions, recordBytes } = this.#input;
-    layOut(rejected, record);
+    layOut(rejected, headersFor(rejected, this.#keepsTimestamp), record);
     if (record.bytes.length > recordBytes) return undefined;
     // The key may be what was wrong, so the symbol is read from the value, under the present settings.
     await this.#decode();
@@ -58,7 +70,11 @@ export class Resender {
   /** The decoder asks the registry a few times before it gives a schema up. */
   async #decode(): Promise<void> {
     try {
-      await this.#decoder.decode(this.#record, this.#batch);
+      // The record goes where its first tick belongs, which is its only one if it names an element.
+      for await (const ticks of ticksOf(this.#decoder, this.#record)) {
+        await this.#decoder.decode(ticks, this.#batch);
+        if (this.#batch.symbol.length[0] > 0) return;
+      }
     } catch (error) {
       if (!(error instanceof SieveError && error.code === 'schema_awaited')) throw error;
       await this.#decode();
@@ -66,10 +82,26 @@ export class Resender {
   }
 }
 
-function layOut({ reason, key, value, headers }: RejectedRecord, record: RecordColumns): void {
-  const name = Buffer.from(REDRIVEN_HEADER);
-  const marks = reason === 'future' && !headers.some((header) => header.key?.equals(name));
-  const encoded = encodeHeaderList(marks ? [...headers, { key: name, value: Buffer.from(reason) }] : headers);
+/** A record that has been sent before keeps what its headers said then. */
+function headersFor(rejected: RejectedRecord, keepsTimestamp: boolean): RejectedRecord['headers'] {
+  const { reason, index, timestamp_ms, headers } = rejected;
+  const marks = {
+    [REDRIVEN_HEADER]: reason === 'future' ? reason : undefined,
+    [ELEMENT_HEADER]: index ?? undefined,
+    [TIMESTAMP_HEADER]: keepsTimestamp ? timestamp_ms : undefined,
+  };
+  const added = Object.entries(marks)
+    .filter(([name, value]) => value !== undefined && !headers.some(({ key }) => key?.toString() === name))
+    .map(([name, value]) => ({ key: Buffer.from(name), value: Buffer.from(String(value)) }));
+  return [...headers, ...added];
+}
+
+function layOut(
+  { key, value }: RejectedRecord,
+  headers: RejectedRecord['headers'],
+  record: RecordColumns,
+): void {
+  const encoded = encodeHeaderList(headers);
   record.bytes = Buffer.concat([encoded, key, value].filter((part) => part !== null));
   record.view = viewOf(record.bytes);
   record.count = 1;

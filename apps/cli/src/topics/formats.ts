@@ -1,5 +1,6 @@
 import {
   latestRecordName,
+  passesOnWhole,
   schemaFormatOf,
   SchemaIdReader,
   subjectOf,
@@ -69,7 +70,7 @@ export function alwaysStandard({ input, inputs, output }: Config): boolean {
   return (
     output.clean === 'tick' ||
     inputs.some(({ fields }) => fields.total_qty !== undefined) ||
-    inputs.some((other) => !isDeepStrictEqual(mappingOf(other), mappingOf(input)))
+    inputs.some((other) => !passesOnWhole(other) || !isDeepStrictEqual(mappingOf(other), mappingOf(input)))
   );
 }
 

@@ -52,10 +52,10 @@ export class RejectedRows {
     for (const [row, detail] of [...batch.details].sort(([a], [b]) => a - b)) {
       if (batch.verdict[row] !== Verdict.Invalid) continue;
       const { encoder, writer, recordBytes } = (this.#output ??= await this.#open());
-      const { file, line, record } = origin(row);
+      const { file, line, record, index } = origin(row);
       this.#hold(record, line);
       writer.timestampMs = Date.now();
-      const rejection = { reason: 'invalid', detail, topic: file, partition: FROM_A_FILE };
+      const rejection = { reason: 'invalid', detail, topic: file, partition: FROM_A_FILE, index };
       writeWithin(writer, encoder, this.#record, 0, rejection, recordBytes);
     }
   }

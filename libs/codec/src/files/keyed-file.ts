@@ -8,6 +8,7 @@ import { rejectRow } from '../mapping/row-mapper';
 import type { TextBuffer } from '../text/text-buffer';
 import { rejectBrokenText } from '../mapping/utf8';
 import { BatchFile, describeColumns } from './batch-file';
+import { refuseMetadata } from '../mapping/metadata';
 import { openSource, type FileOptions } from './open-source';
 import type { RecordSource } from './record-source';
 import { ListThinner, spanOf, type ElementSpan } from './thinned-lists';
@@ -19,6 +20,7 @@ export function openKeyedFile(
   options: FileOptions = {},
 ): Promise<KeyedFile> {
   const paths = [...new Set(keyColumns)];
+  refuseMetadata({ paths }, path);
   const problem = listProblem(paths);
   if (problem !== undefined) throw new SieveError('usage', 'input_mapping', problem);
   return openSource(path, options, paths, (source) => new KeyedFile(source, paths));

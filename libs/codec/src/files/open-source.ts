@@ -79,7 +79,12 @@ function formatOfName(path: string): FileFormat | undefined {
   return /\.(jsonl?|ndjson)(\.gz)?$/i.test(path) ? 'jsonl' : undefined;
 }
 
-function refuseOtherFormats(name: string, format: FileFormat, start: string, shapes: readonly Expectation[]): void {
+function refuseOtherFormats(
+  name: string,
+  format: FileFormat,
+  start: string,
+  shapes: readonly Expectation[],
+): void {
   const refuse = (problem: string): never => {
     throw new SieveError('usage', 'input_format', `${name} ${problem}`);
   };

@@ -5,6 +5,7 @@ import { TARGETS } from '../mapping/fields';
 import type { Fault } from '../mapping/fault';
 import { numberSlotsOf } from '../mapping/formula';
 import { MappingWatch } from '../mapping/mapping-watch';
+import { refuseMetadata } from '../mapping/metadata';
 import { missingColumns } from '../mapping/missing-columns';
 import { allFormulas, makePlan, settingOf, type Plan } from '../mapping/plan';
 import { cellsFor, RecordMapper } from '../mapping/record-mapper';
@@ -54,6 +55,7 @@ export class TickFile extends BatchFile {
     readonly doubt?: string,
   ) {
     super(source);
+    refuseMetadata(plan, this.name);
     this.#inputs = [inputIndex];
     const cells = cellsFor([plan]);
     const numbers = [...plan.bindings, ...plan.extras]

@@ -54,6 +54,8 @@ export type KeyPart = TickField | number;
 export interface Plan {
   /** By slot. Plans that were made together share these. */
   readonly paths: readonly string[];
+  /** All that `makePlans` has made with it, in order, and itself. */
+  readonly together?: readonly Plan[];
   /** Which of `listsOf(paths)` it walks, or -1. */
   readonly list: number;
   readonly neighbours: readonly Neighbours[];
@@ -81,7 +83,9 @@ function refuse(message: string): never {
 /** Plans that share their slots, so that a record is read once for all of them. */
 export function makePlans(entries: readonly InputSettings[]): Plan[] {
   const paths: string[] = [];
-  return entries.map((entry) => planOver(paths, entry));
+  const together: Plan[] = [];
+  for (const entry of entries) together.push({ ...planOver(paths, entry), together });
+  return together;
 }
 
 export function makePlan(settings: InputSettings): Plan {

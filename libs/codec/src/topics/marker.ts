@@ -1,5 +1,6 @@
 import {
   DecimalReader,
+  decodeText,
   encodeText,
   isSequenceNumber,
   MAX_SYMBOL_BYTES,
@@ -36,6 +37,34 @@ export const TOTAL_HEADER = 'ticksieve-total-v1';
 
 /** Marks a `future` tick that was sent again. The arrival time in its value or marker no longer counts. */
 export const REDRIVEN_HEADER = 'ticksieve-redriven-v1';
+
+/** On a record that was sent again for one of its ticks: that tick's place in the list, in digits. */
+export const ELEMENT_HEADER = 'ticksieve-element-v1';
+
+/** On a record that was sent again: the timestamp that it first had, in digits. */
+export const TIMESTAMP_HEADER = 'ticksieve-timestamp-v1';
+
+const ELEMENT = new HeaderFinder(ELEMENT_HEADER);
+const TIMESTAMP = new HeaderFinder(TIMESTAMP_HEADER);
+
+/** Undefined where all the record's elements are to be judged. */
+export function onlyElement(records: RecordColumns, row: number): number | undefined {
+  return ELEMENT.find(records, row) ? numberIn(ELEMENT, records, /^\d{1,9}$/) : undefined;
+}
+
+export function firstTimestampMs(records: RecordColumns, row: number): number {
+  const first = TIMESTAMP.find(records, row) ? numberIn(TIMESTAMP, records, /^-?\d{1,16}$/) : undefined;
+  return first ?? records.timestampMs[row];
+}
+
+function numberIn(
+  { valueAt, valueLength }: HeaderFinder,
+  { bytes }: RecordColumns,
+  form: RegExp,
+): number | undefined {
+  const text = decodeText(bytes, valueAt, valueLength);
+  return form.test(text) ? Number(text) : undefined;
+}
 
 const COMMA = 0x2c;
 /** The first byte of a record's headers, where there is just one. */

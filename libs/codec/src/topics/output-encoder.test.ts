@@ -2,8 +2,14 @@ import { addTick, Results, TickBatch, type SieveEvent } from '@ticksieve/engine'
 import { encodeHeaders, NO_HEADERS } from '@ticksieve/runtime';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { createOutputEncoder, createValuePrinter, featuresSchema, type TopicFormat } from '../index';
-import { EVENT_SCHEMA } from '../formats/avro/schemas';
+import {
+  createOutputEncoder,
+  createValuePrinter,
+  featuresSchema,
+  parseRejectedJson,
+  type TopicFormat,
+} from '../index';
+import { EVENT_SCHEMA, REJECTED_SCHEMA } from '../formats/avro/schemas';
 import { MemoryRegistry } from '../test-support/memory-registry';
 import { RecordList, recordsOf } from '../test-support/records';
 
@@ -38,7 +44,7 @@ async function oneOfEach(format: TopicFormat) {
   for (const event of events) encoder.event(out, event);
   const headers = Buffer.from(encodeHeaders({ h: 'v' }).buffer);
   const input = recordsOf([{ key: Buffer.from('A'), value: Buffer.of(0, 255), headers, timestampMs: 4 }]);
-  encoder.rejected(out, input, 0, { reason: 'invalid', detail: 'd', topic: 't', partition: 1 });
+  encoder.rejected(out, input, 0, { reason: 'invalid', detail: 'd', topic: 't', partition: 1, index: 3 });
   expect(out.records.map(({ key }) => String(key))).toEqual(['A', 'A', 'A', 'A']);
   return out.records.map(({ value }) => value);
 }
@@ -47,16 +53,16 @@ const AS_JSON = [
   '{"symbol":"A","event_id":"7","event_time_us":1,"as_of_us":2,"cause":"tick","a":null,"b":1.5}',
   '{"type":"gap","symbol":"A","as_of_us":2,"source":"","from_seq":3,"to_seq":9007199254740991}',
   '{"type":"alert_cleared","symbol":"A","as_of_us":2,"alert":"x","value":null,"cause":"idle"}',
-  '{"reason":"invalid","detail":"d","topic":"t","partition":1,"offset":0,"timestamp_ms":4,"key":"A","value_base64":"AP8=","headers":[{"key":"h","value":"v"}]}',
+  '{"reason":"invalid","detail":"d","topic":"t","partition":1,"offset":0,"timestamp_ms":4,"key":"A","value_base64":"AP8=","headers":[{"key":"h","value":"v"}],"index":3}',
 ];
 
-test('events have the bytes of format version 2, and the other outputs those of version 1', async () => {
+test('events and rejections have the bytes of format version 2, and features those of version 1', async () => {
   expect((await oneOfEach('json')).map(String)).toEqual(AS_JSON);
   expect((await oneOfEach('avro')).map((value) => value.toString('hex'))).toEqual([
     '000000000102410202370204000002000000000000f83f',
     '0000000002066761700241040200020602feffffffffffff1f00000000',
     '00000000021a616c6572745f636c65617265640241040000000002027800020869646c65',
-    '00000000030e696e76616c696402640274020008020241020400ff02026802027600',
+    '00000000030e696e76616c696402640274020008020241020400ff020268020276000206',
   ]);
 });
 
@@ -75,6 +81,18 @@ test('an event of format version 1 is still printed', async () => {
   const bytes = released(event);
   expect(bytes.subarray(5).toString('hex')).toBe('1a616c6572745f636c65617265640241040000000002027800');
   expect(JSON.parse(await createValuePrinter(registry).print(recordsOf([bytes]), 0))).toEqual(event);
+});
+
+test('a rejection of format version 1 is still read, and has no index', async () => {
+  const schema = JSON.parse(REJECTED_SCHEMA);
+  const released = registry.writer({ ...schema, fields: schema.fields.slice(0, -1) });
+  const rejected = parseRejectedJson(AS_JSON[3].replace(',"index":3', ''));
+  const bytes = released(rejected);
+  expect(bytes.subarray(5).toString('hex')).toBe(
+    '0e696e76616c696402640274020008020241020400ff02026802027600',
+  );
+  const printed = await createValuePrinter(registry).print(recordsOf([bytes]), 0);
+  expect(parseRejectedJson(printed)).toEqual({ ...rejected, index: null });
 });
 
 test('features are the bytes that avsc writes', async () => {

@@ -16,7 +16,7 @@ export interface RejectedRecord extends Rejection, Pair {
 
 /** Its buffers are views of the records' bytes. */
 export function rejectedRecord(records: RecordColumns, row: number, rejection: Rejection): RejectedRecord {
-  const { reason, detail, topic, partition } = rejection;
+  const { reason, detail, topic, partition, index = null } = rejection;
   return {
     reason,
     detail,
@@ -27,6 +27,7 @@ export function rejectedRecord(records: RecordColumns, row: number, rejection: R
     key: slice(records.bytes, records.keyAt[row], records.keyLength[row]),
     value: slice(records.bytes, records.valueAt[row], records.valueLength[row]),
     headers: headersOf(records, row),
+    index,
   };
 }
 
@@ -62,9 +63,9 @@ function headersOf({ bytes, view, headersAt, headersLength }: RecordColumns, row
 }
 
 /** Text stays readable under `key` and `value`. Other bytes go under `key_base64` and `value_base64`. */
-export function rejectedJson({ key, value, headers, ...origin }: RejectedRecord): string {
+export function rejectedJson({ key, value, headers, index, ...origin }: RejectedRecord): string {
   const pair = (bytes: Pair): object => ({ ...spell('key', bytes.key), ...spell('value', bytes.value) });
-  return JSON.stringify({ ...origin, ...pair({ key, value }), headers: headers.map(pair) });
+  return JSON.stringify({ ...origin, ...pair({ key, value }), headers: headers.map(pair), index });
 }
 
 function spell(name: string, bytes: Buffer | null): Record<string, string | null> {
@@ -84,11 +85,11 @@ export function parseRejectedJson(text: string): RejectedRecord | undefined {
   const pair = (from: Spelt): Pair => ({ key: bytes(from, 'key'), value: bytes(from, 'value') });
   try {
     const json = JSON.parse(text) as RejectedRecord & Spelt & { headers: Spelt[] };
-    const { reason, detail, topic, partition, offset, timestamp_ms } = json;
+    const { reason, detail, topic, partition, offset, timestamp_ms, index = null } = json;
     if (![reason, detail, topic].every((field) => typeof field === 'string')) return undefined;
-    if (![partition, offset].every(Number.isInteger)) return undefined;
+    if (![partition, offset, index ?? 0].every(Number.isInteger)) return undefined;
     const headers = (json.headers as Spelt[]).map(pair);
-    return { reason, detail, topic, partition, offset, timestamp_ms, ...pair(json), headers };
+    return { reason, detail, topic, partition, offset, timestamp_ms, ...pair(json), headers, index };
   } catch {
     return undefined;
   }

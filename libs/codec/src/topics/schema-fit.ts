@@ -3,6 +3,7 @@ import { parseIfReadable } from '../formats/schema-formats';
 import { subjectOf, type Registry, type StoredSchema } from '../registry/registry';
 import type { TickField } from '../input-settings';
 import { quoted } from '../mapping/fault';
+import { isMetadata } from '../mapping/metadata';
 import { columnsOf, type KeyPart, type Plan } from '../mapping/plan';
 
 export interface Fit {
@@ -26,15 +27,25 @@ export async function schemaFitter(
   topic: string,
   { schema }: StoredSchema,
   types: readonly RecordType[],
-  plan: Plan,
+  first: Plan,
 ): Promise<(written: RecordType) => Fit> {
   const subject = subjectOf(topic);
-  const whole = types.every((type) => fitAlone(type, plan) !== undefined);
+  const whole = types.every((type) => fitAlone(type, planFor(type, first)) !== undefined);
   const versions = whole ? [] : await versionsOf(registry, subject);
   const own = versions.findIndex((version) => version.schema === schema);
   const all = versions.flatMap((version) => version.types);
   const before = own < 0 ? all : versions.slice(0, own).flatMap((version) => version.types);
-  return (written) => fitAlone(written, plan) ?? fitAmong(written, plan, all, before, subject);
+  return (written) => {
+    const plan = planFor(written, first);
+    return fitAlone(written, plan) ?? fitAmong(written, plan, all, before, subject);
+  };
+}
+
+/** Of a topic's entries, the one that this type of record has the most fields for, less those that it lacks. */
+function planFor(written: RecordType, first: Plan): Plan {
+  const score = (plan: Plan): number =>
+    namedIn(plan).reduce((sum, field) => sum + (has(written, plan, field) ? 1 : -1), 0);
+  return (first.together ?? [first]).reduce((best, plan) => (score(plan) > score(best) ? plan : best));
 }
 
 function fitAlone(written: RecordType, plan: Plan): Fit | undefined {
@@ -101,7 +112,7 @@ function slotsOf(plan: Plan, part: KeyPart): readonly number[] {
 }
 
 function has(root: RecordType, plan: Plan, part: KeyPart): boolean {
-  const exists = (slot: number): boolean => root.has(plan.paths[slot]);
+  const exists = (slot: number): boolean => isMetadata(plan.paths[slot]) || root.has(plan.paths[slot]);
   if (typeof part === 'number') return exists(part);
   const { constant, formula, sources } = bindingOf(plan, part);
   if (formula !== undefined && constant === undefined) {

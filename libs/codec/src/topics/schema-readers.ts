@@ -265,6 +265,10 @@ function otherFormat(stored: StoredSchema, wanted: InputFormat): Unreadable | un
   };
 }
 
+function byLength(one: readonly string[], other: readonly string[]): number {
+  return one.length - other.length;
+}
+
 function both(fault: Unreadable): Readers {
   return { feed: fault, marked: fault };
 }
@@ -284,8 +288,8 @@ function unknownSchema(id: SchemaId): Entry {
 
 function givesTicks(reader: ValueReader | Unreadable): boolean {
   if (!('mapper' in reader)) return false;
-  return reader.mapper.readers.every(
-    ({ field, possible }) => possible || (field !== 'symbol' && field !== 'event_time'),
+  return reader.mapper.mappers.some(({ readers }) =>
+    readers.every(({ field, possible }) => possible || (field !== 'symbol' && field !== 'event_time')),
   );
 }
 
@@ -309,10 +313,11 @@ export async function checkSchema(
     if (types[0].name === 'ticksieve.Tick') return undefined;
     const fit = await schemaFitter(registry, topic, stored, types, feed);
     const lacks = types.map(fit).map(({ root, lack }) => {
-      const missing = missingColumns(root.reader(0, feed).mapper, root.paths?.());
+      const { mappers } = root.reader(0, feed).mapper;
+      const [missing] = mappers.map((mapper) => missingColumns(mapper, root.paths?.())).sort(byLength);
       return missing.length > 0 || lack === undefined ? missing : [`${latest} ${lack}`];
     });
-    return lacks.sort((one, other) => one.length - other.length)[0].join(' ') || undefined;
+    return lacks.sort(byLength)[0].join(' ') || undefined;
   } catch (error) {
     if (error instanceof SieveError) throw error;
     return `${latest} ${types ? cannotBeRead(stored, error) : (error as Error).message}`;

@@ -1,14 +1,21 @@
 import type { ExtraField, TickBatch } from '@ticksieve/engine';
-import { FULL_CREDIT, HeaderFinder, type RecordColumns, type TickDecoder } from '@ticksieve/runtime';
+import {
+  FULL_CREDIT,
+  HeaderFinder,
+  type Lists,
+  type RecordColumns,
+  type TickDecoder,
+} from '@ticksieve/runtime';
 import { requireRegistry, type Registry } from '../registry/registry';
-import type { InputSettings, TopicInput } from '../input-settings';
+import { entriesOf, type InputSettings, type TopicInput } from '../input-settings';
 import { extraFieldsOf, underOwnNames } from '../mapping/extra-fields';
-import { makePlan } from '../mapping/plan';
+import { makePlan, makePlans } from '../mapping/plan';
 import { rejectRow } from '../mapping/row-mapper';
 import { rejectBrokenText } from '../mapping/utf8';
 import { SchemaReaders, checkSchema, type SchemaReadersOptions } from './schema-readers';
 import { InputDecoder } from './input-decoder';
 import { cleanMarker, keyNeedsColumns, MarkerReader, REDRIVEN_HEADER } from './marker';
+import { Siblings } from './siblings';
 import { SkipWarning } from './skip-warning';
 import { jsonReaders, type Plans } from './value-readers';
 
@@ -49,12 +56,16 @@ export function checkTopicSchema(
 
 function plansFor(input: InputSettings, extra?: readonly ExtraField[]): Plans {
   const dedupKey = keyNeedsColumns(input) ? undefined : input.dedupKey;
-  return { feed: makePlan(input), marked: makePlan({ dedupKey, extra: underOwnNames(extra) }) };
+  return {
+    feed: makePlans(entriesOf(input))[0],
+    marked: makePlan({ dedupKey, extra: underOwnNames(extra) }),
+  };
 }
 
 function inputDecoder(
   options: TickDecoderOptions,
   { topic, format, input }: TopicInput,
+  siblings: Siblings,
   marker = topic,
 ): InputDecoder {
   const all = [options, ...(options.moreInputs ?? [])].map((each) => each.input);
@@ -64,10 +75,12 @@ function inputDecoder(
     format === 'json'
       ? jsonReaders(plans)
       : new SchemaReaders(plans, requireRegistry(options.registry), { ...options, topic, format }, plain);
-  return new InputDecoder(topic, readers, new MarkerReader(marker, keyNeedsColumns(input)));
+  return new InputDecoder(topic, readers, new MarkerReader(marker, keyNeedsColumns(input)), siblings);
 }
 
 class TopicDecoder implements TickDecoder {
+  readonly split: TickDecoder['split'];
+  readonly #siblings = new Siblings();
   readonly #options: TickDecoderOptions;
   readonly #inputs: readonly InputDecoder[];
   /** The inputs', and then that of the clean topic's standard ticks. */
@@ -78,13 +91,15 @@ class TopicDecoder implements TickDecoder {
   constructor(options: TickDecoderOptions) {
     const { input, moreInputs = [], repartitionTopic, readsClean } = options;
     this.#options = options;
-    this.#inputs = [options, ...moreInputs].map((each) => inputDecoder(options, each));
+    this.#inputs = [options, ...moreInputs].map((each) => inputDecoder(options, each, this.#siblings));
+    const plans = [options, ...moreInputs].flatMap((each) => makePlans(entriesOf(each.input)));
+    if (plans.some(({ list }) => list >= 0)) this.split = (records, lists) => this.#split(records, lists);
     const { warn } = options;
     this.#skipWarnings = warn
       ? this.#inputs.map(({ topic, watch }) => new SkipWarning(topic, watch, warn))
       : [];
     const standard = (topic: string): InputDecoder =>
-      inputDecoder(options, { topic, format: 'auto', input }, cleanMarker(topic));
+      inputDecoder(options, { topic, format: 'auto', input }, this.#siblings, cleanMarker(topic));
     this.#decoders = readsClean === undefined ? this.#inputs : [...this.#inputs, standard(readsClean)];
     this.#indexOfTopic.set(repartitionTopic, 0).set(readsClean, BY_MARKER);
     this.#inputs.forEach(({ topic }, index) => this.#indexOfTopic.set(topic, index));
@@ -107,7 +122,7 @@ class TopicDecoder implements TickDecoder {
   decode(records: RecordColumns, batch: TickBatch): boolean | Promise<boolean> {
     const decoders = this.#decoders;
     const { spans, foreign } = this.#divide(records);
-    const preparing = decoders.flatMap(({ readers }, index) => readers.prepare(records, spans[index]) ?? []);
+    const preparing = this.#prepare(records, spans);
     if (preparing.length > 0) return Promise.all(preparing).then(() => this.decode(records, batch));
     batch.clear();
     batch.count = records.count;
@@ -130,21 +145,35 @@ class TopicDecoder implements TickDecoder {
     return settled;
   }
 
-  /** The spans of each decoder, and the rows that are none's. */
+  #split(records: RecordColumns, lists: Lists): boolean | Promise<boolean> {
+    const { spans } = this.#divide(records);
+    const preparing = this.#prepare(records, spans);
+    if (preparing.length > 0) return Promise.all(preparing).then(() => this.#split(records, lists));
+    this.#inputs.forEach((decoder, index) => decoder.split(records, spans[index], lists));
+    return this.#inputs.every((decoder) => decoder.settled);
+  }
+
+  #prepare(records: RecordColumns, spans: readonly number[][]): Promise<void>[] {
+    return this.#decoders.flatMap(({ readers }, index) => readers.prepare(records, spans[index]) ?? []);
+  }
+
+  /** The spans of each decoder, and the rows that are none's. A record's later rows are in no span. */
   #divide(records: RecordColumns): { spans: number[][]; foreign: number[] } {
     const { count, origins } = records;
     const spans = this.#decoders.map((): number[] => []);
     const foreign: number[] = [];
-    if (origins === undefined) {
+    this.#siblings.link(records);
+    if (origins === undefined && !records.split) {
       spans[0].push(0, count);
       return { spans, foreign };
     }
-    const ofPlace = origins.places.map(({ topic }) => this.#indexOfTopic.get(topic) ?? NO_INPUT);
+    const ofPlace = origins?.places.map(({ topic }) => this.#indexOfTopic.get(topic) ?? NO_INPUT) ?? [0];
     let previous = NO_INPUT;
     for (let row = 0; row < count; row++) {
-      let index = ofPlace[origins.index[row]];
+      let index = ofPlace[origins?.index[row] ?? 0];
       if (index === BY_MARKER) index = this.#ofCleanRecord(records, row);
       if (index === NO_INPUT) foreign.push(row);
+      else if (this.#siblings.follows(row)) index = NO_INPUT;
       else if (index === previous) spans[index][spans[index].length - 1]++;
       else spans[index].push(row, row + 1);
       previous = index;
@@ -162,10 +191,15 @@ class TopicDecoder implements TickDecoder {
 }
 
 /** Copies all the values into the batch's text at once. Returns how far their positions have moved. */
-function copyValues({ count, bytes, valueAt, valueLength }: RecordColumns, batch: TickBatch): number {
+function copyValues({ count, split, bytes, valueAt, valueLength }: RecordColumns, batch: TickBatch): number {
   if (count === 0) return 0;
-  const end = valueAt[count - 1] + Math.max(valueLength[count - 1], 0);
-  return batch.addText(bytes.subarray(valueAt[0], end)) - valueAt[0];
+  let start = valueAt[0];
+  let end = 0;
+  for (let row = split ? 0 : count - 1; row < count; row++) {
+    start = Math.min(start, valueAt[row]);
+    end = Math.max(end, valueAt[row] + Math.max(valueLength[row], 0));
+  }
+  return batch.addText(bytes.subarray(start, end)) - start;
 }
 
 function applyTimestamps(records: RecordColumns, { timeUs, arrivalUs }: TickBatch): void {

@@ -6,15 +6,13 @@ import { compileReader, type CompiledReader } from '../formats/avro/reader-compi
 import { prefixBytesOf, type SchemaId } from '../registry/schema-id';
 import type { AvroNode } from '../formats/avro/schema-tree';
 import { JsonScanner } from '../formats/json/json-scanner';
-import { Cells } from '../mapping/cells';
 import type { Fault } from '../mapping/fault';
-import type { Layout } from '../mapping/field-reader';
 import type { Plan } from '../mapping/plan';
-import { RowMapper } from '../mapping/row-mapper';
+import { TopicMapper } from './topic-mapper';
 
 /** The first half of decoding a run of records. Its mapper does the second, for one row at a time. */
 export interface ValueReader {
-  readonly mapper: RowMapper;
+  readonly mapper: TopicMapper;
   readonly read: CompiledReader;
   /** Why the latest `read` stopped early. */
   readonly damage: Fault;
@@ -50,12 +48,8 @@ const NAMES_A_SCHEMA: Fault = {
   advice: 'Set input.format to avro, protobuf or json-schema, or to auto.',
 };
 
-export function mapperFor(plan: Plan, layout: Layout): RowMapper {
-  return new RowMapper(plan, layout, new Cells(plan.paths.length));
-}
-
 export class AvroReader implements ValueReader {
-  readonly mapper: RowMapper;
+  readonly mapper: TopicMapper;
   readonly read: CompiledReader;
   readonly damage: Fault;
 
@@ -65,7 +59,7 @@ export class AvroReader implements ValueReader {
     plan: Plan,
     readonly halt?: () => Error,
   ) {
-    this.mapper = mapperFor(plan, layoutOf(root, plan.paths));
+    this.mapper = new TopicMapper(plan, layoutOf(root, plan.paths));
     this.read = compileReader(root, this.mapper, prefixBytesOf(id));
     this.damage = {
       detail: `the record does not fit its Avro schema, id ${id}: it is cut short, damaged or nested too deeply`,
@@ -74,7 +68,7 @@ export class AvroReader implements ValueReader {
 }
 
 export class JsonReader implements ValueReader {
-  readonly mapper: RowMapper;
+  readonly mapper: TopicMapper;
   damage = NAMES_A_SCHEMA;
   readonly #scanner: JsonScanner;
   readonly #transcoder: Plan['transcoder'];
@@ -86,7 +80,7 @@ export class JsonReader implements ValueReader {
     has?: (path: string) => boolean,
     readonly halt?: () => Error,
   ) {
-    this.mapper = mapperFor(
+    this.mapper = new TopicMapper(
       plan,
       plan.paths.map((path) => (has?.(path) === false ? undefined : {})),
     );

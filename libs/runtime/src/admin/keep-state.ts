@@ -10,6 +10,8 @@ import type { StateManager } from '../state/state-manager';
 import { lastCheckpoint, type LastCheckpoint } from '../changelog/last-checkpoint';
 import { sameCheckpoint } from '../changelog/lineage';
 import { extraOf, reviewOf } from '../state/rules';
+import { sameOffset, type InputOffset } from '../task/position';
+import { ticksOf } from '../lists/list-cursor';
 import { homeOf } from '../routing/route';
 import { runAgain, schemaGone, withCheckpoint } from '../task/recovery';
 import { tighten } from '../task/route-watch';
@@ -46,9 +48,9 @@ export async function planRescue(
   const sameTopic = (manifest.binding.viaId ?? manifest.binding.inputId) === topology.source.id;
   // With several inputs, the clean topic alone shows the order in which they were merged.
   const single = manifest.others === undefined;
-  if (single && metadata?.offset === manifest.offset) return () => Promise.resolve(manifest);
+  if (single && metadata && sameOffset(metadata, manifest)) return () => Promise.resolve(manifest);
   if (single && metadata && sameTopic && source.from <= manifest.offset && metadata.offset <= source.to) {
-    return () => amend(attempt, manifest, metadata.offset, (stateManager) => runAgain(attempt, stateManager));
+    return () => amend(attempt, manifest, metadata, (stateManager) => runAgain(attempt, stateManager));
   }
   // The offset is gone, but no input lies beyond the checkpoint.
   if (single && !metadata && sameTopic && source.to === manifest.offset)
@@ -56,7 +58,7 @@ export async function planRescue(
 
   const range = await cleanSince(attempt, clean, last, manifest.binding);
   return () =>
-    amend(attempt, manifest, manifest.offset, (stateManager) => learn(attempt, stateManager, range, last));
+    amend(attempt, manifest, manifest, (stateManager) => learn(attempt, stateManager, range, last));
 }
 
 /** The state may outlive a re-created topic, but no other change that `run` refuses. */
@@ -97,7 +99,7 @@ async function cleanSince(
 function amend(
   attempt: TaskAttempt,
   manifest: Manifest,
-  offset: number,
+  { offset, part }: Pick<InputOffset, 'offset' | 'part'>,
   work: (stateManager: StateManager) => Promise<unknown>,
 ): Promise<Manifest> {
   const { context, place, commit } = attempt;
@@ -106,7 +108,7 @@ function amend(
       const [first, ...others] = positionOf(manifest, context.settings.app, place.partition);
       const { binding } = manifest;
       commit.resume(
-        [{ ...first, offset }, ...others].map((input, index) => ({
+        [{ ...first, offset, part }, ...others].map((input, index) => ({
           ...input,
           committed: index > 0,
           binding,
@@ -144,18 +146,22 @@ async function learn(
   const origins = originsAt(range, records.capacity);
   await readRange(scope, log, range, records, async () => {
     records.origins = origins;
-    if (!(await decoder.decode(records, batch))) throw schemaGone();
+    for await (const ticks of ticksOf(decoder, records)) await learnFrom(ticks);
+  });
+
+  async function learnFrom(ticks: RecordColumns): Promise<void> {
+    if (!(await decoder.decode(ticks, batch))) throw schemaGone();
     for (let row = 0; row < batch.count; row++) {
       batch.arrivalUs[row] = Infinity;
       // The engine could not tell that it has counted a tick without an identity before.
-      const counted = records.timestampMs[row] <= last.writtenAtMs && !hasIdentity(batch, row);
+      const counted = ticks.timestampMs[row] <= last.writtenAtMs && !hasIdentity(batch, row);
       if (counted || homeOf(batch, row, partitioner, topology.source.partitions) !== place.partition)
         batch.verdict[row] = Verdict.Invalid;
     }
     await stateManager.run(stateManager.engine.rerun(batch, results, host.nowMs() * 1000));
     stateManager.binding = tighten(stateManager.binding, batch, place.partition);
     stateManager.judged(batch);
-  });
+  }
 }
 
 function hasIdentity({ dedupKey, eventId, seq }: TickBatch, row: number): boolean {

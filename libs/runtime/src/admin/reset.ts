@@ -61,8 +61,9 @@ async function plan(attempt: TaskAttempt, { to, keepState }: ResetOptions): Prom
   });
   const { start, end } = await scope.race(log.bounds(place.topic, place.partition));
   const input = topology.inputs.find(({ name }) => name === place.topic);
+  let part: number | undefined;
   const commitAt = (offset: number, task: TaskMetadata): void => {
-    commit.resume([{ ...place, offset, committed: false, binding: task.binding }]);
+    commit.resume([{ ...place, offset, part, committed: false, binding: task.binding }]);
     commit.describe = () => task;
     commit.enter();
   };
@@ -82,6 +83,7 @@ async function plan(attempt: TaskAttempt, { to, keepState }: ResetOptions): Prom
     if (kept && topology.source !== topology.input) {
       const sameTopic = kept.binding.viaId === topology.source.id;
       offset = sameTopic ? Math.min(Math.max(kept.offset, start), end) : start;
+      if (sameTopic && offset === kept.offset) part = kept.part;
     }
     const base = kept
       ? { ...kept, binding: carryOver(attempt, kept.binding) }
@@ -89,6 +91,7 @@ async function plan(attempt: TaskAttempt, { to, keepState }: ResetOptions): Prom
     const manifest = {
       ...base,
       offset,
+      part,
       others: undefined,
       lineage: extend(base.lineage, randomId(host.random())),
     };

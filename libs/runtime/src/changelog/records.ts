@@ -17,6 +17,8 @@ export interface Manifest {
   readonly lineage: Lineage;
   /** The pages hold the effect of all input below this offset. */
   readonly offset: number;
+  /** As in `InputOffset`. */
+  readonly part?: number;
   /** The same for the task's other inputs, where it has several. */
   readonly others?: Position;
   /** For the engine's hashes. It stays the same throughout a history. */
@@ -30,12 +32,12 @@ export interface Manifest {
 }
 
 export function positionOf(
-  { binding, offset, others = [] }: Manifest,
+  { binding, offset, part, others = [] }: Manifest,
   app: string,
   partition: number,
 ): Position {
   const topic = binding.viaId === undefined ? binding.input : repartitionTopicName(app);
-  return [{ topic, partition, offset }, ...others];
+  return [{ topic, partition, offset, part }, ...others];
 }
 
 /** The mappings under which a checkpoint's newest ticks may have been read. */

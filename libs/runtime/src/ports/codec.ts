@@ -11,10 +11,16 @@ export interface DecoderOptions {
   readonly asFirstRelease?: boolean;
 }
 
+/** By row, the elements of a record that are to be judged: `count` of them, from `first` on. */
+export interface Lists {
+  readonly first: Int32Array;
+  readonly count: Int32Array;
+}
+
 /** Input records to ticks, under the configured format and mapping. */
 export interface TickDecoder {
   /**
-   * Clears `batch` and gives it one row a record, skipped or invalid ones included. `arrivalUs` is the
+   * Clears `batch` and gives it a row for each of `records`, skipped or invalid ones included. `arrivalUs` is the
    * earlier of the record's timestamp and a mapped arrival time. Each row is read under the mapping of its origin's
    * topic. With `review`, that may also be the clean topic.
    *
@@ -23,6 +29,11 @@ export interface TickDecoder {
    * such as a schema id that the registry does not know.
    */
   decode(records: RecordColumns, batch: TickBatch): boolean | Promise<boolean>;
+  /**
+   * Only where a record may hold a list of ticks. It fills `lists` for the records that have elements, and leaves the
+   * others' entries alone. `decode` must then be given a row for each element. It waits and answers as `decode` does.
+   */
+  readonly split?: (records: RecordColumns, lists: Lists) => boolean | Promise<boolean>;
   /** For a decoder that can blame its mapping for bad records: how many of those the good ones so far outweigh. */
   readonly credit?: number;
   /** Raises `credit` to what an earlier run has stored. */
@@ -34,6 +45,8 @@ export interface Rejection {
   readonly detail: string;
   readonly topic: string;
   readonly partition: number;
+  /** The tick's place in its record's list, from 0. */
+  readonly index?: number | null;
 }
 
 /** The values of the output topics. Each call writes one whole record. */

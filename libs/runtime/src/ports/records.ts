@@ -12,6 +12,9 @@ export function originsAt({ topic, partition }: TopicPartition, rows: number): O
   return { places: [{ topic, partition }], index: new Int32Array(rows) };
 }
 
+/** In place of an element's index, for a row that stands for all of its record. */
+export const WHOLE = -1;
+
 /**
  * Records as reused columns over one run of bytes, which stays valid until the
  * reader is polled again. The values lie in it in the order of their rows. A key or value length of -1 is null.
@@ -22,6 +25,13 @@ export class RecordColumns {
   view: DataView = viewOf(this.bytes);
   /** Undefined where they are simply those of the partition that was read. */
   origins: Origins | undefined;
+  /**
+   * True where a record with a list has a row for each element. Those rows share one `valueAt`, and other records' rows
+   * may lie between them, so the values are in no order.
+   */
+  split = false;
+  /** Where `split`, each row's place in its record's list, or `WHOLE`. */
+  readonly element: Int32Array;
   readonly offset: Float64Array;
   /** -1 where the record has none. */
   readonly timestampMs: Float64Array;
@@ -42,6 +52,25 @@ export class RecordColumns {
     this.valueLength = new Int32Array(capacity);
     this.headersAt = new Int32Array(capacity);
     this.headersLength = new Int32Array(capacity);
+    this.element = new Int32Array(capacity);
+  }
+
+  elementAt(row: number): number {
+    return this.split ? this.element[row] : WHOLE;
+  }
+
+  /** Adds a row for an element of a record that lies in the same bytes. */
+  addRowOf(from: RecordColumns, row: number, element: number): void {
+    const added = this.count++;
+    this.offset[added] = from.offset[row];
+    this.timestampMs[added] = from.timestampMs[row];
+    this.keyAt[added] = from.keyAt[row];
+    this.keyLength[added] = from.keyLength[row];
+    this.valueAt[added] = from.valueAt[row];
+    this.valueLength[added] = from.valueLength[row];
+    this.headersAt[added] = from.headersAt[row];
+    this.headersLength[added] = from.headersLength[row];
+    this.element[added] = element;
   }
 }
 

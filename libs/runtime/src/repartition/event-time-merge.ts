@@ -5,7 +5,7 @@ import type { Host } from '../ports/host';
 import type { TopicPartition } from '../ports/probe';
 import type { Origins, RecordColumns } from '../ports/records';
 import type { Intake } from '../task/intake';
-import type { RangeReader, TaskReader } from '../task/task-reader';
+import type { InputReader, TaskReader } from '../task/task-reader';
 import { MergedPartition } from './merged-partition';
 import { RecordCopier } from './record-copier';
 import { Silence } from './silence';
@@ -52,7 +52,7 @@ export class EventTimeMerge implements TaskReader {
   /** The task's last owner may have passed over a partition. */
   #irregular = true;
 
-  constructor(readers: readonly RangeReader[], options: MergeOptions) {
+  constructor(readers: readonly InputReader[], options: MergeOptions) {
     const { host, intake, patienceMs = 0 } = options;
     const { capacity } = intake.batch;
     const places = readers.map(({ position: [{ topic, partition }] }) => ({ topic, partition }));
@@ -111,7 +111,8 @@ export class EventTimeMerge implements TaskReader {
       while (partition.held < 2) {
         const polled = partition.poll();
         if (polled === false || !(await polled)) break;
-        if (!(await intake.decode(partition.records))) partition.unsettled = partition.held;
+        if (!(await intake.decode(partition.records)) || !partition.reader.repeatable)
+          partition.unsettled = partition.held;
         partition.noteTimes(intake.batch, engine.maxFutureUs);
       }
       if (partition.held < 2) this.#listen(partition);

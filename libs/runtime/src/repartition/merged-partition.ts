@@ -1,8 +1,8 @@
 import { mergeTimeUs, validateTicks, type MergeInput, type TickBatch } from '@ticksieve/engine';
 import type { InputOffset } from '../task/position';
 import type { TopicPartition } from '../ports/probe';
-import { RecordColumns } from '../ports/records';
-import type { RangeReader } from '../task/task-reader';
+import { RecordColumns, WHOLE } from '../ports/records';
+import type { InputReader } from '../task/task-reader';
 import { RecordCopier } from './record-copier';
 
 /** Fewer than a whole batch, since every partition holds this many at once. */
@@ -24,13 +24,15 @@ export class MergedPartition implements MergeInput {
   readonly #carrier = new RecordCopier();
   #carriedUs = NaN;
   #row = 0;
+  /** The row of the merge's batch at which its latest record was copied. */
+  #copy = 0;
 
   /** `index` is its place among the task's inputs. */
   constructor(
     readonly place: TopicPartition,
     readonly index: number,
     readonly rank: number,
-    readonly reader: RangeReader,
+    readonly reader: InputReader,
     batchRows: number,
   ) {
     this.records = new RecordColumns(Math.min(batchRows, ROWS_OF_A_PARTITION));
@@ -44,9 +46,9 @@ export class MergedPartition implements MergeInput {
   }
 
   get position(): InputOffset {
-    const { topic, partition } = this.place;
-    const next = this.#carried.count > 0 ? this.#carried.offset[0] : this.records.offset[this.#row];
-    return { topic, partition, offset: this.held > 0 ? next : this.reader.offset };
+    if (this.held === 0) return this.reader.position[0];
+    const [records, row] = this.#carried.count > 0 ? [this.#carried, 0] : [this.records, this.#row];
+    return this.reader.before(records.offset[row], records.elementAt(row));
   }
 
   /** The time of the next record, or of one so many after it. -Infinity where there is none. */
@@ -56,7 +58,7 @@ export class MergedPartition implements MergeInput {
     return row < this.records.count ? this.#timeUs[row] : -Infinity;
   }
 
-  poll(): boolean | Promise<never> {
+  poll(): boolean | Promise<boolean> {
     this.#row = 0;
     return this.reader.poll(this.records);
   }
@@ -71,9 +73,22 @@ export class MergedPartition implements MergeInput {
 
   moveNext(copier: RecordCopier, into: RecordColumns): void {
     if (this.unsettled > 0) this.unsettled--;
-    if (this.#carried.count === 0) copier.append(this.records, this.#row++, into);
-    else copier.append(this.#carried, --this.#carried.count, into);
+    const carried = this.#carried.count > 0;
+    const from = carried ? this.#carried : this.records;
+    const row = carried ? --this.#carried.count : this.#row++;
+    if (from.elementAt(row) !== WHOLE && this.#isCopied(into, from.offset[row]))
+      into.addRowOf(into, this.#copy, from.element[row]);
+    else {
+      this.#copy = into.count;
+      copier.append(from, row, into);
+    }
     this.#carryLast();
+  }
+
+  /** A batch holds a record's bytes once, however many of its elements it has. */
+  #isCopied(into: RecordColumns, offset: number): boolean {
+    const copy = this.#copy;
+    return copy < into.count && into.origins?.index[copy] === this.index && into.offset[copy] === offset;
   }
 
   #carryLast(): void {

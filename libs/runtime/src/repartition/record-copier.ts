@@ -6,14 +6,17 @@ export class RecordCopier {
   #bytes = new Uint8Array(256);
   #view = viewOf(this.#bytes);
   #used = 0;
+  /** The bytes of records whose first ticks were in an earlier batch. */
+  #resumed = 0;
 
-  /** How many bytes the records take. */
+  /** How many bytes the records take that begin here. A batch that ended for the others' size would get nowhere. */
   get size(): number {
-    return this.#used;
+    return this.#used - this.#resumed;
   }
 
   clear(into: RecordColumns): void {
-    this.#used = into.count = 0;
+    this.#used = this.#resumed = into.count = 0;
+    into.split = false;
     into.bytes = this.#bytes;
     into.view = this.#view;
   }
@@ -26,6 +29,9 @@ export class RecordCopier {
     const needed = this.#used + keyLength + valueLength + headersLength + 16;
     if (needed > this.#bytes.length) this.#grow(needed, into);
     const copy = into.count++;
+    into.element[copy] = from.elementAt(row);
+    if (from.split) into.split = true;
+    if (into.element[copy] > 0) this.#resumed += valueLength;
     into.offset[copy] = from.offset[row];
     into.timestampMs[copy] = from.timestampMs[row];
     into.keyAt[copy] = this.#copy(from.view, from.keyAt[row], (into.keyLength[copy] = keyLength));

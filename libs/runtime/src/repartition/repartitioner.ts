@@ -14,7 +14,8 @@ import { writeRejections } from '../task/rejections';
 import type { TaskAttempt } from '../task/task-attempt';
 import type { Job } from '../task/task';
 import { partitionsOf } from '../topology';
-import { Envelope } from './envelope';
+import { Envelope, shareBytes, type Share } from './envelope';
+import { weave } from './weave';
 
 const START_POLL_MS = 25;
 
@@ -83,10 +84,18 @@ export class Repartitioner implements Stage {
     this.#behind ||= records.count === records.capacity;
     const { tally } = commit.enter();
     const writers: (RecordWriter | undefined)[] = [];
+    const send = (home: number, row: number, share?: Share): void => {
+      const envelope = this.#envelopeOf(records, row);
+      const keyLength = envelope.fill(records, row, share);
+      passOn((writers[home] ??= commit.writer(source, home)), envelope.view, 0, keyLength, records, row);
+    };
+    const rowsOfHome: number[][] = [];
+    const ticksOfRecord = records.split ? countTicks(records) : undefined;
     for (let row = 0; row < records.count; row++) {
-      const envelope = this.#envelopes[records.origins?.index[row] ?? 0];
-      const bytes =
-        envelope.bytes + records.keyLength[row] + records.valueLength[row] + records.headersLength[row];
+      const added =
+        this.#envelopeOf(records, row).bytes +
+        (ticksOfRecord ? shareBytes(ticksOfRecord.get(records.valueAt[row]) ?? 1) : 0);
+      const bytes = added + records.keyLength[row] + records.valueLength[row] + records.headersLength[row];
       if (bytes >= source.recordBytes) rejectAsTooLarge(batch, row, bytes, source.name);
       const symbolBytes = batch.symbol.length[row];
       // A skipped record goes on too if it has a symbol, because its sequence number counts as seen.
@@ -95,9 +104,12 @@ export class Repartitioner implements Stage {
         continue;
       }
       const home = homeOf(batch, row, partitioner, source.partitions);
-      const keyLength = envelope.fill(records, row);
-      passOn((writers[home] ??= commit.writer(source, home)), envelope.view, 0, keyLength, records, row);
+      if (records.split) (rowsOfHome[home] ??= []).push(row);
+      else send(home, row);
     }
+    rowsOfHome.forEach((rows, home) => {
+      for (const strand of weave(records, rows)) send(home, strand.row, strand);
+    });
     writeRejections(this.#attempt, this.#encoder, records, batch);
     commit.advance(position);
   }
@@ -117,4 +129,15 @@ export class Repartitioner implements Stage {
   finish(): Promise<void> {
     return Promise.resolve();
   }
+
+  #envelopeOf({ origins }: RecordColumns, row: number): Envelope {
+    return this.#envelopes[origins?.index[row] ?? 0];
+  }
+}
+
+/** By the place of a record's value, how many rows it has. */
+function countTicks({ count, valueAt }: RecordColumns): Map<number, number> {
+  const counts = new Map<number, number>();
+  for (let row = 0; row < count; row++) counts.set(valueAt[row], (counts.get(valueAt[row]) ?? 0) + 1);
+  return counts;
 }

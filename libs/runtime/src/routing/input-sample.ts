@@ -1,5 +1,6 @@
 import { TickBatch } from '@ticksieve/engine';
 import { hasCode, type Scope } from '../flow/scope';
+import { ticksOf } from '../lists/list-cursor';
 import type { TickDecoder } from '../ports/codec';
 import type { Log } from '../ports/log';
 import type { TopicPartition } from '../ports/probe';
@@ -39,8 +40,10 @@ export async function sampleInputs(
     const origins = { places: [place], index: new Int32Array(SAMPLE_OFFSETS) };
     const show = async (): Promise<void> => {
       records.origins = origins;
-      await decoder.decode(records, batch);
-      each({ place, partitions, records, batch });
+      for await (const ticks of ticksOf(decoder, records)) {
+        await decoder.decode(ticks, batch);
+        each({ place, partitions, records: ticks, batch });
+      }
     };
     for (const range of await rangesOf(log, app, place))
       await readRange(reading, log, range, records, () => (turn = turn.then(show)));

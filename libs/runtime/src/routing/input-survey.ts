@@ -20,6 +20,8 @@ interface Rejected extends TopicPartition {
 export interface TopicSurvey {
   readonly topic: string;
   records: number;
+  /** More than the records, where those hold lists. The other counts are of these. */
+  ticks: number;
   skipped: number;
   readonly invalid: Rejected[];
   misrouted: number;
@@ -32,6 +34,8 @@ export interface TopicSurvey {
 /** A partition's records so far, and the numbers of the misrouted ones. */
 interface History {
   seen: number;
+  /** Of the latest. */
+  offset?: number;
   readonly strays: number[];
 }
 
@@ -47,7 +51,16 @@ export async function surveyInput(
   each: (topic: string, records: RecordColumns) => void,
 ): Promise<TopicSurvey[]> {
   const surveys = inputs.map(({ name: topic }): TopicSurvey => {
-    return { topic, records: 0, skipped: 0, invalid: [], misrouted: 0, route: 'undecided', stops: [] };
+    return {
+      topic,
+      records: 0,
+      ticks: 0,
+      skipped: 0,
+      invalid: [],
+      misrouted: 0,
+      route: 'undecided',
+      stops: [],
+    };
   });
   const histories = await Promise.all(
     inputs.map((topic, index) =>
@@ -90,9 +103,11 @@ function add(
   { partitioner, repartition }: RuntimeSettings,
 ): void {
   validateTicks(batch);
-  survey.records += batch.count;
+  survey.ticks += batch.count;
   survey.route = combine(survey.route, routeOf(batch, place.partition, partitions));
   for (let row = 0; row < batch.count; row++) {
+    if (records.offset[row] !== history.offset) survey.records++;
+    history.offset = records.offset[row];
     if (batch.verdict[row] === Verdict.Skipped) survey.skipped++;
     else if (batch.verdict[row] !== Verdict.Pending) {
       const detail = batch.details.get(row) ?? 'not a tick';

@@ -1,6 +1,7 @@
 import { TickBatch, validateTicks } from '@ticksieve/engine';
 import { hasCode, type Scope } from '../flow/scope';
 import { ignore } from '../flow/signal';
+import { ticksOf } from '../lists/list-cursor';
 import type { TickDecoder } from '../ports/codec';
 import type { TopicPartition } from '../ports/probe';
 import { originsAt, RecordColumns } from '../ports/records';
@@ -130,15 +131,18 @@ export class MappingGuard {
       await readRange(scope, log, range, records, async () => {
         records.origins = own;
         unwrapper?.unwrap(records);
-        for (const [index, batch] of batches.entries()) {
-          await decoders[index].decode(records, batch);
-          validateTicks(batch);
-        }
-        const { places, index } = records.origins;
-        for (let row = 0; row < records.count; row++) {
-          const comparison = comparisonOf(places[index[row]].topic, partition);
-          comparison.add(batches[0], batches[1], before !== undefined, row, row + 1);
-          if (comparison.altered) throw identityChanged(comparison.altered);
+        // A mapping without a list reads a record as the first element, so the two are compared row by row.
+        for await (const ticks of ticksOf(decoders[decoders[1].split ? 1 : 0], records)) {
+          for (const [index, batch] of batches.entries()) {
+            await decoders[index].decode(ticks, batch);
+            validateTicks(batch);
+          }
+          const { places, index } = ticks.origins ?? own;
+          for (let row = 0; row < ticks.count; row++) {
+            const comparison = comparisonOf(places[index[row]].topic, partition);
+            comparison.add(batches[0], batches[1], before !== undefined, row, row + 1);
+            if (comparison.altered) throw identityChanged(comparison.altered);
+          }
         }
       });
     };

@@ -122,10 +122,16 @@ export class StateManager {
     const span = probe.span('checkpoint', this.#commit.place);
     const checkpoint = this.#engine.checkpoint(thorough, this.#commit.transactions.producer.transactionBytes);
     const { seed, lineage } = this.#manifest;
-    const [first, ...others] = position.map(({ topic, partition, offset }) => ({ topic, partition, offset }));
+    const [first, ...others] = position.map(({ topic, partition, offset, part }) => ({
+      topic,
+      partition,
+      offset,
+      part,
+    }));
     this.#manifest = {
       lineage: extend(lineage, this.#attempt),
       offset: first.offset,
+      part: first.part,
       ...(others.length > 0 && { others }),
       seed,
       symbols: this.#engine.stats().symbols,

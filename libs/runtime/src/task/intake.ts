@@ -1,8 +1,9 @@
 import { TickBatch, validateTicks, Verdict } from '@ticksieve/engine';
 import { hasRemedy } from '../flow/scope';
+import { ticksOf } from '../lists/list-cursor';
 import type { Partitioner } from '../partitioners';
 import type { TickDecoder } from '../ports/codec';
-import type { RecordColumns } from '../ports/records';
+import { WHOLE, type RecordColumns } from '../ports/records';
 import { Unwrapper } from '../repartition/envelope';
 import { homeOf } from '../routing/route';
 import { extraOf, reviewOf, type Rules } from '../state/rules';
@@ -21,14 +22,14 @@ export class Intake {
   readonly #decoder: TickDecoder;
 
   private constructor(attempt: TaskAttempt, rules: Rules, decoder: TickDecoder) {
-    const { settings, topology, tuning } = attempt.context;
-    this.batch = new TickBatch(tuning.batchRows, extraOf(rules));
+    const { settings, topology } = attempt.context;
+    this.batch = new TickBatch(attempt.batchRows, extraOf(rules));
     this.#attempt = attempt;
     this.#rules = rules;
     this.#decoder = decoder;
     const [first] = attempt.commit.position;
     if (first.topic === repartitionTopicName(settings.app))
-      this.#unwrapper = new Unwrapper(attempt.place, topology.input.name, tuning.batchRows);
+      this.#unwrapper = new Unwrapper(attempt.place, topology.input.name, attempt.batchRows);
   }
 
   /** For the inputs that the task has now. */
@@ -44,6 +45,16 @@ export class Intake {
 
   vouch(credit: number): void {
     this.#decoder.vouch?.(credit);
+  }
+
+  /** For records that come straight from the log: their rows as `decode` takes them. */
+  ticksOf(records: RecordColumns): AsyncIterable<RecordColumns> {
+    const decoder = this.#decoder;
+    const { split } = decoder;
+    return ticksOf(
+      { split: split && ((...given) => this.#attempt.patiently(() => split(...given))) },
+      records,
+    );
   }
 
   /** Waits out a registry outage. False when a verdict rests on an answer that may change. */
@@ -115,7 +126,9 @@ function findStray(
 function rejectOversized(records: RecordColumns, batch: TickBatch, limit: number, topic: string): void {
   for (let row = 0; row < batch.count; row++) {
     const bytes = batch.symbol.length[row] + records.valueLength[row] + records.headersLength[row];
-    if (bytes > limit && batch.verdict[row] === Verdict.Pending) rejectAsTooLarge(batch, row, bytes, topic);
+    // An element's clean record is a standard tick, whatever the size of its list.
+    if (bytes > limit && batch.verdict[row] === Verdict.Pending && records.elementAt(row) === WHOLE)
+      rejectAsTooLarge(batch, row, bytes, topic);
   }
 }
 

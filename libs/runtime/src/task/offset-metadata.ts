@@ -4,7 +4,8 @@ import type { Binding } from '../state/binding';
 import type { CheckpointId } from '../changelog/lineage';
 
 const PREFIX = /^ticksieve\/(\d+) /;
-const VERSION = 1;
+/** Version 2 has `part`. Metadata without one is still written as version 1.  */
+const VERSION = 2;
 
 /** Of a partition's last 100 records: how many there are, and how far back each misrouted one lies. */
 export interface RouteHistory {
@@ -26,13 +27,15 @@ export interface TaskMetadata {
 export interface OffsetMetadata extends TaskMetadata {
   /** The offset again, which shows a tool that moved it and kept the metadata. */
   readonly offset: number;
+  /** As in `InputOffset`. */
+  readonly part?: number;
   readonly instance: string;
   /** The last part of the transactional id. */
   readonly lane: string;
 }
 
 export function encodeOffsetMetadata(metadata: OffsetMetadata): string {
-  return `ticksieve/${VERSION} ${JSON.stringify(metadata)}`;
+  return `ticksieve/${metadata.part === undefined ? 1 : VERSION} ${JSON.stringify(metadata)}`;
 }
 
 /** Refuses an offset that ticksieve did not commit. */

@@ -1,12 +1,19 @@
 import { SHARED_PRODUCER } from '../transaction/producers';
 import type { Position } from './position';
-import { RecordColumns } from '../ports/records';
+import { RecordColumns, WHOLE } from '../ports/records';
 import type { TaskAttempt } from './task-attempt';
 import type { TaskReader } from './task-reader';
 
 const BATCHES_IN_A_ROW = 8;
 /** A generous guess at what a tick adds to a transaction besides its own bytes and its features' values. */
 const TICK_OVERHEAD_BYTES = 256;
+
+/** An element of a list is passed on as a standard tick. */
+function bytesOfFirst(records: RecordColumns): number {
+  return records.elementAt(0) === WHOLE
+    ? records.valueLength[0] + records.headersLength[0]
+    : TICK_OVERHEAD_BYTES;
+}
 
 /** What a partition does with its input. The calls never overlap. */
 export interface Stage {
@@ -38,7 +45,7 @@ export class PollLoop {
     this.reader = reader;
     this.#attempt = attempt;
     this.#stage = stage;
-    this.#records = new RecordColumns(tuning.batchRows);
+    this.#records = new RecordColumns(attempt.batchRows);
     this.#shareFromMs = tuning.producerPerPartition ? Infinity : host.nowMs() + tuning.quarantineMs;
   }
 
@@ -57,8 +64,7 @@ export class PollLoop {
     if (commit.transactions.name !== SHARED_PRODUCER) await this.#shareIfHealthy();
     this.#fitBatch();
     if (await this.reader.poll(this.#records)) {
-      if (this.#records.count > 0)
-        this.#inputBytes = this.#records.valueLength[0] + this.#records.headersLength[0];
+      if (this.#records.count > 0) this.#inputBytes = bytesOfFirst(this.#records);
       commit.busy = true;
       this.#fullBatches = this.#records.count === this.#records.capacity ? this.#fullBatches + 1 : 0;
       await this.#stage.process(this.#records, this.reader.position, this.reader.repeatable);
@@ -75,7 +81,7 @@ export class PollLoop {
     const { context, commit } = this.#attempt;
     const tickBytes = this.#inputBytes + TICK_OVERHEAD_BYTES + (context.settings.featureBytes ?? 0);
     const fitting = 2 ** Math.floor(Math.log2(Math.max(commit.transactions.shareBytes / tickBytes, 1)));
-    const rows = Math.min(fitting, context.tuning.batchRows);
+    const rows = Math.min(fitting, this.#attempt.batchRows);
     if (rows !== this.#records.capacity) this.#records = new RecordColumns(rows);
   }
 

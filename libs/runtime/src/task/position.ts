@@ -3,6 +3,12 @@ import type { TopicPartition } from '../ports/probe';
 /** The records of a partition below this offset have been read. */
 export interface InputOffset extends TopicPartition {
   readonly offset: number;
+  /** Where the record at the offset holds several ticks, those below this number have been read too. Never 0. */
+  readonly part?: number;
+}
+
+export function isBefore(a: InputOffset, b: InputOffset): boolean {
+  return a.offset === b.offset ? (a.part ?? 0) < (b.part ?? 0) : a.offset < b.offset;
 }
 
 /** How far a task has read each of its inputs. The first one's commit metadata describes the task. */
@@ -17,7 +23,11 @@ export function sameInputs(a: readonly TopicPartition[], b: readonly TopicPartit
 }
 
 export function samePosition(a: Position, b: Position): boolean {
-  return sameInputs(a, b) && a.every(({ offset }, index) => offset === b[index].offset);
+  return sameInputs(a, b) && a.every((input, index) => sameOffset(input, b[index]));
+}
+
+export function sameOffset(a: Pick<InputOffset, 'offset' | 'part'>, b: typeof a): boolean {
+  return a.offset === b.offset && a.part === b.part;
 }
 
 /** Grows with every record that is read. */

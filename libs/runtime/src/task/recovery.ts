@@ -162,7 +162,8 @@ class Recovery {
     const [first, ...others] = positionOf(manifest, settings.app, place.partition);
     const lead = {
       ...first,
-      offset: metadata?.offset ?? first.offset,
+      offset: (metadata ?? first).offset,
+      part: (metadata ?? first).part,
       committed: metadata !== undefined,
       binding,
     };

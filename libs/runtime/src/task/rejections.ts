@@ -7,7 +7,7 @@ import {
   type TickBatch,
 } from '@ticksieve/engine';
 import type { OutputEncoder, Rejection } from '../ports/codec';
-import { RecordColumns, type RecordWriter } from '../ports/records';
+import { RecordColumns, WHOLE, type RecordWriter } from '../ports/records';
 import { RECENT_ITEMS } from '../queries/recent';
 import type { TaskAttempt } from './task-attempt';
 
@@ -15,6 +15,9 @@ import type { TaskAttempt } from './task-attempt';
 const WORST_EXPANSION = 6;
 const ENVELOPE_ALLOWANCE_BYTES = 1024;
 const MAX_DETAIL_CHARACTERS = 2_000;
+/** Each rejected element repeats its record. Past this many bytes of them in one batch, they are cut to `SHORT_BYTES`. */
+const MOST_LIST_BYTES = 64 << 20;
+const SHORT_BYTES = 16 << 10;
 /** Ends the detail of a record that is not whole. `redrive` goes by these words, so they must stay as they are. */
 export const CUT_SHORT = '(too large to keep whole: its headers are left out and its value is cut short)';
 
@@ -52,14 +55,20 @@ export function writeRejections(
   const { rejected } = context.topology;
   const out = commit.writer(rejected);
   const recent = commit.enter().rejections;
+  let listBytes = 0;
   for (let row = 0; row < batch.count; row++) {
     if (batch.verdict[row] < Verdict.Invalid) continue;
+    const element = records.elementAt(row);
+    if (element !== WHOLE) listBytes += records.valueLength[row];
+    const short = element !== WHOLE && listBytes > MOST_LIST_BYTES;
     const rejection = {
       reason: VERDICT_NAMES[batch.verdict[row]],
       detail: (batch.details.get(row) ?? '').slice(0, MAX_DETAIL_CHARACTERS),
       ...(records.origins?.places[records.origins.index[row]] ?? place),
+      index: element === WHOLE ? null : element,
     };
-    writeWithin(out, encoder, records, row, rejection, rejected.recordBytes);
+    const limitBytes = Math.min(rejected.recordBytes, short ? SHORT_BYTES : Infinity);
+    writeWithin(out, encoder, records, row, rejection, limitBytes);
     if (recent.length >= RECENT_ITEMS) continue;
     const symbol = batch.getText(batch.symbol, row).slice(0, MAX_SYMBOL_BYTES);
     recent.push({ ...rejection, offset: records.offset[row], symbol, atMs: out.timestampMs });
@@ -81,7 +90,8 @@ export function writeWithin(
     Math.floor((limitBytes - ENVELOPE_ALLOWANCE_BYTES) / WORST_EXPANSION) - rejection.detail.length;
   if (bytes > room) {
     const scale = new Scale();
-    encoder.rejected(scale, records, row, rejection);
+    if (records.valueLength[row] > limitBytes) scale.weight = Infinity;
+    else encoder.rejected(scale, records, row, rejection);
     if (scale.weight > limitBytes) {
       const kept = rejection.detail.slice(0, Math.max(rejection.detail.length + Math.min(room, 0), 0));
       const detail = `${kept} ${CUT_SHORT}`;

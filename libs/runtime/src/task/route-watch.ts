@@ -83,10 +83,13 @@ export class RouteWatch {
     try {
       while (sample.seen < WINDOW && reader.position < stableEnd && context.host.nowMs() < untilMs) {
         if (reader.poll(records)) {
-          await intake.decode(records);
-          intake.screen(records, partition);
-          sample.strays += intake.strays.filter((row) => sample.seen + row < WINDOW).length;
-          sample.seen = Math.min(sample.seen + records.count, WINDOW);
+          for await (const ticks of intake.ticksOf(records)) {
+            await intake.decode(ticks);
+            intake.screen(ticks, partition);
+            sample.strays += intake.strays.filter((row) => sample.seen + row < WINDOW).length;
+            sample.seen = Math.min(sample.seen + ticks.count, WINDOW);
+            if (sample.seen === WINDOW) break;
+          }
         } else if (reader.position < stableEnd) {
           void reader.ready().then(fetched.raise);
           await scope.race(fetched.wait(SURVEY_WAIT_MS));

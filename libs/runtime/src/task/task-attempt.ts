@@ -1,19 +1,24 @@
+import { BATCH_ROWS } from '@ticksieve/engine';
 import { SHARED_PRODUCER } from '../transaction/producers';
 import type { InputOffset, Position } from './position';
 import type { ResumedInput, TaskCommit } from './task-commit';
 import type { Context } from '../context';
 import { CLOSED, errorFields, hasCode, hasRemedy, type Scope } from '../flow/scope';
 import { Signal } from '../flow/signal';
+import { ListSupply } from '../lists/list-supply';
+import { TickReader } from '../lists/tick-reader';
+import type { TickDecoder } from '../ports/codec';
 import type { GroupOffset } from '../ports/log';
 import type { TopicPartition } from '../ports/probe';
 import { inputLost } from '../refusals';
 import { EventTimeMerge } from '../repartition/event-time-merge';
+import { Unweaver } from '../repartition/weave';
 import { freshBinding, rebind } from '../state/binding';
 import { decodeOffsetMetadata, type OffsetMetadata } from './offset-metadata';
-import { reviveSettings, type Rules } from '../state/rules';
-import { recheckTopics } from '../topology';
+import { reviewOf, reviveSettings, type Rules } from '../state/rules';
+import { recheckTopics, repartitionTopicName } from '../topology';
 import { Intake } from './intake';
-import { RangeReader, type TaskReader } from './task-reader';
+import { RangeReader, type InputReader, type TaskReader } from './task-reader';
 
 const UNSTABLE_POLL_MS = 20;
 /** A live producer settles its pending offset well within this many polls. */
@@ -46,6 +51,14 @@ export class TaskAttempt {
     this.scope.onEnd(this.signal.raise);
   }
 
+  /** The repartitioner computes no features, and its larger batches repeat a long list less often. */
+  get batchRows(): number {
+    const { settings, topology, tuning } = this.context;
+    return this.place.topic === topology.source.name
+      ? tuning.batchRows
+      : (settings.tuning?.batchRows ?? BATCH_ROWS);
+  }
+
   /** The group's offset, once no transaction can change it any more. */
   async readOffsetMetadata(place: TopicPartition = this.place): Promise<OffsetMetadata | undefined> {
     const { membership, producers, instanceId } = this.context;
@@ -70,6 +83,7 @@ export class TaskAttempt {
         topic: place.topic,
         partition: place.partition,
         offset: metadata?.offset ?? (await this.scope.race(log.bounds(place.topic, place.partition))).start,
+        part: metadata?.part,
         committed: metadata !== undefined,
         // A topic that is no longer configured keeps its binding.
         binding: (input ? undefined : metadata?.binding) ?? freshBinding(settings, topology, input),
@@ -83,12 +97,9 @@ export class TaskAttempt {
    * attempt ends at the latest.
    */
   async read(from: Position, rules: Rules, until?: Position): Promise<TaskReader> {
-    const { host, log, settings } = this.context;
-    const readers = from.map((start, index) => {
-      const reader = log.read(start.topic, start.partition, start.offset);
-      this.scope.onEnd(() => reader.close());
-      return new RangeReader({ ...start, until: until?.[index].offset }, reader, this.#explain);
-    });
+    const { host, ports, settings } = this.context;
+    const decoder = await this.patiently(() => ports.decoder(rules.mapping, until && reviewOf(rules)));
+    const readers = from.map((start, index) => this.#readOne(decoder, start, until?.[index]));
     if (readers.length === 1) return readers[0];
     return new EventTimeMerge(readers, {
       host,
@@ -96,6 +107,24 @@ export class TaskAttempt {
       intake: await Intake.open(this, rules, 'review'),
       patienceMs: until ? undefined : settings.patienceMs,
     });
+  }
+
+  #readOne(decoder: TickDecoder, from: InputOffset, until: InputOffset | undefined): InputReader {
+    const { log, settings } = this.context;
+    const partition = log.read(from.topic, from.partition, from.offset);
+    this.scope.onEnd(() => partition.close());
+    const woven = from.topic === repartitionTopicName(settings.app);
+    // The ticks at one offset are those of a record, or of a weave of any number of them.
+    const beyond = until?.part === undefined ? 0 : woven ? Infinity : 1;
+    const reader = new RangeReader(
+      { ...from, until: until && until.offset + beyond },
+      partition,
+      this.#explain,
+    );
+    if (woven) return new TickReader(reader, new Unweaver(), from, until);
+    // A position may still lie inside a record from when the mapping had a list.
+    if (!decoder.split && from.part === undefined) return reader;
+    return new TickReader(reader, new ListSupply(this, decoder, from), from, until);
   }
 
   readonly #explain = async (error: unknown, at: InputOffset): Promise<never> => {

@@ -7,7 +7,7 @@ import type { Binding } from '../state/binding';
 import { encodeOffsetMetadata, type TaskMetadata } from './offset-metadata';
 import type { Topic } from '../topology';
 import type { TransactionManager } from '../transaction/transaction-manager';
-import { samePartition, samePosition, type InputOffset, type Position } from './position';
+import { sameOffset, samePartition, samePosition, type InputOffset, type Position } from './position';
 import { PendingCommit } from '../transaction/pending-commit';
 
 const ABORTED = new SieveError(
@@ -138,16 +138,19 @@ export class TaskCommit {
   cut(instance: string): GroupOffset[] {
     assert(this.describe, 'a task that has written can describe itself');
     const lane = this.#transactions.name;
-    const offsetOf = ({ topic, partition, offset }: InputOffset, metadata: TaskMetadata): GroupOffset => ({
+    const offsetOf = (
+      { topic, partition, offset, part }: InputOffset,
+      metadata: TaskMetadata,
+    ): GroupOffset => ({
       topic,
       partition,
       offset,
-      metadata: encodeOffsetMetadata({ offset, instance, lane, ...metadata }),
+      metadata: encodeOffsetMetadata({ offset, part, instance, lane, ...metadata }),
     });
     const offsets = [offsetOf(this.position[0], this.describe())];
     for (const [index, input] of this.position.entries()) {
       const last = this.committed[index] as InputOffset | undefined;
-      if (index > 0 && !(last && samePartition(last, input) && last.offset === input.offset))
+      if (index > 0 && !(last && samePartition(last, input) && sameOffset(last, input)))
         offsets.push(offsetOf(input, { binding: this.#inputs[index].binding }));
     }
     for (const input of this.#leaving) offsets.push(offsetOf(input, { binding: input.binding }));

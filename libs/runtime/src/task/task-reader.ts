@@ -21,6 +21,12 @@ export interface TaskReader {
   readonly repeatable: boolean;
 }
 
+/** The reader of one partition. */
+export interface InputReader extends TaskReader {
+  /** The position just before a row that it has given. */
+  before(offset: number, element: number): InputOffset;
+}
+
 /** Where a reader starts, and the offset at which it stops, if any. */
 export interface InputRange extends InputOffset {
   readonly until?: number;
@@ -30,7 +36,7 @@ export interface InputRange extends InputOffset {
 export type Explain = (error: unknown, at: InputOffset) => Promise<never>;
 
 /** Reads one partition, and copies nothing. */
-export class RangeReader implements TaskReader {
+export class RangeReader implements InputReader {
   readonly wakeAtMs = Infinity;
   readonly repeatable = true;
   readonly #range: InputRange;
@@ -50,7 +56,11 @@ export class RangeReader implements TaskReader {
   }
 
   get position(): Position {
-    return [{ topic: this.#range.topic, partition: this.#range.partition, offset: this.offset }];
+    return [this.before(this.offset)];
+  }
+
+  before(offset: number): InputOffset {
+    return { topic: this.#range.topic, partition: this.#range.partition, offset };
   }
 
   get end(): number {

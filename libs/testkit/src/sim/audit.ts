@@ -14,7 +14,7 @@ import type { Promised } from './feed';
 import { backlogOrder, findOvertaking, nameOf, readInputs, stretchesOf, type Input } from './input-order';
 import type { StoredRecord } from './partition-log';
 import { Reference } from './reference';
-import { mapTick, type SimFeatures, type SimRejection } from './sim-codec';
+import { cleanTick, mapTick, type SimFeatures, type SimRejection, type SimTick } from './sim-codec';
 import type { World } from './world';
 
 function expectNone(fault: string | undefined, where: string): void {
@@ -65,7 +65,7 @@ class Auditor {
       this.verdicts.set(nameOf(input), 'invalid');
     }
     const expected = this.#inputs
-      .map((input) => `${nameOf(input)} ${this.verdicts.get(nameOf(input))} ${input.text}`)
+      .map((input) => `${nameOf(input)} ${this.verdicts.get(nameOf(input))} ${input.value}`)
       .filter((line) => !/^\S+ (accepted|duplicate|skipped) /.test(line));
     const actual = this.#rejections.map(
       (rejection) => `${nameOf(rejection)} ${rejection.reason} ${rejection.value}`,
@@ -96,7 +96,10 @@ class Auditor {
           throw new Finding(`${nameOf(input)} was repartitioned to ${partition}, away from its state`);
         this.verdicts.set(nameOf(input), outcome.verdict);
         if (!outcome.features) continue;
-        clean.push(`${outcome.features.symbol} ${input.text} ${input.headers}`);
+        const standard = `${JSON.stringify(cleanTick(JSON.parse(input.text) as SimTick))} \0`;
+        clean.push(
+          `${outcome.features.symbol} ${this.#world.lists ? standard : `${input.text} ${input.headers}`}`,
+        );
         features.push(outcome.features);
       }
     }
@@ -118,9 +121,9 @@ class Auditor {
 
   #checkOrder(taken: readonly Input[], partition: number): void {
     expectNone(findOvertaking(taken), `order ${partition}`);
-    const turns = new Map(taken.map(({ headers }, turn) => [headers, turn]));
+    const turns = new Map(taken.map(({ label }, turn) => [label, turn]));
     for (const rerun of this.#world.reruns) {
-      const again = rerun.flatMap((headers) => turns.get(headers) ?? []);
+      const again = rerun.flatMap((label) => turns.get(label) ?? []);
       const first = taken.slice(again[0], again[0] + again.length);
       expectNone(
         compareLists(
@@ -130,7 +133,7 @@ class Auditor {
         `recovery ${partition}`,
       );
     }
-    const expected = this.#backlog?.filter((input) => turns.has(input.headers));
+    const expected = this.#backlog?.filter((input) => turns.has(input.label));
     if (expected) expectNone(compareLists(expected.map(nameOf), taken.map(nameOf)), `backlog ${partition}`);
   }
 
@@ -167,7 +170,7 @@ class Auditor {
 
   /** A record whose schema came late may be either. */
   #undecodable(input: Input): boolean {
-    const late = input.text.includes('schemaFromMs') && this.#reasons.get(nameOf(input)) === 'invalid';
+    const late = input.value.includes('schemaFromMs') && this.#reasons.get(nameOf(input)) === 'invalid';
     return late || !input.text.startsWith('{');
   }
 }

@@ -73,7 +73,7 @@ export const BUGS = {
     ...ports,
     async decoder(mapping, options) {
       const decoder = await ports.decoder(mapping, options);
-      return { decode: async (records, batch) => (await decoder.decode(records, batch)) || true };
+      return { ...decoder, decode: async (records, batch) => (await decoder.decode(records, batch)) || true };
     },
   }),
   /** A merge goes by something that differs from one reading to the next, and still calls its batches repeatable. */
@@ -82,6 +82,7 @@ export const BUGS = {
     async decoder(mapping, options) {
       const decoder = await ports.decoder(mapping, options);
       return {
+        ...decoder,
         async decode(records, batch) {
           const settled = await decoder.decode(records, batch);
           // Only a merge decodes the records of one named partition.

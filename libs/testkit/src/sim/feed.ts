@@ -31,6 +31,8 @@ export class Feed {
   /** An input topic that gets nothing until this time. */
   #silent = { topic: '', untilMs: 0 };
   #strays = 0;
+  /** While a burst is being gathered into lists: its ticks, by their topic and partition. */
+  #lists: Map<string, { sending: Sending; ticks: SimTick[] }> | undefined;
 
   constructor(world: World, instances: () => readonly Instance[] = () => []) {
     this.#world = world;
@@ -42,12 +44,15 @@ export class Feed {
 
   /** Spreads about this many records over the time to come, in bursts. */
   schedule(records: number, overMs: number): void {
-    const { chance, timeline } = this.#world;
+    const { chance, timeline, lists } = this.#world;
     for (let left = records; left > 0;) {
-      const burst = chance.int(1, 10);
+      const burst = chance.int(1, lists ? 30 : 10);
       left -= burst;
       timeline.after(chance.next() * overMs, () => {
+        this.#lists = lists && chance.odds(0.8) ? new Map() : undefined;
         for (let count = 0; count < burst; count++) this.#sendOne();
+        for (const { sending, ticks } of this.#lists?.values() ?? []) this.#world.send(ticks, sending);
+        this.#lists = undefined;
       });
     }
   }
@@ -148,9 +153,15 @@ export class Feed {
     });
   }
 
-  #publish(tick: SimTick, sending: Sending = {}): void {
+  #publish(tick: SimTick, sending?: Sending): void {
     const world = this.#world;
     const claim = `claim-${this.sent.push(tick)}`;
+    if (this.#lists && !sending) {
+      const route = this.#route(tick);
+      const key = JSON.stringify(route);
+      if (!this.#lists.get(key)?.ticks.push(tick)) this.#lists.set(key, { sending: route, ticks: [tick] });
+      return;
+    }
     const owner = world.chance.odds(0.1)
       ? this.#instances().find(({ runtime }) => runtime.locate(tick.symbol)?.owner?.local)
       : undefined;

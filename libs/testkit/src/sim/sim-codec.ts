@@ -1,7 +1,9 @@
-import { addTick, decodeText, encodeText, SieveError, Verdict, viewOf } from '@ticksieve/engine';
+import { addTick, decodeText, encodeText, readTick, SieveError, Verdict, viewOf } from '@ticksieve/engine';
 import type { Results, Tick, TickBatch } from '@ticksieve/engine';
 import {
   NO_HEADERS,
+  WHOLE,
+  type Lists,
   type OutputEncoder,
   type RecordColumns,
   type RecordWriter,
@@ -9,7 +11,7 @@ import {
 } from '@ticksieve/runtime';
 import type { Process } from './process';
 
-/** An input record's value, as JSON. */
+/** An input record's value, as JSON, is one of these or a list of them. */
 export interface SimTick extends Tick {
   readonly skip?: boolean;
   /** The registry knows this record's schema only from this time on. */
@@ -31,6 +33,7 @@ export interface SimRejection {
   readonly topic: string;
   readonly partition: number;
   readonly offset: number;
+  readonly index: number | null;
   readonly value: string;
 }
 
@@ -52,42 +55,85 @@ export function addMapped(batch: TickBatch, tick: SimTick | undefined): number {
   return row;
 }
 
-export function simDecoder(mapping: string, process: Process, registry: SimRegistry): TickDecoder {
+/** The texts of a list's ticks. Undefined for any other record. */
+export function elementsOf(text: string): string[] | undefined {
+  return text.startsWith('[')
+    ? (JSON.parse(text) as SimTick[]).map((tick) => JSON.stringify(tick))
+    : undefined;
+}
+
+/** What tells a tick from every other: its record's headers, and its place in the list. */
+export function labelOf(headers: string, element: number): string {
+  return element === WHOLE ? headers : `${headers}#${element}`;
+}
+
+export function simDecoder(
+  mapping: string,
+  process: Process,
+  registry: SimRegistry,
+  lists: boolean,
+): TickDecoder {
+  const isUnknown = (text: string): boolean =>
+    [...text.matchAll(/"schemaFromMs":(\d+)/g)].some(([, fromMs]) => Number(fromMs) > process.nowMs());
+  const split = (records: RecordColumns, { first, count }: Lists): boolean => {
+    let settled = true;
+    for (let row = 0; row < records.count; row++) {
+      const text = valueOf(records, row);
+      const elements = elementsOf(text);
+      if (isUnknown(text)) settled = false;
+      else if (elements) [first[row], count[row]] = [0, elements.length];
+    }
+    return settled;
+  };
   const decode = (records: RecordColumns, batch: TickBatch): boolean => {
     let settled = true;
     batch.clear();
     for (let row = 0; row < records.count; row++) {
-      const tick = mapTick(valueOf(records, row), mapping, records.timestampMs[row]);
-      const unknown = (tick?.schemaFromMs ?? 0) > process.nowMs();
+      const text = valueOf(records, row);
+      const element = records.elementAt(row);
+      const tick = mapTick(
+        element === WHOLE ? text : (elementsOf(text)?.[element] ?? ''),
+        mapping,
+        records.timestampMs[row],
+      );
+      const unknown = isUnknown(text);
       addMapped(batch, unknown ? undefined : tick);
       settled &&= !unknown;
     }
     return settled;
   };
+  const withRegistry = (work: () => boolean): boolean | Promise<boolean> => {
+    const down = process.nowMs() < registry.downUntilMs;
+    if (!down && process.random() < 0.9) return work();
+    return process.perform('other', () => {
+      if (down) throw new SieveError('retry', 'registry_unreachable', 'The registry is down.');
+      return work();
+    });
+  };
   return {
-    decode(records, batch) {
-      const down = process.nowMs() < registry.downUntilMs;
-      if (!down && process.random() < 0.9) return decode(records, batch);
-      return process.perform('other', () => {
-        if (down) throw new SieveError('retry', 'registry_unreachable', 'The registry is down.');
-        return decode(records, batch);
-      });
-    },
+    decode: (records, batch) => withRegistry(() => decode(records, batch)),
+    split: lists ? (records, found) => withRegistry(() => split(records, found)) : undefined,
   };
 }
 
-/** Tells `note` the headers of each record that the decoder is given from a merge of these topics. */
+/** Tells `note` the label of each tick that the decoder is given from a merge of these topics. */
 export function witnessed(
   decoder: TickDecoder,
   topics: readonly string[],
-  note: (headers: string) => void,
+  note: (label: string) => void,
 ): TickDecoder {
   return {
+    ...decoder,
     decode(records, batch) {
       const places = records.origins?.places ?? [];
       const merged = places.length > 1 && places.every(({ topic }) => topics.includes(topic));
       for (let row = 0; merged && row < records.count; row++)
-        note(decodeText(records.bytes, records.headersAt[row], records.headersLength[row]));
+        note(
+          labelOf(
+            decodeText(records.bytes, records.headersAt[row], records.headersLength[row]),
+            records.elementAt(row),
+          ),
+        );
       return decoder.decode(records, batch);
     },
   };
@@ -117,6 +163,17 @@ export const SIM_ENCODER: OutputEncoder = {
   event: (out, event) => writeJson(out, event.symbol, event),
   rejected: (out, records, row, rejection) =>
     writeJson(out, '', { ...rejection, offset: records.offset[row], value: valueOf(records, row) }),
+};
+
+/** Stands for a standard tick. */
+export function cleanTick({ symbol, event_id, event_time_us }: Tick): Partial<Tick> {
+  return { symbol, event_id, event_time_us };
+}
+
+export const LIST_ENCODER: OutputEncoder = {
+  ...SIM_ENCODER,
+  clean: (out, batch, row) =>
+    writeJson(out, batch.getText(batch.symbol, row), cleanTick(readTick(batch, row))),
 };
 
 function valueOf(records: RecordColumns, row: number): string {

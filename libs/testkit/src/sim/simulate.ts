@@ -41,13 +41,14 @@ export async function simulate(
     partitions: chance.int(1, plot.name === 'steady' ? 4 : 3),
     moreInputs: plot.moreInputs,
     editions: [...new Set([...plot.editions, ...plot.later])],
+    lists: seed % 4 === 3,
     tamper: options.bug,
     trace: options.trace,
   });
   const { timeline, broker } = world;
   const backlog = plot.name === 'backlog';
   const troubleMs = backlog ? CATCH_UP_TROUBLE_MS : TROUBLE_MS;
-  world.trace(`The plot is ${plot.name}`);
+  world.trace(`The plot is ${plot.name}${world.lists ? ', with lists' : ''}`);
   if (backlog) {
     new Feed(world).schedule(chance.int(80, 180), TROUBLE_MS);
     await timeline.run(TROUBLE_MS + BACKLOG_AGE_MS);

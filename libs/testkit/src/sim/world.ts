@@ -6,7 +6,14 @@ import { Chance } from './chance';
 import { SIM_SETTINGS, TOPICS } from './editions';
 import type { Outcome } from './partition-log';
 import { Process } from './process';
-import { SIM_ENCODER, simDecoder, witnessed, type SimRegistry, type SimTick } from './sim-codec';
+import {
+  LIST_ENCODER,
+  SIM_ENCODER,
+  simDecoder,
+  witnessed,
+  type SimRegistry,
+  type SimTick,
+} from './sim-codec';
 import { SimDisk } from './sim-disk';
 import { SimLog } from './sim-log';
 import { START_MS, Timeline } from './timeline';
@@ -29,6 +36,8 @@ export interface WorldOptions {
   /** Input topics besides the first. */
   readonly moreInputs?: readonly string[];
   readonly editions?: readonly RuntimeSettings[];
+  /** Records may hold lists of ticks. */
+  readonly lists?: boolean;
   /** Stands between the runtime and its ports. */
   readonly tamper?: (ports: SimPorts, settings: RuntimeSettings) => RuntimePorts;
   readonly trace?: (line: string) => void;
@@ -57,7 +66,8 @@ export class World {
   /** The configurations that instances were started with. */
   readonly editions: RuntimeSettings[];
   readonly inputs: readonly string[];
-  /** For each recovery, the headers of the merged records that it ran again, in order. */
+  readonly lists: boolean;
+  /** For each recovery, the labels of the merged ticks that it ran again, in order. */
   readonly reruns: string[][] = [];
   readonly #options: WorldOptions;
   #disks = 0;
@@ -66,6 +76,7 @@ export class World {
 
   constructor(options: WorldOptions = {}) {
     this.#options = options;
+    this.lists = options.lists ?? false;
     this.editions = [...(options.editions ?? [SIM_SETTINGS])];
     this.chance = new Chance(options.seed ?? 1);
     this.broker = new Broker(this.timeline, this.chance);
@@ -95,14 +106,14 @@ export class World {
       disk: disk.mount(host),
       probe: this.#options.trace ? { ...SILENT_PROBE, log } : SILENT_PROBE,
       decoder: (mapping, review) => {
-        const decoder = simDecoder(mapping, host, this.registry);
+        const decoder = simDecoder(mapping, host, this.registry, this.lists);
         // A task's own decoder is given no options, and that of its recovery is.
-        if (!review) return witnessed(decoder, this.inputs, (headers) => taken.set(headers, ++this.#turns));
+        if (!review) return witnessed(decoder, this.inputs, (label) => taken.set(label, ++this.#turns));
         const rerun: string[] = [];
         this.reruns.push(rerun);
-        return witnessed(decoder, this.inputs, (headers) => rerun.push(headers));
+        return witnessed(decoder, this.inputs, (label) => rerun.push(label));
       },
-      encoder: () => SIM_ENCODER,
+      encoder: () => (this.lists ? LIST_ENCODER : SIM_ENCODER),
     };
   }
 
@@ -133,8 +144,8 @@ export class World {
   }
 
   /** Appends an input record. Its header makes it differ from every other. */
-  send(tick: SimTick | string, sending: Sending = {}): Place {
-    const symbol = typeof tick === 'string' ? '' : tick.symbol;
+  send(tick: SimTick | SimTick[] | string, sending: Sending = {}): Place {
+    const symbol = typeof tick === 'string' || Array.isArray(tick) ? '' : tick.symbol;
     const {
       topic = TOPICS.input,
       partition = this.homeOf(symbol, topic),

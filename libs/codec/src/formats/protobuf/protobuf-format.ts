@@ -1,6 +1,7 @@
 import type { Plan } from '../../mapping/plan';
 import { prefixBytesOf, type SchemaId } from '../../registry/schema-id';
-import { mapperFor, type ValueReader } from '../../topics/value-readers';
+import { TopicMapper } from '../../topics/topic-mapper';
+import type { ValueReader } from '../../topics/value-readers';
 import type { RecordType, SchemaFormat } from '../schema-format';
 import { MessageSelector } from './message-indexes';
 import { parseMessages, type ProtoMessage } from './message-tree';
@@ -64,7 +65,7 @@ class MessageType implements RecordType {
 
   reader(id: SchemaId, plan: Plan, halt?: () => Error): ValueReader {
     const paths = plan.paths.map((path) => this.ownPaths.get(path) ?? path);
-    const mapper = mapperFor(plan, layoutOf(this.message, paths));
+    const mapper = new TopicMapper(plan, layoutOf(this.message, paths));
     return {
       mapper,
       read: compileReader(this.message, paths, mapper, prefixBytesOf(id)),

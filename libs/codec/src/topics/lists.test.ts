@@ -1,0 +1,83 @@
+import { TickBatch } from '@ticksieve/engine';
+import { encodeHeaders, ticksOf } from '@ticksieve/runtime';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { openTickFile } from '../files/tick-file';
+import { passesOnWhole } from '../mapping/metadata';
+import { decodeAll, recordsOf, rowsOf } from '../test-support/records';
+import { createTickDecoder } from './tick-decoder';
+
+const fields = { symbol: '$key', event_time: '$timestamp', price: 'data.*.0', qty: 'data.*.1' };
+const decoderFor = (input) => createTickDecoder({ format: 'json', topic: 'raw', input });
+const record = (data, headers = {}) => ({
+  key: Buffer.from('K'),
+  value: Buffer.from(JSON.stringify({ data })),
+  timestampMs: 1_700_000_000_000,
+  headers: Buffer.from(encodeHeaders(headers).buffer),
+});
+const TWO = [
+  [10, 1],
+  [11, 2],
+];
+
+async function ticksIn(values, input = { fields }) {
+  const decoder = decoderFor(input);
+  const batch = new TickBatch();
+  const rows = [];
+  for await (const ticks of ticksOf(decoder, recordsOf(values))) {
+    await decoder.decode(ticks, batch);
+    rows.push(...rowsOf(batch).map((row, at) => ({ ...row, element: ticks.elementAt(at) })));
+  }
+  return rows;
+}
+
+test('each element is a row, and any other record is one', async () => {
+  const shared = { symbol: 'K', event_time_us: 1_700_000_000_000_000 };
+  expect(
+    await ticksIn([record([...TWO, ['x', 3]]), record([]), '{"data":[[1,', { value: null }]),
+  ).toMatchObject([
+    { ...shared, price: 10, qty: 1, element: 0 },
+    { ...shared, price: 11, qty: 2, element: 1 },
+    { verdict: 'invalid', element: 2 },
+    { verdict: 'skipped', element: -1 },
+    { verdict: 'invalid', element: -1 },
+    { verdict: 'invalid', element: -1 },
+  ]);
+});
+
+test('a redriven record gives the element and the timestamp that its headers name', async () => {
+  const again = (index) =>
+    record(TWO, { 'ticksieve-element-v1': index, 'ticksieve-timestamp-v1': '1600000000000' });
+  expect(await ticksIn([again('1'), again('2')])).toMatchObject([
+    { price: 11, element: 1, event_time_us: 1_600_000_000_000_000 },
+    { verdict: 'invalid', detail: expect.stringContaining('no element 2') },
+  ]);
+});
+
+test('a list that was forwarded whole under a former mapping is rejected, and not cut to one tick', async () => {
+  expect(await decodeAll(decoderFor({ fields }), [record(TWO)])).toMatchObject([
+    { verdict: 'invalid', detail: expect.stringContaining('Redrive') },
+  ]);
+});
+
+test('a record is passed on only where the clean topic would give its tick again', () => {
+  const mappings = [
+    {},
+    { symbol: '$key' },
+    { source: '$key' },
+    { event_time: '$timestamp' },
+    { price: '*.p' },
+  ];
+  expect(mappings.map((each) => passesOnWhole({ fields: each }))).toEqual([true, true, false, false, false]);
+});
+
+test('a file has no key', async () => {
+  const dir = mkdtempSync(join(tmpdir(), 'ticksieve-key-'));
+  onTestFinished(() => rmSync(dir, { recursive: true }));
+  writeFileSync(join(dir, 'a.jsonl'), '{"data":[[1,2]]}\n');
+  await expect(openTickFile(join(dir, 'a.jsonl'), { fields })).rejects.toThrow(
+    /\$key is the key of a Kafka record, and .*a\.jsonl is a file/,
+  );
+});
