@@ -6,7 +6,7 @@ import { dirname, resolve } from 'node:path';
 import { Connections, type HttpSettings, type RegistryConnection } from './connections';
 import { ConfigDocument, configError, type Environment } from './document';
 import { engineSettings } from './engine-settings';
-import { inputsOf, type Input } from './inputs';
+import { entriesIn, inputsOf, type Input } from './inputs';
 import { overlay } from './overlay';
 import { problemsOf, wordIssue } from './problems';
 import { configSchema, type ConfigFile } from './schema';
@@ -27,8 +27,10 @@ export interface Config extends Pick<
   readonly http: HttpSettings;
   /** The first input, whose topic is `topics.input`. All inputs have its routing. */
   readonly input: Input;
-  /** In the order of the file, and with `input` among them. */
+  /** One for each topic, in the order of the file, and with `input` among them. */
   readonly inputs: readonly Input[];
+  /** Every mapping in the order of the file, which is how files are read. */
+  readonly entries: readonly Input[];
   readonly engine: EngineSettings;
   /** For the whole process, to be shared among its engines. */
   readonly budget: MemoryBudget;
@@ -64,7 +66,8 @@ export async function parseConfig(
     new ConfigDocument(source, path, environment),
     new ConfigDocument(environment[OVERRIDES] ?? '', OVERRIDES, environment),
   );
-  const inputs = inputsOf(file);
+  const entries = entriesIn(file);
+  const inputs = inputsOf(entries);
   const input = inputs.find(({ topic }) => topic === file.topics.input) ?? inputs[0];
   const topics = { ...file.topics, input: input.topic };
   const directory = dirname(resolve(path));
@@ -77,7 +80,8 @@ export async function parseConfig(
     http: connections.http(),
     input,
     inputs,
-    engine: await engineSettings(file, directory, extraFieldsOf(inputs)),
+    entries,
+    engine: await engineSettings(file, directory, extraFieldsOf(entries)),
     budget: { dedupBytes: file.dedup.memory, windowBytes: file.state.memory },
     filter: file.dedup.filter,
     stateDir: resolve(file.state.dir),

@@ -26,7 +26,18 @@ it('keeps the stored text of a single mapping', async () => {
   );
 });
 
+it('gathers the entries of a topic, and stores them all', async () => {
+  const config = await parseConfig('inputs: [{ when: a }, { topic: b }, { when: c, format: json }, {}]');
+  expect(config.entries.map(({ when }) => when)).toEqual(['a', undefined, 'c', undefined]);
+  expect(JSON.parse(mappingText(config))).toMatchObject({
+    when: 'a',
+    otherwise: [{ when: 'c' }, {}],
+    more: [{ topic: 'b' }],
+  });
+});
+
 it.each([
+  ['[{}, { when: a }]', 'give it a when'],
   ['[{}, { topic: ticks.raw }]', 'both read ticks.raw'],
   ['[{}, { topic: b, repartition: true }]', 'differ in repartition'],
   ['[{ topic: ticks.clean }]', 'also topics.clean'],

@@ -1,4 +1,4 @@
-import { checkInputSettings, parseFieldName } from '@ticksieve/codec';
+import { checkInputSettings, parseFieldName, type InputSettings } from '@ticksieve/codec';
 import { SieveError } from '@ticksieve/engine';
 import { configError } from './document';
 import { overlay } from './overlay';
@@ -7,7 +7,11 @@ import type { ConfigFile } from './schema';
 /** These decide how all inputs are merged and routed. */
 const APP_WIDE = ['partitioner', 'repartition', 'patience'] as const;
 
-export type Input = ConfigFile['input'] & { readonly topic: string; readonly dedupKey?: readonly string[] };
+export type Input = ConfigFile['input'] & {
+  readonly topic: string;
+  readonly dedupKey?: readonly string[];
+  readonly otherwise?: readonly InputSettings[];
+};
 
 /** What decides how one topic's records become ticks. */
 export type Mapping = Omit<Input, 'topic' | (typeof APP_WIDE)[number]>;
@@ -19,7 +23,7 @@ export function mappingOf(input: Input): Mapping {
 }
 
 /** In the order of the file. Without `inputs`, there is one. */
-export function inputsOf(file: ConfigFile): Input[] {
+export function entriesIn(file: ConfigFile): Input[] {
   const base = { ...file.input, dedupKey: file.dedup.key, topic: file.topics.input };
   if (file.inputs === undefined) {
     checkInputSettings(base);
@@ -34,6 +38,16 @@ export function inputsOf(file: ConfigFile): Input[] {
   return inputs;
 }
 
+/** One input for each topic: its first entry, with the later ones as `otherwise`. */
+export function inputsOf(entries: readonly Input[]): Input[] {
+  return [...new Set(entries.map(({ topic }) => topic))].map((topic) => {
+    const [first, ...later] = entries.filter((entry) => entry.topic === topic);
+    if (later.length === 0) return first;
+    const format = later.every((entry) => entry.format === first.format) ? first.format : 'auto';
+    return { ...first, format, otherwise: later.map(mappingOf) };
+  });
+}
+
 /** An entry's `event_time_ms` takes the place of a default `event_time`. */
 function notRespelled<T>(defaults: Record<string, T>, own: Record<string, T> = {}): Record<string, T> {
   const fieldOf = (name: string): string | undefined => parseFieldName(name)?.field;
@@ -46,10 +60,10 @@ function notRespelled<T>(defaults: Record<string, T>, own: Record<string, T> = {
 function checkEntry(inputs: readonly Input[], index: number, topics: ConfigFile['topics']): void {
   const input = inputs[index];
   const { topic } = input;
-  const first = inputs.findIndex((other) => other.topic === topic);
-  if (first < index)
+  const first = inputs.findIndex((other) => other.topic === topic && other.when === undefined);
+  if (first >= 0 && first < index)
     throw configError(
-      `inputs[${first}] and inputs[${index}] both read ${topic}. A topic has one mapping, so give each entry its own topic.`,
+      `inputs[${first}] and inputs[${index}] both read ${topic}. The first takes every record, so give it a when, or give each entry its own topic.`,
     );
   const output = Object.entries(topics).find(([role, name]) => role !== 'input' && name === topic);
   if (output) throw configError(`inputs[${index}] reads ${topic}, which is also topics.${output[0]}`);

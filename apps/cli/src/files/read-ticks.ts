@@ -18,7 +18,7 @@ export interface ReadOptions {
 export interface FileBatch {
   readonly batch: TickBatch;
   origin(row: number): Origin;
-  /** Which of the configured inputs has read the row. */
+  /** Which of the configured entries has read the row. */
   inputIndex(row: number): number;
   /** Once the loop has ended, one sentence for each file whose every record was skipped. */
   allSkipped(): string[];
@@ -27,13 +27,13 @@ export interface FileBatch {
 /** Streams files as ticks, with a progress bar on a terminal and the reader's warnings at the end. */
 export async function* readTicks(
   paths: readonly string[],
-  { inputs, engine }: Pick<Config, 'inputs' | 'engine'>,
+  { entries, engine }: Pick<Config, 'entries' | 'engine'>,
   { merge, inputFormat }: ReadOptions = {},
 ): AsyncGenerator<FileBatch> {
   const totalBytes = checkInputs(paths);
   const source: TickSource = merge
-    ? new FileMerge(paths, inputs, engine, inputFormat)
-    : new FileSequence(paths, inputs, inputFormat);
+    ? new FileMerge(paths, entries, engine, inputFormat)
+    : new FileSequence(paths, entries, inputFormat);
   const current: FileBatch = {
     batch: new TickBatch(batchRowsFor(engine.features.length), engine.extra),
     origin: (row) => source.origin(row),

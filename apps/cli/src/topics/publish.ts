@@ -18,7 +18,7 @@ export interface PublishOptions extends ReadOptions {
 
 export async function publish(paths: string[], options: PublishOptions): Promise<void> {
   const config = await loadConfig(options.config);
-  const { topics, inputs } = config;
+  const { topics, inputs, entries } = config;
   checkInputs(paths);
   const tally = new Tally();
   await withLog(config.kafka, async (log) => {
@@ -32,7 +32,10 @@ export async function publish(paths: string[], options: PublishOptions): Promise
         validateTicks(input.batch);
         await rejected.keep(input);
         for (const [index, sender] of senders.entries())
-          await sender.send(input.batch, (row) => input.inputIndex(row) === index);
+          await sender.send(
+            input.batch,
+            (row) => entries[input.inputIndex(row)].topic === inputs[index].topic,
+          );
         tally.add(input);
       }
       senders ??= await openSenders(log, config, options.partitions);

@@ -9,6 +9,7 @@ import {
   type RecordWriter,
 } from '@ticksieve/runtime';
 import type { Config } from '../config';
+import { KeptRecords } from '../files/kept-records';
 import type { FileBatch } from '../files/read-ticks';
 import { ensureTopic, registryOf } from './connect';
 import { outputFormat } from './formats';
@@ -27,6 +28,7 @@ interface Output {
 export class RejectedRows {
   readonly #open: () => Promise<Output>;
   readonly #record = new RecordColumns(1);
+  readonly #records = new KeptRecords();
   #output: Output | undefined;
 
   /** Touches neither the topic nor the registry until there is a row to keep. */
@@ -52,7 +54,7 @@ export class RejectedRows {
     for (const [row, detail] of [...batch.details].sort(([a], [b]) => a - b)) {
       if (batch.verdict[row] !== Verdict.Invalid) continue;
       const { encoder, writer, recordBytes } = (this.#output ??= await this.#open());
-      const { file, line, record, index } = origin(row);
+      const { file, line, record, index } = this.#records.keep(origin(row));
       this.#hold(record, line);
       writer.timestampMs = Date.now();
       const rejection = { reason: 'invalid', detail, topic: file, partition: FROM_A_FILE, index };

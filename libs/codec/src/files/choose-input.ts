@@ -12,16 +12,26 @@ export interface FileInput extends InputSettings {
   readonly topic?: string;
 }
 
+export interface Choice {
+  /** The inputs that may read a record, in the order in which they are tried. */
+  readonly indexes: readonly number[];
+  /** The one that fits best, whose names find a CSV header. */
+  readonly closest: number;
+  readonly doubt?: string;
+}
+
 /**
- * Chooses the input that reads a file: the one that lacks the fewest columns in it, then one whose topic is in the
- * file's name, then the one that finds the most columns, and then the first. `doubt` says where it came to that.
+ * Chooses the inputs that read a file: those with a `when`, and one of the others. That is the one that lacks the
+ * fewest columns in it, then one whose topic is in the file's name, then the one that finds the most columns, and
+ * then the first. `doubt` says where it came to that.
  */
-export function chooseInput(
+export function chooseInputs(
   inputs: readonly FileInput[],
   plans: readonly Plan[],
   sourceFor: (index: number) => RecordSource,
-): { index: number; doubt?: string } {
-  if (inputs.length === 1) return { index: 0 };
+): Choice {
+  if (inputs.length === 1) return { indexes: [0], closest: 0 };
+  const isCsv = sourceFor(0).format === 'csv';
   const { name } = sourceFor(0).lines.source;
   const fits = inputs.map((input, index) => {
     const { topic = '' } = input;
@@ -30,7 +40,9 @@ export function chooseInput(
   });
   type Fit = (typeof fits)[number];
   const compare = (a: Fit, b: Fit): number => a.lacking - b.lacking || b.named - a.named || b.found - a.found;
-  const [best, ...others] = fits.sort(compare);
+  const [closest] = fits.sort(compare);
+  const hasWhen = ({ index }: Fit): boolean => plans[index].when !== undefined;
+  const [best, ...others] = fits.filter((fit) => !hasWhen(fit));
   const mappingOf = ({ index }: Fit): object => ({ ...inputs[index], topic: undefined, format: undefined });
   const rival = others.find(
     (other) => compare(best, other) === 0 && !isDeepStrictEqual(mappingOf(best), mappingOf(other)),
@@ -38,14 +50,24 @@ export function chooseInput(
   const doubt =
     rival &&
     `${name} fits the inputs for both ${inputs[best.index].topic} and ${inputs[rival.index].topic}, and was read as the first. To choose, put the topic in the file's name.`;
-  return { index: best.index, doubt };
+  // A header shows which entries are about some other kind of file.
+  const isForeign = (fit: Fit): boolean =>
+    isCsv &&
+    fit.lacking > closest.lacking &&
+    inputs[fit.index].topic !== inputs[closest.index].topic &&
+    !fit.decides;
+  // One that would take every record, and does not fit the file, must not hide those after it.
+  const rank = (fit: Fit): number => (!hasWhen(fit) && compare(closest, fit) < 0 ? inputs.length : fit.index);
+  const chosen = fits.filter((fit) => (hasWhen(fit) || fit === best) && !isForeign(fit));
+  const indexes = chosen.sort((a, b) => rank(a) - rank(b)).map(({ index }) => index);
+  return { indexes, closest: closest.index, doubt: best === closest ? doubt : undefined };
 }
 
 function fitOf(
   { constants }: InputSettings,
   plan: Plan,
   source: RecordSource,
-): { lacking: number; found: number } {
+): { lacking: number; found: number; decides: boolean } {
   const cells = cellsFor([plan]);
   const columns = source.columns();
   // Any path may turn up in JSON, so its first records stand in for a header.
@@ -61,5 +83,6 @@ function fitOf(
   return {
     lacking: missingColumns(mapper).length + Number(wantsQuotes && !hasQuotes),
     found: layout.filter(Boolean).length,
+    decides: plan.when?.inputs.every((slot) => layout[slot]) ?? false,
   };
 }

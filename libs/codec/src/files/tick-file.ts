@@ -1,22 +1,22 @@
-import { didYouMean, SieveError, type TickBatch } from '@ticksieve/engine';
+import { SieveError, Verdict, type TickBatch } from '@ticksieve/engine';
 import type { InputSettings } from '../input-settings';
-import { Cell } from '../mapping/cells';
 import { TARGETS } from '../mapping/fields';
 import type { Fault } from '../mapping/fault';
 import { numberSlotsOf } from '../mapping/formula';
 import { MappingWatch } from '../mapping/mapping-watch';
 import { refuseMetadata } from '../mapping/metadata';
 import { missingColumns } from '../mapping/missing-columns';
-import { allFormulas, makePlan, settingOf, type Plan } from '../mapping/plan';
+import { allFormulas, makePlan, makePlans, type Plan } from '../mapping/plan';
 import { cellsFor, RecordMapper } from '../mapping/record-mapper';
 import { rejectRow } from '../mapping/row-mapper';
 import { withDateOf } from '../mapping/time-settings';
 import { commonEncoding } from '../text/encoding';
 import { rejectBrokenText } from '../mapping/utf8';
 import { BatchFile, describeColumns } from './batch-file';
-import { chooseInput, type FileInput } from './choose-input';
+import { chooseInputs, type Choice, type FileInput } from './choose-input';
 import { openSourceAs, type FileOptions } from './open-source';
 import type { RecordSource } from './record-source';
+import { UnseenPaths } from './unseen-paths';
 
 /** Opens a CSV or JSON Lines file, or standard input for `-`. Settings that do not fit it are a usage error, here or from `next`. */
 export async function openTickFile(
@@ -25,69 +25,61 @@ export async function openTickFile(
   options: FileOptions = {},
 ): Promise<TickFile> {
   const inputs: readonly FileInput[] = Array.isArray(input) ? input : [input];
-  const plans = inputs.map((each) => makePlan(withDateOf(path, each)));
+  const dated = inputs.map((each) => withDateOf(path, each));
+  const plans = dated.map(makePlan);
   const shapes = inputs.map(({ columns }, index) => ({ columns, wanted: plans[index].paths }));
   return openSourceAs(path, { ...options, encoding: commonEncoding(plans) }, shapes, (sourceFor) => {
-    const { index, doubt } = chooseInput(inputs, plans, sourceFor);
-    return new TickFile(sourceFor(index), plans[index], index, doubt);
+    const choice = chooseInputs(inputs, plans, sourceFor);
+    return new TickFile(
+      sourceFor(choice.closest),
+      makePlans(choice.indexes.map((index) => dated[index])),
+      choice,
+    );
   });
 }
 
 export class TickFile extends BatchFile {
   readonly #mapper: RecordMapper;
   readonly #watch: MappingWatch;
-  /** The paths that the settings name and no JSON record has had so far. */
-  #unseen: { readonly setting: string; readonly slot: number }[];
-  #hasRecords = false;
+  readonly #unseen: UnseenPaths;
+  readonly #source: RecordSource;
+  /** By entry, true once it is known to fit the file. */
+  readonly #checked: boolean[];
   /** Those of the header, or of the first records. */
   readonly #columns: readonly string[];
-  /** By entry of the mapper, which of the inputs it is. */
-  readonly #inputs: readonly number[];
+  readonly #choice: Choice;
   readonly #indexOfRow: number[] = [];
   readonly #entryOfRow: number[] = [];
   /** Of the open record. */
   #damage: Fault | undefined;
 
-  constructor(
-    source: RecordSource,
-    plan: Plan,
-    inputIndex: number,
-    readonly doubt?: string,
-  ) {
+  /** `plans` are those of the chosen inputs. */
+  constructor(source: RecordSource, plans: readonly Plan[], choice: Choice) {
     super(source);
-    refuseMetadata(plan, this.name);
-    this.#inputs = [inputIndex];
-    const cells = cellsFor([plan]);
-    const numbers = [...plan.bindings, ...plan.extras]
-      .filter(({ field }) => TARGETS[field].type !== 'text')
-      .flatMap(({ sources }) => sources.flatMap(({ slots }) => slots))
-      .concat(allFormulas(plan).flatMap(numberSlotsOf));
-    this.#mapper = new RecordMapper([plan], source.bind(plan.paths, cells, numbers), cells);
-    this.#watch = new MappingWatch(source.format === 'csv');
-    this.#unseen = source.format === 'csv' ? [] : namedSlots(plan);
-    this.#columns = source.columns();
-    const missing = missingColumns(this.#mapper.mapper, this.#columns);
-    if (missing.length === 0 || this.#columns.length === 0) return;
-    const headerless = this.#mapper.layout.some(Boolean)
-      ? []
-      : ['If it has no header, list its columns in input.columns.'];
-    const sentences = [...missing, describeColumns(source), ...headerless];
-    throw new SieveError(
-      'usage',
-      'input_mapping',
-      `${this.name} does not fit the input settings. ${sentences.join(' ')}`,
+    const isCsv = source.format === 'csv';
+    // Columns such as data.0.p and data.1.p are no list that `*` could walk.
+    const entries = isCsv ? plans.map((plan) => ({ ...plan, neighbours: [] })) : plans;
+    const cells = cellsFor(entries);
+    this.#choice = choice;
+    this.#mapper = new RecordMapper(
+      entries,
+      source.bind(entries[0].paths, cells, entries.flatMap(numberSlots)),
+      cells,
     );
+    this.#watch = new MappingWatch(isCsv);
+    this.#unseen = new UnseenPaths(isCsv ? [] : entries);
+    this.#columns = source.columns();
+    this.#source = source;
+    this.#checked = plans.map(() => false);
+    this.#check(choice.indexes.indexOf(choice.closest));
   }
 
   /** Settings that turned out to have no effect. Ask at the end of the file. */
   warnings(): string[] {
-    const { paths } = this.#mapper.plan;
-    const unseen = (this.#hasRecords ? this.#unseen : []).map(
-      ({ setting, slot }) =>
-        `${setting} names ${JSON.stringify(paths[slot])}, but no record of ${this.name} has a value there.${this.#columns.includes(paths[slot]) ? '' : didYouMean(paths[slot], this.#columns)}`,
-    );
+    const { doubt } = this.#choice;
+    const unseen = this.#unseen.warnings(this.name, this.#columns);
     const others = [...unseen, ...this.#watch.takeWarnings(this.name), ...this.brokenText()];
-    return this.doubt === undefined ? others : [this.doubt, ...others];
+    return doubt === undefined ? others : [doubt, ...others];
   }
 
   /** Says so, and why, where every record was skipped. Ask at the end of the file. */
@@ -103,7 +95,7 @@ export class TickFile extends BatchFile {
 
   /** Which of the inputs has read the row. */
   inputIndex(row: number): number {
-    return this.#inputs[this.#mapper.plain ? 0 : this.#entryOfRow[row]];
+    return this.#choice.indexes[this.#mapper.plain ? 0 : this.#entryOfRow[row]];
   }
 
   protected openRecord(source: RecordSource, record: number): number {
@@ -118,9 +110,11 @@ export class TickFile extends BatchFile {
     if (!mapper.plain) {
       this.#indexOfRow[row] = damage === undefined && mapper.listed ? index : -1;
       this.#entryOfRow[row] = mapper.entry;
+      if (damage === undefined && batch.verdict[row] !== Verdict.Skipped) this.#check(mapper.entry);
     }
     if (!this.#watch.satisfied || fault?.stops) this.#watch.observe(batch, row, fault, mapper.mapper);
-    if (this.#unseen.length > 0 && damage === undefined) this.#noteSeen();
+    if (this.#unseen.any && damage === undefined)
+      this.#unseen.note(mapper, batch.verdict[row] === Verdict.Skipped);
   }
 
   protected finishBatch(batch: TickBatch, ended: boolean): void {
@@ -128,22 +122,26 @@ export class TickFile extends BatchFile {
     this.#watch.judge(this.name, ended);
   }
 
-  #noteSeen(): void {
-    this.#hasRecords = true;
-    for (let i = this.#unseen.length - 1; i >= 0; i--) {
-      if (this.#mapper.cells.type[this.#unseen[i].slot] !== Cell.Absent) this.#unseen.splice(i, 1);
-    }
+  /** An entry that this file cannot satisfy stops the job, but only once it has to read a record. */
+  #check(entry: number): void {
+    if (this.#checked[entry]) return;
+    this.#checked[entry] = true;
+    const mapper = this.#mapper.mappers[entry];
+    refuseMetadata({ paths: mapper.plan.slots.map((slot) => mapper.plan.paths[slot]) }, this.name);
+    const missing = missingColumns(mapper, this.#columns);
+    if (missing.length === 0 || this.#columns.length === 0) return;
+    const headerless = this.#mapper.layout.some(Boolean)
+      ? []
+      : ['If it has no header, list its columns in input.columns.'];
+    const sentences = [...missing, describeColumns(this.#source), ...headerless];
+    const message = `${this.name} does not fit the input settings. ${sentences.join(' ')}`;
+    throw new SieveError('usage', 'input_mapping', message);
   }
 }
 
-function namedSlots(plan: Plan): { setting: string; slot: number }[] {
-  const { bindings, extras, skips, key } = plan;
-  return [
-    ...allFormulas(plan).flatMap(({ setting, inputs }) => inputs.map((slot) => ({ setting, slot }))),
-    ...[...bindings, ...extras]
-      .filter(({ named, formula }) => named && formula === undefined)
-      .flatMap((binding) => binding.sources[0].slots.map((slot) => ({ setting: settingOf(binding), slot }))),
-    ...skips.flatMap(({ slots }) => (slots.length === 1 ? [{ setting: 'input.skip', slot: slots[0] }] : [])),
-    ...key.flatMap((slot) => (typeof slot === 'number' ? [{ setting: 'dedup.key', slot }] : [])),
-  ];
+function numberSlots(plan: Plan): number[] {
+  return [...plan.bindings, ...plan.extras]
+    .filter(({ field }) => TARGETS[field].type !== 'text')
+    .flatMap(({ sources }) => sources.flatMap(({ slots }) => slots))
+    .concat(allFormulas(plan).flatMap(numberSlotsOf));
 }

@@ -111,6 +111,16 @@ export class Cells {
     return false;
   }
 
+  /** A text's bytes, or a list's scalars. */
+  sizeOf(slot: number): number {
+    const type = this.type[slot];
+    if (type !== Cell.Compound) return type === Cell.Text || type === Cell.OwnText ? this.length[slot] : 0;
+    let items = 0;
+    for (let next = this.number[slot] | 0; next !== NO_ITEM; items++)
+      next = this.#items.load(next, this, this.item);
+    return items;
+  }
+
   setText(slot: number, at: number, length: number): void {
     this.type[slot] = length > 0 ? Cell.Text : Cell.Absent;
     this.at[slot] = at;

@@ -56,6 +56,8 @@ export interface Plan {
   readonly paths: readonly string[];
   /** All that `makePlans` has made with it, in order, and itself. */
   readonly together?: readonly Plan[];
+  /** Those that this plan names. */
+  readonly slots: readonly number[];
   /** Which of `listsOf(paths)` it walks, or -1. */
   readonly list: number;
   readonly neighbours: readonly Neighbours[];
@@ -130,13 +132,14 @@ function listsFor(
   used: readonly string[],
   bindings: readonly Binding[],
   slotOf: SlotOf,
-): Pick<Plan, 'list' | 'neighbours'> {
+): Pick<Plan, 'slots' | 'list' | 'neighbours'> {
   const problem = listProblem(used);
   if (problem !== undefined) refuse(problem);
   const walked = used.map(listPathOf).find(Boolean);
   const priceSlots = bindings.flatMap((binding) => (binding.field === 'price' ? columnsOf(binding) : []));
   const pricePaths = priceSlots.map((slot) => paths[slot]);
   return {
+    slots: [...new Set(used)].map(slotOf),
     list: listsOf(paths).findIndex(({ path }) => path === walked),
     neighbours: neighboursOf(pricePaths, used, slotOf),
   };

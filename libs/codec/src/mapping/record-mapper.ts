@@ -2,12 +2,12 @@ import { Verdict, type TickBatch } from '@ticksieve/engine';
 import { Cell, Cells, MOST_ELEMENTS } from './cells';
 import type { Fault } from './fault';
 import type { FieldReader, Layout } from './field-reader';
-import { listsOf } from './lists';
+import { listPathOf, listsOf } from './lists';
 import type { Plan } from './plan';
 import { rejectRow, RowMapper } from './row-mapper';
 
-/** A value outside the list is copied for each of its ticks, so a long one would cost many times the record. */
-const MOST_SHARED_BYTES = 4096;
+/** A value outside the list is read for each of its ticks, so a long one would cost many times the record. */
+const MOST_SHARED_SIZE = 4096;
 
 export const TOO_MANY: Fault = { detail: `the record's list has more than ${MOST_ELEMENTS} elements` };
 
@@ -36,6 +36,8 @@ export class RecordMapper {
   #first = 0;
   #fault: Fault | undefined;
   #ownLength = 0;
+  /** By entry, true where its `when` has a `*`. */
+  readonly #byElement: readonly boolean[];
 
   constructor(
     readonly plans: readonly Plan[],
@@ -44,6 +46,9 @@ export class RecordMapper {
   ) {
     this.mappers = plans.map((plan) => new RowMapper(plan, layout, cells));
     this.plain = plans.length === 1 && plans[0].list < 0;
+    this.#byElement = plans.map(
+      ({ when, paths }) => when?.inputs.some((slot) => listPathOf(paths[slot])) ?? false,
+    );
   }
 
   /** The first entry's. All have its `paths`. */
@@ -75,10 +80,16 @@ export class RecordMapper {
     this.#ownLength = this.cells.own.length;
     this.listed = false;
     this.#fault = undefined;
-    const plan = this.plans[this.#first];
-    if (plan.list < 0) return 1;
-    const elements = this.cells.elements(plan.list);
-    if (elements > 1) this.#fault = elements > MOST_ELEMENTS ? TOO_MANY : this.#longSharedValue(plan);
+    let entry = this.#choose();
+    // A `when` that decides for each element also skips each.
+    if (entry < 0)
+      entry = this.plans.findIndex(
+        ({ list }, each) => this.#byElement[each] && this.cells.elements(list) > 0,
+      );
+    this.#first = Math.max(entry, 0);
+    if (entry < 0 || this.plans[entry].list < 0) return 1;
+    const elements = this.cells.elements(this.plans[entry].list);
+    this.#fault = this.#limitFault(entry);
     this.listed = elements > 0 && this.#fault === undefined;
     return this.listed ? elements : 1;
   }
@@ -91,6 +102,8 @@ export class RecordMapper {
     const { list } = this.plans[this.#first];
     if (list < 0) return this.mapper.map(batch, row);
     this.#select(this.listed ? index : -1, list);
+    if (this.listed && this.#byElement[this.#first] && this.plans.length > 1)
+      this.entry = this.#entryForElement(list);
     if (this.listed) return this.mapper.map(batch, row);
     // What lies outside the list is kept, as for any skipped record, so that its `seq` counts as seen.
     this.mapper.map(batch, row);
@@ -104,17 +117,49 @@ export class RecordMapper {
     this.cells.select(index, list);
   }
 
-  #longSharedValue({ bindings, extras, paths }: Plan): Fault | undefined {
-    const { type, length } = this.cells;
-    for (const { sources } of extras.length === 0 ? bindings : [...bindings, ...extras])
-      for (const { slots } of sources)
-        for (const slot of slots) {
-          if ((type[slot] !== Cell.Text && type[slot] !== Cell.OwnText) || length[slot] <= MOST_SHARED_BYTES)
-            continue;
-          return {
-            detail: `${paths[slot]} has ${length[slot]} bytes, and the ticks of a list may share ${MOST_SHARED_BYTES}`,
-          };
-        }
+  /** The first entry whose `when` fits the record, or one of its elements. Otherwise -1. */
+  #choose(): number {
+    for (let entry = 0; entry < this.plans.length; entry++) {
+      const fits = this.#byElement[entry] ? this.#fitsAnElement(entry) : this.mappers[entry].fits();
+      if (fits) return entry;
+    }
+    return -1;
+  }
+
+  #fitsAnElement(entry: number): boolean {
+    const { list } = this.plans[entry];
+    const elements = this.cells.elements(list);
+    if (this.#limitFault(entry) !== undefined) return true;
+    let fits = false;
+    for (let index = 0; index < elements && !fits; index++) {
+      this.#select(index, list);
+      fits = this.mappers[entry].fits();
+    }
+    this.#select(-1, list);
+    return fits;
+  }
+
+  /** Entries that walk the same list share its elements. One that none of them fits is skipped by the first. */
+  #entryForElement(list: number): number {
+    for (let entry = this.#first; entry < this.plans.length; entry++)
+      if (this.plans[entry].list === list && this.mappers[entry].fits()) return entry;
+    return this.#first;
+  }
+
+  /** Ask while no element is selected. */
+  #limitFault(entry: number): Fault | undefined {
+    const { list, slots, paths } = this.plans[entry];
+    const elements = this.cells.elements(list);
+    if (elements <= 1) return undefined;
+    if (elements > MOST_ELEMENTS) return TOO_MANY;
+    for (const slot of slots) {
+      const size = this.cells.sizeOf(slot);
+      if (size <= MOST_SHARED_SIZE) continue;
+      const unit = this.cells.type[slot] === Cell.Compound ? 'items' : 'bytes';
+      return {
+        detail: `${paths[slot]} has ${size} ${unit}, and the ticks of a list may share ${MOST_SHARED_SIZE}`,
+      };
+    }
     return undefined;
   }
 }
