@@ -53,7 +53,14 @@ function rowsOf({ length, stepMs, pattern }, file) {
     const time = { future: FUTURE_MS, timeless: '', priceless: paceMs + 50 }[lead] ?? paceMs + lead;
     const id = `${row}-${file.slice(-5, -4)}`;
     const record = `A,${time},${id},${lead === 'priceless' ? '' : 1},1`;
-    const seen = { file, line: row + 2, record, index: null, id, invalid: lead === 'timeless' || lead === 'priceless' };
+    const seen = {
+      file,
+      line: row + 2,
+      record,
+      index: null,
+      id,
+      invalid: lead === 'timeless' || lead === 'priceless',
+    };
     return { seen, timeMs: typeof lead === 'number' ? time : undefined };
   });
 }

@@ -30,8 +30,8 @@ export function neighboursOf(
       const readsAnother = (other: string[]): boolean =>
         POSITION.test(other[depth] ?? '') && other[depth] !== name;
       if (!POSITION.test(name) || all.some((other) => inList(other) && readsAnother(other))) return [];
-      const each = names.indexOf(EACH, depth);
-      const way = each < 0 ? names : names.slice(0, each);
+      // A mapping walks one list, so the first element stands for a list inside the other records.
+      const way = names.map((each, i) => (each === EACH && i > depth ? '0' : each));
       const slots = PROBED_POSITIONS.filter((other) => other !== name).map((other) =>
         slotOf(way.with(depth, other).join('.')),
       );

@@ -71,7 +71,7 @@ describe('*', () => {
   });
 
   it('walks an Avro array in a union and in blocks', () => {
-    const items = ['null', recordSchema({ p: 'double', id: ['null', 'string'] }, 'Trade')];
+    const items = ['null', recordSchema({ p: 'double', id: ['null', 'string'] }, 'Item')];
     const schema = recordSchema({ d: ['null', { type: 'array', items }], s: 'string' });
     const item = avsc.Type.forSchema(items as any);
     const [first, ...others] = [
