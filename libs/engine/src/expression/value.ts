@@ -29,7 +29,8 @@ export class Value {
   /** 0 where it has no text. */
   length = 0;
   items: Items | undefined;
-  readonly #number = new Float64Array([NaN]);
+  /** A double that crosses a call is boxed, so `number` and `setNumber` are short enough always to be inlined. */
+  private readonly cell = new Float64Array([NaN]);
   /** False while the text has not been read as a number. */
   #hasNumber = true;
 
@@ -43,17 +44,12 @@ export class Value {
 
   /** NaN for null, and for text that is no finite number. */
   get number(): number {
-    if (!this.#hasNumber) this.#readNumber();
-    return this.#number[0];
+    return this.numberCell()[0];
   }
 
   setNumber(number: number): this {
-    const isFinite = number - number === 0;
-    this.kind = isFinite ? ValueKind.Number : ValueKind.Null;
-    this.#number[0] = isFinite ? number : NaN;
-    this.#hasNumber = true;
-    this.length = 0;
-    return this;
+    this.cell[0] = number;
+    return this.takeCell();
   }
 
   setBoolean(truth: boolean): this {
@@ -82,7 +78,7 @@ export class Value {
     const truth = this.#spells('true', 0);
     if (!truth && !this.#spells('false', 0)) return false;
     this.kind = ValueKind.Boolean;
-    this.#number[0] = truth ? 1 : 0;
+    this.cell[0] = truth ? 1 : 0;
     return (this.#hasNumber = true);
   }
 
@@ -159,13 +155,27 @@ export class Value {
   copy(other: Value): this {
     this.setText(other.view, other.at, other.length).kind = other.kind;
     this.items = other.items;
-    this.#number[0] = other.#number[0];
+    this.cell[0] = other.cell[0];
     this.#hasNumber = other.#hasNumber;
     return this;
   }
 
   toString(): string {
     return decodeText(new Uint8Array(this.view.buffer, this.view.byteOffset + this.at, this.length));
+  }
+
+  private numberCell(): Float64Array {
+    if (!this.#hasNumber) this.#readNumber();
+    return this.cell;
+  }
+
+  private takeCell(): this {
+    const isFinite = Number.isFinite(this.cell[0]);
+    this.kind = isFinite ? ValueKind.Number : ValueKind.Null;
+    if (!isFinite) this.cell[0] = NaN;
+    this.#hasNumber = true;
+    this.length = 0;
+    return this;
   }
 
   /** True where it can be compared as text. */
@@ -216,7 +226,7 @@ export class Value {
 
   #readNumber(): void {
     const { view } = this;
-    const number = this.#number;
+    const number = this.cell;
     let { at } = this;
     let end = at + this.length;
     while (at < end && view.getUint8(at) === SPACE) at++;
