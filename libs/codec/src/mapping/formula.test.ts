@@ -145,3 +145,23 @@ describe('a topic whose records are all skipped', () => {
     expect(warn).not.toHaveBeenCalled();
   });
 });
+
+test("a record's key and timestamp are names", async () => {
+  const input = {
+    when: "$key != '1'",
+    fields: { event_time: { expr: '$key ? $timestamp : null' }, party: { expr: '$key' } },
+  };
+  const decoder = createTickDecoder({
+    format: 'json',
+    topic: 't',
+    input: { ...input, constants: { symbol: 'A', price: 1, qty: 1 } },
+  });
+  const records = ['001', '1'].map((key) => ({
+    key: Buffer.from(key),
+    value: Buffer.from('{}'),
+    timestampMs: 1.7e12,
+  }));
+  const rows = await decodeAll(decoder, records);
+  expect(verdicts(rows)).toEqual(['tick', 'skipped']);
+  expect(rows[0]).toMatchObject({ party: '001', event_time_us: 1.7e15 });
+});
