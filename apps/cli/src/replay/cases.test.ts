@@ -1,11 +1,11 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, it } from 'vitest';
+import { expectedOf, expectFeatures, folders, MAPPING_CASES } from '../test-support/cases';
 import { ROOT, workspace } from '../test-support/cli';
 
 const MADE_UP = join(ROOT, 'apps/cli/fixtures/cases');
 const SHARED = join(ROOT, '../shared/cases');
-const folders = (dir: string) => readdirSync(dir).map((name) => join(dir, name));
 
 // Real feeds may not be redistributed, so their cases lie outside the checkout.
 const real = existsSync(SHARED)
@@ -22,8 +22,10 @@ const withCause = (event: any) => ('alert' in event ? { cause: 'tick', ...event 
 const subject = (event: any) => JSON.stringify(Object.entries({ ...event, value: null }).sort());
 const sorted = (events: any[]) => events.toSorted((a, b) => subject(a).localeCompare(subject(b)));
 
-it.each([...folders(MADE_UP), ...real].map((dir) => [basename(dir), dir]))('%s', async (_, dir) => {
-  const expected = JSON.parse(readFileSync(join(dir, 'expected.json'), 'utf8'));
+const cases = [...folders(MADE_UP), ...MAPPING_CASES, ...real];
+
+it.each(cases.map((dir) => [basename(dir), dir]))('%s', async (_, dir) => {
+  const expected = expectedOf(dir);
   const { run, read, records } = workspace();
   const inputs = expected.inputs.map((name: string) => join(dir, name));
   const result = await run([
@@ -37,6 +39,10 @@ it.each([...folders(MADE_UP), ...real].map((dir) => [basename(dir), dir]))('%s',
     '20',
   ]);
 
+  if (expected.refused) {
+    expect(result).toMatchObject({ status: 2, stderr: expect.stringContaining(expected.refused) });
+    return;
+  }
   expect(result).toMatchObject({ status: 0, stdout: expect.stringContaining('Verified') });
   expect(JSON.parse(read('summary.json'))).toEqual(expected.summary);
   expect(records('clean.jsonl')).toHaveLength(expected.summary.accepted);
@@ -47,16 +53,5 @@ it.each([...folders(MADE_UP), ...real].map((dir) => [basename(dir), dir]))('%s',
     ),
   );
 
-  const features = records('features.jsonl');
-  expect(features).toHaveLength(expected.summary.accepted);
-  for (const { row, record, tolerance } of expected.features) {
-    const within = ([name, value]: [string, any]) => {
-      const near =
-        typeof value === 'number' &&
-        record[name] !== null &&
-        Math.abs(value - record[name]) <= tolerance[name];
-      return [name, near ? record[name] : value];
-    };
-    expect(Object.fromEntries(Object.entries(features[row]).map(within)), `row ${row}`).toEqual(record);
-  }
+  expectFeatures(records('features.jsonl'), expected);
 });

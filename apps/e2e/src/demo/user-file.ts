@@ -8,7 +8,7 @@ import { heading } from './screen';
 const WRONG_CONFIGURATION = 2;
 
 // The rest of a user's configuration names their own brokers, topics and disks, which the demo must not touch.
-const KEPT_SECTIONS = ['input', 'features', 'alerts', 'dedup', 'time', 'sequence'];
+const KEPT_SECTIONS = ['input', 'inputs', 'features', 'alerts', 'dedup', 'time', 'sequence'];
 
 export interface Replayed {
   readonly files: readonly string[];
@@ -47,9 +47,11 @@ export async function replayFiles(
 /** What decides verdicts and features. Every scalar stays the text that was typed. */
 export async function processingSettings(config: string | undefined): Promise<Settings> {
   if (!config) return {};
-  const absolute = (key: unknown, value: unknown): unknown =>
-    key === 'module' && typeof value === 'string' ? resolve(dirname(config), value) : value;
-  const all = (parse(await readFile(config, 'utf8'), absolute, { schema: 'failsafe', merge: true }) ??
+  const portable = (key: unknown, value: unknown): unknown => {
+    if (key === 'topic') return undefined;
+    return key === 'module' && typeof value === 'string' ? resolve(dirname(config), value) : value;
+  };
+  const all = (parse(await readFile(config, 'utf8'), portable, { schema: 'failsafe', merge: true }) ??
     {}) as Settings;
   return Object.fromEntries(
     Object.entries(all).filter(([key, value]) => KEPT_SECTIONS.includes(key) && value !== ''),

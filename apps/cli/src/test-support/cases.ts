@@ -1,0 +1,25 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { ROOT } from './cli';
+
+export const folders = (dir: string) => readdirSync(dir).map((name) => join(dir, name));
+
+export const MAPPING_CASES = folders(join(ROOT, 'apps/cli/fixtures/mapping'));
+
+export const expectedOf = (dir: string) => JSON.parse(readFileSync(join(dir, 'expected.json'), 'utf8'));
+
+/** There is a record for each accepted tick, and those that the case lists are within its tolerances. */
+export function expectFeatures(features: any[], expected: any) {
+  expect(features).toHaveLength(expected.summary.accepted);
+  for (const { row, record, tolerance } of expected.features) {
+    const within = ([name, value]: [string, any]) => {
+      const near =
+        typeof value === 'number' &&
+        record[name] !== null &&
+        Math.abs(value - record[name]) <= tolerance[name];
+      return [name, near ? record[name] : value];
+    };
+    expect(Object.fromEntries(Object.entries(features[row]).map(within)), `row ${row}`).toEqual(record);
+  }
+}
