@@ -43,3 +43,31 @@ test.each(['json', 'avro'] as const)(
     expect(await read({ topic: 'other', input: {} })).toEqual([plain, plain]);
   },
 );
+
+test.each(['json', 'avro'] as const)(
+  "a feed's record in %s fills an extra field from a column that a tick field reads too",
+  async (format) => {
+    const registry = new MemoryRegistry();
+    const out = new RecordList();
+    const written = new TickBatch(1, [{ name: 'total_qty', type: 'number' }]);
+    const encoder = await createTickEncoder({
+      format,
+      topic: 't',
+      registry,
+      marked: false,
+      extra: written.extra,
+    });
+    encoder.write(out, written, addTick(written, { ...TICK, total_qty: 9 }));
+    const extra = {
+      venue: { from: 'symbol', type: 'text' },
+      fee: { from: 'price', type: 'number' },
+    } as const;
+    const batch = new TickBatch(1, EXTRA);
+    await createTickDecoder({ format, registry, topic: 't', input: { extra } }).decode(
+      recordsOf(out.records),
+      batch,
+    );
+    // Its own total_qty counts for nothing beside a qty.
+    expect(rowsOf(batch)).toEqual([{ ...TICK, kind: 'TRADE', side: 'UNKNOWN', venue: 'A', fee: 2 }]);
+  },
+);

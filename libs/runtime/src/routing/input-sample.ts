@@ -28,11 +28,11 @@ export interface Sampled {
 export async function sampleInputs(
   scope: Scope,
   log: Log,
-  { app, topics, moreInputs = [] }: RuntimeSettings,
+  { app, topics, moreInputs = [], engine }: RuntimeSettings,
   decoder: TickDecoder,
   each: (sampled: Sampled) => void,
 ): Promise<void> {
-  const batch = new TickBatch(SAMPLE_OFFSETS);
+  const batch = new TickBatch(SAMPLE_OFFSETS, engine.extra);
   // The partitions are fetched side by side, and take turns with the decoder and the batch.
   let turn = Promise.resolve();
   const samplePartition = async (place: TopicPartition, partitions: number): Promise<void> => {
