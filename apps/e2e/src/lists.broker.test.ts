@@ -93,3 +93,35 @@ test.for([false, true])(
     expect((await app.start(['run', '--until-caught-up'], renamed).ended).stderr).toContain('event_id');
   },
 );
+
+test('preload, publish and run choose alike among the entries of one topic', async ({ newApp }) => {
+  const app = newApp({
+    ...JSON_OUTPUT,
+    inputs: [
+      {
+        when: "e == 'book'",
+        fields: { event_time_us: 't', bid: 'b', ask: 'a' },
+        constants: { kind: 'QUOTE' },
+      },
+      { when: "e == 'trade'", fields: LISTS.input.fields },
+    ],
+  });
+  await app.createInput(1);
+  const ticks = trades(0, 6, 1).map(short);
+  const list = (...data: unknown[]) => JSON.stringify({ e: 'trade', data });
+  const book = JSON.stringify({ e: 'book', symbol: ticks[0].s, t: ticks[0].t, b: 1, a: 2 });
+  await app.command(['preload', app.write('jsonl', list(ticks[0], ticks[1]))]);
+  const lines = [book, '{"e":"pong"}', list(ticks[1], { ...ticks[2], p: 'x' }, ticks[3])];
+  await app.command(['publish', app.write('jsonl', lines.join('\n'))]);
+  for (const value of ['{"e":"pong"}', book, list(ticks[0], ticks[3], ticks[4])])
+    await produce(app, [{ partition: 0, value }]);
+  await app.catchUp();
+  const clean = await app.values('clean');
+  expect(clean.map(({ kind, event_id }) => event_id ?? kind)).toEqual([
+    'QUOTE',
+    ticks[3].i,
+    'QUOTE',
+    ticks[4].i,
+  ]);
+  expect(await app.values('rejected')).toMatchObject([{ value: lines[2], offset: 3, index: 1 }]);
+});

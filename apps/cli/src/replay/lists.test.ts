@@ -32,6 +32,13 @@ it.each(['--verify-every 1000', '--merge'])(
   },
 );
 
+it('names a mistyped list, and suggests a path with *', async () => {
+  const { run } = workspace({ 'c.yaml': CONFIG.replaceAll('data', 'date') });
+  const { status, stderr } = await run('replay - -c c.yaml --out .', line([trade(1)]));
+  expect(status).toBe(1);
+  expect(stderr).toContain('Did you mean "data.*.p"?');
+});
+
 it('dedup drops single elements, and a record that has none left', async () => {
   const many = range(5000, 10).map((id) => trade(id));
   const { run } = workspace();

@@ -1,6 +1,6 @@
 import { didYouMean } from '@ticksieve/engine';
 import { Cell } from '../mapping/cells';
-import { listPathOf } from '../mapping/lists';
+import { listPathOf, withEach } from '../mapping/lists';
 import { allFormulas, settingOf, type Plan } from '../mapping/plan';
 import type { RecordMapper } from '../mapping/record-mapper';
 
@@ -47,7 +47,8 @@ export class UnseenPaths {
     return this.#unseen
       .filter(({ missed }) => missed)
       .map(({ setting, path }) => {
-        const hint = columns.includes(path) ? '' : didYouMean(path, columns);
+        const known = listPathOf(path) ? columns.map(withEach) : columns;
+        const hint = known.includes(path) ? '' : didYouMean(path, known);
         return `${setting} names ${JSON.stringify(path)}, but no record of ${file} has a value there.${hint}`;
       });
   }

@@ -27,7 +27,18 @@ export function listsOf(paths: readonly string[]): WalkedList[] {
 /** True where a sampled path, such as `data.0.p`, is at or inside the place that a mapping's path names. */
 export function reaches(path: string, sampled: string): boolean {
   const found = sampled.split('.');
-  return path.split('.').every((name, i) => name === found[i] || (name === EACH && /^\d+$/.test(found[i] ?? '')));
+  return path
+    .split('.')
+    .every((name, i) => name === found[i] || (name === EACH && /^\d+$/.test(found[i] ?? '')));
+}
+
+/** A sampled path with `*` for the last position that leads on to a value, or else for the one that ends it. */
+export function withEach(sampled: string): string {
+  const names = sampled.split('.');
+  const isPosition = (name: string): boolean => /^\d+$/.test(name);
+  const inner = names.slice(0, -1).findLastIndex(isPosition);
+  const at = inner >= 0 ? inner : names.findLastIndex(isPosition);
+  return at < 0 ? sampled : names.with(at, EACH).join('.');
 }
 
 /** Why one mapping cannot have all these paths. */
