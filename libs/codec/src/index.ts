@@ -11,7 +11,8 @@ export {
 export type { FileInput } from './files/choose-input';
 export { openKeyedFile, type KeyedFile } from './files/keyed-file';
 export type { FileOptions } from './files/open-source';
-export { sampleFile, type FileSample } from './files/sample-file';
+export { sampleFile } from './files/sample-file';
+export { sampleJson, sampleText, type SampleValue } from './files/sample-value';
 export { openTickFile, type TickFile } from './files/tick-file';
 export { SchemaIdReader, type SchemaId } from './registry/schema-id';
 export * from './input-settings';

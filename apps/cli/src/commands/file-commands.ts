@@ -37,12 +37,20 @@ export function addFileCommands(program: Command): void {
 
   program
     .command('init')
-    .description("draft a configuration from a sample's columns")
-    .argument('<file>', 'a CSV or JSON Lines sample; - is standard input')
+    .description('draft a configuration from a sample of a file or a topic')
+    .argument('[file]', 'a CSV or JSON Lines sample; - is standard input')
     .addOption(new Option('-o, --out <file>', 'a new file to write').default('-', 'standard output'))
     .addOption(inputFormatOption())
-    .addHelpText('after', examples('init trades.csv > ticksieve.yaml'))
-    .action(async (path: string, options: InitOptions) => (await import('../init/init')).init(path, options));
+    .option('--encoding <label>', 'of a file that is not UTF-8, such as gbk')
+    .addOption(new Option('--topic <name>', 'sample this topic').conflicts(['inputFormat', 'encoding']))
+    .option('-c, --config <file>', 'with --topic, a configuration that names the brokers and the registry')
+    .addHelpText(
+      'after',
+      examples('init trades.csv > ticksieve.yaml', 'init --topic trades --config cluster.yaml'),
+    )
+    .action(async (path: string | undefined, options: InitOptions) =>
+      (await import('../init/init')).init(path, options),
+    );
 
   program
     .command('check')

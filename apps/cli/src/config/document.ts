@@ -14,6 +14,9 @@ import {
 export type Environment = Readonly<Record<string, string | undefined>>;
 export type SettingPath = readonly PropertyKey[];
 
+/** Marks a value that `init` proposed and nobody has checked. */
+export const TODO_TAG = '!TODO';
+
 const MOST_ALIASES = 10_000;
 const REFERENCE = /\$(\$?)\{([A-Za-z_]\w*)(?::-([^}\n]*))?\}/g;
 // Private-use characters, which are legal in every kind of YAML scalar. `${` is not, inside brackets.
@@ -48,6 +51,11 @@ export class ConfigDocument {
     // A pretty error quotes its line, which may hold a password.
     const options = { schema: 'failsafe', merge: true, prettyErrors: false, lineCounter: this.#lines };
     this.#document = parseDocument(masked, options);
+    const open = this.#document.warnings.filter(({ pos }) => masked.slice(pos[0], pos[1]) === TODO_TAG);
+    if (open.length > 0) {
+      const advice = `this line is still marked ${TODO_TAG}. Check its value, then delete the mark.`;
+      throw configError(open.map(({ pos }) => `${this.#at(pos[0])}: ${advice}`).join('\n'));
+    }
     const [fault] = [...this.#document.errors, ...this.#document.warnings];
     if (fault?.code === 'MULTIPLE_DOCS')
       throw configError(`${this.#at(fault.pos[0])}: a second YAML document starts here`);

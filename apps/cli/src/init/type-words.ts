@@ -1,0 +1,42 @@
+import { fold, isPosition, lastStep, named } from './names';
+import { FEW_VALUES } from './sample';
+import { holdsSides } from './side';
+import { distinct, isNumber, type Table } from './table';
+
+/** What a value in a column such as `type` says of its row. `neutral` says nothing. */
+export type TypeWord = 'other' | 'quote' | 'trade' | 'neutral' | 'unknown';
+
+const WORDS: readonly (readonly [TypeWord, RegExp])[] = [
+  ['unknown', /cancel|bust|correct|break/],
+  ['other', /heartbeat|subscri|status|kline|candle|markprice|funding|forceorder|^(hb|ping|pong|info|error)$/],
+  ['other', /^(received|open|done|change|activate)$/],
+  ['trade', /trade|match|execution|^(fills?|deals?|t|te|tu|f)$/],
+  ['quote', /quote|book|ticker|bbo|depth|spread|^(q|l2.*|level2.*)$/],
+  ['neutral', /^(snapshot|update|delta|partial|insert|message|data|limit|market|tick|)$/],
+];
+
+/** FIX and the Shenzhen exchange mark a cancelled order with ExecType 4. */
+export function isExecType(column: string): boolean {
+  return fold(lastStep(column)) === 'exectype';
+}
+
+export function typeWord(column: string, value: string): TypeWord {
+  if (value === '4' && isExecType(column)) return 'other';
+  const folded = fold(value);
+  return WORDS.find(([, pattern]) => pattern.test(folded))?.[0] ?? 'unknown';
+}
+
+/** The columns that tell one type of row from another. */
+export function typeColumns(table: Table): string[] {
+  const worded = (column: string): boolean =>
+    table.values(column).some((value) => value.length > 1 && /trade|quote/.test(typeWord(column, value)));
+  const few = (column: string): boolean => distinct(table.values(column)).length <= FEW_VALUES;
+  const usual = named(table, 'type').filter((column) =>
+    // A channel or a topic may only say where a row came from, and `e` or `T` may be anything.
+    /type|action|code/i.test(lastStep(column))
+      ? few(column)
+      : worded(column) || (lastStep(column) === 'T' && !table.values(column).some(isNumber) && few(column)),
+  );
+  const positions = table.columns.filter((column) => isPosition(column) && !column.includes('.') && worded(column));
+  return [...usual, ...positions].filter((column) => !holdsSides(table, column));
+}
