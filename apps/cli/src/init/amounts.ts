@@ -7,6 +7,9 @@ import { computedField, field, missingField, quote, reference, type Setting } fr
 const BY_POSITION = 'A position has no name to go by. Is this the right one?';
 /** Whole prices from here on may be in cents, or in smaller parts. */
 const LEAST_SCALED = 1000;
+const LARGELY_SCALED = 100_000;
+/** Some feeds send the largest number that they can for no price. */
+const NO_PRICE = 1e18;
 /** With a smaller share of negative sizes, they may be reversals and not sells. */
 const LEAST_SELLS = 0.2;
 /** Sizes can rise this often by chance. */
@@ -51,16 +54,20 @@ export function quoteSettings(table: Table): Setting[] {
 }
 
 function priceSetting(table: Table, name: string, column: string): Setting {
-  const prices = table.numbers(column).filter((price) => price > 0);
+  const prices = table.numbers(column).filter((price) => price > 0 && price < NO_PRICE);
   const median = prices.sort((a, b) => a - b)[prices.length >> 1];
-  const whole = table.values(column).every((value) => /^-?\d+$/.test(value));
+  const whole = table.values(column).every((value) => /^-?\d+$/.test(value) || toNumber(value) >= NO_PRICE);
   const standard = column === name && table.columns.some((each) => each.startsWith('event_time_'));
   const power = /(?:_e|[a-z]E)(\d)$/.exec(column)?.[1];
-  if (!whole || (power === undefined && !(median >= LEAST_SCALED)) || (standard && median < 1e5))
-    return field(name, column);
-  const doubt = 'Every price is a whole number. If they are scaled, divide by the right factor, and otherwise by 1.';
-  const factor = power ? 10 ** Number(power) : median >= 1e9 ? 1e9 : median >= 1e5 ? 1e4 : 1;
-  return computedField(name, `${reference(column)} / ${factor}`, [column], doubt);
+  const scaled = whole && (power !== undefined || median >= (standard ? LARGELY_SCALED : LEAST_SCALED));
+  const factor = power ? 10 ** Number(power) : median >= 1e9 ? 1e9 : median >= LARGELY_SCALED ? 1e4 : 1;
+  const price = scaled ? `${reference(column)} / ${factor}` : reference(column);
+  const doubt = scaled
+    ? 'Every price is a whole number. If they are scaled, divide by the right factor, and otherwise by 1.'
+    : undefined;
+  if (table.numbers(column).some((each) => each >= NO_PRICE))
+    return computedField(name, `${reference(column)} < 1e18 ? ${price} : null`, [column], doubt);
+  return scaled ? computedField(name, price, [column], doubt) : field(name, column);
 }
 
 function sizeSettings(table: Table, symbol: string | undefined, sides: Setting[]): Setting[] {

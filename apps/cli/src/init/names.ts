@@ -6,10 +6,10 @@ const USUAL_NAMES = {
     htscsecurityid securitycode security productid productcode product currencypair pair contract contractcode symroot
     tscode stockcode windcode code coin isin ric marketid market 证券代码 股票代码 合约代码 代码 s`,
   time: `eventtime tradetime transacttime transactiontime tradetimestamp tsevent exchangetime exchangetimestamp exchtime
-    timeexchange exchts matchtime exectime executiontime executedat execdate tradets siptimestamp participanttimestamp
+    timeexchange exchts matchtime exectime executiontime executedat execdate tradets siptimestamp
     timestamp datetime mdtime ticktime quotetime updatetime datatimestamp time timem gmttime utctime timeutc ts tstamp
-    mts microtimestamp createtime createdat created unixtime unix epoch tradedatetime sendingtime 成交时间 时间 t e
-    seconds date tradedate`,
+    mts microtimestamp createtime createdat created unixtime unix epoch tradedatetime sendingtime 成交时间 时间
+    participanttimestamp t e seconds date tradedate`,
   receiveTime: 'localtimestamp localtime tsrecv recvtime receivetime receivedat receipttimestamp arrivaltime',
   date: 'actionday mddate date tradedate datel calendardate day tradingdate tradingday 成交日期 日期 d',
   subsecond: 'updatemillisec millisec milliseconds millisecond millis msec ms microseconds micros nanoseconds nanos',
@@ -29,7 +29,8 @@ const USUAL_NAMES = {
   party: 'party account accountid trader traderid',
   sequence: 'sequence seqno seqnum sequencenumber',
   type: `type msgtype messagetype eventtype recordtype rectype rowtype ticktype datatype updatetype exectype tradetype
-    tradecode functioncode action event ev e t channel topic stream ch table feed method subject kind`,
+    tradecode functioncode action event ev e t channel topic stream ch table feed method subject kind
+    tradecorrectionindicator correction corr trcorr`,
 } as const;
 
 export type Meaning = keyof typeof USUAL_NAMES;

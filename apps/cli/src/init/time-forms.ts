@@ -45,14 +45,13 @@ export function momentsMs(values: readonly string[]): number[] {
   );
 }
 
-const fractionFormat = (digits: number): string => (digits === 0 ? '' : digits === 3 ? 'SSS' : 'u');
 const longest = (values: readonly string[]): number =>
   values.reduce((length, value) => Math.max(length, value.length), 0);
 
 /** The format of numbers like 20231114093000120. */
 export function packedDateTime(values: readonly string[]): string | undefined {
   if (!most(values, (value) => PACKED_DATE_TIME.test(value)) || epochUnit(values)) return undefined;
-  return `yyyyMMddHHmmss${fractionFormat(longest(values) - 14)}`;
+  return `yyyyMMddHHmmss${'S'.repeat(Math.min(longest(values) - 14, 9))}`;
 }
 
 /** The format of numbers like 93000120, which may have lost a leading zero. */
@@ -62,7 +61,7 @@ export function packedClock(values: readonly string[]): string | undefined {
   const width = digits === 7 ? 8 : Math.max(6, 3 * Math.ceil(digits / 3));
   const fits = (value: string): boolean =>
     /^\d+$/.test(value) && value.length >= width - 1 && PACKED_CLOCK.test(value.padStart(width, '0'));
-  return most(values, fits) ? `HHmmss${width === 8 ? 'uu' : fractionFormat(width - 6)}` : undefined;
+  return width <= 15 && most(values, fits) ? `HHmmss${'S'.repeat(width - 6)}` : undefined;
 }
 
 /** The coarsest unit in which the numbers stay within a day. */

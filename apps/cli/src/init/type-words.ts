@@ -33,7 +33,7 @@ export function typeColumns(table: Table): string[] {
   const few = (column: string): boolean => distinct(table.values(column)).length <= FEW_VALUES;
   const usual = named(table, 'type').filter((column) =>
     // A channel or a topic may only say where a row came from, and `e` or `T` may be anything.
-    /type|action|code/i.test(lastStep(column))
+    /type|action|code|corr/i.test(lastStep(column))
       ? few(column)
       : worded(column) || (lastStep(column) === 'T' && !table.values(column).some(isNumber) && few(column)),
   );
