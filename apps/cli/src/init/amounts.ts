@@ -28,8 +28,13 @@ export function numberPositions(table: Table): string[] {
 
 export function tradeSettings(table: Table, symbol: string | undefined): Setting[] {
   const sides = sideSettings(table);
-  const [price] = tradeColumns(table, 'price');
-  if (price !== undefined) return [priceSetting(table, 'price', price), ...sizeSettings(table, symbol, sides)];
+  const [price, rival] = tradeColumns(table, 'price');
+  if (price !== undefined) {
+    const setting = priceSetting(table, 'price', price);
+    const alike = rival !== undefined && lastStep(rival) === lastStep(price) && !price.includes('*');
+    const doubt = alike ? `${quote(rival)} is a price too. Are this and the fields beside it the trade's?` : undefined;
+    return [{ ...setting, doubt: setting.doubt ?? doubt }, ...sizeSettings(table, symbol, sides)];
+  }
   const signed = (column: string): number => Number(table.numbers(column).some((value) => value < 0));
   const [first, second] = numberPositions(table)
     .slice(0, 2)

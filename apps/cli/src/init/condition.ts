@@ -1,5 +1,5 @@
 import { symbolColumn } from './identity';
-import { fold } from './names';
+import { fold, quoteColumns } from './names';
 import { cell, distinct, toNumber, type Row, type Table } from './table';
 import { isExecType, typeWord } from './type-words';
 import { literal, reference } from './yaml-text';
@@ -17,9 +17,10 @@ export interface Condition {
 }
 
 /** A `when` that holds for `members` and not for `others`. `prices` are the columns that only some types have. */
-export function conditionFor(members: Table, others: readonly Row[], types: readonly string[], prices: readonly string[]): Condition {
+export function conditionFor(members: Table, others: readonly Row[], types: readonly string[], prices: readonly string[], isQuote: boolean): Condition {
   const tests = [
     ...types.flatMap((column) => valueTests(members, others, column)),
+    ...(isQuote ? eitherSide(members) : []),
     ...prices.flatMap((column): Test[] => [
       { expression: `${reference(column)} != null`, holds: (row) => cell(row, column) !== '' },
       { expression: `${reference(column)} == null`, holds: (row) => cell(row, column) === '' },
@@ -58,7 +59,15 @@ function valueTests(members: Table, others: readonly Row[], column: string): Tes
   return foreign.length > 0 ? [oneOf(column, foreign, false)] : [];
 }
 
-export function oneOf(column: string, values: readonly string[], wanted: boolean): Test {
+function eitherSide(members: Table): Test[] {
+  const book = quoteColumns(members);
+  const [bid, ask] = [book.get('bid'), book.get('ask')];
+  if (bid === undefined || ask === undefined) return [];
+  const expression = `(${reference(bid)} ?? ${reference(ask)}) != null`;
+  return [{ expression, holds: (row) => cell(row, bid) + cell(row, ask) !== '' }];
+}
+
+function oneOf(column: string, values: readonly string[], wanted: boolean): Test {
   const name = reference(column);
   const list = `${name} in [${values.map(literal).join(', ')}]`;
   const single = `${name} ${wanted ? '==' : '!='} ${literal(values[0])}`;

@@ -42,7 +42,9 @@ export function idSettings(table: Table, spare: readonly string[], scope: string
   );
   const inList = (column: string): boolean => column.includes('*') || !table.columns.some((each) => each.includes('*'));
   const seq = spare.includes('seq') ? [seqSetting(scoped('seq'))] : [];
-  const id = [...named(table, 'id'), ...lettered].find(
+  // A quote may name the last trade, whose id is not its own.
+  const usual = named(table, 'id').filter((column) => isTrade || !/trade|match|exec/i.test(lastStep(column)));
+  const id = [...usual, ...lettered].find(
     (column) => spare.includes(column) && inList(column) && (column === 'event_id' || varies(column)),
   );
   if (id !== undefined) return [field('event_id', id), ...seq.filter(({ doubt }) => doubt === undefined), ...unsetSeq(seq)];
@@ -50,7 +52,7 @@ export function idSettings(table: Table, spare: readonly string[], scope: string
   const mayBeId = (column: string): boolean =>
     isPosition(column)
       ? most(table.values(column), (value) => /^\d{4,}$/.test(value))
-      : /(id|no|num|number|seq|sequence|index)$/.test(fold(column)) && !/order|buy|sell|bid|ask|offer/i.test(column);
+      : /(id|no|num|number|seq|sequence|index)$/.test(fold(column)) && !/order|buy|sell|bid|ask|offer/i.test(column) && (isTrade || !/trade/i.test(column));
   const likely = spare.find((column) => inList(column) && mayBeId(column) && table.rows.length > 1 && varies(column));
   if (likely === undefined) return [];
   return [field('event_id', likely, 'Does this tell each tick from every other? If not, delete this line.')];

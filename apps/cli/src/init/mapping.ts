@@ -3,7 +3,6 @@ import { quoteSettings, tradeSettings } from './amounts';
 import { idSettings, symbolColumn, symbolSetting } from './identity';
 import type { MessageType } from './message-types';
 import { named, quoteColumns, tradeColumns } from './names';
-import { distinct } from './table';
 import { timeSettings } from './time';
 import { typeColumns } from './type-words';
 import { field, quote, type Setting } from './yaml-text';
@@ -30,7 +29,8 @@ export function mappingFor({ role, table, when }: MessageType, fileName: string 
   };
   const hasTrades = role === 'trade' || (role === 'mixed' && tradeColumns(table, 'price').length > 0);
   if (hasTrades) settings.push(...tradeSettings(table, symbolColumn(table)));
-  if (role === 'quote' || (role === 'mixed' && quoteColumns(table).size > 0)) settings.push(...quoteSettings(table));
+  const book = quoteColumns(table);
+  if (role === 'quote' || book.has('bid') || book.has('ask')) settings.push(...quoteSettings(table));
   if (role === 'quote') settings.push({ section: 'constants', key: 'kind', value: 'QUOTE' });
   if (role === 'mixed') settings.push(field('kind', 'kind'));
   else if (role === 'trade' && table.columns.some((column) => column.toLowerCase() === 'kind'))
@@ -50,5 +50,5 @@ export function mappingFor({ role, table, when }: MessageType, fileName: string 
     const example = `like ${quote(values.join(' ').slice(0, SHOWN_CHARACTERS))}`;
     return { ...setting, note: setting.note ? `${example}: ${setting.note}` : example };
   };
-  return { settings: settings.map(withExample), unused: distinct(spare()) };
+  return { settings: settings.map(withExample), unused: spare() };
 }

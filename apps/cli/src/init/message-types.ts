@@ -1,12 +1,12 @@
 import { KIND_NAMES } from '@ticksieve/engine';
 import { numberPositions } from './amounts';
-import { conditionFor, oneOf } from './condition';
+import { conditionFor } from './condition';
 import { quoteColumns, tradeColumns } from './names';
 import type { TickRow } from './rows';
 import { FEW_VALUES } from './sample';
 import { cell, distinct, groupBy, most, Table, toNumber } from './table';
-import { typeColumns, typeWord } from './type-words';
-import { quote, quoteAll, type Setting } from './yaml-text';
+import { likelyTrades, typeColumns, typeWord } from './type-words';
+import { quote, quoteAll, reference, type Setting } from './yaml-text';
 
 /** `mixed` rows have a `kind` column in ticksieve's own words. */
 export type Role = 'trade' | 'quote' | 'mixed';
@@ -31,6 +31,8 @@ interface Group extends Reading {
   readonly mark?: string;
 }
 
+type Book = ReturnType<typeof quoteColumns>;
+
 const MOST_TYPES = 8;
 
 const tableOf = (rows: readonly TickRow[]): Table => new Table(rows.map(({ cells }) => cells));
@@ -42,7 +44,8 @@ export function messageTypes(rows: readonly TickRow[]): MessageType[] {
   if (most(all.values('kind'), (kind) => kinds.includes(kind.toUpperCase())))
     return [{ role: 'mixed', table: all }];
   const types = typeColumns(all);
-  const groups = groupRows(rows, types).map((group) => withoutSecondType(group, types));
+  const book = quoteColumns(all);
+  const groups = groupRows(rows, types, book).map((group) => withoutSecondType(group, types));
   if (groups.length === 0) return [{ role: 'trade', table: all, when: noTicksDoubt(all, types) }];
   const kept = groups.slice(0, MOST_TYPES);
   const read = new Set(kept.flatMap((group) => group.rows));
@@ -61,6 +64,7 @@ export function messageTypes(rows: readonly TickRow[]): MessageType[] {
       others.map(({ cells }) => cells),
       group.mark === undefined ? types : [...types, group.mark],
       distinct([group.price, ...kept.map(({ price }) => price)]),
+      group.role === 'quote',
     );
     const doubt =
       group.doubt ??
@@ -74,7 +78,7 @@ export function messageTypes(rows: readonly TickRow[]): MessageType[] {
   });
 }
 
-function groupRows(rows: readonly TickRow[], types: readonly string[]): Group[] {
+function groupRows(rows: readonly TickRow[], types: readonly string[], book: Book): Group[] {
   const shapeOf = ({ cells }: TickRow): string =>
     [
       ...[...cells.keys()].filter((column) => cells.get(column) !== ''),
@@ -82,7 +86,7 @@ function groupRows(rows: readonly TickRow[], types: readonly string[]): Group[] 
     ].join('\n');
   const readings = new Map<TickRow, Reading>();
   for (const shape of groupBy(rows, shapeOf)) {
-    const reading = readingOf(tableOf(shape), types);
+    const reading = readingOf(tableOf(shape), types, book);
     if (reading) for (const row of shape) readings.set(row, reading);
   }
   return groupBy(
@@ -94,20 +98,20 @@ function groupRows(rows: readonly TickRow[], types: readonly string[]): Group[] 
 }
 
 /** For rows that all have the same columns and type words. */
-function readingOf(table: Table, types: readonly string[]): Reading | undefined {
+function readingOf(table: Table, types: readonly string[], usualBook: Book): Reading | undefined {
   const words = types.map((column) => typeWord(column, cell(table.rows[0], column)));
   if (words.includes('other')) return undefined;
   const book = quoteColumns(table);
   const positions = numberPositions(table);
   const position = positions.length >= 2 ? positions[0] : undefined;
-  const bid = book.get('bid') ?? book.get('ask');
+  // A row with only an ask belongs with those that have a bid too.
+  const ask = book.get('ask');
+  const bid = book.get('bid') ?? (ask && ask === usualBook.get('ask') ? usualBook.get('bid') : undefined) ?? ask;
   const [price] = tradeColumns(table, 'price');
   const sized = tradeColumns(table, 'qty').length + tradeColumns(table, 'totalQty').length > 0;
   const isQuote = words.includes('trade') ? false : words.includes('quote') || (bid && !(price && sized));
-  // Rows that lack a side of the book belong with those that have both.
-  const column = isQuote ? (bid?.replace(/ask|offer|ofr/i, 'bid') ?? position) : (price ?? position);
-  if (column === undefined) return undefined;
-  return { role: isQuote ? 'quote' : 'trade', price: isQuote && book.has('bid') ? (bid ?? column) : column };
+  const column = (isQuote ? bid : price) ?? position;
+  return column === undefined ? undefined : { role: isQuote ? 'quote' : 'trade', price: column };
 }
 
 /** A tick that lacks its price is to be rejected, so no `when` should hide it. */
@@ -132,12 +136,11 @@ function withoutSecondType(group: Group, types: readonly string[]): Group {
     const values = valuesIn(group.rows, column);
     const unknown = values.filter((value) => typeWord(column, value) === 'unknown');
     if (values.length < 2 || unknown.length === 0) continue;
-    const worded = values.some((value) => typeWord(column, value) === 'trade');
-    const kept = worded ? values.filter((value) => !unknown.includes(value)) : valuesIn(priced, column);
+    const kept = likelyTrades(table, column, values) ?? valuesIn(priced, column);
     const rows = group.rows.filter(({ cells }) => kept.includes(cell(cells, column)));
     const doubt = `${quote(column)} is one of ${quoteAll(values)}. Which are trades?`;
     if (rows.length > 0 && rows.length < group.rows.length) return { ...group, rows, doubt };
-    return { ...group, doubt: `${doubt} Keep those, as in ${quote(oneOf(column, unknown.slice(0, 1), true).expression)}.` };
+    return { ...group, doubt: `${doubt} Keep those, as in: ${quote(`${reference(column)} in ['A', 'B']`)}` };
   }
   if (priced.length === 0 || priced.length === group.rows.length) return group;
   const zeros = group.rows.filter(({ cells }) => toNumber(cell(cells, group.price)) === 0);

@@ -20,9 +20,9 @@ const USUAL_NAMES = {
     买卖方向`,
   buyerIsMaker: 'isbuyermaker buyerismaker buyermaker isbuyermm wasbuyermaker m',
   buyerIsTaker: 'isbuyertaker buyeristaker isbuy isbuyer',
-  price: `price tradeprice tradepx execprice executionprice matchprice dealprice lastpx lastprice lasttradeprice
+  price: `tradeprice tradepx execprice executionprice fillprice matchprice dealprice lastpx price lastprice lasttradeprice
     lasttradedprice ltp px prc last rate 成交价 成交价格 最新价 价格 p`,
-  qty: `qty quantity tradeqty tradequantity tradesize tradevolume execqty lastqty lastsize lastsz lastvolume lastshares
+  qty: `tradeqty tradequantity tradesize execqty fillqty lastqty lastshares qty quantity tradevolume lastsize lastsz lastvolume
     lasttradedquantity ltq size sz shares baseqty basevolume baseamount volume vol 成交量 成交数量 数量 amount s v q`,
   totalQty: `totalqty totalvolume totalvolumetrade totaltradevolume cumvolume cumulativevolume cumqty cumvol accvolume
     accvol acvol accumulatedvolume dayvolume volumetraded`,

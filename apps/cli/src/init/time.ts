@@ -1,6 +1,6 @@
 import { parseFieldName } from '@ticksieve/codec';
 import { fold, isPosition, lastStep, named } from './names';
-import { cell, isNumber, most, Table, toNumber } from './table';
+import { cell, distinct, isNumber, most, Table, toNumber } from './table';
 import {
   clockFormat,
   DATE_IN_NAME,
@@ -98,7 +98,7 @@ function readAs(table: Table, column: string, fileName: string | undefined): Set
   if (most(values, isNumber)) return numberOfDay(table, column, fileName);
   if (most(values, (value) => TIME_OF_DAY.test(value))) return writtenTimeOfDay(table, column, fileName);
   const zone = most(values, (value) => ZONED.test(value)) ? [] : [ZONE];
-  return [field('event_time', column), ...writtenFormat(values, values[0]), ...zone];
+  return [field('event_time', column), ...writtenFormat(values, values), ...zone];
 }
 
 function format(tokens: string, doubt?: string): Setting {
@@ -122,11 +122,14 @@ function sinceEpoch(table: Table, column: string, unit: NonNullable<ReturnType<t
   return { ...field(`event_time_${unit}`, column), note: first.toJSON() ?? undefined };
 }
 
-function writtenFormat(dates: readonly string[], time: string): Setting[] {
+function writtenFormat(dates: readonly string[], times: readonly string[]): Setting[] {
   const date = dateFormat(dates);
+  const [time] = times;
   if (date === undefined)
     return [format('yyyy-MM-dd HH:mm:ss', "Describe the times in Luxon's tokens, or delete this line.")];
   if (date.known && !/:\d\d:\d\d:\d/.test(time)) return [];
+  // One format cannot say that the fraction is optional, and a date that can be read only one way needs none.
+  if (date.doubt === undefined && distinct(times.map(clockFormat)).length > 1) return [];
   return [format(`${date.format}${/\dT\d/.test(time) ? "'T'" : ' '}${clockFormat(time)}`, date.doubt)];
 }
 
@@ -151,7 +154,7 @@ function writtenTimeOfDay(table: Table, column: string, fileName: string | undef
   const formats =
     day && millis.length > 0
       ? [format(`${day.format} ${clockFormat(time)} S`, day.doubt)]
-      : writtenFormat(table.values(date), time);
+      : writtenFormat(table.values(date), table.values(column));
   return [withDate(date, [column, ...millis]), ...formats, ...zone];
 }
 

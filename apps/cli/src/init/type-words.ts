@@ -40,3 +40,15 @@ export function typeColumns(table: Table): string[] {
   const positions = table.columns.filter((column) => isPosition(column) && !column.includes('.') && worded(column));
   return [...usual, ...positions].filter((column) => !holdsSides(table, column));
 }
+
+/** Of a column's values, those that probably mark a trade. Undefined where nothing suggests any. */
+export function likelyTrades(table: Table, column: string, values: readonly string[]): string[] | undefined {
+  if (values.some((value) => typeWord(column, value) === 'trade'))
+    return values.filter((value) => typeWord(column, value) !== 'unknown');
+  // In the consolidated tape, 0 is a regular trade and 1 is one that shows its corrected values.
+  if (/corr/i.test(column)) return values.filter((value) => Number(value) <= 1);
+  // LOBSTER numbers the events of an order, and 4 to 6 are executions.
+  if (table.columns.some((each) => fold(each) === 'orderid') && values.every((value) => /^[1-7]$/.test(value)))
+    return values.filter((value) => /[4-6]/.test(value));
+  return undefined;
+}
