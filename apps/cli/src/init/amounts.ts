@@ -21,7 +21,9 @@ export function numberPositions(table: Table): string[] {
   const positions = table.columns.filter((column) => isPosition(column) && table.isNumeric(column));
   const time = positions.findLast((column) => epochUnit(table.values(column)));
   if (time === undefined) return [];
-  const others = positions.filter((column) => parent(column) === parent(time) && !epochUnit(table.values(column)));
+  const others = positions.filter(
+    (column) => parent(column) === parent(time) && !epochUnit(table.values(column)),
+  );
   const fractions = others.filter((column) => !table.numbers(column).every(Number.isInteger));
   return fractions.length >= 2 ? fractions : others.length > 2 ? others.slice(1) : others;
 }
@@ -32,7 +34,9 @@ export function tradeSettings(table: Table, symbol: string | undefined): Setting
   if (price !== undefined) {
     const setting = priceSetting(table, 'price', price);
     const alike = rival !== undefined && lastStep(rival) === lastStep(price) && !price.includes('*');
-    const doubt = alike ? `${quote(rival)} is a price too. Are this and the fields beside it the trade's?` : undefined;
+    const doubt = alike
+      ? `${quote(rival)} is a price too. Are this and the fields beside it the trade's?`
+      : undefined;
     return [{ ...setting, doubt: setting.doubt ?? doubt }, ...sizeSettings(table, symbol, sides)];
   }
   const signed = (column: string): number => Number(table.numbers(column).some((value) => value < 0));
@@ -78,10 +82,12 @@ function priceSetting(table: Table, name: string, column: string): Setting {
 function sizeSettings(table: Table, symbol: string | undefined, sides: Setting[]): Setting[] {
   const [qty] = tradeColumns(table, 'qty').filter((column) => column !== symbol);
   const [total] = tradeColumns(table, 'totalQty');
-  if (total !== undefined && (qty === undefined || /amount/i.test(qty))) return [field('total_qty', total), ...sides];
+  if (total !== undefined && (qty === undefined || /amount/i.test(qty)))
+    return [field('total_qty', total), ...sides];
   if (qty === undefined) return [missingField('qty'), ...sides];
   if (!onlyRises(table, qty, symbol)) return signedSize(table, qty, sides);
-  const doubt = "It only rises, like the day's running volume. If it is each trade's size, rename this line to qty.";
+  const doubt =
+    "It only rises, like the day's running volume. If it is each trade's size, rename this line to qty.";
   return [field('total_qty', qty, doubt), ...sides];
 }
 
@@ -103,7 +109,9 @@ function onlyRises(table: Table, column: string, symbol: string | undefined): bo
   }
   const suspect = /^(vol|volume|成交量)$/.test(fold(lastStep(column)));
   const allowedRestarts = suspect && rises >= 2 * symbols.length ? symbols.length : 0;
-  return rises >= (suspect ? 1 : CHANCE_RISES) && falls + Math.max(restarts - allowedRestarts, 0) <= rises / 10;
+  return (
+    rises >= (suspect ? 1 : CHANCE_RISES) && falls + Math.max(restarts - allowedRestarts, 0) <= rises / 10
+  );
 }
 
 function signedSize(table: Table, column: string, sides: Setting[]): Setting[] {

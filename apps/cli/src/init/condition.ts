@@ -17,7 +17,13 @@ export interface Condition {
 }
 
 /** A `when` that holds for `members` and not for `others`. `prices` are the columns that only some types have. */
-export function conditionFor(members: Table, others: readonly Row[], types: readonly string[], prices: readonly string[], isQuote: boolean): Condition {
+export function conditionFor(
+  members: Table,
+  others: readonly Row[],
+  types: readonly string[],
+  prices: readonly string[],
+  isQuote: boolean,
+): Condition {
   const tests = [
     ...types.flatMap((column) => valueTests(members, others, column)),
     ...(isQuote ? eitherSide(members) : []),

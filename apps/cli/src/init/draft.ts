@@ -50,7 +50,9 @@ export function draftConfig(records: readonly SampleValue[], origin: Origin): Dr
   const rows = records.flatMap((record, index) => rowsOf(record, envelopes?.[index]));
   const mappings = messageTypes(rows).map((type) => mappingFor(type, envelopes ? undefined : name));
   const shared = fileSettings(origin);
-  const open = [...shared, ...mappings.flatMap(({ settings }) => settings)].filter(({ doubt }) => doubt).length;
+  const open = [...shared, ...mappings.flatMap(({ settings }) => settings)].filter(
+    ({ doubt }) => doubt,
+  ).length;
   const input = [...shared.map(lineOf), ...(mappings.length === 1 ? linesOf(mappings[0]) : [])];
   const entries = mappings.flatMap((mapping) =>
     linesOf(mapping).map((line, index) => `${index === 0 ? '-' : ' '} ${line}`),
@@ -58,7 +60,9 @@ export function draftConfig(records: readonly SampleValue[], origin: Origin): Dr
   const extent = origin.complete ? 'all' : envelopes ? 'the newest' : 'the first';
   const lines = [
     `# A starting configuration for ${quote(name)}, from ${extent} ${formatCount(origin.read)} of its records.`,
-    ...(open > 0 ? [`# The sample cannot settle the lines marked ${TODO_TAG}. Check each, then delete its mark.`] : []),
+    ...(open > 0
+      ? [`# The sample cannot settle the lines marked ${TODO_TAG}. Check each, then delete its mark.`]
+      : []),
     ...(envelopes ? [`topics: { input: ${quote(name)} }`] : []),
     ...block('input', input),
     ...block('inputs', mappings.length > 1 ? entries : []),
@@ -82,10 +86,16 @@ function linesOf({ settings, unused }: Mapping): string[] {
   const inSection = (name?: string): Setting[] => settings.filter(({ section }) => section === name);
   const identified = inSection('fields').some(({ key }) => key === 'event_id' || key === 'seq');
   return [
-    ...inSection().filter(({ key }) => key === 'when').map(lineOf),
+    ...inSection()
+      .filter(({ key }) => key === 'when')
+      .map(lineOf),
     ...SECTIONS.flatMap((name) => block(name, inSection(name).map(lineOf))),
-    ...inSection().filter(({ key }) => key !== 'when').map(lineOf),
-    ...(identified ? [] : ['# No column looks like an id. Without fields.event_id or dedup.key, duplicates stay.']),
+    ...inSection()
+      .filter(({ key }) => key !== 'when')
+      .map(lineOf),
+    ...(identified
+      ? []
+      : ['# No column looks like an id. Without fields.event_id or dedup.key, duplicates stay.']),
     ...(unused.length > 0 ? [`# Not mapped: ${quoteAll(unused.slice(0, MOST_LISTED))}`] : []),
   ];
 }

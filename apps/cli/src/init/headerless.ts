@@ -3,7 +3,10 @@ import { epochUnit, isMoment } from './time-forms';
 /** The files that venues and vendors publish without a header, by the pattern of a row. */
 const LAYOUTS: readonly (readonly [RegExp, string])[] = [
   // Binance's trades and aggregate trades.
-  [/^\d+(,[\d.]+){3},\d{13,16}(,(true|false)){1,2}$/i, 'id price qty quote_qty time is_buyer_maker is_best_match'],
+  [
+    /^\d+(,[\d.]+){3},\d{13,16}(,(true|false)){1,2}$/i,
+    'id price qty quote_qty time is_buyer_maker is_best_match',
+  ],
   [
     /^\d+(,[\d.]+){2}(,\d+){2},\d{13,16}(,(true|false)){1,2}$/i,
     'id price qty first_id last_id time is_buyer_maker is_best_match',

@@ -30,10 +30,16 @@ export async function init(path: string | undefined, options: InitOptions): Prom
   if (out === STANDARD_STREAM) process.stdout.write(text);
   else writeFileSync(out, text, { flag: 'wx' });
   if (open > 0)
-    process.stderr.write(`Settle the lines marked ${TODO_TAG} (${open}) before you use this configuration.\n`);
+    process.stderr.write(
+      `Settle the lines marked ${TODO_TAG} (${open}) before you use this configuration.\n`,
+    );
 }
 
-async function readFile(path: string, { inputFormat, encoding }: InitOptions, sample: Sample): Promise<Origin> {
+async function readFile(
+  path: string,
+  { inputFormat, encoding }: InitOptions,
+  sample: Sample,
+): Promise<Origin> {
   checkInputs([path]);
   let columns: string[] | undefined;
   const complete = await sampleFile(
@@ -48,7 +54,10 @@ async function readFile(path: string, { inputFormat, encoding }: InitOptions, sa
 }
 
 async function readTopic(topic: string, { config }: InitOptions, sample: Sample): Promise<Origin> {
-  const [{ loadConfig }, { sampleTopic }] = await Promise.all([import('../config'), import('./sample-topic')]);
+  const [{ loadConfig }, { sampleTopic }] = await Promise.all([
+    import('../config'),
+    import('./sample-topic'),
+  ]);
   const envelopes = await sampleTopic(await loadConfig(config), topic, sample);
   return { name: topic, read: sample.read, envelopes };
 }

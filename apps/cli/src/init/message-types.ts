@@ -106,7 +106,8 @@ function readingOf(table: Table, types: readonly string[], usualBook: Book): Rea
   const position = positions.length >= 2 ? positions[0] : undefined;
   // A row with only an ask belongs with those that have a bid too.
   const ask = book.get('ask');
-  const bid = book.get('bid') ?? (ask && ask === usualBook.get('ask') ? usualBook.get('bid') : undefined) ?? ask;
+  const bid =
+    book.get('bid') ?? (ask && ask === usualBook.get('ask') ? usualBook.get('bid') : undefined) ?? ask;
   const [price] = tradeColumns(table, 'price');
   const sized = tradeColumns(table, 'qty').length + tradeColumns(table, 'totalQty').length > 0;
   const isQuote = words.includes('trade') ? false : words.includes('quote') || (bid && !(price && sized));
@@ -147,15 +148,24 @@ function withoutSecondType(group: Group, types: readonly string[]): Group {
   const mark = table.columns.find((column) => {
     const [own, other] = [valuesIn(priced, column), valuesIn(zeros, column)];
     const few = own.length + other.length <= Math.min(FEW_VALUES, group.rows.length / 2);
-    return few && column !== group.price && !table.isNumeric(column) && !own.some((value) => other.includes(value));
+    return (
+      few && column !== group.price && !table.isNumeric(column) && !own.some((value) => other.includes(value))
+    );
   });
   const doubt = `${zeros.length} sampled rows have a price of 0, and are left out here. Are they trades?`;
   return { ...group, rows: priced, mark, doubt };
 }
 
-function bookDoubt(group: Group, table: Table, types: readonly string[], all: readonly Group[]): string | undefined {
+function bookDoubt(
+  group: Group,
+  table: Table,
+  types: readonly string[],
+  all: readonly Group[],
+): string | undefined {
   if (group.role !== 'quote') return undefined;
-  const changes = types.some((column) => table.values(column).some((word) => /update|delta|diff/i.test(word)));
+  const changes = types.some((column) =>
+    table.values(column).some((word) => /update|delta|diff/i.test(word)),
+  );
   if (changes && /\.0\./.test(group.price))
     return 'These may be changes to the book, whose first level is not the best. Are they whole books?';
   const traded = tradeColumns(table, 'price').length > 0 && tradeColumns(table, 'qty').length > 0;

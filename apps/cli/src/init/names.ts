@@ -12,7 +12,8 @@ const USUAL_NAMES = {
     participanttimestamp t e seconds date tradedate`,
   receiveTime: 'localtimestamp localtime tsrecv recvtime receivetime receivedat receipttimestamp arrivaltime',
   date: 'actionday mddate date tradedate datel calendardate day tradingdate tradingday 成交日期 日期 d',
-  subsecond: 'updatemillisec millisec milliseconds millisecond millis msec ms microseconds micros nanoseconds nanos',
+  subsecond:
+    'updatemillisec millisec milliseconds millisecond millis msec ms microseconds micros nanoseconds nanos',
   id: `eventid tradeid trdmatchid execid executionid matchid matchnumber aggtradeid aggregatetradeid dealid tid tradeno
     tradenum tradeindex tradeseqno applseqnum transactionid txid uid id uuid 成交编号`,
   source: 'source venue exchange exchangeid ex exch publisherid channelno channel',
@@ -39,7 +40,8 @@ const RANKS = new Map(
   Object.entries(USUAL_NAMES).map(([meaning, names]) => [meaning, names.split(/\s+/)] as const),
 );
 
-const UNIT_OR_SCALE = /(?<=[a-z])(_(s|ms|us|ns|sec|millis|micros|nanos|utc|str|e\d)|Ms|Us|Ns|E[p\d])$|\.seconds$/;
+const UNIT_OR_SCALE =
+  /(?<=[a-z])(_(s|ms|us|ns|sec|millis|micros|nanos|utc|str|e\d)|Ms|Us|Ns|E[p\d])$|\.seconds$/;
 
 export function fold(text: string): string {
   return text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');

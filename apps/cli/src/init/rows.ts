@@ -70,7 +70,8 @@ function flatten(
   else if (value.length === 0) cells.set(path, '');
   else if (!isRecordList(value))
     value.slice(0, MOST_POSITIONS).forEach((item, index) => flatten(item, join(path, index), cells, list));
-  else if (BOOK.test(path) || list?.startsWith(join(path, '0.'))) flatten(value[0], join(path, 0), cells, list);
+  else if (BOOK.test(path) || list?.startsWith(join(path, '0.')))
+    flatten(value[0], join(path, 0), cells, list);
   return cells;
 }
 

@@ -28,7 +28,9 @@ export function sideSettings(table: Table): Setting[] {
   if (column === undefined) return [flagSetting(table, 'buyerIsTaker', "'BUY' : 'SELL'") ?? []].flat();
   if (/maker|passive|resting/i.test(column)) return spelled(table, column, true);
   // Feeds that name the resting order, and Coinbase's with their product_id, mostly give that order's side.
-  const sign = table.columns.find((each) => /^(maker(order)?id|orderid|productid)$/.test(fold(lastStep(each))));
+  const sign = table.columns.find((each) =>
+    /^(maker(order)?id|orderid|productid)$/.test(fold(lastStep(each))),
+  );
   if (sign !== undefined && !table.columns.some((each) => each.startsWith('event_time'))) {
     const doubt = `Beside ${quote(sign)} this is often the maker's side, so it is inverted here. If it is the aggressor's, swap BUY and SELL.`;
     return spelled(table, column, true, doubt);
@@ -38,7 +40,11 @@ export function sideSettings(table: Table): Setting[] {
   return [{ ...side, doubt: evident ? undefined : "Is this the aggressor's side?" }, ...values];
 }
 
-function flagSetting(table: Table, meaning: 'buyerIsMaker' | 'buyerIsTaker', sides: string): Setting | undefined {
+function flagSetting(
+  table: Table,
+  meaning: 'buyerIsMaker' | 'buyerIsTaker',
+  sides: string,
+): Setting | undefined {
   const column = named(table, meaning).find((each) =>
     most(table.values(each), (value) => /^(true|false|t|f|y|n|yes|no|0|1)$/i.test(value)),
   );
@@ -53,7 +59,9 @@ function spelled(table: Table, column: string, inverted: boolean, doubt?: string
   // An inverted side that the sample happens to lack would otherwise be read as it stands.
   const pairs = ['buy sell', 'Buy Sell', 'BUY SELL', 'b s', 'B S', '1 -1'].map((pair) => pair.split(' '));
   const partners = pairs.filter((pair) => pair.some((word) => seen.includes(word))).flat();
-  const spellings = inverted ? distinct([...seen, ...partners]) : seen.filter((value) => !STANDARD.test(value));
+  const spellings = inverted
+    ? distinct([...seen, ...partners])
+    : seen.filter((value) => !STANDARD.test(value));
   if (spellings.length === 0) return [field('side', column)];
   const meaning = (value: string): string =>
     !BUYS.test(value) && !SELLS.test(value) ? 'UNKNOWN' : BUYS.test(value) === inverted ? 'SELL' : 'BUY';

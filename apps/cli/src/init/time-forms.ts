@@ -88,7 +88,8 @@ export function dateFormat(values: readonly string[]): DateFormat | undefined {
   if (lead.length === 4) return { format: ['yyyy', 'M', 'd'].join(mark), known: true };
   if (!isNumber(middle))
     return { format: ['d', middle.length > 3 ? 'MMMM' : 'MMM', year].join(mark), known: fullYear };
-  const beyondMonths = (part: number): boolean => values.some((value) => Number(value.split(/\D/)[part]) > 12);
+  const beyondMonths = (part: number): boolean =>
+    values.some((value) => Number(value.split(/\D/)[part]) > 12);
   const dayFirst = mark === '.' || beyondMonths(0);
   const settled = fullYear && dayFirst !== beyondMonths(1);
   return {

@@ -51,7 +51,9 @@ function usualTimes(table: Table): string[] {
   const isTime = (column: string): boolean => {
     const values = table.values(column);
     if (!letter(column)) return most(values, (value) => /\d/.test(value));
-    return isMoment(values) || most(values, (value) => TIME_OF_DAY.test(value)) || dateColumn(table) !== undefined;
+    return (
+      isMoment(values) || most(values, (value) => TIME_OF_DAY.test(value)) || dateColumn(table) !== undefined
+    );
   };
   const times = named(table, 'time').filter(isTime);
   // Where `T` is the time, `t` is an id, however much it looks like one.
@@ -116,7 +118,10 @@ function sinceEpoch(table: Table, column: string, unit: NonNullable<ReturnType<t
   const part = unit === 's' && table.numbers(column).every(Number.isInteger) ? subsecond(table) : undefined;
   if (part) {
     const micros = `floor((${reference(part.column)} ?? 0) * ${1e6 / part.perSecond})`;
-    return computedField('event_time_us', `${reference(column)} * 1000000 + ${micros}`, [column, part.column]);
+    return computedField('event_time_us', `${reference(column)} * 1000000 + ${micros}`, [
+      column,
+      part.column,
+    ]);
   }
   const first = new Date(toMs(table.values(column)[0], unit));
   return { ...field(`event_time_${unit}`, column), note: first.toJSON() ?? undefined };
@@ -174,7 +179,8 @@ function numberOfDay(table: Table, column: string, fileName: string | undefined)
   // 34200000 is 09:30 in milliseconds, and 03:42 if packed. Markets open at the former.
   const early = values.every((value) => /^[1-6]/.test(value) && value.length % 3 === 2);
   if (clock && !(early && unit)) {
-    const doubt = 'These look like hours, minutes and seconds, packed. If they count from midnight, set timeUnit.';
+    const doubt =
+      'These look like hours, minutes and seconds, packed. If they count from midnight, set timeUnit.';
     if (date === undefined || day === undefined)
       return [field('event_time', column), format(clock, doubt), dateSetting(fileName), ZONE];
     return [withDate(date, [column]), format(`${day.format} ${clock}`, day.doubt ?? doubt), ZONE];
@@ -182,7 +188,8 @@ function numberOfDay(table: Table, column: string, fileName: string | undefined)
   const time = field('event_time', column);
   if (unit === undefined)
     return [time, { key: 'timeUnit', value: 'ns', doubt: 'No unit makes these numbers a recent time.' }];
-  const doubt = 'These look like times since midnight, in s, ms, us or ns. If they are packed, set timeFormat.';
+  const doubt =
+    'These look like times since midnight, in s, ms, us or ns. If they are packed, set timeFormat.';
   return [time, { key: 'timeUnit', value: unit, doubt }, dateSetting(fileName), ZONE];
 }
 

@@ -37,7 +37,9 @@ export function typeColumns(table: Table): string[] {
       ? few(column)
       : worded(column) || (lastStep(column) === 'T' && !table.values(column).some(isNumber) && few(column)),
   );
-  const positions = table.columns.filter((column) => isPosition(column) && !column.includes('.') && worded(column));
+  const positions = table.columns.filter(
+    (column) => isPosition(column) && !column.includes('.') && worded(column),
+  );
   return [...usual, ...positions].filter((column) => !holdsSides(table, column));
 }
 
@@ -48,7 +50,10 @@ export function likelyTrades(table: Table, column: string, values: readonly stri
   // In the consolidated tape, 0 is a regular trade and 1 is one that shows its corrected values.
   if (/corr/i.test(column)) return values.filter((value) => Number(value) <= 1);
   // LOBSTER numbers the events of an order, and 4 to 6 are executions.
-  if (table.columns.some((each) => fold(each) === 'orderid') && values.every((value) => /^[1-7]$/.test(value)))
+  if (
+    table.columns.some((each) => fold(each) === 'orderid') &&
+    values.every((value) => /^[1-7]$/.test(value))
+  )
     return values.filter((value) => /[4-6]/.test(value));
   return undefined;
 }

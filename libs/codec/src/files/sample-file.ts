@@ -78,5 +78,7 @@ function csvReader(source: RecordSource): ReadRecord {
 
 function jsonReader({ lines, firstLines }: RecordSource): ReadRecord {
   return (record) =>
-    sampleJson(lines.bytes.toString('utf8', lines.starts[firstLines[record]], lines.ends[firstLines[record]]));
+    sampleJson(
+      lines.bytes.toString('utf8', lines.starts[firstLines[record]], lines.ends[firstLines[record]]),
+    );
 }

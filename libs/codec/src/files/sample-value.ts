@@ -31,7 +31,9 @@ export function sampleJson(text: string): SampleValue | undefined {
     );
   };
   try {
-    const quoted = text.replace(STRING_OR_NUMBER, (token, number?: string) => (number ? `"${token}"` : token));
+    const quoted = text.replace(STRING_OR_NUMBER, (token, number?: string) =>
+      number ? `"${token}"` : token,
+    );
     const record = cut(JSON.parse(quoted), 0);
     return typeof record === 'string' ? undefined : record;
   } catch {

@@ -224,13 +224,19 @@ test("a keyed file gives each row's key and its own bytes", async () => {
   expect(Buffer.concat([file.header, out.take()])).toEqual(Buffer.concat([content, Buffer.from('\n')]));
 });
 
-test('a sample has dotted paths and every digit', async () => {
-  const sample = await sampleFile(
-    save('{"a":{"id":100000000000000000000000001}}\nx\n{"b":true}', 'a.jsonl'),
-    9,
+test('a sample has every digit, and only the start of a long text', async () => {
+  const content = `{"a":[100000000000000000000000001]}\nx\n{"b":true,"c":"${'1'.repeat(500)}"}`;
+  const records: unknown[] = [];
+  await sampleFile(
+    save(content, 'a.jsonl'),
+    {},
+    { nameColumns: () => [], take: (record) => records.push(record) > 0 },
   );
-  expect(sample.rows).toEqual([
-    { 'a.id': '100000000000000000000000001', b: '' },
-    { 'a.id': '', b: 'true' },
+  expect(records).toEqual([
+    new Map([['a', ['100000000000000000000000001']]]),
+    new Map([
+      ['b', 'true'],
+      ['c', '1'.repeat(100)],
+    ]),
   ]);
 });
