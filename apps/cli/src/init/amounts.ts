@@ -1,4 +1,4 @@
-import { fold, isPosition, lastStep, quoteColumns, tradeColumns, type BookField } from './names';
+import { fold, isPosition, lastStep, parentOf, quoteColumns, tradeColumns, type BookField } from './names';
 import { isSell, sideSettings } from './side';
 import { cell, distinct, groupBy, most, toNumber, type Table } from './table';
 import { epochUnit } from './time-forms';
@@ -15,16 +15,15 @@ const LEAST_SELLS = 0.2;
 /** Sizes can rise this often by chance. */
 const CHANCE_RISES = 8;
 
-/** In an array record, the numbers that are neither a time nor alone beside the tick, fractions first. */
+/** In an array record, the numbers beside its time. Of three whole ones, the first is taken for an id. */
 export function numberPositions(table: Table): string[] {
-  const parent = (column: string): string => column.slice(0, -lastStep(column).length);
   const positions = table.columns.filter((column) => isPosition(column) && table.isNumeric(column));
   const time = positions.findLast((column) => epochUnit(table.values(column)));
   if (time === undefined) return [];
   const others = positions.filter(
-    (column) => parent(column) === parent(time) && !epochUnit(table.values(column)),
+    (column) => parentOf(column) === parentOf(time) && !epochUnit(table.values(column)),
   );
-  const fractions = others.filter((column) => !table.numbers(column).every(Number.isInteger));
+  const fractions = others.filter((column) => table.values(column).some((value) => value.includes('.')));
   return fractions.length >= 2 ? fractions : others.length > 2 ? others.slice(1) : others;
 }
 

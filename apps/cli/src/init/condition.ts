@@ -7,6 +7,7 @@ import { literal, reference } from './yaml-text';
 interface Test {
   readonly expression: string;
   readonly holds: (row: Row) => boolean;
+  readonly excludes?: boolean;
 }
 
 export interface Condition {
@@ -24,14 +25,17 @@ export function conditionFor(
   prices: readonly string[],
   isQuote: boolean,
 ): Condition {
+  const byValue = types.flatMap((column) => valueTests(members, others, column));
+  // Of tests that do equally well, one that names what is wanted also keeps out types that the sample lacks.
   const tests = [
-    ...types.flatMap((column) => valueTests(members, others, column)),
+    ...byValue.filter(({ excludes }) => !excludes),
     ...(isQuote ? eitherSide(members) : []),
     ...prices.flatMap((column): Test[] => [
       { expression: `${reference(column)} != null`, holds: (row) => cell(row, column) !== '' },
       { expression: `${reference(column)} == null`, holds: (row) => cell(row, column) === '' },
       { expression: `${reference(column)} != 0`, holds: (row) => toNumber(cell(row, column)) !== 0 },
     ]),
+    ...byValue.filter(({ excludes }) => excludes),
   ].filter(({ holds }) => members.rows.every(holds));
   // Cancelled orders may come later than the sample reaches.
   const chosen = types
@@ -80,5 +84,6 @@ function oneOf(column: string, values: readonly string[], wanted: boolean): Test
   return {
     expression: values.length === 1 ? single : wanted ? list : `!(${list})`,
     holds: (row) => values.includes(cell(row, column)) === wanted,
+    excludes: !wanted,
   };
 }

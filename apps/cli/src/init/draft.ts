@@ -84,7 +84,7 @@ function block(key: string, lines: readonly string[]): string[] {
 
 function linesOf({ settings, unused }: Mapping): string[] {
   const inSection = (name?: string): Setting[] => settings.filter(({ section }) => section === name);
-  const identified = inSection('fields').some(({ key }) => key === 'event_id' || key === 'seq');
+  const has = (name: string): boolean => inSection('fields').some(({ key }) => key === name);
   return [
     ...inSection()
       .filter(({ key }) => key === 'when')
@@ -93,9 +93,12 @@ function linesOf({ settings, unused }: Mapping): string[] {
     ...inSection()
       .filter(({ key }) => key !== 'when')
       .map(lineOf),
-    ...(identified
+    ...(has('event_id') || has('seq')
       ? []
       : ['# No column looks like an id. Without fields.event_id or dedup.key, duplicates stay.']),
+    ...(has('price') && !has('side')
+      ? ["# No column looks like the aggressor's side, which pressure needs."]
+      : []),
     ...(unused.length > 0 ? [`# Not mapped: ${quoteAll(unused.slice(0, MOST_LISTED))}`] : []),
   ];
 }

@@ -15,7 +15,8 @@ export function symbolColumn(table: Table): string | undefined {
 /** `spare` are the columns that nothing else reads. */
 export function symbolSetting(table: Table, spare: readonly string[]): Setting {
   const usual = symbolColumn(table);
-  if (usual !== undefined) return field('symbol', usual);
+  const suffix = spare.find((column) => /^sym(bol)?suffix$/.test(fold(column)));
+  if (usual !== undefined) return field('symbol', suffix ? [usual, suffix] : usual);
   if (table.values('$key').length === table.rows.length && table.rows.length > 0)
     return field('symbol', '$key', "No field has a usual name for it. Is the record's key the symbol?");
   const likely = spare.find((column) =>

@@ -17,7 +17,7 @@ const USUAL_NAMES = {
   id: `eventid tradeid trdmatchid execid executionid matchid matchnumber aggtradeid aggregatetradeid dealid tid tradeno
     tradenum tradeindex tradeseqno applseqnum transactionid txid uid id uuid 成交编号`,
   source: 'source venue exchange exchangeid ex exch publisherid channelno channel',
-  side: `aggressorside aggressor takerside side tradeside direction tradedirection tradebsflag bsflag buysell bs makerside
+  side: `aggressorside aggressor takerside side tradeside direction tradedirection tradebsflag bsflag buysell bs makerside askbid
     买卖方向`,
   buyerIsMaker: 'isbuyermaker buyerismaker buyermaker isbuyermm wasbuyermaker m',
   buyerIsTaker: 'isbuyertaker buyeristaker isbuy isbuyer',
@@ -49,6 +49,10 @@ export function fold(text: string): string {
 
 export function lastStep(column: string): string {
   return column.slice(column.lastIndexOf('.') + 1);
+}
+
+export function parentOf(column: string): string {
+  return column.slice(0, column.lastIndexOf('.') + 1);
 }
 
 export function isPosition(column: string): boolean {

@@ -24,8 +24,15 @@ export function sideSettings(table: Table): Setting[] {
   if (usual !== undefined && /taker|aggress/i.test(usual)) return spelled(table, usual, false);
   const flag = flagSetting(table, 'buyerIsMaker', "'SELL' : 'BUY'");
   if (flag) return [{ ...flag, note: 'a buyer who made the market was hit by a seller' }];
+  const hinted = (each: string): boolean =>
+    /side|aggress|maker|taker|initiator/i.test(lastStep(each)) &&
+    most(table.values(each), (value) => BUYS.test(value) || SELLS.test(value));
   const column = usual ?? table.columns.find((each) => holdsSides(table, each));
-  if (column === undefined) return [flagSetting(table, 'buyerIsTaker', "'BUY' : 'SELL'") ?? []].flat();
+  if (column === undefined) {
+    const taker = flagSetting(table, 'buyerIsTaker', "'BUY' : 'SELL'");
+    const other = table.columns.find(hinted);
+    return taker ? [taker] : other ? spelled(table, other, /maker/i.test(other)) : [];
+  }
   if (/maker|passive|resting/i.test(column)) return spelled(table, column, true);
   // Feeds that name the resting order, and Coinbase's with their product_id, mostly give that order's side.
   const sign = table.columns.find((each) =>
@@ -65,6 +72,9 @@ function spelled(table: Table, column: string, inverted: boolean, doubt?: string
   if (spellings.length === 0) return [field('side', column)];
   const meaning = (value: string): string =>
     !BUYS.test(value) && !SELLS.test(value) ? 'UNKNOWN' : BUYS.test(value) === inverted ? 'SELL' : 'BUY';
+  const question = seen.some((value) => /^(bid|ask)$/i.test(value))
+    ? 'Are these rows trades, and not levels of a book? If so, was the aggressor of each a BUY or a SELL?'
+    : 'Was the aggressor of each a BUY, a SELL or UNKNOWN?';
   const settled = spellings.every((value) => STANDARD.test(value) || PLAIN.test(value));
   return [
     field('side', column),
@@ -72,7 +82,7 @@ function spelled(table: Table, column: string, inverted: boolean, doubt?: string
       section: 'values',
       key: 'side',
       value: `{ ${spellings.map((value) => `${quote(value)}: ${meaning(value)}`).join(', ')} }`,
-      doubt: doubt ?? (settled ? undefined : 'Was the aggressor of each a BUY, a SELL or UNKNOWN?'),
+      doubt: doubt ?? (settled ? undefined : question),
     },
   ];
 }

@@ -1,5 +1,5 @@
 import { parseFieldName } from '@ticksieve/codec';
-import { fold, isPosition, lastStep, named } from './names';
+import { fold, isPosition, lastStep, named, parentOf, tradeColumns } from './names';
 import { cell, distinct, isNumber, most, Table, toNumber } from './table';
 import {
   clockFormat,
@@ -47,7 +47,13 @@ export function timeSettings(table: Table, fileName: string | undefined): Settin
 
 function usualTimes(table: Table): string[] {
   const letter = (column: string): boolean => lastStep(column).length === 1;
-  const dateOnly = (column: string): number => Number(most(table.values(column), isDate));
+  const partial = (column: string): number =>
+    most(table.values(column), isDate)
+      ? 2
+      : Number(most(table.values(column), (value) => /^[\d:]{4,8}$/.test(value) && TIME_OF_DAY.test(value)));
+  // A time in the envelope says when the message was sent.
+  const [price = ''] = tradeColumns(table, 'price');
+  const apart = (column: string): number => Number(parentOf(column) !== parentOf(price));
   const isTime = (column: string): boolean => {
     const values = table.values(column);
     if (!letter(column)) return most(values, (value) => /\d/.test(value));
@@ -59,7 +65,7 @@ function usualTimes(table: Table): string[] {
   // Where `T` is the time, `t` is an id, however much it looks like one.
   return times
     .filter((column) => !column.endsWith('t') || !times.includes(column.replace(/t$/, 'T')))
-    .sort((a, b) => dateOnly(a) - dateOnly(b));
+    .sort((a, b) => partial(a) - partial(b) || apart(a) - apart(b));
 }
 
 function dateColumn(table: Table): string | undefined {

@@ -35,7 +35,8 @@ export function typeColumns(table: Table): string[] {
     // A channel or a topic may only say where a row came from, and `e` or `T` may be anything.
     /type|action|code|corr/i.test(lastStep(column))
       ? few(column)
-      : worded(column) || (lastStep(column) === 'T' && !table.values(column).some(isNumber) && few(column)),
+      : worded(column) ||
+        (/^(T|ev)$/.test(lastStep(column)) && !table.values(column).some(isNumber) && few(column)),
   );
   const positions = table.columns.filter(
     (column) => isPosition(column) && !column.includes('.') && worded(column),

@@ -5,6 +5,7 @@ import { findShape } from '../formats/csv/csv-header';
 import { CsvSource } from '../formats/csv/csv-source';
 import { TICK_FIELDS } from '../input-settings';
 import { Cells } from '../mapping/cells';
+import { ENCODING_ADVICE } from '../mapping/utf8';
 import type { Lines } from './lines';
 import { openSource, type FileOptions } from './open-source';
 import type { RecordSource } from './record-source';
@@ -49,12 +50,7 @@ export async function sampleFile(path: string, options: FileOptions, taker: Samp
 
 function requireUtf8({ bytes, starts, count, source }: Lines): void {
   if (isUtf8(bytes.subarray(0, starts[count]))) return;
-  const advice = 'Name its encoding with --encoding, such as gbk, shift_jis or windows-1252';
-  throw new SieveError(
-    'usage',
-    'input_format',
-    `${source.name} is not UTF-8 text. ${advice}, and the draft will set input.encoding.`,
-  );
+  throw new SieveError('usage', 'input_format', `${source.name} is not UTF-8 text. ${ENCODING_ADVICE}`);
 }
 
 function withColumnNames(source: RecordSource, taker: SampleTaker): RecordSource {
