@@ -33,9 +33,12 @@ export function conditionFor(
     ...prices.flatMap((column): Test[] => [
       { expression: `${reference(column)} != null`, holds: (row) => cell(row, column) !== '' },
       { expression: `${reference(column)} == null`, holds: (row) => cell(row, column) === '' },
-      { expression: `${reference(column)} != 0`, holds: (row) => toNumber(cell(row, column)) !== 0 },
     ]),
     ...byValue.filter(({ excludes }) => excludes),
+    ...prices.map((column): Test => ({
+      expression: `${reference(column)} != 0`,
+      holds: (row) => toNumber(cell(row, column)) !== 0,
+    })),
   ].filter(({ holds }) => members.rows.every(holds));
   // Cancelled orders may come later than the sample reaches.
   const chosen = types
