@@ -259,6 +259,19 @@ describe('names', () => {
     expect((await drafted(`symbol,id\n${'A,5\n'.repeat(10)}`)).text).not.toMatch(/ event_id:/);
   });
 
+  it('asks about an id that different trades share', async () => {
+    expect((await drafted(`symbol,ts,id,price,qty\nA,${T},5,1.5,1\nA,${T},5,2.5,1`)).open).toEqual([
+      'event_id',
+    ]);
+  });
+
+  it('does not read a counter that symbols share as seq', () =>
+    expectDraft(
+      `symbol,ts,id,seq,price,qty\nA,${T},1,5,1.5,1\nA,${T},2,9,2.5,1`,
+      [],
+      [{ seq: undefined }, { seq: undefined }],
+    ));
+
   it('asks for the columns of a file with no header, and keeps its first row', () =>
     expectDraft(
       `7,1.5,2.0,3.0,${T},True,True`,

@@ -1,10 +1,12 @@
 import { fold, isPosition, lastStep, named } from './names';
 import { holdsSides } from './side';
-import { cell, distinct, groupBy, isNumber, most, type Table } from './table';
+import { cell, distinct, groupBy, isNumber, most, type Row, type Table } from './table';
 import { field, type Setting } from './yaml-text';
 
 /** A column with fewer different values than this is no id. Copies of a feed still leave a half or a third. */
 const LEAST_DISTINCT_SHARE = 0.3;
+/** A real feed has a few conflicts. */
+const MOST_CONFLICTS = 0.05;
 
 export function symbolColumn(table: Table): string | undefined {
   return named(table, 'symbol').find(
@@ -32,46 +34,63 @@ export function symbolSetting(table: Table, spare: readonly string[]): Setting {
   return { section: 'constants', key: 'symbol', value: 'ABC', doubt };
 }
 
-/** `scope` are the columns of the symbol and the source. */
+/** The id and the sequence number, given the other `settings` and the columns that those leave `spare`. */
 export function idSettings(
   table: Table,
   spare: readonly string[],
-  scope: string[],
+  settings: readonly Setting[],
   isTrade: boolean,
 ): Setting[] {
-  const scoped = (column: string): string[][] =>
+  const columnsOf = (keys: RegExp): string[] =>
+    settings.flatMap(({ key, columns = [] }) => (keys.test(key) ? columns : []));
+  const scope = columnsOf(/^(symbol|source|kind)$/);
+  const content = columnsOf(/^(price|qty|bid|ask)$/);
+  const groupsBy = (column: string, keys: readonly string[]): Row[][] =>
     groupBy(
       table.rows.filter((row) => cell(row, column) !== ''),
-      (row) => scope.map((each) => cell(row, each)).join('\n'),
-    ).map((rows) => rows.map((row) => cell(row, column)));
+      (row) => keys.map((each) => cell(row, each)).join('\n'),
+    );
+  const countOf = (column: string, more: readonly string[] = []): number =>
+    groupsBy(column, [...scope, column, ...more]).length;
   const varies = (column: string): boolean =>
-    scoped(column).flatMap((values) => distinct(values)).length >=
-    LEAST_DISTINCT_SHARE * table.values(column).length;
+    countOf(column) >= LEAST_DISTINCT_SHARE * table.values(column).length;
+  const sharedShare = (column: string): number => 1 - countOf(column) / countOf(column, content);
+  const candidates = spare.filter(
+    (column) =>
+      // What is beside a list is the same for all its ticks, and a quote may name the last trade.
+      (column.includes('*') || !table.columns.some((each) => each.includes('*'))) &&
+      (isTrade || !/trade|match|exec/i.test(lastStep(column))),
+  );
+  const seq = spare.includes('seq')
+    ? seqSetting(groupsBy('seq', scope).map((rows) => rows.map((row) => cell(row, 'seq'))))
+    : undefined;
+  if (spare.includes('event_id')) return [field('event_id', 'event_id'), ...besideId(seq)];
   const lettered = (isTrade ? ['i', 't', 'a'] : ['u']).flatMap((letter) =>
-    spare.filter((column) => lastStep(column) === letter),
+    candidates.filter((column) => lastStep(column) === letter),
   );
-  const inList = (column: string): boolean =>
-    column.includes('*') || !table.columns.some((each) => each.includes('*'));
-  const seq = spare.includes('seq') ? [seqSetting(scoped('seq'))] : [];
-  // A quote may name the last trade, whose id is not its own.
-  const usual = named(table, 'id').filter((column) => isTrade || !/trade|match|exec/i.test(lastStep(column)));
-  const id = [...usual, ...lettered].find(
-    (column) => spare.includes(column) && inList(column) && (column === 'event_id' || varies(column)),
+  const id = [...named(table, 'id'), ...lettered].find(
+    (column) => candidates.includes(column) && varies(column),
   );
-  if (id !== undefined)
-    return [field('event_id', id), ...seq.filter(({ doubt }) => doubt === undefined), ...unsetSeq(seq)];
-  if (seq.length > 0) return seq;
-  const mayBeId = (column: string): boolean =>
-    isPosition(column)
-      ? most(table.values(column), (value) => /^\d{4,}$/.test(value))
-      : /(id|no|num|number|seq|sequence|index)$/.test(fold(column)) &&
-        !/order|buy|sell|bid|ask|offer/i.test(column) &&
-        (isTrade || !/trade/i.test(column));
-  const likely = spare.find(
-    (column) => inList(column) && mayBeId(column) && table.rows.length > 1 && varies(column),
+  if (id !== undefined) {
+    const doubt =
+      'Different ticks share a value of it, and all but the first would be rejected. Is it their id?';
+    return [field('event_id', id, sharedShare(id) > MOST_CONFLICTS ? doubt : undefined), ...besideId(seq)];
+  }
+  if (seq) return [seq];
+  const likely = candidates.find(
+    (column) =>
+      table.rows.length > 1 && mayBeId(table, column) && varies(column) && sharedShare(column) === 0,
   );
   if (likely === undefined) return [];
   return [field('event_id', likely, 'Does this tell each tick from every other? If not, delete this line.')];
+}
+
+function mayBeId(table: Table, column: string): boolean {
+  if (isPosition(column)) return most(table.values(column), (value) => /^\d{3,}$/.test(value));
+  return (
+    /(id|no|num|number|seq|sequence|index)$/.test(fold(column)) &&
+    !/order|buy|sell|bid|ask|offer/i.test(column)
+  );
 }
 
 /** A column named `seq` is read as one even if the mapping does not mention it. */
@@ -86,9 +105,14 @@ function seqSetting(runs: string[][]): Setting {
   return field('seq', 'seq', contiguous ? undefined : doubt);
 }
 
-function unsetSeq(seq: Setting[]): Setting[] {
-  const note = 'the column seq does not count 1, 2, 3 for each symbol';
-  return seq
-    .filter(({ doubt }) => doubt)
-    .map(() => ({ section: 'constants', key: 'seq', value: "''", note }));
+function besideId(seq: Setting | undefined): Setting[] {
+  if (seq?.doubt === undefined) return seq ? [seq] : [];
+  return [
+    {
+      section: 'constants',
+      key: 'seq',
+      value: "''",
+      note: 'the column seq does not count 1, 2, 3 for each symbol',
+    },
+  ];
 }

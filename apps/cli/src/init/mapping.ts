@@ -38,8 +38,7 @@ export function mappingFor({ role, table, when }: MessageType, fileName: string 
   settings.unshift(symbolSetting(table, spare()));
   add('source', named(table, 'source'));
   add('party', named(table, 'party'));
-  const scope = settings.flatMap(({ key, columns = [] }) => (/^(symbol|source)$/.test(key) ? columns : []));
-  settings.push(...idSettings(table, spare(), scope, hasTrades));
+  settings.push(...idSettings(table, spare(), settings, hasTrades));
   // The mapping finds these by their own names, so the draft shows them.
   const isSet = (name: string): boolean =>
     settings.some(({ key }) => parseFieldName(key)?.field === parseFieldName(name)?.field);
