@@ -31,6 +31,9 @@ test("Python's Protobuf is checked, read, rejected, redriven and printed", async
     [value, value, noSide].map((each) => ({ key: 'IBM', value: each })),
   );
   expect(await app.command(['check'])).toMatch(/sampled 3 records of \S+, in Protobuf/);
+  expect(await app.command(['init', '--topic', app.topics.input])).toMatch(
+    /symbol: instrument\.symbol .*event_time: time .*SIDE_SELL: SELL/s,
+  );
   expect(await catchUp(app)).toMatchObject({ accepted: 1, duplicate: 1, invalid: 1 });
   expect(await registry.latest(`${app.topics.clean}-value`)).toMatchObject({ schemaType: 'PROTOBUF' });
 

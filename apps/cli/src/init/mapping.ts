@@ -29,8 +29,9 @@ export function mappingFor({ role, table, when }: MessageType, fileName: string 
   };
   const hasTrades = role === 'trade' || (role === 'mixed' && tradeColumns(table, 'price').length > 0);
   if (hasTrades) settings.push(...tradeSettings(table, symbolColumn(table)));
-  const book = quoteColumns(table);
-  if (role === 'quote' || book.has('bid') || book.has('ask')) settings.push(...quoteSettings(table));
+  // Protobuf gives 0 for a bid or an ask that a trade leaves out.
+  const hasBook = [...quoteColumns(table).values()].some((column) => table.numbers(column).some(Boolean));
+  if (role === 'quote' || hasBook) settings.push(...quoteSettings(table));
   if (role === 'quote') settings.push({ section: 'constants', key: 'kind', value: 'QUOTE' });
   if (role === 'mixed') settings.push(field('kind', 'kind'));
   else if (role === 'trade' && table.columns.some((column) => column.toLowerCase() === 'kind'))

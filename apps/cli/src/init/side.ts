@@ -5,9 +5,11 @@ import { computedField, field, quote, reference, type Setting } from './yaml-tex
 
 /** The mapping reads these by itself. */
 const STANDARD = /^(b|s|buy|sell|unknown)$/i;
-const PLAIN = /^(n|none|na|n\/a|-|neutral|buyer|seller|bought|sold|买盘?|卖盘?|中性盘?)$/i;
-const BUYS = /^(b|buy\w*|bought|bid|1|\+1|true|买.*)$/i;
-const SELLS = /^(s|sell\w*|sold|a|ask|offer|2|-1|false|卖.*)$/i;
+// Protobuf's enums repeat their own name, as in SIDE_BUY.
+const PLAIN =
+  /^(\w*side_(buy|sell|unspecified|unknown)|n|none|na|n\/a|-|neutral|buyer|seller|bought|sold|买盘?|卖盘?|中性盘?)$/i;
+const BUYS = /^(\w+_buy|b|buy\w*|bought|bid|1|\+1|true|买.*)$/i;
+const SELLS = /^(\w+_sell|s|sell\w*|sold|a|ask|offer|2|-1|false|卖.*)$/i;
 
 export function holdsSides(table: Table, column: string): boolean {
   return most(table.values(column), (value) => /^(b|s|buy|sell)$/i.test(value));
@@ -63,12 +65,12 @@ function flagSetting(
 
 function spelled(table: Table, column: string, inverted: boolean, doubt?: string): Setting[] {
   const seen = distinct(table.values(column));
-  // An inverted side that the sample happens to lack would otherwise be read as it stands.
-  const pairs = ['buy sell', 'Buy Sell', 'BUY SELL', 'b s', 'B S', '1 -1'].map((pair) => pair.split(' '));
+  // The sample may happen to have only one side.
+  const pairs = ['buy sell', 'Buy Sell', 'BUY SELL', 'b s', 'B S', 'SIDE_BUY SIDE_SELL'].map((pair) =>
+    pair.split(' '),
+  );
   const partners = pairs.filter((pair) => pair.some((word) => seen.includes(word))).flat();
-  const spellings = inverted
-    ? distinct([...seen, ...partners])
-    : seen.filter((value) => !STANDARD.test(value));
+  const spellings = distinct([...seen, ...partners]).filter((value) => inverted || !STANDARD.test(value));
   if (spellings.length === 0) return [field('side', column)];
   const meaning = (value: string): string =>
     !BUYS.test(value) && !SELLS.test(value) ? 'UNKNOWN' : BUYS.test(value) === inverted ? 'SELL' : 'BUY';
