@@ -4,7 +4,7 @@ import { formatCount } from '../printable';
 import { mappingFor, type Mapping } from './mapping';
 import { messageTypes } from './message-types';
 import { rowsOf, type Envelope } from './rows';
-import { quote, quoteAll, type Setting } from './yaml-text';
+import { quote, quoteAll, reference, type Setting } from './yaml-text';
 
 const MOST_LISTED = 30;
 const SECTIONS = ['fields', 'constants', 'values'] as const;
@@ -99,6 +99,10 @@ function linesOf({ settings, unused }: Mapping): string[] {
     ...(has('price') && !has('side')
       ? ["# No column looks like the aggressor's side, which pressure needs."]
       : []),
+    ...unused
+      .filter((column) => has('price') && /cond(itions?)?(\.0)?$/i.test(column))
+      .map((column) => quote(`!has(${reference(column.replace(/\.0$/, ''))}, 'Q')`))
+      .map((when) => `# Trades of every condition count. To leave some out, add to when: ${when}`),
     ...(unused.length > 0 ? [`# Not mapped: ${quoteAll(unused.slice(0, MOST_LISTED))}`] : []),
   ];
 }
