@@ -8,9 +8,9 @@ import { layoutOf } from '../formats/avro/avro-paths';
 import { compileReader } from '../formats/avro/reader-compiler';
 import { parseSchema } from '../formats/avro/schema-tree';
 import { JsonScanner } from '../formats/json/json-scanner';
-import { checkInputSettings, openTickFile } from '../index';
+import { checkInputSettings, createTickDecoder, openTickFile } from '../index';
 import { recordSchema } from '../test-support/memory-registry';
-import { recordsOf, rowsOf } from '../test-support/records';
+import { decodeAll, recordsOf, rowsOf } from '../test-support/records';
 import { Cells } from './cells';
 import { makePlans } from './plan';
 import { RecordMapper } from './record-mapper';
@@ -110,6 +110,17 @@ it('keeps the scalars of a wanted list, also where a position in it is wanted', 
 });
 
 describe('a price at one position', () => {
+  it('stops a topic only before a sound tick', async () => {
+    const [one, several] = ['{"d":[{"p":1}]}', '{"d":[{"p":1},{"p":2}]}'];
+    const input = { constants, fields: { price: 'd.0.p' } };
+    const decoder = () => createTickDecoder({ topic: 't', format: 'json', input } as any);
+    await expect(decodeAll(decoder(), [several, one])).rejects.toThrow('d.*.p');
+    expect(await decodeAll(decoder(), [one, several])).toMatchObject([
+      { price: 1 },
+      { verdict: 'invalid', detail: expect.stringContaining('d.*.p') },
+    ]);
+  });
+
   it.each([
     ['d.0.p', [{ d: [{ p: 1 }] }, { d: [{ p: 1 }, { p: 2 }] }], 'd.*.p'],
     [
