@@ -99,9 +99,19 @@ describe.each(['schema', 'text'] as const)('Protobuf, with the registry giving t
     }
   });
 
-  test('message indexes choose the message, in the value or the header', async () => {
-    const rows = await read({}, 'batch', 'batchByHeader', 'status', 'batch');
-    expect(rows.map((row) => row.symbol)).toEqual(['CL', 'CL', '', 'CL']);
+  test('message indexes choose the message, in the value or the header, and * walks its list', async () => {
+    const fields = { event_id: 'fills.*.id', price: 'fills.*.price', qty: 'fills.*.qty' };
+    const fill = { symbol: 'CL', event_time_us: 1_700_000_000_123_000 };
+    const fills = [
+      { ...fill, event_id: '9007199254740993', price: 10.05, qty: 1.5 },
+      { ...fill, event_id: '2', price: -0.5 },
+    ];
+    const rows = await read({ fields }, 'batch', 'batchByHeader');
+    expect(rows).toMatchObject([...fills, ...fills]);
+    expect(rows[1].qty).toBeUndefined();
+    const inner = Object.entries({ ...fields, symbol: 'symbol', event_time_ms: 'event_time_ms' });
+    const inOneof = { fields: Object.fromEntries(inner.map(([field, path]) => [field, `batch.${path}`])) };
+    expect(await read(inOneof, 'envelope', 'status')).toMatchObject([...fills, { verdict: 'skipped' }]);
   });
 
   test('proto2 keeps a zero that was set, has defaults, and passes over a group', async () => {

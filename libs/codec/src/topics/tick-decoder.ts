@@ -6,6 +6,7 @@ import {
   type RecordColumns,
   type TickDecoder,
 } from '@ticksieve/runtime';
+import { jsonReaders } from '../formats/json/json-reader';
 import { requireRegistry, type Registry } from '../registry/registry';
 import { entriesOf, type InputSettings, type TopicInput } from '../input-settings';
 import { extraFieldsOf, underOwnNames } from '../mapping/extra-fields';
@@ -17,7 +18,7 @@ import { InputDecoder } from './input-decoder';
 import { cleanMarker, keyNeedsColumns, MarkerReader, REDRIVEN_HEADER } from './marker';
 import { Siblings } from './siblings';
 import { SkipWarning } from './skip-warning';
-import { jsonReaders, type Plans } from './value-readers';
+import type { Plans } from './value-readers';
 
 /** `topic` is the first input, which records without origins come from. */
 export interface TickDecoderOptions extends SchemaReadersOptions, TopicInput {

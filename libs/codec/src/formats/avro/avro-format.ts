@@ -1,10 +1,12 @@
 import type { Plan } from '../../mapping/plan';
-import type { SchemaId } from '../../registry/schema-id';
-import { AvroReader, type ValueReader } from '../../topics/value-readers';
+import { prefixBytesOf, type SchemaId } from '../../registry/schema-id';
+import { TopicMapper } from '../../topics/topic-mapper';
+import type { ValueReader } from '../../topics/value-readers';
 import type { RecordType, SchemaFormat } from '../schema-format';
 import { followAliases } from './aliases';
-import { pathsIn, typesAt } from './avro-paths';
+import { layoutOf, pathsIn, typesAt } from './avro-paths';
 import { avroToJson } from './avro-text';
+import { compileReader } from './reader-compiler';
 import { parseSchema, type AvroNode } from './schema-tree';
 
 export const AVRO: SchemaFormat = {
@@ -41,7 +43,15 @@ class AvroType implements RecordType {
   }
 
   reader(id: SchemaId, plan: Plan, halt?: () => Error): ValueReader {
-    return new AvroReader(id, this.root, plan, halt);
+    const mapper = new TopicMapper(plan, layoutOf(this.root, plan.paths));
+    return {
+      mapper,
+      read: compileReader(this.root, mapper, prefixBytesOf(id)),
+      damage: {
+        detail: `the record does not fit its Avro schema, id ${id}: it is cut short, damaged or nested too deeply`,
+      },
+      halt,
+    };
   }
 
   toJson(value: Uint8Array): string {

@@ -1,5 +1,5 @@
 import { prefixBytesOf } from '../../registry/schema-id';
-import { JsonReader } from '../../topics/value-readers';
+import { JsonReader } from '../json/json-reader';
 import { jsonLine } from '../json/json-text';
 import type { RecordType, SchemaFormat } from '../schema-format';
 import { SchemaPaths } from './schema-paths';

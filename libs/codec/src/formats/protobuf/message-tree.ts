@@ -1,5 +1,6 @@
 import type { Enum, Field, INamespace, MapField, Namespace, Root, Type } from 'protobufjs';
 import { protobufDescriptors, protobufjs } from '../../libraries';
+import { withoutCustomOptions } from './custom-options';
 import { BUILT_IN_FILES, BUILT_IN_PACKAGE, CORE_FILES, meaningOf, type Meaning } from './well-known';
 
 export const Wire = { Varint: 0, Fixed64: 1, Sized: 2, GroupStart: 3, GroupEnd: 4, Fixed32: 5 } as const;
@@ -88,7 +89,8 @@ export function parseMessages(schema: string, references: readonly string[]): Pr
 }
 
 function parseFile(text: string): Root {
-  if (!BASE64.test(text.trim())) return protobufjs().parse(text, { keepCase: true }).root;
+  if (!BASE64.test(text.trim()))
+    return protobufjs().parse(withoutCustomOptions(text), { keepCase: true }).root;
   const file = protobufDescriptors().FileDescriptorProto.decode(Buffer.from(text, 'base64'));
   return fromDescriptor(file as unknown as FileDescriptor);
 }

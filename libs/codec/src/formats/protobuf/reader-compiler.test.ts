@@ -101,6 +101,15 @@ test.each(Object.keys(SCALARS))(
         : /double|float/.test(scalar)
           ? Number(found)
           : String(found);
+    for (const [path, elementsOf] of [
+      ['packed.*', (each: any) => each.packed],
+      ['loose.*', (each: any) => each.loose],
+      ['inners.*.value', (each: any) => each.inners.map((one: any) => one.value)],
+    ] as const) {
+      const rows = await read({ fields: { party: path } }, records);
+      const ofElements = rows.filter((row) => row.verdict !== 'skipped').map((row) => normal(row.party));
+      expect(ofElements, path).toEqual(decoded.flatMap(elementsOf).map(normal));
+    }
     for (const path of paths) {
       const expected = decoded.map((each) => at(each, path));
       const context = `${path} of ${JSON.stringify(ticks)}`;
@@ -216,5 +225,24 @@ test("a name is resolved in Protobuf's scopes, and one that is defined nowhere i
   expect(await read({}, [record(scoped), record('message Tick { Side side = 1; }')])).toMatchObject([
     { side: 'SELL' },
     { verdict: 'invalid', detail: expect.stringMatching(/cannot be read as Protobuf: p.Tick uses Side/) },
+  ]);
+});
+
+test("Kafka Connect's options are no obstacle, and editions say which zeros are left out", async () => {
+  const { registry, read } = setUp();
+  const record = (text: string) => frame(registry.idOf(text), Buffer.from('000807', 'hex'));
+  const connect = `syntax = "proto3"; import "confluent/meta.proto"; // (x) = {
+    message Tick {
+      int32 price = 1 [(confluent.field_meta) = { params: [{ key: "connect.type", value: "} int16" }] }];
+      double qty = 2;
+    }`;
+  const edition = (option: string) =>
+    `edition = "2023"; message Tick { int32 price = 1; double qty = 2 ${option}; }`;
+  const texts = [connect, edition(''), edition('[features.field_presence = IMPLICIT]')];
+  const rows = await read({}, texts.map(record));
+  expect(rows.map(({ price, qty }) => [price, qty])).toEqual([
+    [7, 0],
+    [7, undefined],
+    [7, 0],
   ]);
 });
