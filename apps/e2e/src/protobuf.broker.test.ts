@@ -3,7 +3,10 @@ import { PYTHON_SCHEMAS, pythonRecord } from '@ticksieve/testkit';
 import { expect } from 'vitest';
 import type { App } from './harness/app';
 import { countsIn } from './harness/cli-process';
-import { catchUp, jsonLines, parseLines, produce, test } from './test-support/fixtures';
+import { catchUp, jsonLines, parseLines, produce, testInTurn } from './test-support/fixtures';
+
+// The test registry fails when two tests register the same schema at once.
+const test = testInTurn;
 
 /** Registers a schema and its references as Python did. Gives a record of it with this registry's id. */
 async function register(app: App, name: Parameters<typeof pythonRecord>[0]) {
@@ -62,4 +65,16 @@ test("Python's JSON Schema is read, and listed for the clean topic", async ({ ne
   expect(await catchUp(app)).toMatchObject({ accepted: 1, duplicate: 1 });
   expect((await app.records('clean')).map((record) => record.value)).toEqual([value]);
   expect(await registry.latest(`${app.topics.clean}-value`)).toMatchObject({ schemaType: 'JSON' });
+});
+
+test('a nested message gives a tick for each element of its list', async ({ newApp }) => {
+  const fields = { event_id: 'fills.*.id', price: 'fills.*.price', qty: { expr: "col('fills.*.qty') ?? 1" } };
+  const app = newApp({ input: { fields } });
+  await app.createInput(1);
+  await produce(app, [{ key: 'CL', value: (await register(app, 'batch')).value }]);
+  expect(await catchUp(app)).toMatchObject({ accepted: 2 });
+  expect(parseLines(await app.command(['tail', 'clean']))).toMatchObject([
+    { symbol: 'CL', event_id: '9007199254740993', price: 10.05, qty: 1.5 },
+    { symbol: 'CL', event_id: '2', price: -0.5, qty: 1 },
+  ]);
 });

@@ -9,7 +9,7 @@ import {
   type StoredSchema,
 } from '../index';
 import { MemoryRegistry } from '../test-support/memory-registry';
-import { decodeAll, recordsOf } from '../test-support/records';
+import { decodeTicks, recordsOf } from '../test-support/records';
 
 type Name = Parameters<typeof pythonRecord>[0];
 
@@ -65,7 +65,7 @@ const IBM = { symbol: 'IBM', source: 'XNYS', event_time_us: 1_700_000_000_123_45
 describe.each(['schema', 'text'] as const)('Protobuf, with the registry giving the %s', (form) => {
   const registry = new PythonRegistry(form);
   const read = (input: InputSettings, ...names: Name[]) =>
-    decodeAll(createTickDecoder({ format: 'auto', topic: 'feed', input, registry }), names.map(record));
+    decodeTicks(createTickDecoder({ format: 'auto', topic: 'feed', input, registry }), names.map(record));
   const print = async (name: Name) => createValuePrinter(registry).print(recordsOf([record(name)]), 0);
 
   test('references, a Timestamp, a wrapper, an enum, a map and every digit of an id are read', async () => {
@@ -158,7 +158,7 @@ describe('JSON Schema', () => {
       event_time_us: 1_700_000_000_500_000,
       qty: 3,
     };
-    const rows = await decodeAll(decoder, [
+    const rows = await decodeTicks(decoder, [
       value,
       value.subarray(5),
       value.subarray(0, 30),
@@ -181,7 +181,7 @@ describe('JSON Schema', () => {
     'under the format %s, the stop names json-schema',
     async (format) => {
       const decoder = createTickDecoder({ format, topic: 'json', input, registry });
-      await expect(decodeAll(decoder, Array(20).fill(value))).rejects.toThrow(
+      await expect(decodeTicks(decoder, Array(20).fill(value))).rejects.toThrow(
         /Set input.format to .*json-schema/,
       );
     },

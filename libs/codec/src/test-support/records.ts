@@ -1,5 +1,5 @@
 import { readTick, TickBatch, VERDICT_NAMES, viewOf } from '@ticksieve/engine';
-import { RecordColumns, type RecordWriter, type TickDecoder } from '@ticksieve/runtime';
+import { RecordColumns, ticksOf, type RecordWriter, type TickDecoder } from '@ticksieve/runtime';
 
 export interface TestRecord {
   key?: Buffer | null;
@@ -73,4 +73,15 @@ export async function decodeAll(decoder: TickDecoder, values: Parameters<typeof 
   const batch = new TickBatch();
   await decoder.decode(recordsOf(values), batch);
   return rowsOf(batch);
+}
+
+/** As `decodeAll`, with a row for each element of a record's list. */
+export async function decodeTicks(decoder: TickDecoder, values: Parameters<typeof recordsOf>[0]) {
+  const batch = new TickBatch();
+  const rows = [];
+  for await (const ticks of ticksOf(decoder, recordsOf(values))) {
+    await decoder.decode(ticks, batch);
+    rows.push(...rowsOf(batch));
+  }
+  return rows;
 }

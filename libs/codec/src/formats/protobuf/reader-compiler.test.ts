@@ -3,7 +3,7 @@ import protobuf from 'protobufjs';
 import { expect, test } from 'vitest';
 import { createTickDecoder, createValuePrinter, type InputSettings } from '../../index';
 import { frame, MemoryRegistry } from '../../test-support/memory-registry';
-import { decodeAll, recordsOf } from '../../test-support/records';
+import { decodeTicks, recordsOf } from '../../test-support/records';
 
 function setUp(...bodies: string[]) {
   const registry = new MemoryRegistry();
@@ -20,7 +20,7 @@ function setUp(...bodies: string[]) {
     };
   });
   const read = (input: InputSettings, values: Buffer[], review = true) =>
-    decodeAll(createTickDecoder({ format: 'protobuf', topic: 'raw', input, registry, review }), values);
+    decodeTicks(createTickDecoder({ format: 'protobuf', topic: 'raw', input, registry, review }), values);
   return { ...writers[0], writers, registry, read };
 }
 
