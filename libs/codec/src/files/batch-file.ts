@@ -48,14 +48,14 @@ export abstract class BatchFile {
 
   /** The number of the row's first line, counting from 1. */
   line(row: number): number {
-    return this.#source.lines.firstNumber + this.#source.firstLines[this.#recordOfRow[row]];
+    return this.#source.lines.numberOf(this.#source.firstLines[this.#recordOfRow[row]]);
   }
 
   /** The row as it was written, without its line end. */
   raw(row: number): string {
     const { lines, firstLines, lastLines } = this.#source;
     const record = this.#recordOfRow[row];
-    const line = this.line(row);
+    const line = lines.firstNumber + firstLines[record];
     if (line !== this.#latestRaw.line) {
       const text = lines.bytes.toString(
         'utf8',

@@ -13,6 +13,7 @@ export class ByteSource {
   bytesRead = 0;
   readonly #stream: Readable;
   readonly #chunks: AsyncGenerator<Buffer>;
+  readonly #peeked: Buffer[] = [];
 
   private constructor(
     readonly name: string,
@@ -42,6 +43,21 @@ export class ByteSource {
 
   /** Undefined at the end. */
   async read(): Promise<Buffer | undefined> {
+    return this.#peeked.shift() ?? this.#next();
+  }
+
+  /** Looks one chunk further ahead, which `read` will still give. */
+  async peek(): Promise<Buffer | undefined> {
+    const chunk = await this.#next();
+    if (chunk !== undefined) this.#peeked.push(chunk);
+    return chunk;
+  }
+
+  close(): void {
+    this.#stream.destroy();
+  }
+
+  async #next(): Promise<Buffer | undefined> {
     try {
       return (await this.#chunks.next()).value ?? undefined;
     } catch (cause) {
@@ -50,10 +66,6 @@ export class ByteSource {
       const reason = code?.startsWith('Z_') ? `its gzip data is damaged or cut short (${message})` : message;
       throw new SieveError('fatal', 'input_unreadable', `Cannot read ${this.name}: ${reason}.`, { cause });
     }
-  }
-
-  close(): void {
-    this.#stream.destroy();
   }
 
   async *#count(stream: Readable): AsyncGenerator<Buffer> {

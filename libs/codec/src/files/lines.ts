@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { SieveError, viewOf } from '@ticksieve/engine';
+import type { JsonReflow } from '../formats/json/json-reflow';
 import type { ByteSource } from './byte-source';
 
 export const MAX_LINE_BYTES = 1 << 20;
@@ -16,7 +17,7 @@ export class Lines {
   readonly starts: number[] = [0];
   /** Before the line end. */
   readonly ends: number[] = [];
-  /** The number in the file of line 0 here, counting from 1. */
+  /** Counts all lines up to line 0 here, from 1. */
   firstNumber = 1;
   ended = false;
   /** The number of the first line so far that is not UTF-8. */
@@ -24,7 +25,16 @@ export class Lines {
   #used = 0;
   #atFileStart = true;
 
-  constructor(readonly source: ByteSource) {}
+  /** With `reflow`, the lines are those that it writes. */
+  constructor(
+    readonly source: ByteSource,
+    readonly reflow?: JsonReflow,
+  ) {}
+
+  /** Where a line starts in the file, counting from 1. */
+  numberOf(index: number): number {
+    return this.reflow?.lineNumbers[index] ?? this.firstNumber + index;
+  }
 
   /** Drops the lines before `keepFrom`, and reads until there is at least one more or the file ends. */
   async advance(keepFrom: number): Promise<void> {
@@ -33,12 +43,14 @@ export class Lines {
       this.bytes.copyWithin(0, this.starts[keepFrom], this.#used);
       this.#used -= this.starts[keepFrom];
       this.firstNumber += keepFrom;
+      this.reflow?.lineNumbers.splice(0, keepFrom);
       this.#atFileStart = false;
     }
     do {
       const chunk = this.ended ? undefined : await this.source.read();
-      if (chunk === undefined) this.ended = true;
-      else this.#append(chunk);
+      this.ended = chunk === undefined;
+      if (chunk === undefined) this.reflow?.end();
+      else this.#append(this.reflow?.part(chunk) ?? chunk);
       this.#split();
     } while (this.count === kept && !this.ended);
     this.brokenLine ??= this.#findBrokenLine();
@@ -58,7 +70,7 @@ export class Lines {
     if (isUtf8(bytes.subarray(0, starts[count]))) return undefined;
     let line = 0;
     while (line < count && isUtf8(bytes.subarray(starts[line], starts[line + 1]))) line++;
-    return this.firstNumber + line;
+    return this.numberOf(line);
   }
 
   #append(chunk: Buffer): void {
@@ -91,7 +103,7 @@ export class Lines {
   }
 
   #tooLong(): SieveError {
-    const place = `Line ${this.firstNumber + this.count} of ${this.source.name}`;
+    const place = `${this.reflow ? 'The record on line' : 'Line'} ${this.numberOf(this.count)} of ${this.source.name}`;
     return new SieveError(
       'fatal',
       'line_too_long',

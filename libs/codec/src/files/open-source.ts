@@ -1,8 +1,9 @@
-import { SieveError } from '@ticksieve/engine';
 import type { FileFormat } from '../input-settings';
 import { ByteSource } from './byte-source';
 import { findShape, foldName, HEADER_SEARCH_LINES } from '../formats/csv/csv-header';
 import { CsvSource } from '../formats/csv/csv-source';
+import { jsonLayoutOf, type JsonLayout } from '../formats/json/json-layout';
+import { JsonReflow } from '../formats/json/json-reflow';
 import { JsonLinesSource } from '../formats/json/json-lines-source';
 import { Lines, MAX_LINE_BYTES } from './lines';
 import type { RecordSource } from './record-source';
@@ -41,20 +42,25 @@ export async function openSourceAs<T>(
   shapes: readonly Expectation[],
   use: (sourceFor: (shape: number) => RecordSource) => T,
 ): Promise<T> {
-  const lines = new Lines(await ByteSource.open(path, options.encoding));
+  const bytes = await ByteSource.open(path, options.encoding);
   try {
+    const named = options.format ?? formatOfName(path);
+    const layout = named === 'csv' ? 'lines' : await findLayout(bytes, shapes);
+    const lines = new Lines(
+      bytes,
+      layout === 'lines' ? undefined : new JsonReflow(bytes.name, layout === 'array'),
+    );
     while (!lines.ended && !enoughToJudge(lines) && !shapes.some((shape) => pipeIsPlain(lines, shape)))
       await lines.advance(0);
     const start = lines.text.slice(lines.starts[0]).trimStart();
-    const format = options.format ?? formatOfName(path) ?? (/^[{[]/.test(start) ? 'jsonl' : 'csv');
-    refuseOtherFormats(lines.source.name, format, start, shapes);
+    const format = named ?? (layout !== 'lines' || /^[{[]/.test(start) ? 'jsonl' : 'csv');
     return use((index) =>
       format === 'csv'
         ? new CsvSource(lines, findShape(lines, shapes[index].wanted, shapes[index].columns))
         : new JsonLinesSource(lines),
     );
   } catch (error) {
-    lines.source.close();
+    bytes.close();
     throw error;
   }
 }
@@ -79,20 +85,12 @@ function formatOfName(path: string): FileFormat | undefined {
   return /\.(jsonl?|ndjson)(\.gz)?$/i.test(path) ? 'jsonl' : undefined;
 }
 
-function refuseOtherFormats(
-  name: string,
-  format: FileFormat,
-  start: string,
-  shapes: readonly Expectation[],
-): void {
-  const refuse = (problem: string): never => {
-    throw new SieveError('usage', 'input_format', `${name} ${problem}`);
-  };
-  if (format !== 'jsonl') return;
-  const readsArrays = shapes.some(({ wanted }) => wanted.some((path) => /^(\*|\d+)(\.|$)/.test(path)));
-  const hasArrayLines = readsArrays ? /^\[.*\][ \t]*([\r\n]|$)/ : /^\[.*\]\s*[\r\n]\s*[[{]/;
-  if (/^\[\s*\{/.test(start) && !hasArrayLines.test(start))
-    refuse("is one JSON array. Convert it to one object a line, for example with jq -c '.[]'.");
-  if (/^\{[ \t]*[\r\n]+\s*"/.test(start))
-    refuse('has objects that run over several lines. Convert it to one a line, for example with jq -c.');
+async function findLayout(bytes: ByteSource, shapes: readonly Expectation[]): Promise<JsonLayout> {
+  const paths = shapes.flatMap(({ wanted }) => wanted);
+  for (let start = ''; ;) {
+    const chunk = await bytes.peek();
+    start += chunk?.toString('latin1') ?? '';
+    const layout = jsonLayoutOf(start, chunk === undefined, paths);
+    if (layout !== undefined) return layout;
+  }
 }

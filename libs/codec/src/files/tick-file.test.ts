@@ -53,6 +53,8 @@ test.each<[string, string | Buffer, string?, InputSettings?]>([
   ['no header', CSV.replace(HEADER, ''), 'a.csv', { columns: HEADER.trim().split(',') }],
   ['gzip', gzipSync(CSV), 'a.CSV.gz'],
   ['JSON Lines', `\ufeff${JSONL.replaceAll('\n', '\r\n \n')}`, 'a.jsonl'],
+  ['one JSON array', JSON.stringify(TICKS), 'a.json'],
+  ['objects over several lines', TICKS.map((tick) => JSON.stringify(tick, null, 2)).join('\n'), 'dump'],
   ['gzipped JSON Lines under any name', gzipSync(JSONL), 'dump'],
 ])('a file with %s gives the same ticks', async (_, content, name, input) => {
   const rows = await read(content, input, name);
@@ -85,6 +87,27 @@ test.each([
 ])('a comma that is not clearly decimal, being %s, is rejected by name', async (_, row) => {
   const rows = await read(semicolons('1;7;1', row));
   expect(JSON.stringify(rows[1])).toMatch(/price is not a number.*decimal point/);
+});
+
+test.each([
+  ['1;$1,234.5;1,000', 1234.5],
+  ['1;99.75;1,000', 99.75],
+  ['1;12,5 €;1.000', 12.5],
+  ['1;1.234.567;1.000 €', 1_234_567],
+])('the file settles the thousand in %s', async (row, price) =>
+  expect([...(await read(semicolons(row)))]).toMatchObject([{ price, qty: 1000 }]),
+);
+
+test.each([0, 2])('a JSON array of over 1 MiB, indented by %i, keeps its line numbers', async (indent) => {
+  const ticks = Array.from({ length: 20_000 }, (_, i) => ({ ...TICKS[1], event_time_us: i }));
+  const rows = await read(JSON.stringify(ticks, null, indent), {}, 'a.json');
+  expect(rows).toHaveLength(ticks.length);
+  expect(
+    rows.filter(
+      (row, i) =>
+        row.line !== (indent ? 2 + 6 * i : 1) || JSON.parse(row.raw).event_time_us !== i || row.verdict,
+    ),
+  ).toEqual([]);
 });
 
 test('one stray comma does not make thousands of prices with three decimals', async () => {
@@ -158,8 +181,8 @@ test.each<[string | Buffer, string, RegExp]>([
   [`PK\x03\x04${'\0'.repeat(26)}a.csv`, 'a.zip', /is a zip file.*unzip -p/],
   [`PK\x03\x04${'\0'.repeat(26)}[Content_Types].xml`, 'a.xlsx', /Excel workbook.*as CSV/],
   [gzipSync(`${'a.csv'.padEnd(257, '\0')}ustar\0`), 'a.tar.gz', /tar archive/],
-  [JSON.stringify(TICKS), 'a.json', /one JSON array/],
-  [JSON.stringify(TICKS[0], null, 2), 'a.json', /several lines/],
+  [JSON.stringify(TICKS).slice(0, -1), 'a.json', /array is not closed/],
+  [`[\n{"a":"${'x'.repeat(2 ** 20)}"}]`, 'a.json', /record on line 2 .* 1 MiB/],
   ['{"symbol":"A","event_time":5}', 'a.jsonl', /input\.timeUnit/],
   [gzipSync(CSV).subarray(0, 30), 'a.csv.gz', /damaged or cut short/],
   [`${CSV}${'x'.repeat(2 ** 20 + 1)}`, 'a.csv', /Line 4 .* longer than 1 MiB/],

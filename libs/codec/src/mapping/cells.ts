@@ -29,6 +29,8 @@ export class Cells {
   record: DataView = viewOf(new Uint8Array(0));
   /** True when `record` is JSON, so that text with no quote before it is a number or a boolean. */
   isJson = false;
+  /** True when the file has shown a decimal point, so that `1,234` is a whole number. */
+  hasDecimalPoint = false;
   /** One more slot, for a value that the mapping puts together. */
   readonly spare: number;
   /** And another, for one item of a list of scalars. */

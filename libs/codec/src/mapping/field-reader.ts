@@ -5,7 +5,7 @@ import { quoted, type Fault } from './fault';
 import { TARGETS, UNIT_SHIFTS, type Target, type Vocabulary } from './fields';
 import { settingOf, type Binding, type Plan } from './plan';
 import { TimeReader, type TimeSource } from './time-reader';
-import { plainNumber } from './typed-number';
+import { bareNumber, EITHER_WAY, plainNumber } from './typed-number';
 
 /** What a schema says about the numbers in one column. */
 export interface TimeType {
@@ -185,11 +185,17 @@ export class FieldReader {
     const at = cells.at[slot];
     if (decimals.read(cells.textOf(slot), at, at + cells.length[slot], column, row)) return undefined;
     const text = cells.stringOf(slot);
-    const plain = Buffer.from(plainNumber(text));
+    const plain = Buffer.from(plainNumber(text, cells.hasDecimalPoint));
     if (plain.length === 0 || decimals.read(viewOf(plain), 0, plain.length, column, row)) return undefined;
     const detail = `${this.binding.extra?.name ?? this.field} is not a number: ${quoted(text)}`;
-    if (!GROUPED.test(text.trim())) return { detail };
-    return { detail, advice: 'Write numbers with a decimal point and no thousands separators.', weak: true };
+    const number = bareNumber(text);
+    if (!GROUPED.test(number)) return { detail };
+    const cause = EITHER_WAY.test(number) ? 'Its mark may be decimal or may group thousands. ' : '';
+    return {
+      detail,
+      advice: `${cause}Write numbers with a decimal point and no thousands separators.`,
+      weak: true,
+    };
   }
 
   #readWord(slot: number, words: Vocabulary, column: Uint8Array, row: number): Fault | undefined {

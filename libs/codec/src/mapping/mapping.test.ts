@@ -135,6 +135,18 @@ describe.each(Object.keys(FORMATS))('in %s', (format) => {
     ]);
   });
 
+  test('grouping and currency signs are read where they leave no doubt', async () => {
+    const sure = ['1,234.5', '1 234.5', "1'234.5", '1.234,5', '1\u202f234,5 €', '$1,234.50', '£ 1234.5'];
+    const others = ['1,234,567', '1.234.567', '12,34,567', '($12)', '-$12', '$-12', '12 €'];
+    const doubtful = ['1,234', '1.234 €', '12,34.5', '1,234 567', '1 23', '50¢', '$', '$1€', '1$2'];
+    const rows = await map([...sure, ...others, ...doubtful].map((price) => ({ price })));
+    expect(rows.map((row) => row.verdict ?? row.price)).toEqual([
+      ...sure.map(() => 1234.5),
+      ...[1234567, 1234567, 1234567, -12, -12, -12, 12],
+      ...doubtful.map(() => 'invalid'),
+    ]);
+  });
+
   test('written times keep their microseconds', async () => {
     const times = {
       '2023-02-01T09:25:00.123456789Z': 123456,
@@ -160,7 +172,7 @@ describe.each(Object.keys(FORMATS))('in %s', (format) => {
     ['event_time', '2023-11-05 01:30:00', /occurs twice in America\/New_York/],
     ['event_time', '2023-03-12 02:30:00', /never occurs/],
     ['event_time', '1675243500', /input\.timeUnit/],
-    ['price', '1,234.5', /^price is not a number: "1,234.5"/],
+    ['price', '1,234', /^price is not a number: "1,234".*may group thousands/],
     ['side', 'N', /"N".*input\.values\.side/],
   ])('one %s of %s is rejected alone', async (field, value, detail) => {
     const rows = await map([{ side: ' b ', [field]: value }, { side: ' b ' }], {

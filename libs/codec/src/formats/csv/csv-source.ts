@@ -4,7 +4,7 @@ import { quoted, type Fault } from '../../mapping/fault';
 import type { Layout } from '../../mapping/field-reader';
 import { foldCase, foldName, type CsvShape } from './csv-header';
 import { csvParser, isBlankCell, withoutLateQuotes, type ParsedCsv } from './csv-parser';
-import { usesDecimalComma, withDecimalPoint } from './decimal-comma';
+import { decimalMarkOf, withDecimalPoint, type DecimalMark } from './decimal-comma';
 import { MAX_LINE_BYTES, type Lines } from '../../files/lines';
 import type { RecordSource } from '../../files/record-source';
 
@@ -35,7 +35,7 @@ export class CsvSource implements RecordSource {
   #columnOf: number[] = [];
   #numberColumns: number[] = [];
   /** Settled by the first window that has rows. */
-  #decimalComma: boolean | undefined;
+  #decimalMark: DecimalMark | undefined;
   #remarks: 'never' | 'after-space' | 'always' = 'never';
 
   constructor(
@@ -71,9 +71,10 @@ export class CsvSource implements RecordSource {
       await lines.advance(this.#nextLine);
       this.#nextLine = 0;
     }
-    this.#decimalComma ??= usesDecimalComma(
+    this.#decimalMark ??= decimalMarkOf(
       this.#rows.flatMap((row) => this.#numberColumns.map((column) => row?.[column] ?? '')),
     );
+    if (this.#cells) this.#cells.hasDecimalPoint = this.#decimalMark === 'point';
     return this.#rows.length;
   }
 
@@ -84,7 +85,7 @@ export class CsvSource implements RecordSource {
     if (this.#remarks !== 'never' && row[this.#width - 1]?.includes('#')) this.#dropRemark(row);
     this.#firstRowWidth ??= row.length;
     if (row.length !== this.#width && !this.#fits(row)) return this.#widthFault(row);
-    const fault = this.#decimalComma ? this.#rewriteNumbers(row) : undefined;
+    const fault = this.#decimalMark === 'comma' ? this.#rewriteNumbers(row) : undefined;
     if (fault) return fault;
     cells.clear();
     const columnOf = this.#columnOf;

@@ -1,26 +1,34 @@
-// Cells are UTF-8 bytes as Latin-1 text, so the two no-break spaces appear as their bytes.
-const GROUP_MARK = /[. ']|\xc2\xa0|\xe2\x80\xaf/g;
-const WITH_COMMA = new RegExp(
-  `^[-+]?(?:[1-9]\\d{0,2}(?:(?:${GROUP_MARK.source})\\d{3})+|\\d+)(?:,\\d+)?(?:[eE][-+]?\\d+)?$`,
-);
-const WITH_POINT = /^[-+]?\d*\.\d*(?:[eE][-+]?\d+)?$/;
-/** A whole number under one decimal mark, and a fraction under the other. */
-const EITHER_WAY = /^[-+]?[1-9]\d{0,2}[.,]\d{3}$/;
+import {
+  bareNumber,
+  EITHER_WAY,
+  fitsDecimalComma,
+  fitsDecimalPoint,
+  fromDecimalComma,
+} from '../../mapping/typed-number';
 
-/** True when these numbers show a decimal comma, and none can only have a decimal point. */
-export function usesDecimalComma(cells: readonly string[]): boolean {
-  const numbers = cells.map((cell) => cell.trim());
-  const sure = numbers.filter(
-    (cell) => cell.includes(',') && WITH_COMMA.test(cell) && !EITHER_WAY.test(cell),
-  );
+export type DecimalMark = 'comma' | 'point' | 'unknown';
+
+/** The decimal mark that some of these numbers must have, if all of them can. */
+export function decimalMarkOf(cells: readonly string[]): DecimalMark {
+  const numbers = cells.map(numberIn);
+  const commas = numbers.filter((number) => fitsDecimalComma(number) && !fitsDecimalPoint(number));
+  if (numbers.some((number) => fitsDecimalPoint(number) && !fitsDecimalComma(number)))
+    return commas.length === 0 ? 'point' : 'unknown';
+  if (commas.some((number) => number.includes('.'))) return 'comma';
   // A stray comma must not turn a column of prices like 100.250 into thousands.
-  const atStake = numbers.filter((cell) => cell.includes('.') && EITHER_WAY.test(cell));
-  return 2 * sure.length > atStake.length && numbers.every((cell) => withDecimalPoint(cell) !== undefined);
+  const atStake = numbers.filter((number) => number.includes('.') && EITHER_WAY.test(number));
+  return 2 * commas.length > atStake.length ? 'comma' : 'unknown';
 }
 
 /** Rewrites `1.234,5` as `1234.5`, and leaves what is no number. Undefined for one that already has a decimal point. */
 export function withDecimalPoint(cell: string): string | undefined {
-  const number = cell.trim();
-  if (WITH_COMMA.test(number)) return number.replace(GROUP_MARK, '').replace(',', '.');
-  return WITH_POINT.test(number) ? undefined : cell;
+  const number = numberIn(cell);
+  if (fitsDecimalComma(number)) return fromDecimalComma(number);
+  return fitsDecimalPoint(number) ? undefined : cell;
+}
+
+/** Cells are UTF-8 bytes as Latin-1 text. */
+function numberIn(cell: string): string {
+  if (/[\x80-\xff]/.test(cell)) return bareNumber(Buffer.from(cell, 'latin1').toString());
+  return /[$(]|-\s*$/.test(cell) ? bareNumber(cell) : cell.trim();
 }
