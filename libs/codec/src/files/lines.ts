@@ -4,6 +4,8 @@ import type { JsonReflow } from '../formats/json/json-reflow';
 import type { ByteSource } from './byte-source';
 
 export const MAX_LINE_BYTES = 1 << 20;
+/** A line that opens or closes a block of code in Markdown. */
+export const FENCE = /^```\w*\s*$/;
 const BOM = '\xef\xbb\xbf';
 
 /** A window of whole lines that moves through a file. They end in LF, CRLF or CR, in any mix. */

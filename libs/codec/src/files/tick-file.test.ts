@@ -53,6 +53,8 @@ test.each<[string, string | Buffer, string?, InputSettings?]>([
   ['no header', CSV.replace(HEADER, ''), 'a.csv', { columns: HEADER.trim().split(',') }],
   ['gzip', gzipSync(CSV), 'a.CSV.gz'],
   ['JSON Lines', `\ufeff${JSONL.replaceAll('\n', '\r\n \n')}`, 'a.jsonl'],
+  ['a Markdown fence', `\`\`\`csv\n${CSV}\`\`\`\n`],
+  ['a fence and a comment in JSON', `\`\`\`jsonl\n// exported\n${JSONL}\`\`\``, 'a.jsonl'],
   ['one JSON array', JSON.stringify(TICKS), 'a.json'],
   ['objects over several lines', TICKS.map((tick) => JSON.stringify(tick, null, 2)).join('\n'), 'dump'],
   ['gzipped JSON Lines under any name', gzipSync(JSONL), 'dump'],

@@ -35,7 +35,7 @@ export class Vocabulary {
   }
 
   codeOf(text: string): number | undefined {
-    return this.#codes.get(text.trim().toUpperCase());
+    return this.#codes.get(text.normalize('NFKC').trim().replace(/\.$/, '').toUpperCase());
   }
 }
 

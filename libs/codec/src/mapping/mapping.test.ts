@@ -135,6 +135,11 @@ describe.each(Object.keys(FORMATS))('in %s', (format) => {
     ]);
   });
 
+  test('a word may have full-width letters or a full stop', async () => {
+    const rows = await map([{ side: 'ＳＥＬＬ' }, { side: 'Sell.' }]);
+    expect(rows.map((row) => row.side)).toEqual(['SELL', 'SELL']);
+  });
+
   test('grouping and currency signs are read where they leave no doubt', async () => {
     const sure = ['1,234.5', '1 234.5', "1'234.5", '1.234,5', '1\u202f234,5 €', '$1,234.50', '£ 1234.5'];
     const others = ['1,234,567', '1.234.567', '12,34,567', '($12)', '-$12', '$-12', '12 €'];

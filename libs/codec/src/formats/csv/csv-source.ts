@@ -5,7 +5,7 @@ import type { Layout } from '../../mapping/field-reader';
 import { foldCase, foldName, type CsvShape } from './csv-header';
 import { csvParser, isBlankCell, withoutLateQuotes, type ParsedCsv } from './csv-parser';
 import { decimalMarkOf, withDecimalPoint, type DecimalMark } from './decimal-comma';
-import { MAX_LINE_BYTES, type Lines } from '../../files/lines';
+import { FENCE, MAX_LINE_BYTES, type Lines } from '../../files/lines';
 import type { RecordSource } from '../../files/record-source';
 
 /** How many lines a quoted cell may run over. Beyond that, its quote is taken for a stray. */
@@ -142,12 +142,16 @@ export class CsvSource implements RecordSource {
   }
 
   #add(row: string[] | undefined, lastLine: number): void {
-    if (row === undefined || !row.every(isBlankCell)) {
+    if (row === undefined || !(row.every(isBlankCell) || this.#isFence(row))) {
       this.firstLines[this.#rows.length] = this.#nextLine;
       this.lastLines[this.#rows.length] = lastLine;
       this.#rows.push(row);
     }
     this.#nextLine = lastLine + 1;
+  }
+
+  #isFence(row: readonly string[]): boolean {
+    return row.length === 1 && this.#width > 1 && FENCE.test(row[0]);
   }
 
   #rewriteNumbers(row: string[]): Fault | undefined {

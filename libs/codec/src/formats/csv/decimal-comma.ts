@@ -22,6 +22,7 @@ export function decimalMarkOf(cells: readonly string[]): DecimalMark {
 
 /** Rewrites `1.234,5` as `1234.5`, and leaves what is no number. Undefined for one that already has a decimal point. */
 export function withDecimalPoint(cell: string): string | undefined {
+  if (/^\d+(?:,\d+)?$/.test(cell)) return cell.replace(',', '.');
   const number = numberIn(cell);
   if (fitsDecimalComma(number)) return fromDecimalComma(number);
   return fitsDecimalPoint(number) ? undefined : cell;

@@ -2,10 +2,11 @@ import { JsonScanner } from './json-scanner';
 import { Cells } from '../../mapping/cells';
 import type { Fault } from '../../mapping/fault';
 import type { Layout } from '../../mapping/field-reader';
-import type { Lines } from '../../files/lines';
+import { FENCE, type Lines } from '../../files/lines';
 import type { RecordSource } from '../../files/record-source';
 
 const MAX_SAMPLED_PATHS = 1000;
+const [OPEN_OBJECT, OPEN_LIST] = Buffer.from('{[');
 
 export class JsonLinesSource implements RecordSource {
   readonly format = 'jsonl';
@@ -47,7 +48,7 @@ export class JsonLinesSource implements RecordSource {
     while (records === 0 && (this.#linesTaken < lines.count || !lines.ended)) {
       if (this.#linesTaken === lines.count) await lines.advance(lines.count);
       for (let line = 0; line < lines.count; line++)
-        if (!lines.isBlank(line)) this.firstLines[records++] = line;
+        if (holdsRecord(lines, line)) this.firstLines[records++] = line;
       this.#linesTaken = lines.count;
     }
     return records;
@@ -58,4 +59,11 @@ export class JsonLinesSource implements RecordSource {
     const line = this.firstLines[record];
     return this.#scanner.scan(bytes, view, starts[line], ends[line]);
   }
+}
+
+function holdsRecord(lines: Lines, index: number): boolean {
+  const first = lines.bytes[lines.starts[index]];
+  if (first === OPEN_OBJECT || first === OPEN_LIST) return true;
+  const line = lines.line(index);
+  return !lines.isBlank(index) && !FENCE.test(line) && !/^\s*\/\//.test(line);
 }

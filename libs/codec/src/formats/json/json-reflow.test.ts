@@ -7,6 +7,8 @@ test.each<[string, string[], string]>([
   ['{"a":1,\n{"a":2}', ['a'], 'lines'],
   ['\xef\xbb\xbf{"a":"}",\r\n "b":2}', ['a'], 'spread'],
   ['[{"a":1},{"a":2}]\n', ['a'], 'array'],
+  ['{"a":[\n{"a":[2]}', ['a'], 'lines'],
+  ['{"a":[\n  {"b":2}]}', ['a'], 'spread'],
   ['[\n]', ['a'], 'array'],
   ['[{"a":1}]\n[{"a":2}]', ['a'], 'lines'],
   ['[{"a":1}]\n', ['*.a'], 'lines'],
