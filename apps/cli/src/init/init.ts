@@ -49,10 +49,7 @@ async function readFile(
       nameColumns: (firstRow) => (columns = nameColumns(firstRow)),
       take: (record, bytes) => sample.take(record, bytes),
     },
-  ).catch((error: unknown) => {
-    if (!(error instanceof SieveError) || !error.message.includes('input.encoding')) throw error;
-    throw usageError(`${error.message} Give init the same label with --encoding.`);
-  });
+  );
   return { name: basename(path), read: sample.read, complete, columns, encoding };
 }
 

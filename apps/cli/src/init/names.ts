@@ -7,7 +7,7 @@ const USUAL_NAMES = {
     tscode stockcode windcode code coin isin ric marketid market 证券代码 股票代码 合约代码 代码 s`,
   time: `eventtime tradetime transacttime transactiontime tradetimestamp tsevent exchangetime exchangetimestamp exchtime
     timeexchange exchts matchtime exectime executiontime executedat execdate tradets siptimestamp
-    timestamp datetime mdtime ticktime quotetime updatetime datatimestamp time timem gmttime utctime timeutc ts tstamp
+    timestamp datetime mdtime ticktime quotetime updatetime datatimestamp time timem gmttime utctime timeutc cts ts tstamp
     mts microtimestamp createtime createdat created unixtime unix epoch tradedatetime sendingtime 成交时间 时间
     participanttimestamp t e seconds date tradedate`,
   receiveTime: 'localtimestamp localtime tsrecv recvtime receivetime receivedat receipttimestamp arrivaltime',

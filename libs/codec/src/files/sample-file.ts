@@ -50,7 +50,11 @@ export async function sampleFile(path: string, options: FileOptions, taker: Samp
 
 function requireUtf8({ bytes, starts, count, source }: Lines): void {
   if (isUtf8(bytes.subarray(0, starts[count]))) return;
-  throw new SieveError('usage', 'input_format', `${source.name} is not UTF-8 text. ${ENCODING_ADVICE}`);
+  throw new SieveError(
+    'usage',
+    'input_format',
+    `${source.name} is not UTF-8 text. ${ENCODING_ADVICE} For init, that is --encoding.`,
+  );
 }
 
 function withColumnNames(source: RecordSource, taker: SampleTaker): RecordSource {
