@@ -66,6 +66,16 @@ test.for([1, 3])(
   },
 );
 
+test('one long list on the wrong partition is a stray, and stops nothing', async ({ newApp }) => {
+  const app = newApp({ ...LISTS, input: { ...LISTS.input, partitioner: 'murmur2' } });
+  await app.createInput(2);
+  const list = (from: number, to: number) => JSON.stringify({ data: trades(from, to, 1).map(short) });
+  const sound = Array.from({ length: 10 }, (_, at) => ({ partition: 0, value: list(at, at + 1) }));
+  await produce(app, [...sound, { partition: 1, value: list(10, 210) }]);
+  expect(await app.command(['check'])).toContain('200 of them would be rejected as misrouted');
+  expect(await catchUp(app)).toMatchObject({ accepted: 10, misrouted: 200 });
+});
+
 test.for([false, true])(
   'a redriven element is judged alone, at its first timestamp, with repartition: %s',
   async (repartition, { newApp }) => {

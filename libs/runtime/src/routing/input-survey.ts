@@ -1,5 +1,6 @@
 import { validateTicks, Verdict, type SieveError } from '@ticksieve/engine';
 import { hasRemedy, type Scope } from '../flow/scope';
+import { recordNumbers, recordsBegun } from '../lists/record-numbers';
 import type { Log } from '../ports/log';
 import type { TopicPartition } from '../ports/probe';
 import type { RecordColumns } from '../ports/records';
@@ -105,6 +106,7 @@ function add(
   validateTicks(batch);
   survey.ticks += batch.count;
   survey.route = combine(survey.route, routeOf(batch, place.partition, partitions));
+  const strays: number[] = [];
   for (let row = 0; row < batch.count; row++) {
     if (records.offset[row] !== history.offset) survey.records++;
     history.offset = records.offset[row];
@@ -114,8 +116,9 @@ function add(
       survey.invalid.push({ ...place, offset: records.offset[row], detail });
     } else if (!repartition && homeOf(batch, row, partitioner, partitions) !== place.partition) {
       survey.misrouted++;
-      history.strays.push(history.seen + row);
+      strays.push(row);
     }
   }
-  history.seen += batch.count;
+  history.strays.push(...recordNumbers(records, strays).map((number) => history.seen + number));
+  history.seen += recordsBegun(records);
 }

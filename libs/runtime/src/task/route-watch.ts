@@ -7,6 +7,7 @@ import type { Binding } from '../state/binding';
 import type { RouteHistory } from './offset-metadata';
 import { rulesOf } from '../state/rules';
 import { recheckTopics } from '../topology';
+import { recordNumbers, recordsBegun } from '../lists/record-numbers';
 import { homeOf } from '../routing/route';
 import { Intake } from './intake';
 import type { TaskAttempt } from './task-attempt';
@@ -41,18 +42,18 @@ export class RouteWatch {
     return { seen: Math.min(this.#seen, WINDOW), strays };
   }
 
-  pass(records: number): void {
-    this.#seen += records;
+  pass(records: RecordColumns): void {
+    this.#seen += recordsBegun(records);
   }
 
   /** For a batch with misrouted rows, before `pass`. Throws if they are more than strays. */
-  async check({ batch, strays: rows }: Intake, position: number): Promise<void> {
+  async check(records: RecordColumns, rows: readonly number[], position: number): Promise<void> {
     const { context, place } = this.#attempt;
     // Producers see a new partition count before the next routine check does.
     await this.#attempt.scope.race(recheckTopics(context.log, context.settings, context.topology));
-    const numbers = rows.map((row) => this.#seen + row);
+    const numbers = recordNumbers(records, rows).map((number) => this.#seen + number);
     const { strays, most } = addStrays(this.#strays, numbers);
-    const seen = this.#seen + batch.count;
+    const seen = this.#seen + recordsBegun(records);
     if (most || (seen < WINDOW && (await this.#survey({ seen, strays: strays.length }, position))))
       throw misrouted(place, context.settings);
     this.#strays = strays;
@@ -86,8 +87,8 @@ export class RouteWatch {
           for await (const ticks of intake.ticksOf(records)) {
             await intake.decode(ticks);
             intake.screen(ticks, partition);
-            sample.strays += intake.strays.filter((row) => sample.seen + row < WINDOW).length;
-            sample.seen = Math.min(sample.seen + ticks.count, WINDOW);
+            sample.strays += recordNumbers(ticks, intake.strays).filter((number) => number >= 0 && sample.seen + number < WINDOW).length;
+            sample.seen = Math.min(sample.seen + recordsBegun(ticks), WINDOW);
             if (sample.seen === WINDOW) break;
           }
         } else if (reader.position < stableEnd) {
@@ -106,6 +107,7 @@ export class RouteWatch {
 function addStrays(before: number[], numbers: readonly number[]): { strays: number[]; most: boolean } {
   let strays = before;
   for (const number of numbers) {
+    if (number === strays.at(-1)) continue;
     strays = [...strays.filter((earlier) => earlier > number - WINDOW), number];
     if (2 * strays.length > WINDOW) return { strays, most: true };
   }

@@ -134,8 +134,8 @@ export class TickProcessor implements Stage {
       if (route !== 'undecided') throw new Reroute(route, 'records');
     }
     intake.screen(records, place.partition);
-    if (intake.strays.length > 0) await this.#routes.check(intake, position[0].offset);
-    this.#routes.pass(records.count);
+    if (intake.strays.length > 0) await this.#routes.check(records, intake.strays, position[0].offset);
+    this.#routes.pass(records);
     const nowUs = Math.floor(context.host.nowMs() * 1000);
     await this.#stateManager.run(this.#stateManager.engine.process(intake.batch, this.#results, nowUs));
   }
