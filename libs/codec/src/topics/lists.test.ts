@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { openTickFile } from '../files/tick-file';
 import { passesOnWhole } from '../mapping/metadata';
+import { MemoryRegistry } from '../test-support/memory-registry';
 import { decodeAll, recordsOf, rowsOf } from '../test-support/records';
 import { createTickDecoder } from './tick-decoder';
 
@@ -22,8 +23,7 @@ const TWO = [
   [11, 2],
 ];
 
-async function ticksIn(values, input = { fields }) {
-  const decoder = decoderFor(input);
+async function ticksIn(values, input = { fields }, decoder = decoderFor(input)) {
   const batch = new TickBatch();
   const rows = [];
   for await (const ticks of ticksOf(decoder, recordsOf(values))) {
@@ -45,6 +45,42 @@ test('each element is a row, and any other record is one', async () => {
     { verdict: 'invalid', element: -1 },
     { verdict: 'invalid', element: -1 },
   ]);
+});
+
+test('the first entry whose when fits reads each record', async () => {
+  const shared = { symbol: '$key', event_time: '$timestamp' };
+  const otherwise = [
+    { when: "type == 'quote'", fields: { ...shared, bid: 'b' }, constants: { kind: 'QUOTE' } },
+  ];
+  const typed = (value) => ({ ...record([]), value: Buffer.from(JSON.stringify(value)) });
+  const values = [
+    { type: 'quote', b: 9 },
+    { type: 'trades', data: TWO },
+    { type: 'ping', data: TWO },
+  ].map(typed);
+  expect(await ticksIn(values, { when: "type == 'trades' && $key == 'K'", fields, otherwise })).toMatchObject(
+    [
+      { kind: 'QUOTE', bid: 9, element: -1 },
+      { price: 10, element: 0 },
+      { price: 11, element: 1 },
+      { verdict: 'skipped', element: -1 },
+    ],
+  );
+});
+
+test("an Avro record's list is read with its key and timestamp", async () => {
+  const registry = new MemoryRegistry();
+  const data = { type: 'array', items: { type: 'array', items: 'double' } };
+  const write = registry.writer({ type: 'record', name: 'Trades', fields: [{ name: 'data', type: data }] });
+  const decoder = createTickDecoder({ format: 'auto', topic: 'raw', input: { fields }, registry });
+  const ticks = await ticksIn(
+    [{ ...record([]), value: write({ data: TWO }) }, record(TWO)],
+    undefined,
+    decoder,
+  );
+  expect(ticks.map(({ symbol, price, event_time_us }) => [symbol, price, event_time_us])).toEqual(
+    [10, 11, 10, 11].map((price) => ['K', price, 1_700_000_000_000_000]),
+  );
 });
 
 test('a redriven record gives the element and the timestamp that its headers name', async () => {

@@ -1,4 +1,4 @@
-import { BATCH_ROWS } from '@ticksieve/engine';
+import { BATCH_ROWS, viewOf } from '@ticksieve/engine';
 import type { TickCursor } from '../lists/tick-cursor';
 import type { TickSupply } from '../lists/tick-reader';
 import { RecordColumns, WHOLE } from '../ports/records';
@@ -76,6 +76,8 @@ export class Unweaver implements TickSupply, TickCursor {
   }
 
   load(reader: RangeReader, into: RecordColumns): boolean | Promise<boolean> {
+    // A reader may fill the bytes that it finds there, and these may still hold a part of a weave.
+    if (into.bytes === this.records.bytes) into.view = viewOf((into.bytes = new Uint8Array(0)));
     const polled = reader.poll(into);
     if (polled !== true || (this.heldOffset === undefined && !hasShares(into))) return polled;
     if (this.heldOffset === undefined || this.#nextRow > 0) this.#dropPassed();

@@ -87,7 +87,9 @@ export class RouteWatch {
           for await (const ticks of intake.ticksOf(records)) {
             await intake.decode(ticks);
             intake.screen(ticks, partition);
-            sample.strays += recordNumbers(ticks, intake.strays).filter((number) => number >= 0 && sample.seen + number < WINDOW).length;
+            sample.strays += recordNumbers(ticks, intake.strays).filter(
+              (number) => number >= 0 && sample.seen + number < WINDOW,
+            ).length;
             sample.seen = Math.min(sample.seen + recordsBegun(ticks), WINDOW);
             if (sample.seen === WINDOW) break;
           }

@@ -22,6 +22,10 @@ test.each([
   expect((await simulate(seed, { plot: 'steady' })).finding).toBeUndefined();
 });
 
+test('a weave of the repartition topic that takes several polls is read whole', async () => {
+  for (const seed of [303, 619, 1675]) expect((await simulate(seed)).finding).toBeUndefined();
+});
+
 test('a seed replays step for step, and another seed differs', async () => {
   const story = async (seed) => {
     const lines = [];
