@@ -37,6 +37,11 @@ export class Run {
   readonly bidQty: Float64Array;
   readonly ask: Float64Array;
   readonly askQty: Float64Array;
+  /** The quote that prevailed at the step's own time, where an expression names a field of it. NaN is null. */
+  readonly prevailingBid: Float64Array;
+  readonly prevailingBidQty: Float64Array;
+  readonly prevailingAsk: Float64Array;
+  readonly prevailingAskQty: Float64Array;
 
   /** By step and then by feature, for the watched features whose windows are not covered. */
   readonly bounds = new Map<number, ReadonlyMap<number, Bounds>>();
@@ -62,6 +67,10 @@ export class Run {
     this.bidQty = doubles();
     this.ask = doubles();
     this.askQty = doubles();
+    this.prevailingBid = doubles().fill(NaN);
+    this.prevailingBidQty = doubles().fill(NaN);
+    this.prevailingAsk = doubles().fill(NaN);
+    this.prevailingAskQty = doubles().fill(NaN);
   }
 
   /** Returns the new step. */
