@@ -42,6 +42,13 @@ function targets({
       0.85,
     ],
     [
+      'Ticks a second with 16 filtered or expression features and bars, against the defaults',
+      cases(variants, /^16 filtered/),
+      'ofTheWorkload',
+      'at least',
+      0.6,
+    ],
+    [
       'Ticks a second from Protobuf, against Avro',
       cases(variants, /^Protobuf/),
       'ofTheWorkload',

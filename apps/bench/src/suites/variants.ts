@@ -29,6 +29,29 @@ const THREE_EXPRESSIONS = {
   side: { expr: "side == 'BUY' ? 'SELL' : 'BUY'" },
 };
 
+const BLOCK = 'qty >= 100';
+const SIGNED_QTY = "side == 'BUY' ? qty : -qty";
+
+/** What a risk team asks of a feed of trades, in the feature language. */
+const RISK_FEATURES = [
+  { name: 'block_volume_1m', fn: 'volume', window: '1m', where: BLOCK },
+  { name: 'block_count_1m', fn: 'count', window: '1m', where: BLOCK },
+  { name: 'block_vwap_1m', fn: 'vwap', window: '1m', where: BLOCK },
+  { name: 'small_trades_10s', fn: 'count', window: '10s', where: 'qty < 20' },
+  { name: 'bought_10s', fn: 'notional', window: '10s', where: "side == 'BUY'" },
+  { name: 'sold_10s', fn: 'notional', window: '10s', where: "side == 'SELL'" },
+  { name: 'avg_size_1m', fn: 'avg', of: 'qty', window: '1m' },
+  { name: 'avg_value_100', fn: 'avg', of: 'price * qty', last: 100 },
+  { name: 'flow_1s', fn: 'sum', of: SIGNED_QTY, window: '1s' },
+  { name: 'largest_trade_1m', fn: 'max', of: 'price * qty', window: '1m' },
+  { name: 'lowest_sale_1m', fn: 'min', of: 'price', window: '1m', where: "side == 'SELL'" },
+  { name: 'smooth_price', fn: 'ewma', of: 'price', halfLife: '10s', window: '1m' },
+  { name: 'day_position', fn: 'sum', of: SIGNED_QTY, since: '00:00' },
+  { name: 'day_vwap', fn: 'vwap', since: '00:00' },
+  { name: 'premium_bps', fn: 'expr', expr: '1e4 * (price / day_vwap - 1)' },
+  { name: 'exposure', fn: 'expr', expr: 'abs(day_position) * smooth_price' },
+];
+
 type Loader = (session: Session) => Promise<Backlog>;
 
 function loader(changes: (ticks: number) => Partial<StreamOptions>, format?: FeedFormat): Loader {
@@ -54,6 +77,12 @@ const PLAIN: VariantCase = { name: 'the workload' };
 export const VARIANTS: readonly VariantCase[] = [
   PLAIN,
   { name: 'a mapping with three expressions', config: { input: { fields: THREE_EXPRESSIONS } }, alone: true },
+  {
+    name: '16 filtered or expression features, with bars',
+    // A day's window needs a horizon of 25 hours.
+    config: { features: RISK_FEATURES, bars: [{ name: 'm1', every: '1m' }], dedup: { horizon: '25h' } },
+    alone: true,
+  },
   { name: 'JSON input', backlog: loader(() => ({}), 'json'), config: { input: { format: 'json' } } },
   {
     name: 'Protobuf input',
