@@ -11,12 +11,32 @@ export type SieveEvent = { readonly symbol: string; readonly as_of_us: number } 
     }
 );
 
+/** The trades from `start_us` up to but not including `end_us`. The prices are null where `count` is 0. */
+export interface Bar {
+  readonly symbol: string;
+  /** The name in the settings. */
+  readonly bar: string;
+  readonly start_us: number;
+  readonly end_us: number;
+  readonly open: number | null;
+  readonly high: number | null;
+  readonly low: number | null;
+  readonly close: number | null;
+  readonly volume: number;
+  readonly notional: number;
+  readonly vwap: number | null;
+  readonly count: number;
+  /** From 0. The highest is the bar as it stands. */
+  readonly revision: number;
+}
+
 /** What the engine made of a batch, by the batch's rows. Only accepted rows are filled in. Reused. */
 export class Results {
   readonly asOfUs: Float64Array;
   /** Row after row, each with the features in the order of the settings. NaN is null. */
   readonly features: Float64Array;
   readonly events: SieveEvent[] = [];
+  readonly bars: Bar[] = [];
   /** Accepted rows with neither an id nor a sequence number. */
   unidentified = 0;
   /** True when the wall clock decided something, so that running the same input again might not. */
@@ -32,6 +52,7 @@ export class Results {
 
   clear(): void {
     this.events.length = 0;
+    this.bars.length = 0;
     this.unidentified = 0;
     this.usedWallClock = false;
   }

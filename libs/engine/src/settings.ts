@@ -24,17 +24,48 @@ export interface Aggregate {
   value(state: Float64Array): number | null;
 }
 
-/** Which trades a feature covers: a stretch of event time, or the last so many. */
-export type Extent = { readonly windowUs: number } | { readonly last: number };
+/** A time on the clocks of a place. */
+export interface LocalTime {
+  readonly timeOfDayUs: number;
+  readonly timeZone: string;
+}
+
+/** Which trades a feature covers: a stretch of event time, the last so many, or those since a local time. */
+export type Extent =
+  { readonly windowUs: number } | { readonly last: number } | { readonly since: LocalTime };
+
+/** Of the trades in the extent, only those count for which the expression `where` is true. */
+export type Selection = Extent & { readonly where?: string };
+
+/** The functions of an expression, besides `ewma`. */
+export const VALUE_FUNCTIONS = ['sum', 'avg', 'min', 'max'] as const;
+export type ValueFunction = (typeof VALUE_FUNCTIONS)[number];
 
 export type FeatureSpec = { readonly name: string } & (
-  | ({ readonly fn: TradeFunction } & Extent)
+  | ({ readonly fn: TradeFunction } & Selection)
+  | ({ readonly fn: ValueFunction; readonly of: string } & Selection)
+  | ({ readonly fn: 'ewma'; readonly of: string; readonly halfLifeUs: number } & Selection)
+  | { readonly fn: 'expr'; readonly expr: string }
   | { readonly fn: QuoteFunction }
   | { readonly fn: 'avg_spread'; readonly windowUs: number }
   | { readonly fn: 'ratio'; readonly of: string; readonly to: string; readonly scale: number }
   // `revision` names the aggregate's code. Stored summaries are computed again when it changes.
-  | ({ readonly fn: 'custom'; readonly aggregate: Aggregate; readonly revision: string } & Extent)
+  | ({ readonly fn: 'custom'; readonly aggregate: Aggregate; readonly revision: string } & Selection)
 );
+
+export interface BarSpec {
+  readonly name: string;
+  readonly everyUs: number;
+  readonly graceUs: number;
+  readonly where?: string;
+}
+
+export const QUOTE_MERGES = ['latest', 'sides', 'best'] as const;
+
+export interface QuoteSettings {
+  readonly merge: (typeof QUOTE_MERGES)[number];
+  readonly maxAgeUs: number;
+}
 
 /** Exactly one of `above` and `below` is set. */
 export interface AlertSpec {
@@ -54,6 +85,10 @@ export interface EngineSettings {
   readonly sequenceWindow: number;
   readonly features: readonly FeatureSpec[];
   readonly alerts: readonly AlertSpec[];
+  /** Left out where there are none. */
+  readonly bars?: readonly BarSpec[];
+  /** Left out where they are `DEFAULT_QUOTES`. */
+  readonly quotes?: QuoteSettings;
   /** The app's batches are made with these. Left out where there are none. */
   readonly extra?: readonly ExtraField[];
   /**
@@ -73,6 +108,17 @@ export type FilterKind = 'bloom' | 'cuckoo';
 
 const SECOND_US = 1_000_000;
 const DEFAULT_WINDOWS_US = { '1s': SECOND_US, '10s': 10 * SECOND_US, '1m': 60 * SECOND_US };
+
+export const DEFAULT_QUOTES: QuoteSettings = { merge: 'latest', maxAgeUs: 60 * SECOND_US };
+
+/** What `since` counts as for the horizon: the day on which summer time ends. */
+export const LONGEST_DAY_US: number = 25 * 3600 * SECOND_US;
+
+/** The event time that a feature can reach back over, or 0 if it has no window of time. */
+export function reachUsOf(feature: FeatureSpec): number {
+  if ('since' in feature) return LONGEST_DAY_US;
+  return 'windowUs' in feature ? feature.windowUs : 0;
+}
 
 export const DEFAULT_SETTINGS: EngineSettings = {
   horizonUs: 3600 * SECOND_US,

@@ -1,6 +1,8 @@
 import {
   checkSettings,
+  DEFAULT_QUOTES,
   DEFAULT_SETTINGS,
+  reachUsOf,
   type Aggregate,
   type EngineSettings,
   type ExtraField,
@@ -8,6 +10,7 @@ import {
 } from '@ticksieve/engine';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { isDeepStrictEqual } from 'node:util';
 import { configError } from './document';
 import type { FeatureEntry } from './feature-schema';
 import { revisionOf } from './revision';
@@ -19,16 +22,19 @@ export async function engineSettings(
   extra: readonly ExtraField[],
 ): Promise<EngineSettings> {
   const features = file.features
-    ? await Promise.all(file.features.map((entry) => featureSpec(entry, directory)))
+    ? await Promise.all(file.features.map((entry) => featureSpec(entry, directory, file.input.timeZone)))
     : DEFAULT_SETTINGS.features;
-  const windowsUs = features.map((feature) => ('windowUs' in feature ? feature.windowUs : 0));
+  const bars = file.bars.map(({ every, grace, ...bar }) => ({ ...bar, everyUs: every, graceUs: grace }));
+  const quotes = { merge: file.quotes.merge, maxAgeUs: file.quotes.maxAge };
   const settings = {
-    horizonUs: file.dedup.horizon ?? Math.max(DEFAULT_SETTINGS.horizonUs, ...windowsUs),
+    horizonUs: file.dedup.horizon ?? Math.max(DEFAULT_SETTINGS.horizonUs, ...features.map(reachUsOf)),
     maxFutureUs: file.time.maxFuture,
     graceUs: file.sequence.grace,
     sequenceWindow: file.sequence.window,
     features,
     alerts: file.alerts,
+    ...(bars.length > 0 && { bars }),
+    ...(!isDeepStrictEqual(quotes, DEFAULT_QUOTES) && { quotes }),
     ...(extra.length > 0 && { extra }),
   };
   checkSettings(settings);
@@ -37,13 +43,16 @@ export async function engineSettings(
 
 /** The schema has seen to it that each function has its parameters, and no others. */
 async function featureSpec(
-  { window, module, ...entry }: FeatureEntry,
+  { window, since, timeZone, halfLife, module, ...entry }: FeatureEntry,
   directory: string,
+  inputZone: string | undefined,
 ): Promise<FeatureSpec> {
   return {
     ...(entry.fn === 'ratio' && { scale: 1 }),
     ...entry,
     ...(window !== undefined && { windowUs: window }),
+    ...(since !== undefined && { since: { timeOfDayUs: since, timeZone: timeZone ?? inputZone } }),
+    ...(halfLife !== undefined && { halfLifeUs: halfLife }),
     ...(module !== undefined && (await loadAggregate(entry.name, resolve(directory, module), directory))),
   } as FeatureSpec;
 }

@@ -97,6 +97,19 @@ export function duration(least: string, most: string, endless?: string): Scalar<
   );
 }
 
+const TIME_OF_DAY = /^([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d(?:\.\d{1,6})?))?$/;
+
+/** Microseconds, as a clock shows them. */
+export const timeOfDay = scalar(
+  'a time of day from 00:00 to 23:59:59, such as 09:30',
+  [{ type: 'string', pattern: TIME_OF_DAY.source }],
+  (typed) => {
+    const [whole, hours, minutes, seconds = 0] = TIME_OF_DAY.exec(typed) ?? [];
+    if (whole === undefined) return undefined;
+    return Math.round((Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds)) * 1e6);
+  },
+);
+
 /** Bytes. */
 export const memory = scalar(
   'a size of at least 1MB, such as 256MB or 2GB',

@@ -1,6 +1,7 @@
 import { INPUT_FORMATS, MAPPABLE_NAMES, MOST_INPUTS, TIME_UNITS } from '@ticksieve/codec';
+import { QUOTE_MERGES } from '@ticksieve/engine';
 import { z } from 'zod';
-import { alertSchema, featureSchema, LONGEST_DURATION } from './feature-schema';
+import { alertSchema, barSchema, featureSchema, LONGEST_DURATION } from './feature-schema';
 import {
   anyText,
   choice,
@@ -107,6 +108,8 @@ const topics = z
     features: kafkaName.prefault('ticks.features'),
     events: kafkaName.prefault('ticks.events'),
     rejected: kafkaName.prefault('ticks.rejected'),
+    bars: kafkaName.prefault('ticks.bars').describe('Used only where there are bars.'),
+    latest: kafkaName.optional().describe("A compacted topic for each symbol's newest features record."),
   })
   .superRefine((names, context) => {
     const roles = new Map<string, string>();
@@ -212,6 +215,10 @@ export const configSchema = z.strictObject({
         .prefault('auto')
         .describe("tick writes standard ticks. auto keeps the input's bytes unless the inputs differ."),
       compression: choice(['none', 'gzip', 'snappy', 'lz4', 'zstd']).prefault('none'),
+      carry: z
+        .union([text.transform((name) => [name]), z.array(text)])
+        .prefault([])
+        .describe('Fields of the tick to add to its features record.'),
     })
     .prefault({}),
   emit: choice(['all', 'latest'])
@@ -233,12 +240,21 @@ export const configSchema = z.strictObject({
     .prefault({}),
   idle: z.strictObject({ every: duration('1ms', '1d', 'off').prefault('1s') }).prefault({}),
   dedup: dedup.prefault({}),
-  features: z
-    .array(featureSchema)
-
-    .optional()
-    .describe('An empty list de-duplicates only.'),
+  features: z.array(featureSchema).optional().describe('An empty list de-duplicates only.'),
   alerts: z.array(alertSchema).prefault([]),
+  bars: z.array(barSchema).prefault([]),
+  quotes: z
+    .strictObject({
+      merge: choice(QUOTE_MERGES)
+        .prefault('latest')
+        .describe(
+          'latest takes a quote whole, sides takes each side apart, and best the best of the sources.',
+        ),
+      maxAge: duration('0s', LONGEST_DURATION)
+        .prefault('1m')
+        .describe('How long a quote counts for best, and how late a tick still finds its quote.'),
+    })
+    .prefault({}),
 });
 
 /** The file's settings with their defaults. Durations are microseconds and sizes are bytes. */

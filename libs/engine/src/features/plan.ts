@@ -43,7 +43,12 @@ export interface SeriesPlan {
 /** The first cells of the windows' section are its own. */
 const SECTION_HEADER_CELLS = 4;
 
-const extentKey = (extent: Extent): string => ('last' in extent ? `${extent.last}` : `${extent.windowUs}us`);
+const extentKey = (extent: Extent): string =>
+  'last' in extent
+    ? `${extent.last}`
+    : 'since' in extent
+      ? `${extent.since.timeOfDayUs}@${extent.since.timeZone}`
+      : `${extent.windowUs}us`;
 
 /** What the settings' features need, and where all of it lies. */
 export class Plan {
