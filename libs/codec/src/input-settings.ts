@@ -60,6 +60,13 @@ export interface InputSettings {
   readonly dedupKey?: readonly string[];
   /** The later entries for the same topic, for the records that this one's `when` does not fit. */
   readonly otherwise?: readonly InputSettings[];
+  /** For messages: its place in `inputs`, and the keys that it sets itself, such as `when` and `fields.price`. */
+  readonly entry?: { readonly index: number; readonly keys: readonly string[] };
+}
+
+/** The part of the configuration in which the user has written this key: an entry of `inputs`, or `input`. */
+export function sectionOf({ entry }: InputSettings, key: string): string {
+  return entry?.keys.includes(key) ? `inputs[${entry.index}]` : 'input';
 }
 
 /** All mappings of one topic, in order. */

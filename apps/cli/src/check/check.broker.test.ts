@@ -1,5 +1,6 @@
 import { Registry } from '@ticksieve/codec';
 import { freePort, sharedServices, uniqueName, withAdmin } from '@ticksieve/testkit';
+import { Kafka, logLevel } from 'kafkajs';
 import { expect, it } from 'vitest';
 import { workspace } from '../test-support/cli';
 
@@ -43,6 +44,19 @@ it('holds the mapping to the input schema, and creates nothing', async () => {
   const names = await withAdmin(brokers, (admin) => admin.listTopics());
   expect(names.filter((name) => name.startsWith(app))).toEqual([`${app}.input`]);
   expect(await registry.latest(`${app}.features-value`)).toBeUndefined();
+});
+
+it('samples a JSON topic with the mapping, and names a mistyped when in its entry', async () => {
+  const { app, brokers, check } = await setUp({ input: 1 });
+  const tick = { symbol: 'A', event_time_s: 1_700_000_000, price: 1, qty: 1, type: 'test' };
+  const producer = new Kafka({ brokers, logLevel: logLevel.NOTHING }).producer();
+  await producer.connect();
+  await producer.send({ topic: `${app}.input`, messages: Array(20).fill({ value: JSON.stringify(tick) }) });
+  await producer.disconnect();
+  const { stdout } = await check({ inputs: [{ when: "typ != 'test'" }] });
+  expect(stdout).toMatch(/^ok +sampled 20 records .* in JSON/m);
+  expect(stdout).toMatch(/^note +inputs\[0\].when names "typ".* Did you mean "type"/m);
+  expect(stdout).not.toContain('not checked');
 });
 
 it.each([

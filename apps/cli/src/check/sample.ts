@@ -84,7 +84,7 @@ function describeTopic(survey: TopicSurvey, formats: readonly string[]): Finding
   const examples = [...new Map(invalid.map((each) => [each.detail, each])).values()].slice(0, MOST_EXAMPLES);
   const notes = [
     ...counts.filter(([, count]) => count > 0).map(([fate, count]) => `${count} of them would be ${fate}`),
-    ...(skipped === records ? ['none gives a tick. Check input.when, input.skip and any * path'] : []),
+    ...(skipped === records ? ['none gives a tick. Check when, skip and any * path in input or inputs'] : []),
     ...examples.map(({ partition, offset, detail }) => `partition ${partition}, offset ${offset}: ${detail}`),
   ];
   return [

@@ -35,8 +35,11 @@ export async function checkSchemas(config: Config, output: TopicFormat): Promise
 
 async function checkInput(registry: Registry, input: Input): Promise<Finding> {
   const subject = subjectOf(input.topic);
-  if (!(await registry.latest(subject)))
-    return { level: 'note', text: `subject ${subject} has no schema yet, so the mapping was not checked` };
+  if (!(await registry.latest(subject))) {
+    const sequel =
+      input.format === 'auto' ? 'which plain JSON does not need' : 'so the mapping was not checked';
+    return { level: 'note', text: `subject ${subject} has no schema yet, ${sequel}` };
+  }
   const lack = await checkTopicSchema(registry, input.topic, input);
   return lack
     ? { level: 'problem', text: lack }

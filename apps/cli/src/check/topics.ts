@@ -28,7 +28,9 @@ export async function checkTopics(log: Log, config: Config): Promise<Finding[]> 
     topicConfigs: async (topic) => planned.get(topic)?.configs ?? log.topicConfigs(topic),
   };
   const impatient = { ...config, registry: { ...config.registry, schemaWaitMs: 0 } };
-  const ports = { host: NODE_HOST, log, ...codecPorts(impatient, SILENT_PROBE, { registers: false }) };
+  const warnings: string[] = [];
+  const warn = (text: string): void => void warnings.push(text);
+  const ports = { host: NODE_HOST, log, ...codecPorts(impatient, SILENT_PROBE, { registers: false, warn }) };
   const settings = await resolveRouting(new Scope(NODE_HOST), ports, runtimeSettings(config), bySample());
   const topology = await prepareTopics(rehearsal as Log, settings);
   const start = { settings, ports, topology };
@@ -40,5 +42,8 @@ export async function checkTopics(log: Log, config: Config): Promise<Finding[]> 
     topics.push(await checkState(start));
   if (topics.every(({ level }) => level !== 'problem'))
     topics.push(...(await checkSample(start, registryOf(config))));
-  return [...topics, ...sizeWarnings(topology).map((text): Finding => ({ level: 'note', text }))];
+  return [
+    ...topics,
+    ...[...warnings, ...sizeWarnings(topology)].map((text): Finding => ({ level: 'note', text })),
+  ];
 }

@@ -1,7 +1,7 @@
 import { checkInputSettings, parseFieldName, type InputSettings } from '@ticksieve/codec';
 import { SieveError } from '@ticksieve/engine';
 import { configError } from './document';
-import { overlay } from './overlay';
+import { isSection, overlay } from './overlay';
 import type { ConfigFile } from './schema';
 
 /** These decide how all inputs are merged and routed. */
@@ -11,15 +11,19 @@ export type Input = ConfigFile['input'] & {
   readonly topic: string;
   readonly dedupKey?: readonly string[];
   readonly otherwise?: readonly InputSettings[];
+  readonly entry?: InputSettings['entry'];
 };
 
 /** What decides how one topic's records become ticks. */
-export type Mapping = Omit<Input, 'topic' | (typeof APP_WIDE)[number]>;
+export type Mapping = Omit<Input, 'topic' | 'entry' | (typeof APP_WIDE)[number]>;
 
 /** Its keys keep their order, since the state stores it as text. */
-export function mappingOf(input: Input): Mapping {
-  const others: readonly string[] = ['topic', ...APP_WIDE];
-  return Object.fromEntries(Object.entries(input).filter(([key]) => !others.includes(key))) as Mapping;
+export function mappingOf(input: Input | InputSettings): Mapping {
+  const others: readonly string[] = ['topic', 'entry', ...APP_WIDE];
+  const mapping = Object.fromEntries(
+    Object.entries(input).filter(([key]) => !others.includes(key)),
+  ) as Mapping;
+  return input.otherwise ? { ...mapping, otherwise: input.otherwise.map(mappingOf) } : mapping;
 }
 
 /** In the order of the file. Without `inputs`, there is one. */
@@ -35,7 +39,14 @@ export function entriesIn(file: ConfigFile): Input[] {
     return overlay({ ...base, fields, constants }, entry) as Input;
   });
   inputs.forEach((_, index) => checkEntry(inputs, index, file.topics));
-  return inputs;
+  return file.inputs.map((entry, index) => ({ ...inputs[index], entry: { index, keys: keysSetIn(entry) } }));
+}
+
+/** Such as `when` and `fields.price`. */
+function keysSetIn(entry: object): string[] {
+  return Object.entries(entry).flatMap(([key, value]: [string, unknown]) =>
+    isSection(value) ? Object.keys(value).map((name) => `${key}.${name}`) : value === undefined ? [] : [key],
+  );
 }
 
 /** One input for each topic: its first entry, with the later ones as `otherwise`. */
@@ -44,7 +55,7 @@ export function inputsOf(entries: readonly Input[]): Input[] {
     const [first, ...later] = entries.filter((entry) => entry.topic === topic);
     if (later.length === 0) return first;
     const format = later.every((entry) => entry.format === first.format) ? first.format : 'auto';
-    return { ...first, format, otherwise: later.map(mappingOf) };
+    return { ...first, format, otherwise: later };
   });
 }
 

@@ -1,4 +1,4 @@
-function isSection(value: unknown): value is Record<PropertyKey, unknown> {
+export function isSection(value: unknown): value is Record<PropertyKey, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 

@@ -36,6 +36,20 @@ test.each([
   expect(status).toBe(expected);
 });
 
+test('messages name the entry of inputs that has the setting, and every when that failed', async () => {
+  const { run } = workspace({
+    'c.yaml': `input: { fields: { price: px } }
+inputs: [{ when: "type == 'match'" }, { when: "typ == 'fill'", fields: { party: who } }]`,
+    'b.jsonl': JSONL,
+  });
+  const { stderr } = await run('replay b.jsonl -c c.yaml --out out');
+  expect(stderr).toContain('inputs[1].when names "typ"');
+  expect(stderr).toMatch(
+    /because inputs\[0\].when, .*match.*, is false, and inputs\[1\].when, .*fill.*, is false/,
+  );
+  expect(stderr).not.toContain('input.when');
+});
+
 test.each([
   ['input:\n  fields:\n    qty: { expr: "ab(q)" }', /c.yaml:3: input.fields.qty.expr .*character 1.*"abs"/],
   ['inputs:\n  - topic: a\n    when: e = 1', /c.yaml:3: inputs\[0\].when .*character 3/],

@@ -1,5 +1,5 @@
 import type { TopicInput } from '@ticksieve/codec';
-import type { Config } from '../config';
+import type { Config, Input } from '../config';
 import { mappingOf, type Mapping } from '../config/inputs';
 
 // The text of `RuntimeSettings.mapping` is JSON. With one input it is that input's mapping. With several it is
@@ -13,7 +13,15 @@ export function mappingText({ input, inputs }: Config): string {
   return JSON.stringify({ ...mappingOf(input), ...(more.length > 0 && { more }) } satisfies Stored);
 }
 
-export function parseMapping(text: string, firstTopic: string): TopicInput & { moreInputs: TopicInput[] } {
+/** The configuration's own mapping also knows where each setting was written, which the text does not keep. */
+export function inputsFor(text: string, config: Config): TopicInput & { moreInputs: TopicInput[] } {
+  if (text !== mappingText(config)) return parseMapping(text, config.topics.input);
+  const asTopic = (input: Input): TopicInput => ({ topic: input.topic, format: input.format, input });
+  const others = config.inputs.filter((other) => other !== config.input);
+  return { ...asTopic(config.input), moreInputs: others.map(asTopic) };
+}
+
+function parseMapping(text: string, firstTopic: string): TopicInput & { moreInputs: TopicInput[] } {
   const { format, more = [], ...input } = JSON.parse(text) as Stored;
   const moreInputs = more.map(({ topic, format, ...input }) => ({ topic, format, input }));
   return { topic: firstTopic, format, input, moreInputs };

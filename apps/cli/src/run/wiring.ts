@@ -14,7 +14,7 @@ import type { Config } from '../config';
 import { registryOf, withLog } from '../topics/connect';
 import { alwaysStandard, namesRegistry, outputFormat, writesStandardTicks } from '../topics/formats';
 import { NODE_HOST } from './node-host';
-import { mappingText, parseMapping } from './stored-mapping';
+import { mappingText, inputsFor } from './stored-mapping';
 
 const FETCHES_PER_COMMIT = 4;
 
@@ -100,16 +100,18 @@ export function withPorts<T>(
 export function codecPorts(
   config: Config,
   probe: Probe,
-  { registers = true } = {},
+  {
+    registers = true,
+    warn = (detail: string): void => probe.log('warn', 'the input may be mapped wrongly', { detail }),
+  } = {},
 ): Pick<RuntimePorts, 'decoder'> {
   const { app, topics } = config;
   const registry = registryOf(config);
-  const warn = (detail: string): void => probe.log('warn', 'the input may be mapped wrongly', { detail });
   const decoders = new Map<string, TickDecoder>();
   return {
     decoder(mapping, { review, asFirstRelease } = {}) {
       const options = {
-        ...parseMapping(mapping, topics.input),
+        ...inputsFor(mapping, config),
         registry,
         repartitionTopic: repartitionTopicName(app),
       };

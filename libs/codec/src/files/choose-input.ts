@@ -43,7 +43,12 @@ export function chooseInputs(
   const [closest] = fits.sort(compare);
   const hasWhen = ({ index }: Fit): boolean => plans[index].when !== undefined;
   const [best, ...others] = fits.filter((fit) => !hasWhen(fit));
-  const mappingOf = ({ index }: Fit): object => ({ ...inputs[index], topic: undefined, format: undefined });
+  const mappingOf = ({ index }: Fit): object => ({
+    ...inputs[index],
+    topic: undefined,
+    format: undefined,
+    entry: undefined,
+  });
   const rival = others.find(
     (other) => compare(best, other) === 0 && !isDeepStrictEqual(mappingOf(best), mappingOf(other)),
   );

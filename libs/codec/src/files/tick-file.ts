@@ -10,13 +10,13 @@ import { allFormulas, makePlan, makePlans, type Plan } from '../mapping/plan';
 import { cellsFor, RecordMapper } from '../mapping/record-mapper';
 import { rejectRow } from '../mapping/row-mapper';
 import { withDateOf } from '../mapping/time-settings';
+import { UnseenPaths } from '../mapping/unseen-paths';
 import { commonEncoding } from '../text/encoding';
 import { rejectBrokenText } from '../mapping/utf8';
 import { BatchFile, describeColumns } from './batch-file';
 import { chooseInputs, type Choice, type FileInput } from './choose-input';
 import { openSourceAs, type FileOptions } from './open-source';
 import type { RecordSource } from './record-source';
-import { UnseenPaths } from './unseen-paths';
 
 /** Opens a CSV or JSON Lines file, or standard input for `-`. Settings that do not fit it are a usage error, here or from `next`. */
 export async function openTickFile(

@@ -3,7 +3,7 @@ import type { TickField, TimeUnit } from '../input-settings';
 import { Cell, type Cells } from './cells';
 import { quoted, type Fault } from './fault';
 import { TARGETS, UNIT_SHIFTS, type Target, type Vocabulary } from './fields';
-import { settingOf, type Binding, type Plan } from './plan';
+import type { Binding, Plan } from './plan';
 import { TimeReader, type TimeSource } from './time-reader';
 import { bareNumber, EITHER_WAY, plainNumber } from './typed-number';
 
@@ -217,7 +217,7 @@ export class FieldReader {
   #compoundFault(): Fault {
     return {
       detail: `${this.binding.extra?.name ?? this.field} is an object or a list`,
-      advice: `Name the value inside it by a dotted path in ${settingOf(this.binding)}.`,
+      advice: `Name the value inside it by a dotted path in ${this.binding.setting}.`,
     };
   }
 }

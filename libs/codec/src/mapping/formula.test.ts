@@ -146,6 +146,35 @@ describe('a topic whose records are all skipped', () => {
   });
 });
 
+describe('a filter on a name that JSON records lack', () => {
+  afterEach(() => void vi.useRealTimers());
+  const warningsFor = async (settings: object, records: string[]) => {
+    vi.useFakeTimers();
+    const warn = vi.fn();
+    const decoder = createTickDecoder({ format: 'json', topic: 't', input: complete(settings), warn });
+    for (let batch = 0; batch < 2; batch++) await decodeAll(decoder, records);
+    vi.runAllTimers();
+    return warn.mock.calls.flat();
+  };
+
+  test.each([3, 20])('gives one warning for batches of %d, although they pass', async (count) => {
+    expect(await warningsFor({ when: "typ != 'test'" }, Array(count).fill('{"type":"test"}'))).toEqual([
+      'input.when names "typ", but no record of the topic t so far has a value there. Did you mean "type"?',
+    ]);
+  });
+
+  test('gives one for input.skip too', async () => {
+    expect(await warningsFor({ skip: { typ: ['test'] } }, ['{"type":"test"}'])).toEqual([
+      expect.stringMatching(/^input.skip names "typ"/),
+    ]);
+  });
+
+  test('gives none where one record has it', async () => {
+    const records = [...Array(30).fill('{}'), '{"type":"test"}'];
+    expect(await warningsFor({ when: "type != 'test'" }, records)).toEqual([]);
+  });
+});
+
 test("a record's key and timestamp are names", async () => {
   const input = {
     when: "$key != '1'",

@@ -118,7 +118,7 @@ function missingValue(batch: TickBatch, row: number, { plan }: RowMapper): Fault
     if (batch.dedupKey.length[row] > 0) return undefined;
     return { detail: 'no part of dedup.key has a value', advice: 'Check the names in dedup.key.' };
   }
-  const idIsNamed = plan.bindings.some(({ field, named }) => field === 'event_id' && named);
-  if (!idIsNamed || batch.eventId.length[row] > 0) return undefined;
-  return { ...missing('event_id'), advice: 'Check input.fields.event_id.' };
+  const id = plan.bindings.find(({ field, named }) => field === 'event_id' && named);
+  if (id === undefined || batch.eventId.length[row] > 0) return undefined;
+  return { ...missing('event_id'), advice: `Check ${id.setting}.` };
 }

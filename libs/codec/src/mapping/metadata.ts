@@ -25,5 +25,7 @@ export function readsPath(input: InputSettings, path: string): boolean {
 export function passesOnWhole(input: InputSettings): boolean {
   const [{ list, paths }, ...others] = makePlans(entriesOf(input));
   if (others.length > 0 || list >= 0 || paths.includes(TIMESTAMP_PATH)) return false;
-  return !paths.includes(KEY_PATH) || (input.fields?.symbol === KEY_PATH && !input.values?.symbol);
+  if (!paths.includes(KEY_PATH)) return true;
+  const symbol = [input.fields?.symbol].flat();
+  return symbol.length === 1 && symbol[0] === KEY_PATH && !input.values?.symbol;
 }

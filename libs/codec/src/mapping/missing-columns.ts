@@ -1,5 +1,5 @@
 import type { TickField } from '../input-settings';
-import { allFormulas, settingOf } from './plan';
+import { allFormulas } from './plan';
 import type { RowMapper } from './row-mapper';
 
 function requiredFields({ readers }: RowMapper): TickField[] {
@@ -29,19 +29,19 @@ export function missingColumns(mapper: RowMapper, known: readonly string[] = [])
   const needed = [...requiredFields(mapper), ...plan.key];
   return [
     ...readers.flatMap(({ field, binding, possible }) => {
-      if (binding.named) return absent(`input.fields.${field}`, binding.sources[0].slots);
+      if (binding.named) return absent(binding.setting, binding.sources[0].slots);
       return possible || !needed.includes(field)
         ? []
         : [`There is no column for ${field}. ${adviceFor(field)}`];
     }),
-    ...plan.extras.flatMap((binding) => absent(settingOf(binding), binding.sources[0].slots)),
+    ...plan.extras.flatMap((binding) => absent(binding.setting, binding.sources[0].slots)),
     ...allFormulas(plan).flatMap(({ setting, expression, inputs }) =>
       expression.names
         .filter((_, index) => layout[inputs[index]] === undefined)
         .map((name) => `${setting} ${expression.unknownName(name, 'column', known).message}`),
     ),
-    ...plan.skips.flatMap(({ slots }) =>
-      slots.some((slot) => layout[slot]) ? [] : absent('input.skip', [slots[0]]),
+    ...plan.skips.flatMap(({ section, slots }) =>
+      slots.some((slot) => layout[slot]) ? [] : absent(section, [slots[0]]),
     ),
     ...absent(
       'dedup.key',

@@ -1,16 +1,19 @@
 import { Kind, type TickBatch } from '@ticksieve/engine';
-import { Cell, type Cells } from './cells';
+import { Cell, MOST_ELEMENTS, type Cells } from './cells';
 import type { Fault } from './fault';
 import { EACH } from './lists';
 
 /** Where the prices of a list's other records would be, which the mapping would lose. */
 export interface Neighbours {
   readonly slots: readonly number[];
+  /** Set where the one slot walks the list: the way to its elements, and the position that the mapping reads. */
+  readonly walk?: { readonly path: string; readonly position: number };
   readonly fault: Fault;
 }
 
 const POSITION = /^\d+$/;
-const PROBED_POSITIONS = ['0', '1', '2', '3'];
+/** No path can walk a list inside the one that the mapping walks, so its first positions are named one by one. */
+const INNER_POSITIONS = Array.from({ length: 16 }, (_, position) => String(position));
 
 /**
  * Finds each position on the way to a price. One that ends the path is a place in a pair such as `[price, qty]`.
@@ -24,7 +27,7 @@ export function neighboursOf(
   const all = allPaths.map((path) => path.split('.'));
   return pricePaths.flatMap((path) => {
     const names = path.split('.');
-    return names.slice(0, -1).flatMap((name, depth) => {
+    return names.slice(0, -1).flatMap((name, depth): Neighbours[] => {
       const inList = (other: string[]): boolean =>
         names.slice(0, depth).every((each, i) => other[i] === each);
       const readsAnother = (other: string[]): boolean =>
@@ -32,10 +35,12 @@ export function neighboursOf(
       if (!POSITION.test(name) || all.some((other) => inList(other) && readsAnother(other))) return [];
       // A mapping walks one list, so the first element stands for a list inside the other records.
       const way = names.map((each, i) => (each === EACH && i > depth ? '0' : each));
-      const slots = PROBED_POSITIONS.filter((other) => other !== name).map((other) =>
-        slotOf(way.with(depth, other).join('.')),
-      );
-      return [{ slots, fault: faultFor(names, depth) }];
+      const at = (position: string): number => slotOf(way.with(depth, position).join('.'));
+      const fault = faultFor(names, depth);
+      if (way.includes(EACH))
+        return [{ slots: INNER_POSITIONS.filter((other) => other !== name).map(at), fault }];
+      const walk = { path: [...names.slice(0, depth), EACH].join('.'), position: Number(name) };
+      return [{ slots: [at(EACH)], walk, fault }];
     });
   });
 }
@@ -53,10 +58,24 @@ function faultFor(names: readonly string[], depth: number): Fault {
 
 export function lostNeighbour(
   lists: readonly Neighbours[],
-  { type }: Cells,
+  cells: Cells,
   batch: TickBatch,
   row: number,
 ): Fault | undefined {
   if (batch.kind[row] !== Kind.Trade || Number.isNaN(batch.price[row])) return undefined;
-  return lists.find(({ slots }) => slots.some((slot) => type[slot] !== Cell.Absent))?.fault;
+  return lists.find((neighbours) => hasPrice(neighbours, cells))?.fault;
+}
+
+function hasPrice({ slots, walk }: Neighbours, cells: Cells): boolean {
+  if (walk === undefined) return slots.some((slot) => cells.type[slot] !== Cell.Absent);
+  const list = cells.lists.findIndex(({ path }) => path === walk.path);
+  const elements = Math.min(cells.elements(list), MOST_ELEMENTS);
+  let found = false;
+  for (let index = 0; index < elements && !found; index++) {
+    if (index === walk.position) continue;
+    cells.select(index, list);
+    found = cells.type[slots[0]] !== Cell.Absent;
+  }
+  cells.select(-1, list);
+  return found;
 }

@@ -1,5 +1,6 @@
 import { SieveError, type ExtraField } from '@ticksieve/engine';
 import {
+  sectionOf,
   TICK_FIELDS,
   type FieldSource,
   type InputSettings,
@@ -24,6 +25,8 @@ export interface Source {
 
 export interface Binding {
   readonly field: TickField;
+  /** Such as `input.fields.price`. */
+  readonly setting: string;
   /** The first with a value is taken. */
   readonly sources: readonly Source[];
   /** True when `input.fields` names the source. */
@@ -36,12 +39,10 @@ export interface Binding {
   readonly extra?: ExtraField;
 }
 
-export function settingOf({ field, extra }: Binding): string {
-  return extra ? `input.extra.${extra.name}` : `input.fields.${field}`;
-}
-
 export interface SkipRule {
   readonly name: string;
+  /** Such as `input.skip`. */
+  readonly section: string;
   /** The column of that name, and else the one that is mapped to the field of that name. */
   readonly slots: readonly number[];
   readonly values: TextTable<true>;
@@ -101,11 +102,15 @@ function planOver(paths: string[], settings: InputSettings): Plan {
     return paths.includes(path) ? paths.indexOf(path) : paths.push(path) - 1;
   };
   const bindings = TICK_FIELDS.map((field) => bind(field, settings, slotOf));
-  const when = settings.when === undefined ? undefined : formulaOf('input.when', settings.when, slotOf);
+  const when =
+    settings.when === undefined
+      ? undefined
+      : formulaOf(`${sectionOf(settings, 'when')}.when`, settings.when, slotOf);
   const skips = Object.entries(settings.skip ?? {}).map(([name, values]) => {
     const mapped = bindings.find(({ field, named }) => named && field === name)?.sources[0].slots;
     return {
       name,
+      section: `${sectionOf(settings, `skip.${name}`)}.skip`,
       slots: [slotOf(name), ...(mapped?.length === 1 ? mapped : [])],
       values: new TextTable(values.map((value) => [String(value), true] as const)),
     };
@@ -150,7 +155,7 @@ function entryFor<T>(
   field: TickField,
   section: string,
   entries: Readonly<Record<string, T>> = {},
-): { value: T; unit: TimeUnit | undefined } | undefined {
+): { name: string; value: T; unit: TimeUnit | undefined } | undefined {
   const names = Object.keys(entries).filter((name) => {
     const parsed = parseFieldName(name);
     if (parsed === undefined)
@@ -158,7 +163,9 @@ function entryFor<T>(
     return parsed.field === field;
   });
   if (names.length > 1) refuse(`input.${section} has both ${names.join(' and ')}. Keep one.`);
-  return names.length === 0 ? undefined : { value: entries[names[0]], unit: parseFieldName(names[0])?.unit };
+  return names.length === 0
+    ? undefined
+    : { name: names[0], value: entries[names[0]], unit: parseFieldName(names[0])?.unit };
 }
 
 function bind(field: TickField, settings: InputSettings, slotOf: SlotOf): Binding {
@@ -168,16 +175,18 @@ function bind(field: TickField, settings: InputSettings, slotOf: SlotOf): Bindin
   const spellings = Object.entries(values ?? {}).map(
     ([spelling, value]) => [spelling, literal(field, `values.${field}.${spelling}`, String(value))] as const,
   );
+  const setting = `${sectionOf(settings, `fields.${named?.name ?? field}`)}.fields.${field}`;
   let sources: readonly Source[];
   let formula: FieldFormula | undefined;
   if (named !== undefined)
-    ({ sources, formula } = namedSource(`input.fields.${field}`, field, named.value, named.unit, slotOf));
+    ({ sources, formula } = namedSource(setting, field, named.value, named.unit, slotOf));
   else if (constant !== undefined) sources = [{ slots: [], unit: constant.unit }];
   else if (field === 'total_qty' && (settings.fields?.qty ?? settings.constants?.qty) !== undefined)
     sources = [{ slots: [], unit: undefined }];
   else sources = ownNames(field).map((name) => ({ slots: [slotOf(name)], unit: parseFieldName(name)?.unit }));
   return {
     field,
+    setting,
     sources,
     named: named !== undefined,
     formula,
@@ -186,12 +195,14 @@ function bind(field: TickField, settings: InputSettings, slotOf: SlotOf): Bindin
   };
 }
 
-function bindExtras({ extra = {} }: InputSettings, slotOf: SlotOf): Binding[] {
-  return Object.entries(extra).map(([name, { from = name, type }]) => {
+function bindExtras(settings: InputSettings, slotOf: SlotOf): Binding[] {
+  return Object.entries(settings.extra ?? {}).map(([name, { from = name, type }]) => {
     const field = type === 'text' ? 'party' : 'price';
-    const source = namedSource(`input.extra.${name}`, field, from, undefined, slotOf);
+    const setting = `${sectionOf(settings, `extra.${name}`)}.extra.${name}`;
+    const source = namedSource(setting, field, from, undefined, slotOf);
     return {
       field,
+      setting,
       extra: { name, type },
       ...source,
       named: true,

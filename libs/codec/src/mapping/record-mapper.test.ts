@@ -137,6 +137,10 @@ describe('a price at one position', () => {
       ],
       '1.*.0',
     ],
+    ['d.0.p', [{ d: [{ p: 1 }, ...Array(40).fill({ status: 'open' }), { p: 2 }] }], 'd.*.p'],
+    ['d.5.p', [{ d: [{}, {}, {}, {}, { p: 1 }, { p: 2 }] }], 'd.*.p'],
+    ['e.0.d.*.p', [{ e: [{ d: [{ p: 1 }] }, ...Array(40).fill({}), { d: [{ p: 2 }] }] }], 'e.*.d.*.p'],
+    ['d.*.f.0.p', [{ d: [{ f: [{ p: 1 }, {}, {}, {}, {}, { p: 2 }] }] }], 'd.*.f.*.p'],
     ['0.p', [[{ p: 1 }, { p: 2 }]], '*.p'],
     ['e.0.d.*.p', [{ e: [{ d: [{ p: 1 }] }, { d: [{ p: 2 }] }] }], 'e.*.d.*.p'],
   ])('stops at %s', async (price, records, path) => {
@@ -144,6 +148,7 @@ describe('a price at one position', () => {
   });
 
   it.each([
+    [{ fields: { price: 'd.1.p' } }, { d: [{ status: 'open' }, { p: 1 }, {}] }],
     [{ fields: { price: 't.0' } }, { t: [1, 2] }],
     [{ fields: { price: '2.1' } }, [7, 'te', [9, 1]]],
     [{ fields: { price: '0.0', symbol: '1.0' } }, [[1], ['A']]],

@@ -1,6 +1,7 @@
 import { Cell, type Cells } from './cells';
 import { quoted } from './fault';
 import { listsOf } from './lists';
+import { columnsOf } from './plan';
 import type { RowMapper } from './row-mapper';
 
 /** The first records show which settings are at work. */
@@ -17,16 +18,25 @@ export class SkipTally {
   add(mapper: RowMapper | undefined): void {
     if (this.count++ >= EXPLAINED_RECORDS || mapper === undefined) return;
     const { plan, cells } = mapper;
-    const { when, paths, list } = plan;
+    const { paths, list, bindings } = plan;
     const rule = mapper.skipRule();
-    if (rule !== undefined) this.#note(`input.skip.${rule.name} matches`, () => '');
+    if (rule !== undefined) this.#note(`${rule.section}.${rule.name} matches`, () => '');
     if (list >= 0 && cells.elements(list) === 0) {
-      const setting = `the list that input.fields walks, ${listsOf(paths)[list].path}, has no element`;
-      this.#note(setting, () => '');
+      const { path, slots } = listsOf(paths)[list];
+      const walker = bindings.find((binding) => columnsOf(binding).some((slot) => slots.includes(slot)));
+      this.#note(
+        `the list that ${walker?.setting ?? 'the mapping'} walks, ${path}, has no element`,
+        () => '',
+      );
     }
-    if (when === undefined || mapper.fits()) return;
-    this.#note(`input.when, ${quoted(when.expression.source)}, is false`, () => {
-      const values = when.inputs
+    if (mapper.fits()) return;
+    // The record came to this entry because no other would have it.
+    const whens = (plan.together ?? [plan]).flatMap(({ when }) => when ?? []);
+    const failed = whens.map(
+      ({ setting, expression }) => `${setting}, ${quoted(expression.source)}, is false`,
+    );
+    this.#note(failed.join(', and '), () => {
+      const values = [...new Set(whens.flatMap(({ inputs }) => inputs))]
         .slice(0, SHOWN_VALUES)
         .map((slot) => `${paths[slot]} is ${show(cells, slot)}`);
       return values.length === 0 ? '' : ` (in the first, ${values.join(' and ')})`;

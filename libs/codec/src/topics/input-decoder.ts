@@ -3,6 +3,7 @@ import { WHOLE, type Lists, type RecordColumns } from '@ticksieve/runtime';
 import type { Fault } from '../mapping/fault';
 import { MappingWatch } from '../mapping/mapping-watch';
 import { rejectRow } from '../mapping/row-mapper';
+import type { FilterWarning } from './filter-warning';
 import { onlyElement, type MarkerReader } from './marker';
 import { NO_SIBLING, type Siblings } from './siblings';
 import type { TopicMapper } from './topic-mapper';
@@ -29,6 +30,7 @@ export class InputDecoder {
     readonly readers: ValueReaders,
     readonly marker: MarkerReader,
     readonly siblings: Siblings,
+    readonly filters?: FilterWarning,
   ) {}
 
   /** The readers have prepared these spans. A record that cannot be read stays whole, for `decode` to reject. */
@@ -126,7 +128,11 @@ export class InputDecoder {
     if (marked) {
       this.marker.apply(records, batch, row);
       if (fault === undefined) this.watch.countUnmapped();
-    } else if (!this.watch.satisfied) this.watch.observe(batch, row, fault, mapper.mapper);
+      return;
+    }
+    if (!this.watch.satisfied) this.watch.observe(batch, row, fault, mapper.mapper);
+    if (this.filters?.watching && mapper.cells.isJson)
+      this.filters.note(mapper, batch.verdict[row] === Verdict.Skipped, records, row);
   }
 
   #refuseRecord(batch: TickBatch, first: number, fault: Fault): void {

@@ -107,6 +107,8 @@ test('a record is passed on only where the clean topic would give its tick again
     { price: '*.p' },
   ];
   expect(mappings.map((each) => passesOnWhole({ fields: each }))).toEqual([true, true, false, false, false]);
+  expect(passesOnWhole({ fields: { symbol: ['$key'] } })).toBe(true);
+  expect(passesOnWhole({ fields: { symbol: ['$key', 'venue'] } })).toBe(false);
 });
 
 test('a file has no key', async () => {

@@ -1,7 +1,7 @@
 import { RECORDS_TO_BLAME_A_SETTING, type MappingWatch } from '../mapping/mapping-watch';
 
 /** A feed may well open with a few heartbeats, so fewer records get this long to be followed by a tick. */
-const PATIENCE_MS = 5000;
+export const PATIENCE_MS = 5000;
 
 /** Warns while a topic has given skipped records and no tick, and again each time that their number has grown tenfold. */
 export class SkipWarning {

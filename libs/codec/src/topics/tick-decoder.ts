@@ -14,6 +14,7 @@ import { makePlan, makePlans } from '../mapping/plan';
 import { rejectRow } from '../mapping/row-mapper';
 import { rejectBrokenText } from '../mapping/utf8';
 import { SchemaReaders, checkSchema, type SchemaReadersOptions } from './schema-readers';
+import { FilterWarning } from './filter-warning';
 import { InputDecoder } from './input-decoder';
 import { cleanMarker, keyNeedsColumns, MarkerReader, REDRIVEN_HEADER } from './marker';
 import { Siblings } from './siblings';
@@ -76,7 +77,9 @@ function inputDecoder(
     format === 'json'
       ? jsonReaders(plans)
       : new SchemaReaders(plans, requireRegistry(options.registry), { ...options, topic, format }, plain);
-  return new InputDecoder(topic, readers, new MarkerReader(marker, keyNeedsColumns(input)), siblings);
+  const filters = options.warn && new FilterWarning(topic, plans.feed.together ?? [], options.warn);
+  const markers = new MarkerReader(marker, keyNeedsColumns(input));
+  return new InputDecoder(topic, readers, markers, siblings, filters);
 }
 
 class TopicDecoder implements TickDecoder {
@@ -137,7 +140,8 @@ class TopicDecoder implements TickDecoder {
     const halt = decoders.find((decoder) => decoder.halt !== undefined)?.halt;
     // Committed ticks had their id. If they lack it now, the registry has left out the version with the alias.
     if (this.#options.review) return settled && halt === undefined;
-    for (const { topic, watch } of this.#inputs) {
+    for (const { topic, watch, filters } of this.#inputs) {
+      filters?.check();
       watch.judge(`The topic ${topic}`, false);
       for (const warning of watch.takeWarnings(`The topic ${topic}`)) this.#options.warn?.(warning);
     }

@@ -1,3 +1,4 @@
+import { collectPaths } from './json-paths';
 import { JsonScanner } from './json-scanner';
 import { Cells } from '../../mapping/cells';
 import type { Fault } from '../../mapping/fault';
@@ -5,7 +6,6 @@ import type { Layout } from '../../mapping/field-reader';
 import { FENCE, type Lines } from '../../files/lines';
 import type { RecordSource } from '../../files/record-source';
 
-const MAX_SAMPLED_PATHS = 1000;
 const [OPEN_OBJECT, OPEN_LIST] = Buffer.from('{[');
 
 export class JsonLinesSource implements RecordSource {
@@ -25,14 +25,9 @@ export class JsonLinesSource implements RecordSource {
   columns(): string[] {
     const { bytes, view, starts, ends, count } = this.lines;
     const paths = new Set<string>();
-    const collect = (value: unknown, path: string[]): void => {
-      if (paths.size >= MAX_SAMPLED_PATHS) return;
-      if (typeof value !== 'object' || value === null) paths.add(path.join('.'));
-      else for (const [name, inner] of Object.entries(value)) collect(inner, [...path, name]);
-    };
     for (let line = 0; line < count; line++) {
       if (this.#scanner.scan(bytes, view, starts[line], ends[line]) !== undefined) continue;
-      collect(JSON.parse(bytes.toString('utf8', starts[line], ends[line])), []);
+      collectPaths(JSON.parse(bytes.toString('utf8', starts[line], ends[line])), paths);
     }
     return [...paths];
   }

@@ -1,14 +1,18 @@
 import { didYouMean } from '@ticksieve/engine';
-import { Cell } from '../mapping/cells';
-import { listPathOf, withEach } from '../mapping/lists';
-import { allFormulas, settingOf, type Plan } from '../mapping/plan';
-import type { RecordMapper } from '../mapping/record-mapper';
+import { Cell } from './cells';
+import type { Formula } from './formula';
+import { listPathOf, withEach } from './lists';
+import type { Plan } from './plan';
+import type { RecordMapper } from './record-mapper';
 
 const ANY_ENTRY = -1;
 
-interface Unseen {
+interface NamedSlot {
   readonly setting: string;
   readonly slot: number;
+}
+
+interface Unseen extends NamedSlot {
   readonly path: string;
   /** The entry whose records should have it. */
   readonly entry: number;
@@ -20,9 +24,9 @@ interface Unseen {
 export class UnseenPaths {
   readonly #unseen: Unseen[];
 
-  constructor(plans: readonly Plan[]) {
+  constructor(plans: readonly Plan[], watched = namedSlots) {
     this.#unseen = plans.flatMap((plan, entry) =>
-      namedSlots(plan).map(({ setting, slot }) => {
+      watched(plan).map(({ setting, slot }) => {
         const path = plan.paths[slot];
         const ofAnyRecord = plans.length === 1 || (setting === plan.when?.setting && !listPathOf(path));
         return { setting, slot, path, entry: ofAnyRecord ? ANY_ENTRY : entry, missed: false };
@@ -43,25 +47,39 @@ export class UnseenPaths {
     }
   }
 
-  warnings(file: string, columns: readonly string[]): string[] {
+  warnings(origin: string, columns: readonly string[]): string[] {
     return this.#unseen
       .filter(({ missed }) => missed)
       .map(({ setting, path }) => {
         const known = listPathOf(path) ? columns.map(withEach) : columns;
         const hint = known.includes(path) ? '' : didYouMean(path, known);
-        return `${setting} names ${JSON.stringify(path)}, but no record of ${file} has a value there.${hint}`;
+        return `${setting} names ${JSON.stringify(path)}, but no record of ${origin} has a value there.${hint}`;
       });
   }
 }
 
-function namedSlots(plan: Plan): { setting: string; slot: number }[] {
-  const { bindings, extras, skips, key } = plan;
+/** The slots that decide whether a record is skipped. */
+export function filterSlots({ when, skips }: Plan): NamedSlot[] {
   return [
-    ...allFormulas(plan).flatMap(({ setting, inputs }) => inputs.map((slot) => ({ setting, slot }))),
+    ...(when ? slotsOf(when) : []),
+    ...skips.flatMap(({ section, slots }) =>
+      slots.length === 1 ? [{ setting: section, slot: slots[0] }] : [],
+    ),
+  ];
+}
+
+function namedSlots(plan: Plan): NamedSlot[] {
+  const { bindings, extras, formulas, key } = plan;
+  return [
+    ...filterSlots(plan),
+    ...formulas.flatMap(slotsOf),
     ...[...bindings, ...extras]
       .filter(({ named, formula }) => named && formula === undefined)
-      .flatMap((binding) => binding.sources[0].slots.map((slot) => ({ setting: settingOf(binding), slot }))),
-    ...skips.flatMap(({ slots }) => (slots.length === 1 ? [{ setting: 'input.skip', slot: slots[0] }] : [])),
+      .flatMap(({ setting, sources }) => sources[0].slots.map((slot) => ({ setting, slot }))),
     ...key.flatMap((slot) => (typeof slot === 'number' ? [{ setting: 'dedup.key', slot }] : [])),
   ];
+}
+
+function slotsOf({ setting, inputs }: Formula): NamedSlot[] {
+  return inputs.map((slot) => ({ setting, slot }));
 }
