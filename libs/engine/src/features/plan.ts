@@ -1,5 +1,6 @@
 import type { Aggregate, EngineSettings, Extent, FeatureSpec } from '../settings';
 import { aligned } from '../state/arena';
+import { TradeInputs } from '../windows/inputs';
 import { SERIES_HEADER_CELLS, SpareCell, WindowCell } from '../windows/layout';
 import { CustomFold } from './custom';
 import { AVERAGE_SPREAD, TRADE_FORMULAS, type TradeFunction } from './functions';
@@ -30,6 +31,9 @@ export interface SeriesPlan {
   /** Where it lies in the windows' section of a symbol. */
   readonly at: number;
   readonly cells: number;
+  readonly inputs: TradeInputs;
+  /** Where each kept input has a time: trades up to then may lack it, because an earlier plan did not keep it. */
+  readonly inputsLostAt: number;
   readonly layout: SummaryLayout;
   /** They fill every lane that any of the windows needs. */
   readonly summarizers: Summarizers;
@@ -61,11 +65,24 @@ export class Plan {
   readonly signature: string;
   readonly #customFolds = new Map<Aggregate, CustomFold>();
 
-  constructor({ features }: EngineSettings) {
+  constructor(settings: EngineSettings) {
+    const { features } = settings;
     const windowed = features.filter(isWindowed);
     const ofQuotes = ({ fn }: FeatureSpec): boolean => fn === 'avg_spread';
-    this.trades = this.#series('t', SECTION_HEADER_CELLS, features, (feature) => !ofQuotes(feature));
-    this.quotes = this.#series('q', this.trades.at + this.trades.cells, features, ofQuotes);
+    this.trades = this.#series(
+      't',
+      SECTION_HEADER_CELLS,
+      new TradeInputs(settings),
+      features,
+      (feature) => !ofQuotes(feature),
+    );
+    this.quotes = this.#series(
+      'q',
+      this.trades.at + this.trades.cells,
+      new TradeInputs({ features: [] }),
+      features,
+      ofQuotes,
+    );
     this.cells = this.quotes.at + this.quotes.cells;
     this.signature = windowed
       .map(
@@ -77,6 +94,7 @@ export class Plan {
   #series(
     prefix: string,
     at: number,
+    inputs: TradeInputs,
     features: readonly FeatureSpec[],
     belongs: (feature: FeatureSpec) => boolean,
   ): SeriesPlan {
@@ -89,7 +107,7 @@ export class Plan {
     });
     const drafts = [...groups.values()].map((group) => ({ ...group, ...needsOf(group.formulas.values()) }));
     const lanes = [...new Set(drafts.flatMap((draft) => draft.lanes))];
-    const layout = new SummaryLayout(lanes);
+    const layout = new SummaryLayout(lanes, inputs.tradeCells);
 
     // What every tick touches lies together, and the spare cells after it.
     const windowCells = aligned(WindowCell.Summary + layout.cells);
@@ -103,11 +121,14 @@ export class Plan {
       spareAt: sparesAt + index * spareCells,
       summarizers: layout.compile(draft.lanes, this.customs),
     }));
+    const inputsLostAt = sparesAt + drafts.length * spareCells;
     const mostLast = Math.max(0, ...windows.map(({ last }) => last));
     return {
       prefix,
       at,
-      cells: aligned(sparesAt + drafts.length * spareCells),
+      cells: aligned(inputsLostAt + inputs.kept.length),
+      inputs,
+      inputsLostAt,
       layout,
       summarizers: layout.compile(lanes, this.customs),
       windows,

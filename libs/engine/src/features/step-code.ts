@@ -1,7 +1,7 @@
 import { compile } from '../tick/compile';
 import { Part, SeriesCell, SeriesWord, TreeWord, WindowCell, WindowWord } from '../windows/layout';
 import type { Parties } from '../windows/parties';
-import { PARTY_SHIFT, Trade, TRADE_CELLS, TradeWord } from '../windows/trade';
+import { PARTY_SHIFT, Trade, TradeWord } from '../windows/trade';
 import type { CustomFold } from './custom';
 import { isSum, type Fold } from './lanes';
 import type { SeriesPlan, WindowPlan } from './plan';
@@ -118,7 +118,7 @@ class WindowSource {
           if (calls.nextLeaf(series, ${index})) continue;
           return false;
         }
-        ${cursor} = trade + ${TRADE_CELLS};
+        ${cursor} = trade + ${this.#plan.inputs.tradeCells};
         ${last > 0 ? `${size}--;` : ''}
         ${READ_TRADE}
         if (qty > 0) { ${this.#leave()} }

@@ -1,6 +1,6 @@
 import { SIDE_NAMES } from '../tick/batch';
 import { compile } from '../tick/compile';
-import { SIDE_MASK, Trade, TRADE_CELLS, TradeWord } from '../windows/trade';
+import { SIDE_MASK, Trade, TradeWord } from '../windows/trade';
 import type { CustomFold } from './custom';
 import { isSum, type Fold, type Lane, type Sum } from './lanes';
 
@@ -41,9 +41,11 @@ export class SummaryLayout {
   /** The count and the folds come first, so a cache of them needs only this many cells. */
   readonly foldCells: number;
   readonly cells: number;
+  readonly #tradeCells: number;
   readonly #offsets = new Map<Lane, number>();
 
-  constructor(lanes: readonly Lane[]) {
+  constructor(lanes: readonly Lane[], tradeCells: number) {
+    this.#tradeCells = tradeCells;
     let cells = 1;
     const place = (lane: Lane, size: number): void => {
       this.#offsets.set(lane, cells);
@@ -119,7 +121,7 @@ export class SummaryLayout {
       clear: function clearFolds(cells, at) { ${this.count('at')} = 0; ${each(clear)} },
       add: function addFolds(cells, words, at, from, to) {
         let count = ${this.count('at')};
-        ${eachTrade(`${each((lane) => this.addToFold(lane, 'at'))} count++;`)}
+        ${eachTrade(this.#tradeCells, `${each((lane) => this.addToFold(lane, 'at'))} count++;`)}
         ${this.count('at')} = count;
       },
       merge: function mergeFolds(cells, at, laterAt) {
@@ -145,7 +147,7 @@ export class SummaryLayout {
       },
       add: function addSums(cells, words, at, from, to) {
         let rounded = false;
-        ${eachTrade(this.changeSums(sums, 'at', '+'))}
+        ${eachTrade(this.#tradeCells, this.changeSums(sums, 'at', '+'))}
         if (rounded) ${this.rounded('at')} = 1;
       },
       merge: function mergeSums(cells, at, laterAt) {
@@ -157,8 +159,8 @@ export class SummaryLayout {
   }
 }
 
-function eachTrade(body: string): string {
-  return `for (let trade = from; trade < to; trade += ${TRADE_CELLS}) {
+function eachTrade(tradeCells: number, body: string): string {
+  return `for (let trade = from; trade < to; trade += ${tradeCells}) {
     ${READ_TRADE}
     if (!(qty > 0)) continue;
     ${body}

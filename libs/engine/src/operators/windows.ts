@@ -12,7 +12,7 @@ import { SeriesCell, SeriesWord, SpareCell, TreeWord, WindowWord } from '../wind
 import { NodeWord } from '../windows/nodes';
 import { Parties } from '../windows/parties';
 import { Series, WAITING } from '../windows/series';
-import { PARTY_SHIFT, Trade, TRADE_CELLS, TradeWord } from '../windows/trade';
+import { BASE_TRADE_CELLS, PARTY_SHIFT, Trade, TradeWord } from '../windows/trade';
 import { WindowSections } from '../windows/window-sections';
 import type { Work } from '../work';
 import type { Clocks } from './clocks';
@@ -69,7 +69,7 @@ export class Windows {
   /** Roughly the memory of the leaves that cannot leave it before their symbols' next snapshots. */
   get changedBytes(): number {
     const leaves = this.#trades.trees.dirtyLeaves + this.#quotes.trees.dirtyLeaves;
-    return leaves * this.#pager.limits.leafTrades * 8 * TRADE_CELLS;
+    return leaves * this.#pager.limits.leafTrades * 8 * this.#trades.plan.inputs.tradeCells;
   }
 
   /** Applies a run, and writes its features into `results` if there are any. */
@@ -161,18 +161,19 @@ export class Windows {
     cells[series + SeriesCell.ClockUs] = clockUs;
 
     if ((todo & ~Todo.Amend) !== 0) {
+      const { tradeCells } = owner.plan.inputs;
       const tail = words[2 * series + TreeWord.Tail];
       const timeUs = run.timeUs[step];
       let trade = words[2 * tail + NodeWord.End];
       let isLast =
-        trade < words[2 * tail + NodeWord.Fill] && timeUs >= cells[trade - TRADE_CELLS + Trade.Time];
+        trade < words[2 * tail + NodeWord.Fill] && timeUs >= cells[trade - tradeCells + Trade.Time];
       if (isLast) {
-        cells[(words[2 * tail + NodeWord.End] = trade + TRADE_CELLS)] = NaN;
+        cells[(words[2 * tail + NodeWord.End] = trade + tradeCells)] = NaN;
         words[2 * series + TreeWord.Trades]++;
       } else {
         if ((trade = this.#place(owner, series, run, step)) === WAITING) return false;
         ({ cells, words } = this.#arena);
-        isLast = trade + TRADE_CELLS === words[2 * words[2 * series + TreeWord.Tail] + NodeWord.End];
+        isLast = trade + tradeCells === words[2 * words[2 * series + TreeWord.Tail] + NodeWord.End];
       }
       if (trade > 0) {
         const row = run.rows[step];
@@ -183,6 +184,10 @@ export class Windows {
         cells[trade + Trade.Qty] = isQuote ? 1 : batch.qty[row];
         words[2 * trade + TradeWord.Ordinal] = run.ordinal[step];
         words[2 * trade + TradeWord.Tag] = isQuote ? 0 : batch.side[row] | (party << PARTY_SHIFT);
+        if (tradeCells > BASE_TRADE_CELLS) {
+          owner.trees.nodes.inputs.fill(batch, run, step, trade);
+          ({ cells, words } = this.#arena);
+        }
         owner.step.enter(cells, words, series, trade, isLast);
       }
       this.#todo[step] &= ~(todo & ~Todo.Amend);

@@ -56,6 +56,13 @@ export class PageReader {
     return count;
   }
 
+  /** The same in two bytes. */
+  shortCount(most: number): number {
+    const count = this.view.getUint16(this.skip(2), true);
+    this.expect(count <= most, 'a count is out of range');
+    return count;
+  }
+
   double(): number {
     return this.view.getFloat64(this.skip(8), true);
   }

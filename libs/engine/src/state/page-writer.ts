@@ -1,4 +1,4 @@
-import { encodeText, viewOf } from '../bytes';
+import { copyBytes, encodeText, viewOf } from '../bytes';
 import type { PageChange } from '../work';
 import { PAGE_VERSION } from './format';
 
@@ -73,6 +73,13 @@ export class PageWriter {
     const bytes = encodeText(value);
     this.int(bytes.length);
     this.bytes(bytes);
+  }
+
+  /** With a length of two bytes. */
+  shortText(from: DataView, fromAt: number, length: number): void {
+    const at = this.#claim(2 + length);
+    this.#view.setUint16(at, length, true);
+    copyBytes(from, fromAt, length, this.#view, at + 2);
   }
 
   /** The pages' bytes are invalid from here on. */

@@ -15,13 +15,13 @@ import {
 import { NodeCell, NodeWord } from './nodes';
 import type { Parties } from './parties';
 import type { SummaryTrees } from './summary-tree';
-import { PARTY_SHIFT, Trade, TRADE_CELLS, TradeWord } from './trade';
+import { PARTY_SHIFT, Trade, TradeWord } from './trade';
 import type { TreePages } from './tree-pages';
 
 /** Leaves that are read together when a cursor meets a spilled one. */
 const READ_AHEAD_LEAVES = 4;
 /** Folds are cached from every eighth trade of the cursor's leaf on, so most rebuilds add only a few trades. */
-const CACHE_STRIDE_CELLS = 8 * TRADE_CELLS;
+const CACHE_STRIDE_TRADES = 8;
 
 /**
  * Moves the windows of a series over its tree, and builds their summaries from it. A cursor's leaf is always in
@@ -32,6 +32,7 @@ export class Cursors implements WindowCalls {
   readonly #parties: Parties;
   readonly #trees: SummaryTrees;
   readonly #pages: TreePages;
+  readonly #tradeCells: number;
   readonly #windows: readonly WindowPlan[];
   /** Where each window's words start, from those of the series. */
   readonly #wordOffsets: Int32Array;
@@ -41,6 +42,7 @@ export class Cursors implements WindowCalls {
     this.#parties = parties;
     this.#trees = trees;
     this.#pages = pages;
+    this.#tradeCells = plan.inputs.tradeCells;
     this.#windows = plan.windows;
     this.#wordOffsets = Int32Array.from(plan.windows, ({ at }) => 2 * at);
   }
@@ -157,7 +159,7 @@ export class Cursors implements WindowCalls {
     const leaf = this.#trees.leafOf(series, edgeUs - 0.5, 0);
     if (!this.#pages.want(series, leaf)) return false;
     let trade = words[2 * leaf + NodeWord.Start];
-    while (cells[trade + Trade.Time] < edgeUs) trade += TRADE_CELLS;
+    while (cells[trade + Trade.Time] < edgeUs) trade += this.#tradeCells;
     this.moveTo(series + plan.at, leaf, trade);
     return true;
   }
@@ -172,7 +174,7 @@ export class Cursors implements WindowCalls {
     let size = words[2 * window + WindowWord.Size];
     while (size < wanted) {
       if (trade > words[2 * leaf + NodeWord.Start]) {
-        trade -= TRADE_CELLS;
+        trade -= this.#tradeCells;
         size++;
         continue;
       }
@@ -213,7 +215,8 @@ export class Cursors implements WindowCalls {
     folds.clear(cells, at);
     if (leaf === words[2 * series + TreeWord.Tail]) return folds.add(cells, words, at, cursor, end);
 
-    const from = Math.min(end, start + ((cursor - start + CACHE_STRIDE_CELLS - 1) & -CACHE_STRIDE_CELLS));
+    const stride = CACHE_STRIDE_TRADES * this.#tradeCells;
+    const from = Math.min(end, start + stride * (((cursor - start + stride - 1) / stride) | 0));
     const cache = series + plan.spareAt + SpareCell.Cache;
     const version = words[2 * series + TreeWord.Version];
     if (
@@ -239,7 +242,7 @@ export class Cursors implements WindowCalls {
     let distinct = 0;
     for (let leaf = first; leaf !== 0; leaf = words[2 * leaf + NodeWord.Next]) {
       let trade = words[leaf === first ? 2 * window + WindowWord.Cursor : 2 * leaf + NodeWord.Start];
-      for (; trade < words[2 * leaf + NodeWord.End]; trade += TRADE_CELLS) {
+      for (; trade < words[2 * leaf + NodeWord.End]; trade += this.#tradeCells) {
         if (cells[trade + Trade.Qty] > 0)
           distinct = this.#parties.count(window, words[2 * trade + TradeWord.Tag] >>> PARTY_SHIFT, 1);
       }

@@ -1,6 +1,8 @@
+import type { SeriesPlan } from '../features/plan';
 import { EMPTY_RUN, type Arena } from '../state/arena';
+import { InputCells } from './input-cells';
 import type { Parties } from './parties';
-import { PARTY_SHIFT, TRADE_CELLS, TradeWord } from './trade';
+import { PARTY_SHIFT, TradeWord } from './trade';
 
 /*
  * A node of a tree, which is a leaf or a branch. A leaf's trades lie in a run of their own.
@@ -48,16 +50,20 @@ const SMALL_CAPACITIES = [3, 15];
 
 /** Makes and frees the nodes of one kind of tree. */
 export class Nodes {
+  readonly inputs: InputCells;
+  readonly #tradeCells: number;
   readonly #arena: Arena;
   readonly #parties: Parties;
   readonly #cells: number;
   readonly #leafTrades: number;
   readonly #fillTrades: number;
 
-  constructor(arena: Arena, parties: Parties, summaryCells: number, leafTrades: number, fillTrades: number) {
+  constructor(arena: Arena, parties: Parties, plan: SeriesPlan, leafTrades: number, fillTrades: number) {
     this.#arena = arena;
     this.#parties = parties;
-    this.#cells = NodeCell.Summary + summaryCells;
+    this.#cells = NodeCell.Summary + plan.layout.cells;
+    this.#tradeCells = plan.inputs.tradeCells;
+    this.inputs = new InputCells(arena, plan.inputs);
     this.#leafTrades = leafTrades;
     this.#fillTrades = fillTrades;
   }
@@ -82,7 +88,7 @@ export class Nodes {
     const arena = this.#arena;
     const small = trades === 0 ? 0 : (SMALL_CAPACITIES.find((capacity) => trades <= capacity) ?? Infinity);
     const capacity = Math.min(small, this.#leafTrades);
-    const start = capacity === 0 ? EMPTY_RUN : arena.allocate(TRADE_CELLS * capacity + 1);
+    const start = capacity === 0 ? EMPTY_RUN : arena.allocate(this.#tradeCells * capacity + 1);
     const { cells, words } = arena;
     const from = words[2 * leaf + NodeWord.Start];
     const used = from === 0 ? 0 : words[2 * leaf + NodeWord.End] - from;
@@ -91,7 +97,7 @@ export class Nodes {
     this.#releaseRun(leaf);
     words[2 * leaf + NodeWord.Start] = start;
     words[2 * leaf + NodeWord.End] = start + used;
-    words[2 * leaf + NodeWord.Fill] = start + TRADE_CELLS * Math.min(capacity, this.#fillTrades);
+    words[2 * leaf + NodeWord.Fill] = start + this.#tradeCells * Math.min(capacity, this.#fillTrades);
     words[2 * leaf + NodeWord.Capacity] = capacity;
   }
 
@@ -101,23 +107,25 @@ export class Nodes {
     const start = words[2 * leaf + NodeWord.Start];
     if (start === 0) return;
     const end = words[2 * leaf + NodeWord.End];
-    for (let trade = start; trade < end && this.#parties.any; trade += TRADE_CELLS) {
+    for (let trade = start; trade < end && this.#parties.any; trade += this.#tradeCells) {
       this.#parties.release(words[2 * trade + TradeWord.Tag] >>> PARTY_SHIFT);
     }
+    this.inputs.release(start, end);
     this.#releaseRun(leaf);
     words[2 * leaf + NodeWord.Start] = words[2 * leaf + NodeWord.Capacity] = 0;
     words[2 * leaf + NodeWord.End] = end - start;
   }
 
+  tradesIn(leaf: number): number {
+    const { words } = this.#arena;
+    return ((words[2 * leaf + NodeWord.End] - words[2 * leaf + NodeWord.Start]) / this.#tradeCells) | 0;
+  }
+
   #releaseRun(leaf: number): void {
     const { words } = this.#arena;
     const capacity = words[2 * leaf + NodeWord.Capacity];
-    if (capacity > 0) this.#arena.release(words[2 * leaf + NodeWord.Start], TRADE_CELLS * capacity + 1);
+    if (capacity > 0) this.#arena.release(words[2 * leaf + NodeWord.Start], this.#tradeCells * capacity + 1);
   }
-}
-
-export function tradesIn(words: Int32Array, leaf: number): number {
-  return (words[2 * leaf + NodeWord.End] - words[2 * leaf + NodeWord.Start]) >> 2;
 }
 
 export function isSpilled(words: Int32Array, leaf: number): boolean {

@@ -3,9 +3,8 @@ import type { Arena } from '../state/arena';
 import type { PageReader } from '../state/page-reader';
 import type { PageWriter } from '../state/page-writer';
 import { SeriesCell, SeriesWord, SpareCell, TreeWord, WindowCell, WindowWord } from './layout';
-import { NodeWord, tradesIn } from './nodes';
+import { NodeWord } from './nodes';
 import type { Series } from './series';
-import { TRADE_CELLS } from './trade';
 
 /*
  * A series in its symbol's page. It starts with a byte that says whether there is one.
@@ -27,7 +26,7 @@ interface StoredWindow {
 
 export function writeSeries(arena: Arena, owner: Series, series: number, out: PageWriter): void {
   const { cells, words } = arena;
-  const { windows, layout } = owner.plan;
+  const { windows, layout, inputs } = owner.plan;
   // The plan has no use for a tree that an earlier one left.
   if (windows.length === 0) owner.trees.fell(series, true);
   out.byte(Number(windows.length > 0));
@@ -42,7 +41,7 @@ export function writeSeries(arena: Arena, owner: Series, series: number, out: Pa
     out.int(last);
     out.double(cells[series + spareAt + SpareCell.LostUs]);
     out.int(words[2 * leaf + NodeWord.Id]);
-    out.int((words[2 * window + WindowWord.Cursor] - words[2 * leaf + NodeWord.Start]) / TRADE_CELLS);
+    out.int((words[2 * window + WindowWord.Cursor] - words[2 * leaf + NodeWord.Start]) / inputs.tradeCells);
     out.int(words[2 * window + WindowWord.Size]);
     out.doubles(cells, window + WindowCell.Parties, 1 + layout.cells);
   }
@@ -79,6 +78,8 @@ export class ArrivingSeries {
     const { windows, layout } = owner.plan;
     const fits = this.#windows.length === windows.length && summaryCells === layout.cells;
     page.expect(fits || !samePlan, 'its windows do not match its plan');
+    const lostAt = series + owner.plan.inputsLostAt;
+    arena.cells.fill(-Infinity, lostAt, lostAt + owner.plan.inputs.kept.length);
     owner.pages.read(series, page);
   }
 
@@ -112,8 +113,15 @@ export class ArrivingSeries {
     this.#owner.plan.windows.forEach(({ at, spareAt }, index) => {
       const { offset, size, lostUs, cells: stored } = this.#windows[index];
       const leaf = this.#leaves[index];
-      this.#page.expect(offset >= 0 && offset <= tradesIn(words, leaf), 'a window is out of place');
-      this.#owner.cursors.moveTo(series + at, leaf, words[2 * leaf + NodeWord.Start] + TRADE_CELLS * offset);
+      this.#page.expect(
+        offset >= 0 && offset <= this.#owner.trees.nodes.tradesIn(leaf),
+        'a window is out of place',
+      );
+      this.#owner.cursors.moveTo(
+        series + at,
+        leaf,
+        words[2 * leaf + NodeWord.Start] + this.#owner.plan.inputs.tradeCells * offset,
+      );
       words[2 * (series + at) + WindowWord.Size] = size;
       cells[series + spareAt + SpareCell.LostUs] = lostUs;
       cells.set(stored, series + at + WindowCell.Parties);

@@ -15,10 +15,10 @@ import {
   WindowCell,
   WindowWord,
 } from './layout';
-import { NodeCell, NodeWord, tradesIn } from './nodes';
+import { NodeCell, NodeWord } from './nodes';
 import type { Parties } from './parties';
 import { SummaryTrees } from './summary-tree';
-import { CANCELLED, PARTY_SHIFT, SIDE_MASK, Trade, TRADE_CELLS, TradeWord, type Effect } from './trade';
+import { CANCELLED, PARTY_SHIFT, SIDE_MASK, Trade, TradeWord, type Effect } from './trade';
 import { TreePages } from './tree-pages';
 
 /** What `place` returns in place of an address. */
@@ -39,6 +39,7 @@ export class Series {
   readonly step: WindowStep;
   readonly #arena: Arena;
   readonly #parties: Parties;
+  readonly #tradeCells: number;
   readonly #leafTrades: number;
   readonly #fillTrades: number;
 
@@ -55,6 +56,7 @@ export class Series {
     this.step = compileStep(plan, { calls: this.cursors, parties, customs });
     this.#arena = arena;
     this.#parties = parties;
+    this.#tradeCells = plan.inputs.tradeCells;
     this.#leafTrades = pager.limits.leafTrades;
     this.#fillTrades = pager.limits.leafFillTrades;
   }
@@ -67,6 +69,8 @@ export class Series {
     cells[series + SeriesCell.ClockUs] = clockUs;
     cells[series + SeriesCell.HeldUs] = Infinity;
     cells[series + SeriesCell.DroppedUs] = droppedUs;
+    const lostAt = series + this.plan.inputsLostAt;
+    cells.fill(-Infinity, lostAt, lostAt + this.plan.inputs.kept.length);
     this.rewind(series, () => droppedUs);
   }
 
@@ -106,7 +110,7 @@ export class Series {
         if (!this.pages.want(series, leaf)) return false;
         trade = words[2 * leaf + NodeWord.End];
       }
-      trade -= TRADE_CELLS;
+      trade -= this.#tradeCells;
       const qty = cells[trade + Trade.Qty];
       const waits = cells[trade + Trade.Time] > clockUs;
       if (waits) [held, heldUs] = [held + 1, cells[trade + Trade.Time]];
@@ -136,14 +140,14 @@ export class Series {
     const end = words[2 * leaf + NodeWord.End];
     const isFirst = leaf === words[2 * series + TreeWord.First];
     let at = timeUs < cells[start + Trade.Time] ? start : end;
-    while (at > start && cells[at - TRADE_CELLS + Trade.Time] > timeUs) at -= TRADE_CELLS;
+    while (at > start && cells[at - this.#tradeCells + Trade.Time] > timeUs) at -= this.#tradeCells;
     const appending = at === end && leaf === words[2 * series + TreeWord.Tail];
-    const trades = tradesIn(words, leaf);
+    const trades = this.trees.nodes.tradesIn(leaf);
     if (isFirst && timeUs < cells[leaf + NodeCell.KeyUs]) cells[leaf + NodeCell.KeyUs] = timeUs;
 
     if (trades >= (appending ? this.#fillTrades : this.#leafTrades)) {
       // A tree that grows at either end leaves full leaves behind.
-      const cut = appending || (isFirst && at === start) ? at : start + TRADE_CELLS * (trades >> 1);
+      const cut = appending || (isFirst && at === start) ? at : start + this.#tradeCells * (trades >> 1);
       const right = appending
         ? this.trees.split(series, leaf, cut, timeUs, ordinal)
         : this.trees.split(series, leaf, cut, cells[cut + Trade.Time], words[2 * cut + TradeWord.Ordinal]);
@@ -162,11 +166,11 @@ export class Series {
 
     ({ cells, words } = this.#arena);
     const last = words[2 * leaf + NodeWord.End];
-    cells.copyWithin(at + TRADE_CELLS, at, last + 1);
-    words[2 * leaf + NodeWord.End] = last + TRADE_CELLS;
+    cells.copyWithin(at + this.#tradeCells, at, last + 1);
+    words[2 * leaf + NodeWord.End] = last + this.#tradeCells;
     words[2 * series + TreeWord.Trades]++;
     // A cursor that stood here now stands on the new trade. If that does not belong, the slide takes it out again.
-    this.cursors.moved(series, leaf, at + TRADE_CELLS, leaf, at + 2 * TRADE_CELLS);
+    this.cursors.moved(series, leaf, at + this.#tradeCells, leaf, at + 2 * this.#tradeCells);
     if (at === last && !appending) this.cursors.offerLast(series, leaf, at);
     this.trees.changed(series, leaf);
     this.#scheduleTrim(series);
@@ -291,7 +295,7 @@ export class Series {
     const second = words[2 * first + NodeWord.Next];
     cells[series + SeriesCell.TrimUs] =
       second === 0 ? Infinity : cells[second + NodeCell.KeyUs] + this.plan.keptUs;
-    words[2 * series + SeriesWord.TrimTrades] = this.plan.keptTrades + tradesIn(words, first);
+    words[2 * series + SeriesWord.TrimTrades] = this.plan.keptTrades + this.trees.nodes.tradesIn(first);
   }
 
   /** The trade's address, or 0. */
@@ -300,7 +304,7 @@ export class Series {
     for (
       let trade = words[2 * leaf + NodeWord.Start];
       cells[trade + Trade.Time] <= timeUs;
-      trade += TRADE_CELLS
+      trade += this.#tradeCells
     ) {
       if (cells[trade + Trade.Time] === timeUs && words[2 * trade + TradeWord.Ordinal] === ordinal)
         return trade;

@@ -4,14 +4,15 @@ import type { Arena } from '../state/arena';
 import type { Pager } from '../state/pager';
 import { arrivedBefore } from '../state/symbol-record';
 import { Part, TreeWord, WHOLE_SUMMARY } from './layout';
-import { DIRTY, link, nextSibling, NodeCell, Nodes, NodeWord, tradesIn } from './nodes';
+import { DIRTY, link, nextSibling, NodeCell, Nodes, NodeWord } from './nodes';
 import type { Parties } from './parties';
 
 /**
  * Trades in the order (time, arrival), as B+ trees in which every node has a summary of what lies below it. One
  * object serves all symbols: `tree` is the address of a series' record.
  *
- * Ordering: any. Time: O(1) to append, and O(log n) to insert or to summarise a suffix. Space: 40 bytes a trade.
+ * Ordering: any. Time: O(1) to append, and O(log n) to insert or to summarise a suffix. Space: 40 bytes a trade,
+ * and 9 for each input.
  * Summaries are only ever added up, and each is a pure function of the tree's shape and contents, which snapshots
  * keep. So it makes no difference when one is computed. The tail is left out of them, so an append touches none.
  */
@@ -25,7 +26,7 @@ export class SummaryTrees {
 
   constructor(arena: Arena, pager: Pager, parties: Parties, plan: SeriesPlan) {
     const { leafTrades, leafFillTrades } = pager.limits;
-    this.nodes = new Nodes(arena, parties, plan.layout.cells, leafTrades, leafFillTrades);
+    this.nodes = new Nodes(arena, parties, plan, leafTrades, leafFillTrades);
     this.#arena = arena;
     this.#pager = pager;
     this.#plan = plan;
@@ -126,7 +127,7 @@ export class SummaryTrees {
     const { words } = this.#arena;
     let node = words[2 * tree + TreeWord.First];
     words[2 * tree + TreeWord.First] = words[2 * node + NodeWord.Next];
-    words[2 * tree + TreeWord.Trades] -= tradesIn(words, node);
+    words[2 * tree + TreeWord.Trades] -= this.nodes.tradesIn(node);
     for (let emptied = true; emptied;) {
       const parent = words[2 * node + NodeWord.Parent];
       link(words, 0, (words[2 * parent + NodeWord.FirstChild] = words[2 * node + NodeWord.Next]));
@@ -196,9 +197,9 @@ export class SummaryTrees {
   resummarise(tree: number): void {
     const { words } = this.#arena;
     const tail = words[2 * tree + TreeWord.Tail];
-    let trades = tradesIn(words, tail);
+    let trades = this.nodes.tradesIn(tail);
     for (let leaf = words[2 * tree + TreeWord.First]; leaf !== tail; leaf = words[2 * leaf + NodeWord.Next]) {
-      trades += tradesIn(words, leaf);
+      trades += this.nodes.tradesIn(leaf);
       words[2 * leaf + NodeWord.Flags] |= WHOLE_SUMMARY;
       this.#outdate(words[2 * leaf + NodeWord.Parent]);
     }

@@ -5,19 +5,20 @@ import type { PageReader } from '../state/page-reader';
 import type { PageWriter } from '../state/page-writer';
 import type { Pager } from '../state/pager';
 import { Part, TreeWord } from './layout';
-import { DIRTY, isSpilled, link, nextSibling, NodeCell, NodeWord, tradesIn } from './nodes';
+import { DIRTY, isSpilled, link, nextSibling, NodeCell, NodeWord } from './nodes';
 import type { Parties } from './parties';
 import type { SummaryTrees } from './summary-tree';
-import { CANCELLED, PARTY_SHIFT, SIDE_MASK, Trade, TRADE_CELLS, TradeWord } from './trade';
+import { BASE_TRADE_CELLS, CANCELLED, PARTY_SHIFT, SIDE_MASK, Trade, TradeWord } from './trade';
 
 const MOST_HEIGHT = 32;
+const LeafHas = { Parties: 1, Inputs: 2 } as const;
 
 /**
  * How trees are stored. The root and the tail lie in the symbol's page, and every other node is a page.
  *
  *   tree   | next id | trades | height | root's id | root's key time | root, if a branch | has tail | tail |
  *   branch | children | summary cells | for each child: id, key time, key ordinal, trades, summary |
- *   leaf   | trades | their cells, with no party | has parties | a party for each trade |
+ *   leaf   | trades | their first four cells, with no party | what follows | a party for each trade | inputs |
  */
 export class TreePages {
   readonly #arena: Arena;
@@ -25,6 +26,8 @@ export class TreePages {
   readonly #parties: Parties;
   readonly #trees: SummaryTrees;
   readonly #summaryCells: number;
+  readonly #tradeCells: number;
+  readonly #inputsLostAt: number;
 
   constructor(arena: Arena, pager: Pager, parties: Parties, trees: SummaryTrees, plan: SeriesPlan) {
     this.#arena = arena;
@@ -32,6 +35,8 @@ export class TreePages {
     this.#parties = parties;
     this.#trees = trees;
     this.#summaryCells = plan.layout.cells;
+    this.#tradeCells = plan.inputs.tradeCells;
+    this.#inputsLostAt = plan.inputsLostAt;
   }
 
   write(tree: number, out: PageWriter): void {
@@ -45,7 +50,7 @@ export class TreePages {
     out.double(cells[root + NodeCell.KeyUs]);
     if (root !== tail) this.#writeBranch(tree, root, out);
     out.byte(1);
-    this.#writeLeaf(tail, out);
+    this.#writeLeaf(tree, tail, out);
     this.#trees.deletePage(tree, tail);
     if (root !== tail) out.afterPage(() => this.#saveBelow(tree, root, out));
   }
@@ -62,7 +67,7 @@ export class TreePages {
     if (height > 0) this.#readBranch(tree, root, page, new Set());
     if (page.byte() === 0) return page.expect(height > 0, 'a tree has no leaf');
     const tail = height === 0 ? root : this.#trees.nodes.create(0, 0);
-    this.#readLeaf(tail, page, height === 0);
+    this.#readLeaf(tree, tail, page, height === 0);
     this.#arena.words[2 * tree + TreeWord.Tail] = tail;
   }
 
@@ -92,7 +97,7 @@ export class TreePages {
   want(tree: number, leaf: number): boolean {
     if (!isSpilled(this.#arena.words, leaf)) return true;
     this.#pager.want(this.#trees.keyOf(tree, leaf), PageType.Leaf, (page) =>
-      this.#readLeaf(leaf, page, false),
+      this.#readLeaf(tree, leaf, page, false),
     );
     return false;
   }
@@ -121,7 +126,7 @@ export class TreePages {
       if ((words[2 * node + NodeWord.Flags] & DIRTY) === 0) continue;
       const isLeaf = words[2 * node + NodeWord.Height] === 0;
       out.begin(isLeaf ? PageType.Leaf : PageType.Branch);
-      if (isLeaf) this.#writeLeaf(node, out);
+      if (isLeaf) this.#writeLeaf(tree, node, out);
       else this.#writeBranch(tree, node, out);
       out.end(this.#trees.keyOf(tree, node));
       words[2 * node + NodeWord.Epoch] = this.#pager.epoch;
@@ -140,7 +145,7 @@ export class TreePages {
       out.int(words[2 * node + NodeWord.Id]);
       out.double(cells[node + NodeCell.KeyUs]);
       out.int(words[2 * node + NodeWord.KeyOrdinal]);
-      out.int(words[2 * node + NodeWord.Height] === 0 ? tradesIn(words, node) : 0);
+      out.int(words[2 * node + NodeWord.Height] === 0 ? this.#trees.nodes.tradesIn(node) : 0);
       out.doubles(cells, node + NodeCell.Summary, this.#summaryCells);
     }
   }
@@ -158,7 +163,7 @@ export class TreePages {
       const { cells, words } = this.#arena;
       cells[node + NodeCell.KeyUs] = page.double();
       words[2 * node + NodeWord.KeyOrdinal] = page.int();
-      words[2 * node + NodeWord.End] = TRADE_CELLS * page.count(leafTrades);
+      words[2 * node + NodeWord.End] = this.#tradeCells * page.count(leafTrades);
       // Summaries of another layout are computed again by the migration that follows.
       if (summaryCells === this.#summaryCells) page.doubles(cells, node + NodeCell.Summary, summaryCells);
       else page.skip(8 * summaryCells);
@@ -174,50 +179,64 @@ export class TreePages {
     }
   }
 
-  #writeLeaf(leaf: number, out: PageWriter): void {
+  #writeLeaf(tree: number, leaf: number, out: PageWriter): void {
     const { bytes, cells, words } = this.#arena;
+    const { nodes } = this.#trees;
     const start = words[2 * leaf + NodeWord.Start];
     const end = words[2 * leaf + NodeWord.End];
-    out.int(tradesIn(words, leaf));
-    if (!this.#hasParties(start, end)) {
-      out.bytes(bytes.subarray(8 * start, 8 * end));
-      return out.byte(0);
+    const hasParties = this.#hasParties(start, end);
+    const hasInputs = nodes.inputs.stored.length > 0;
+    out.int(nodes.tradesIn(leaf));
+    if (!hasParties && this.#tradeCells === BASE_TRADE_CELLS) out.bytes(bytes.subarray(8 * start, 8 * end));
+    else {
+      for (let trade = start; trade < end; trade += this.#tradeCells) {
+        out.doubles(cells, trade, Trade.Qty + 1);
+        out.int(words[2 * trade + TradeWord.Ordinal]);
+        out.int(words[2 * trade + TradeWord.Tag] & (SIDE_MASK | CANCELLED));
+      }
     }
-    for (let trade = start; trade < end; trade += TRADE_CELLS) {
-      out.doubles(cells, trade, Trade.Qty + 1);
-      out.int(words[2 * trade + TradeWord.Ordinal]);
-      out.int(words[2 * trade + TradeWord.Tag] & (SIDE_MASK | CANCELLED));
-    }
-    out.byte(1);
-    for (let trade = start; trade < end; trade += TRADE_CELLS) {
+    out.byte((hasParties ? LeafHas.Parties : 0) | (hasInputs ? LeafHas.Inputs : 0));
+    for (let trade = start; trade < end && hasParties; trade += this.#tradeCells) {
       out.text(this.#parties.nameOf(words[2 * trade + TradeWord.Tag] >>> PARTY_SHIFT));
     }
+    if (hasInputs) nodes.inputs.write(start, end, tree + this.#inputsLostAt, out);
   }
 
   #hasParties(start: number, end: number): boolean {
     const { words } = this.#arena;
-    for (let trade = start; trade < end && this.#parties.any; trade += TRADE_CELLS) {
+    for (let trade = start; trade < end && this.#parties.any; trade += this.#tradeCells) {
       if (words[2 * trade + TradeWord.Tag] >>> PARTY_SHIFT !== 0) return true;
     }
     return false;
   }
 
-  #readLeaf(leaf: number, page: PageReader, isRoot: boolean): void {
+  #readLeaf(tree: number, leaf: number, page: PageReader, isRoot: boolean): void {
+    const { nodes } = this.#trees;
     const trades = page.count(this.#pager.limits.leafTrades);
     page.expect(trades > 0 || isRoot, 'a leaf is empty');
-    this.#trees.nodes.makeRoom(leaf, isRoot ? trades : Infinity);
+    nodes.makeRoom(leaf, isRoot ? trades : Infinity);
     const { bytes, cells, words } = this.#arena;
     const start = words[2 * leaf + NodeWord.Start];
-    const end = (words[2 * leaf + NodeWord.End] = start + TRADE_CELLS * trades);
-    bytes.set(page.bytes(8 * (end - start)), 8 * start);
+    const end = (words[2 * leaf + NodeWord.End] = start + this.#tradeCells * trades);
+    bytes.set(page.bytes(8 * BASE_TRADE_CELLS * trades), 8 * start);
+    for (let index = trades - 1; index > 0 && this.#tradeCells > BASE_TRADE_CELLS; index--) {
+      const [from, to] = [2 * (start + BASE_TRADE_CELLS * index), 2 * (start + this.#tradeCells * index)];
+      for (let word = 2 * BASE_TRADE_CELLS - 1; word >= 0; word--) words[to + word] = words[from + word];
+    }
     cells[end] = NaN;
-    const hasParties = page.byte() !== 0;
-    for (let trade = start; trade < end; trade += TRADE_CELLS) {
+    nodes.inputs.blank(start, end);
+    for (let trade = start; trade < end; trade += this.#tradeCells) {
       const tag = words[2 * trade + TradeWord.Tag];
       const sound =
         tag >>> PARTY_SHIFT === 0 && (tag & SIDE_MASK) !== SIDE_MASK && cells[trade + Trade.Time] >= 0;
       page.expect(sound, 'a trade makes no sense');
-      if (hasParties) words[2 * trade + TradeWord.Tag] |= this.#parties.acquire(page.text()) << PARTY_SHIFT;
     }
+    const has = page.byte();
+    for (let trade = start; trade < end && (has & LeafHas.Parties) !== 0; trade += this.#tradeCells) {
+      const name = page.text();
+      this.#arena.words[2 * trade + TradeWord.Tag] |= this.#parties.acquire(name) << PARTY_SHIFT;
+      nodes.inputs.readParty(trade, name);
+    }
+    if ((has & LeafHas.Inputs) !== 0) nodes.inputs.read(start, end, tree + this.#inputsLostAt, page);
   }
 }

@@ -1,0 +1,107 @@
+import { Expression, ExpressionCompiler, type Operand } from '../expression';
+import { DEFAULT_QUOTES, type BarSpec, type EngineSettings, type FeatureSpec } from '../settings';
+import { KIND_NAMES, SIDE_NAMES, type ExtraField } from '../tick/fields';
+import { textOperand } from './texts';
+import { BASE_TRADE_CELLS, SIDE_MASK, Trade, TradeWord } from './trade';
+
+/** A field beyond a trade's time, price, qty and side, which a stored trade keeps because the plan reads it. */
+export interface Input extends ExtraField {
+  /** Where it comes from: the column of this name in a `TickBatch` or a `Run`, or a place among the extra fields. */
+  readonly from:
+    { readonly batch: 'source' | 'party' } | { readonly run: QuoteColumn } | { readonly extra: number };
+  /** Stored values serve every plan that has an input with the same key. Empty for the party, which is always kept. */
+  readonly key: string;
+}
+
+export interface KeptInput extends Input {
+  /** Counted from the trade's address. */
+  readonly cell: number;
+}
+
+const QUOTE_COLUMNS = {
+  bid: 'prevailingBid',
+  ask: 'prevailingAsk',
+  bid_qty: 'prevailingBidQty',
+  ask_qty: 'prevailingAskQty',
+} as const;
+type QuoteColumn = (typeof QUOTE_COLUMNS)[keyof typeof QUOTE_COLUMNS];
+
+const numberAt = (cell: number): Operand => ({ type: 'number', code: `cells[trade + ${cell}]` });
+
+const BASE_OPERANDS = new Map<string, Operand>([
+  ['price', numberAt(Trade.Price)],
+  ['qty', numberAt(Trade.Qty)],
+  ['side', { type: 'word', code: `(words[2 * trade + ${TradeWord.Tag}] & ${SIDE_MASK})`, words: SIDE_NAMES }],
+  ['kind', { type: 'word', code: '0', words: KIND_NAMES }],
+  ['event_time_us', numberAt(Trade.Time)],
+]);
+
+export type InputSettings = Pick<EngineSettings, 'features' | 'bars' | 'extra' | 'quotes'>;
+
+/** What a stored trade keeps under these settings, and how generated code reads it. */
+export class TradeInputs {
+  readonly kept: readonly KeptInput[];
+  /** The width of a stored trade. */
+  readonly tradeCells: number;
+  readonly #possible: readonly Input[];
+
+  constructor(settings: InputSettings) {
+    this.#possible = possibleInputs(settings);
+    const readers = [...settings.features, ...(settings.bars ?? [])];
+    const read = new Set(readers.flatMap((reader) => this.#readBy(reader)));
+    this.kept = this.#possible
+      .filter((input) => read.has(input))
+      .map((input, index) => ({ ...input, cell: BASE_TRADE_CELLS + index }));
+    this.tradeCells = BASE_TRADE_CELLS + this.kept.length;
+  }
+
+  /** The places in `kept` of the inputs that a feature or a bar reads, and that an earlier plan may not have kept. */
+  neededBy(reader: FeatureSpec | BarSpec): number[] {
+    const keys = this.#readBy(reader).map(({ key }) => key);
+    return this.kept.flatMap(({ key }, index) => (key !== '' && keys.includes(key) ? [index] : []));
+  }
+
+  /**
+   * Compiles `where` and `of` over the trade at the address `trade`, which must not be void or held. The code also
+   * needs `cells` and `words`, and the compiler's `scope`. `arena` is where the trades lie.
+   */
+  compiler(arena: { readonly view: DataView }): ExpressionCompiler {
+    const compiler: ExpressionCompiler = new ExpressionCompiler((name, expression) => {
+      const input = this.kept.find((each) => each.name === name);
+      const operand =
+        BASE_OPERANDS.get(name) ??
+        (input?.type === 'text' ? textOperand(view, `trade + ${input.cell}`) : input && numberAt(input.cell));
+      if (operand !== undefined) return operand;
+      const known = [...BASE_OPERANDS.keys(), ...this.#possible.map((each) => each.name)];
+      throw expression.unknownName(name, 'field', known);
+    });
+    const view = `${compiler.constant(arena)}.view`;
+    return compiler;
+  }
+
+  /** A custom aggregate may read any extra field. */
+  #readBy(reader: FeatureSpec | BarSpec): Input[] {
+    const names = expressionsOf(reader).flatMap((expression) => expression.names);
+    return this.#possible.filter(
+      ({ name, from }) => names.includes(name) || ('aggregate' in reader && 'extra' in from),
+    );
+  }
+}
+
+/** Those that are evaluated for each trade. */
+export function expressionsOf(reader: FeatureSpec | BarSpec): Expression[] {
+  const where = 'where' in reader ? reader.where : undefined;
+  const of = 'of' in reader && reader.fn !== 'ratio' ? reader.of : undefined;
+  return [where, of].flatMap((source) => (source === undefined ? [] : [new Expression(source)]));
+}
+
+function possibleInputs({ extra = [], quotes = DEFAULT_QUOTES }: InputSettings): Input[] {
+  return [
+    { name: 'source', type: 'text', from: { batch: 'source' }, key: 'source' },
+    { name: 'party', type: 'text', from: { batch: 'party' }, key: '' },
+    ...Object.entries(QUOTE_COLUMNS).map(([name, run]): Input => {
+      return { name, type: 'number', from: { run }, key: `${name} ${quotes.merge} ${quotes.maxAgeUs}` };
+    }),
+    ...extra.map(({ name, type }, index) => ({ name, type, from: { extra: index }, key: `${type} ${name}` })),
+  ];
+}
