@@ -24,6 +24,8 @@ export function total(terms: readonly number[]): number {
 
 export function sum(terms: readonly number[]): Estimate {
   const magnitude = terms.reduce((soFar, term) => soFar + Math.abs(term), 0);
+  // Whether such terms overflow depends on the order in which they are added.
+  if (magnitude === Infinity) return { value: null, tolerance: Infinity };
   return { value: total(terms), tolerance: ACCURACY * magnitude };
 }
 

@@ -1,5 +1,6 @@
 import { LOOSE_ACCURACY } from './arithmetic';
-import type { Expected, Observed, OracleEvent } from './model';
+import { numberOf } from './language';
+import type { Expected, Observed, OracleEvent, Shown } from './model';
 
 function agrees({ value, tolerance, mayBeNull }: Expected, actual: number | null): boolean {
   if (mayBeNull && actual === null) return true;
@@ -10,7 +11,13 @@ function agrees({ value, tolerance, mayBeNull }: Expected, actual: number | null
 
 /** Names the first feature that is out of tolerance, or returns undefined. */
 export function compareFeatures(expected: readonly Expected[], observed: Observed): string | undefined {
-  for (const [index, feature] of expected.entries()) {
+  let indexes: Map<string, number> | undefined;
+  const shown: Shown = (name) => {
+    indexes ??= new Map(expected.map((feature, index) => [feature.name, index]));
+    return numberOf(observed(name, indexes.get(name) ?? -1) ?? null);
+  };
+  for (const [index, recomputed] of expected.entries()) {
+    const feature = recomputed.given ? { ...recomputed, ...recomputed.given(shown) } : recomputed;
     const found = observed(feature.name, index);
     if (found === undefined) return `${feature.name} is missing`;
     const actual = Number.isNaN(found) ? null : found;

@@ -1,4 +1,4 @@
-import type { OracleKind, OracleSide, OracleTick, OracleTrade } from './model';
+import type { OracleKind, OracleSettings, OracleSide, OracleTick, OracleTrade } from './model';
 
 export interface Book {
   readonly bid: number | undefined;
@@ -19,7 +19,11 @@ export class Entry {
   /** The quantity that the tick itself states: its running total, if it has one. */
   readonly #stated: number | undefined;
   readonly party: string | undefined;
+  readonly source: string | undefined;
+  readonly extra: Readonly<Record<string, number | string | undefined>> | undefined;
   readonly book: Book;
+  /** The market at its time, as that was known when it arrived. */
+  prevailing: Book | undefined;
   /** A release of its id is timed at or after it. */
   released = false;
   /** An amendment that has not met a trade. */
@@ -27,7 +31,7 @@ export class Entry {
   /** The cancels and corrections that this trade has met. */
   amendments: Entry[] | undefined;
 
-  constructor(tick: OracleTick, derivedQty?: number) {
+  constructor(tick: OracleTick, { extra }: OracleSettings, derivedQty?: number) {
     const { bid, bid_qty: bidQty, ask, ask_qty: askQty } = tick;
     this.kind = tick.kind ?? 'TRADE';
     this.timeUs = tick.event_time_us;
@@ -36,6 +40,8 @@ export class Entry {
     this.qty = derivedQty ?? tick.qty;
     this.#stated = this.kind === 'CORRECT' ? tick.qty : (tick.total_qty ?? tick.qty);
     this.party = tick.party || undefined;
+    this.source = tick.source;
+    this.extra = extra && Object.fromEntries(extra.map(({ name }) => [name, extraOf(tick, name)]));
     this.book = (bid ?? bidQty ?? ask ?? askQty) === undefined ? NO_BOOK : { bid, bidQty, ask, askQty };
   }
 
@@ -58,6 +64,11 @@ export class Entry {
     const versions = [this, ...(this.amendments ?? []).toSorted((a, b) => a.timeUs - b.timeUs)];
     const { price = 0, qty = 0 } = versions[versions.length - 1];
     const side = versions.findLast((version) => version.side !== 'UNKNOWN')?.side ?? 'UNKNOWN';
-    return qty === 0 ? undefined : { timeUs: this.timeUs, price, qty, side, party: this.party };
+    return qty === 0 ? undefined : { ...this.extra, timeUs: this.timeUs, price, qty, side, party: this.party };
   }
+}
+
+function extraOf(tick: OracleTick, name: string): number | string | undefined {
+  const value: unknown = Reflect.get(tick, name);
+  return typeof value === 'number' || (typeof value === 'string' && value !== '') ? value : undefined;
 }

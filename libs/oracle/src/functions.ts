@@ -1,11 +1,15 @@
 import { ACCURACY, exactly, LOOSE_ACCURACY, NULL, quotient, sum, total } from './arithmetic';
 import type { Book } from './entry';
+import type { Term } from './fields';
 import type { Estimate, OracleAggregate, OracleSide, OracleTrade } from './model';
 
 type Trades = readonly OracleTrade[];
 
 /** The square of a return that is mere rounding. */
 const NEGLIGIBLE_VARIANCE = 1e-28;
+
+/** A weight or a product below this has lost digits. */
+const LEAST_NORMAL = 2 ** -1022;
 
 const prices = (trades: Trades): number[] => trades.map(({ price }) => price);
 const volume = (trades: Trades): Estimate => sum(trades.map(({ qty }) => qty));
@@ -15,8 +19,8 @@ const sided = (trades: Trades): Trades => trades.filter(({ side }) => side !== '
 const net = (trades: Trades): Estimate =>
   sum(sided(trades).map(({ side, qty }) => (side === 'BUY' ? qty : -qty)));
 
-function extreme(trades: Trades, pick: (a: number, b: number) => number): Estimate {
-  return trades.length === 0 ? NULL : exactly(prices(trades).reduce((best, price) => pick(best, price)));
+function extreme(values: readonly number[], pick: (a: number, b: number) => number): Estimate {
+  return values.length === 0 ? NULL : exactly(values.reduce((best, value) => pick(best, value)));
 }
 
 function priceStddev(trades: Trades): Estimate {
@@ -50,12 +54,32 @@ export const OF_TRADES: Readonly<Record<string, (trades: Trades) => Estimate>> =
   vwap: (trades) => quotient(notional(trades), volume(trades)),
   pressure: (trades) => quotient(net(trades), volume(sided(trades))),
   open: (trades) => exactly(trades.at(0)?.price),
-  high: (trades) => extreme(trades, Math.max),
-  low: (trades) => extreme(trades, Math.min),
+  high: (trades) => extreme(prices(trades), Math.max),
+  low: (trades) => extreme(prices(trades), Math.min),
   close: (trades) => exactly(trades.at(-1)?.price),
   price_stddev: priceStddev,
   realized_variance: realizedVariance,
   distinct_parties: (trades) => exactly(new Set(trades.flatMap(({ party }) => party ?? [])).size),
+};
+
+const valuesOf = (terms: readonly Term[]): number[] => terms.map(({ value }) => value);
+
+/** Ages count from the newest term, since a factor that all weights share cancels out. */
+function decayingAverage(terms: readonly Term[], halfLifeUs: number): Estimate {
+  const weights = terms.map(({ timeUs }) => 0.5 ** ((terms[terms.length - 1].timeUs - timeUs) / halfLifeUs));
+  const weighted = sum(terms.map(({ value }, at) => value * weights[at]));
+  const underflow = total(terms.map(({ value }) => LEAST_NORMAL * Math.max(1, Math.abs(value))));
+  const mayOverflow = sum(valuesOf(terms)).tolerance === Infinity;
+  const tolerance = mayOverflow ? Infinity : weighted.tolerance + underflow;
+  return quotient({ ...weighted, tolerance }, sum(weights));
+}
+
+export const OF_TERMS: Readonly<Record<string, (terms: readonly Term[], halfLifeUs: number) => Estimate>> = {
+  sum: (terms) => sum(valuesOf(terms)),
+  avg: (terms) => quotient(sum(valuesOf(terms)), exactly(terms.length)),
+  min: (terms) => extreme(valuesOf(terms), Math.min),
+  max: (terms) => extreme(valuesOf(terms), Math.max),
+  ewma: decayingAverage,
 };
 
 /** Adds the trades one by one and never merges. The terms are unknown, so the state stands for their size. */

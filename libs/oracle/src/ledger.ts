@@ -1,7 +1,9 @@
+import { BarLedger } from './bars';
 import { Clock } from './clock';
-import type { Entry } from './entry';
+import type { Book, Entry } from './entry';
+import { bookAt, DEFAULT_QUOTES, speaksOf } from './market';
 import { quoteOf, type Quote } from './quote';
-import type { OracleSettings, OracleTick, OracleVerdict, Rules } from './model';
+import type { OracleQuotes, OracleSettings, OracleTick, OracleVerdict, Rules } from './model';
 
 const FIRST_PRUNE_AT = 64;
 
@@ -47,17 +49,26 @@ function between<T extends Timed>(entries: readonly T[], startUs: number, endUs:
 /** One symbol's accepted ticks: by name for verdicts and amendments, and in order for features. */
 export class Ledger {
   readonly clock: Clock;
+  readonly bars: BarLedger;
   /** Amendments that waited for a trade and have not met one. */
   unmatched = 0;
   #trades: Entry[] = [];
   #quotes: Quote[] = [];
   readonly #byName = new Map<string, Entry[]>();
   readonly #longestLast: number;
+  readonly #quoteRules: OracleQuotes;
   #untilPrune = FIRST_PRUNE_AT;
 
   constructor(settings: OracleSettings) {
     this.clock = new Clock(settings.horizonUs);
     this.#longestLast = Math.max(0, ...settings.features.map(({ last }) => last ?? 0));
+    this.#quoteRules = settings.quotes ?? DEFAULT_QUOTES;
+    this.bars = new BarLedger(settings.bars ?? [], this);
+  }
+
+  /** No trade before this can still arrive or be amended. */
+  get oldestUs(): number {
+    return Math.min(this.clock.floorUs, this.#trades.at(0)?.timeUs ?? Infinity);
   }
 
   judge(name: string | undefined, entry: Entry): OracleVerdict {
@@ -84,7 +95,10 @@ export class Ledger {
       this.#relate(entry, namesakes, rules);
       this.#byName.set(name, namesakes.concat(entry));
     }
-    if (entry.kind === 'TRADE' && entry.qty !== 0) insertInOrder(this.#trades, entry);
+    if (entry.kind === 'TRADE' && entry.qty !== 0) {
+      insertInOrder(this.#trades, entry);
+      this.bars.change(entry, true);
+    }
     this.clock.accept(entry.timeUs);
     if (rules === '0.1.0') this.clock.settle();
     if (--this.#untilPrune === 0) this.#prune();
@@ -103,8 +117,15 @@ export class Ledger {
     return lastUpTo(this.#trades, count, this.clock.timeUs);
   }
 
-  latestQuote(): Quote | undefined {
-    return lastUpTo(this.#quotes, 1, this.clock.timeUs).at(0);
+  /** The market at the clock, or projected to a later time. */
+  book(asOfUs: number): Book {
+    return bookAt(this.#quotes, this.#quoteRules, asOfUs, this.clock.timeUs);
+  }
+
+  /** Call once the tick and its quote are accepted. */
+  prevailingAt(timeUs: number): Book | undefined {
+    const rules = this.#quoteRules;
+    return this.clock.timeUs - timeUs > rules.maxAgeUs ? undefined : bookAt(this.#quotes, rules, timeUs);
   }
 
   tradesFrom(startUs: number): Entry[] {
@@ -129,7 +150,10 @@ export class Ledger {
       if (entry.released) return;
       const oldestUs = rules === '0.1.0' ? this.#rememberedFromUs(entry) : this.clock.floorUs;
       const trade = this.#amendable(namesakes, oldestUs);
-      if (trade) return amend(trade, entry);
+      if (trade) {
+        if (trade.qty !== 0) this.bars.change(trade, false);
+        return amend(trade, entry);
+      }
       entry.waiting = true;
       this.unmatched++;
     }
@@ -158,9 +182,12 @@ export class Ledger {
    */
   #prune(): void {
     const { floorUs, settledUs } = this.clock;
+    const expired = this.#quotes.filter(({ timeUs }) => timeUs < floorUs);
     const pinned = new Set<Timed>([
       ...lastUpTo(this.#trades, this.#longestLast, settledUs),
-      ...new Map(lastUpTo(this.#quotes, Infinity, settledUs).map((quote) => [quote.source, quote])).values(),
+      ...lastOfEachSource(expired),
+      ...lastOfEachSource(expired.filter((quote) => speaksOf(quote, 'bid'))),
+      ...lastOfEachSource(expired.filter((quote) => speaksOf(quote, 'ask'))),
     ]);
     const matters = (entry: Timed): boolean => entry.timeUs >= floorUs || pinned.has(entry);
     this.#trades = this.#trades.filter(matters);
@@ -172,6 +199,10 @@ export class Ledger {
     this.#untilPrune =
       FIRST_PRUNE_AT + ((this.#byName.size + this.#trades.length + this.#quotes.length) >> 2);
   }
+}
+
+function lastOfEachSource(quotes: readonly Quote[]): Iterable<Quote> {
+  return new Map(quotes.map((quote) => [quote.source, quote])).values();
 }
 
 function isReleased(entry: Entry, namesakes: readonly Entry[]): boolean {

@@ -25,7 +25,7 @@ export interface OracleTick {
   readonly arrival_time_us?: number;
 }
 
-/** A trade as it stands after its amendments. */
+/** A trade as it stands after its amendments. Its extra fields lie beside these. */
 export interface OracleTrade {
   readonly timeUs: number;
   readonly price: number;
@@ -40,11 +40,20 @@ export interface OracleAggregate {
   value(state: Float64Array): number | null;
 }
 
+export interface OracleSince {
+  readonly timeOfDayUs: number;
+  readonly timeZone: string;
+}
+
 export interface OracleFeature {
   readonly name: string;
   readonly fn: string;
   readonly windowUs?: number;
   readonly last?: number;
+  readonly since?: OracleSince;
+  readonly where?: string;
+  readonly halfLifeUs?: number;
+  readonly expr?: string;
   readonly of?: string;
   readonly to?: string;
   readonly scale?: number;
@@ -59,6 +68,34 @@ export interface OracleAlert {
   readonly clear?: number;
 }
 
+export interface OracleQuotes {
+  readonly merge: 'latest' | 'sides' | 'best';
+  readonly maxAgeUs: number;
+}
+
+export interface OracleBarSpec {
+  readonly name: string;
+  readonly everyUs: number;
+  readonly graceUs: number;
+  readonly where?: string;
+}
+
+export interface OracleBar {
+  readonly symbol: string;
+  readonly bar: string;
+  readonly start_us: number;
+  readonly end_us: number;
+  readonly open: number | null;
+  readonly high: number | null;
+  readonly low: number | null;
+  readonly close: number | null;
+  readonly volume: number | null;
+  readonly notional: number | null;
+  readonly vwap: number | null;
+  readonly count: number;
+  readonly revision: number;
+}
+
 export interface OracleSettings {
   readonly horizonUs: number;
   readonly maxFutureUs: number;
@@ -67,6 +104,8 @@ export interface OracleSettings {
   readonly features: readonly OracleFeature[];
   readonly alerts: readonly OracleAlert[];
   readonly extra?: readonly { readonly name: string }[];
+  readonly quotes?: OracleQuotes;
+  readonly bars?: readonly OracleBarSpec[];
 }
 
 /**
@@ -102,7 +141,15 @@ export interface Estimate {
   readonly value: number | null;
   /** The absolute error allowed. Infinity where a divisor is lost in rounding, so that even null is right. */
   readonly tolerance: number;
+  /**
+   * For an expression over other features. A comparison or a `floor` turns an operand's last bit into any
+   * difference at all, so no tolerance can be carried through. Instead, each operand under audit is held to its own
+   * recomputation, and the expression to exactly what those operands give.
+   */
+  readonly given?: (shown: Shown) => Estimate;
 }
+
+export type Shown = (feature: string) => number | null;
 
 export interface Expected extends Estimate {
   readonly name: string;

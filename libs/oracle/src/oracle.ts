@@ -1,9 +1,12 @@
+import type { BarCause } from './bars';
 import { Entry } from './entry';
+import { namesQuote, scopeOf } from './fields';
 import { Ledger, nameOf } from './ledger';
 import type {
   Expected,
   Observed,
   OracleAlert,
+  OracleBar,
   OracleEvent,
   OracleFeature,
   OracleSettings,
@@ -14,7 +17,7 @@ import type {
 } from './model';
 import { RunningTotals } from './running-totals';
 import { Sequence } from './sequence';
-import { Snapshot } from './snapshot';
+import { operandsOf, Snapshot } from './snapshot';
 import { isSeq, isSymbol, isWellFormed } from './well-formed';
 
 type Numbered = Pick<OracleTick, 'symbol' | 'source' | 'seq'> & { readonly event_time_us?: number };
@@ -27,6 +30,8 @@ interface SymbolState {
   readonly raised: Set<string>;
   /** By feature that was added after the symbol's first tick: its highest time then. */
   readonly addedUs: Map<string, number>;
+  /** The tick that caused the symbol's last record, unless that was an idle refresh. */
+  cause?: Entry;
 }
 
 /**
@@ -43,11 +48,15 @@ export class Oracle {
   #features: ReadonlyMap<string, OracleFeature>;
   readonly #symbols = new Map<string, SymbolState>();
   #rules: Rules;
+  #namesQuote: boolean;
+  /** Symbols with ticks since the bars were last checked. */
+  readonly #moved = new Set<SymbolState>();
 
   /** To audit an upgrade, start under the rules of `0.1.0`, push what that version read, and call `upgrade`. */
   constructor(settings: OracleSettings, rules: Rules = 'current') {
     this.#rules = rules;
     this.#settings = settings;
+    this.#namesQuote = namesQuote(settings);
     this.#features = new Map(settings.features.map((feature) => [feature.name, feature]));
   }
 
@@ -68,12 +77,15 @@ export class Oracle {
     const state = this.#stateOf(tick.symbol);
     const name = nameOf(tick);
     const derivedQty = state.totals.qtyOf(tick);
-    const entry = new Entry(tick, derivedQty);
+    const entry = new Entry(tick, this.#settings, derivedQty);
     const verdict = state.ledger.judge(name, entry);
     if (verdict !== 'accepted') return notAccepted(verdict);
 
     state.ledger.accept(name, entry, this.#rules);
     state.ledger.acceptQuote(tick, this.#rules);
+    if (this.#namesQuote) entry.prevailing = state.ledger.prevailingAt(entry.timeUs);
+    state.cause = entry;
+    this.#moved.add(state);
     state.totals.accept(tick, state.ledger.clock.timeUs);
     if (name === undefined) this.unidentified++;
     const events = [...this.#track(state, tick, verdict), ...dueGaps(state)];
@@ -100,12 +112,14 @@ export class Oracle {
         if (!this.#features.has(name)) addedUs.set(name, ledger.clock.highestUs);
     }
     this.#settings = { ...this.#settings, horizonUs, features };
+    this.#namesQuote ||= namesQuote(this.#settings);
     this.#features = new Map(features.map((feature) => [feature.name, feature]));
   }
 
   /** Takes an idle refresh, and returns the alerts that it raises and clears. */
   refresh(symbol: string, asOfUs: number, observed?: Observed): OracleEvent[] {
     const state = this.#stateOf(symbol);
+    state.cause = undefined;
     return this.#settings.alerts.flatMap((alert) => this.#watch(state, alert, observed, asOfUs));
   }
 
@@ -122,14 +136,36 @@ export class Oracle {
 
   /** A symbol's features in the order of the settings, at its clock or projected to a later time. */
   features(symbol: string, asOfUs?: number): Expected[] {
-    const { ledger, addedUs } = this.#stateOf(symbol);
-    const timeUs = asOfUs ?? ledger.clock.timeUs;
-    const snapshot = new Snapshot(ledger, this.#features, timeUs);
-    return this.#settings.features.map(({ name, windowUs = Infinity }) => ({
-      name,
-      ...snapshot.estimate(name),
-      ...(timeUs - windowUs <= (addedUs.get(name) ?? NaN) && { mayBeNull: true }),
+    const state = this.#stateOf(symbol);
+    const snapshot = this.#snapshot(state, asOfUs ?? state.ledger.clock.timeUs);
+    const mayBeNull = (feature?: OracleFeature): boolean =>
+      feature !== undefined &&
+      (snapshot.startOf(feature) <= (state.addedUs.get(feature.name) ?? NaN) ||
+        operandsOf(feature).some((name) => mayBeNull(this.#features.get(name))));
+    return this.#settings.features.map((feature) => ({
+      name: feature.name,
+      ...snapshot.estimate(feature.name),
+      ...(state.addedUs.size > 0 && mayBeNull(feature) && { mayBeNull: true }),
     }));
+  }
+
+  /**
+   * Takes the bars that were written since the last call, in their order, once the ticks that caused them have been
+   * pushed. Names the first that is wrong, early, missing or out of date, or returns undefined.
+   */
+  compareBars(written: readonly OracleBar[], cause: BarCause = 'tick'): string | undefined {
+    for (const bar of written) {
+      const state = this.#stateOf(bar.symbol);
+      this.#moved.add(state);
+      const fault = state.ledger.bars.take(bar, cause);
+      if (fault) return fault;
+    }
+    for (const { symbol, ledger } of cause === 'end' ? this.#symbols.values() : this.#moved) {
+      const fault = ledger.bars.check(symbol, cause);
+      if (fault) return fault;
+    }
+    this.#moved.clear();
+    return undefined;
   }
 
   /** Reports the gaps that are still open, as the end of a file does. */
@@ -155,6 +191,11 @@ export class Oracle {
     return state;
   }
 
+  #snapshot({ ledger, cause }: SymbolState, asOfUs: number): Snapshot {
+    const tick = cause && asOfUs === ledger.clock.timeUs ? scopeOf(cause) : () => null;
+    return new Snapshot(ledger, this.#features, asOfUs, tick);
+  }
+
   #track(
     { symbol, ledger, sequences }: SymbolState,
     { source = '', seq, event_time_us: timeUs = NaN }: Numbered,
@@ -167,20 +208,22 @@ export class Oracle {
   }
 
   #watch(
-    { symbol, ledger, raised }: SymbolState,
+    state: SymbolState,
     alert: OracleAlert,
     observed?: Observed,
     idleUs?: number,
   ): OracleEvent[] {
+    const { symbol, ledger, raised } = state;
     const asOfUs = idleUs ?? ledger.clock.timeUs;
     const index = this.#settings.features.findIndex(({ name }) => name === alert.feature);
     const value = observed
       ? (observed(alert.feature, index) ?? NaN)
-      : (new Snapshot(ledger, this.#features, asOfUs).estimate(alert.feature).value ?? NaN);
+      : (this.#snapshot(state, asOfUs).estimate(alert.feature).value ?? NaN);
     const wasRaised = raised.has(alert.name);
     const level = (wasRaised ? alert.clear : undefined) ?? alert.above ?? alert.below ?? NaN;
     const isBeyond = alert.above === undefined ? value < level : value > level;
     if (isBeyond === wasRaised) return [];
+    if (Number.isNaN(value) && this.#snapshot(state, asOfUs).lacksField(alert.feature)) return [];
 
     if (isBeyond) raised.add(alert.name);
     else raised.delete(alert.name);

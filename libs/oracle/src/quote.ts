@@ -9,6 +9,8 @@ export interface Quote {
   /** Undefined where it is not known, as for what release 0.1.0 read. */
   readonly source: string | undefined;
   readonly book: Book;
+  /** The sides that it gives as 0 and 0. */
+  readonly withdraws: { readonly bid: boolean; readonly ask: boolean };
   /** As it entered the average spread. Release 0.1.0 took a side of 0 and 0 for a price. */
   readonly averaged: Book;
 }
@@ -28,10 +30,11 @@ export function quoteOf(
   const { kind = 'TRADE', source = '', event_time_us: timeUs } = tick;
   const [bid, bidQty] = sideOf(tick.bid, tick.bid_qty);
   const [ask, askQty] = sideOf(tick.ask, tick.ask_qty);
+  const withdraws = { bid: tick.bid === 0 && tick.bid_qty === 0, ask: tick.ask === 0 && tick.ask_qty === 0 };
   if (kind === 'QUOTE') {
     const book = { bid, bidQty, ask, askQty };
-    if (rules === 'current') return { timeUs, source, book, averaged: book };
-    return { timeUs, source: undefined, book, averaged: { ...book, bid: tick.bid, ask: tick.ask } };
+    if (rules === 'current') return { timeUs, source, book, withdraws, averaged: book };
+    return { timeUs, source: undefined, book, withdraws, averaged: { ...book, bid: tick.bid, ask: tick.ask } };
   }
   if (kind !== 'TRADE' || rules === '0.1.0' || (bid === undefined && ask === undefined)) return undefined;
   const earlier = ownLatest()?.book;
@@ -41,5 +44,5 @@ export function quoteOf(
     ask,
     askQty: askQty ?? (ask !== undefined && ask === earlier?.ask ? earlier.askQty : undefined),
   };
-  return { timeUs, source, book, averaged: book };
+  return { timeUs, source, book, withdraws, averaged: book };
 }

@@ -1,9 +1,8 @@
+import { Interpreter, isTrue, numberOf, type Plain } from '@ticksieve/oracle';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { compile } from '../tick/compile';
 import { Expression, ExpressionCompiler, Value, ValueKind, type Operand } from './index';
-
-type Plain = number | string | boolean | null;
 
 const WORDS = ['UNKNOWN', 'BUY', 'SELL'];
 
@@ -232,57 +231,14 @@ describe('nothing outside the language is reached', () => {
   });
 });
 
-describe('against an interpreter', () => {
-  const numberOf = (a: Plain) => {
-    const number = a === null || (typeof a === 'string' && !/^-?\d+(\.\d+)?$/.test(a)) ? NaN : Number(a);
-    return Number.isFinite(number) ? number : null;
-  };
-  const truth = (a: Plain) => (typeof a === 'string' ? !/^(|0|false)$/i.test(a) : Boolean(a));
-  const numeric =
-    (f: (...numbers: number[]) => number) =>
-    (...operands: Plain[]) => {
-      const numbers = operands.map(numberOf);
-      return numbers.includes(null) ? null : numberOf(f(...(numbers as number[])));
-    };
-  const equal = (a: Plain, b: Plain): boolean => {
-    if (a === null || b === null || typeof a === typeof b) return a === b;
-    const spelled =
-      typeof a !== 'number' && typeof b !== 'number' && `${a}`.toLowerCase() === `${b}`.toLowerCase();
-    return spelled || (numberOf(a) !== null && numberOf(a) === numberOf(b));
-  };
-  const ordering = (f: (a: any, b: any) => boolean) => (a: Plain, b: Plain) =>
-    numberOf(a) !== null && numberOf(b) !== null
-      ? f(numberOf(a), numberOf(b))
-      : typeof a === 'string' && typeof b === 'string' && f(a, b);
-  const FORMS: Record<string, (...operands: Plain[]) => Plain> = {
-    '(# + #)': numeric((a, b) => a + b),
-    '(# - #)': numeric((a, b) => a - b),
-    '(# * #)': numeric((a, b) => a * b),
-    '(# / #)': numeric((a, b) => a / b),
-    '(# % #)': numeric((a, b) => a % b),
-    '-#': numeric((a) => -a),
-    'abs(#)': numeric(Math.abs),
-    'min(#, #)': numeric(Math.min),
-    'max(#, #, #)': numeric(Math.max),
-    'sqrt(#)': numeric(Math.sqrt),
-    'ln(#)': numeric(Math.log),
-    'pow(#, #)': numeric(Math.pow),
-    'floor(#)': numeric(Math.floor),
-    '(# == #)': equal,
-    '(# != #)': (a, b) => !equal(a, b),
-    '(# < #)': ordering((a, b) => a < b),
-    '(# <= #)': ordering((a, b) => a <= b),
-    '(# > #)': ordering((a, b) => a > b),
-    '(# >= #)': ordering((a, b) => a >= b),
-    '!#': (a) => !truth(a),
-    '(# && #)': (a, b) => (truth(a) ? b : a),
-    '(# || #)': (a, b) => (truth(a) ? a : b),
-    '(# ?? #)': (a, b) => a ?? b,
-    '(# ? # : #)': (a, b, c) => (truth(a) ? b : c),
-    '(# in [#, #])': (a, ...items) => a !== null && items.some((item) => equal(a, item)),
-    'has(#, #)': (a, b) =>
-      b !== null && (typeof a === 'string' ? a.split(/[, ]+/) : [a]).some((item) => equal(item, b)),
-  };
+describe('against the interpreter of the oracle', () => {
+  const OPERATORS = '+ - * / % == != < <= > >= && || ??'.split(' ');
+  // Those without brackets hold the two parsers to the same precedence.
+  const FORMS = [
+    ...OPERATORS.flatMap((operator) => [`(# ${operator} #)`, `# ${operator} #`]),
+    ...['- #', '!#', 'abs(#)', 'min(#, #)', 'max(#, #, #)', 'sqrt(#)', 'ln(#)', 'pow(#, #)', 'floor(#)'],
+    ...['(# ? # : #)', '# ? # : #', '(# in [#, #])', 'has(#, #)', 'has([#, #], #)'],
+  ];
   const PLAINS = [
     null,
     true,
@@ -305,27 +261,22 @@ describe('against an interpreter', () => {
     'a, 1 B',
   ];
   const record = Object.fromEntries(PLAINS.map((plain, index) => [`v${index}`, plain]));
-  const leaves = PLAINS.flatMap((value, index) => [
-    { source: `v${index}`, value },
-    { source: JSON.stringify(value), value },
-  ]);
+  const leaves = PLAINS.flatMap((value, index) => [`v${index}`, JSON.stringify(value)]);
 
-  function terms(depth: number): fc.Arbitrary<{ source: string; value: Plain }> {
+  function terms(depth: number): fc.Arbitrary<string> {
     if (depth === 0) return fc.constantFrom(...leaves);
     const inner = fc.oneof(terms(0), terms(depth - 1));
-    return fc.tuple(fc.constantFrom(...Object.keys(FORMS)), inner, inner, inner).map(([form, ...parts]) => {
-      const used = parts.slice(0, form.split('#').length - 1);
-      let next = 0;
-      const source = form.replace(/#/g, () => used[next++].source);
-      return { source, value: FORMS[form](...used.map(({ value }) => value)) };
-    });
+    return fc
+      .tuple(fc.constantFrom(...FORMS), inner, inner, inner)
+      .map(([form, ...parts]) => form.replace(/#/g, () => parts.shift()!));
   }
 
   test('random expressions give the same result, with and without static types', () => {
-    const property = fc.property(terms(4), fc.boolean(), ({ source, value }, typed) => {
+    const property = fc.property(terms(4), fc.boolean(), (source, typed) => {
+      const value = new Interpreter(source).evaluate((name) => record[name]);
       const result = build(source, record, typed);
       expect(result.value).toBe(typeof value === 'number' ? value + 0 : value);
-      expect(result.condition).toBe(truth(value));
+      expect(result.condition).toBe(isTrue(value));
       expect(result.number + 0).toBe((numberOf(value) ?? NaN) + 0);
       expect(build(new Expression(source).canonical, record, typed).value).toBe(result.value);
     });
