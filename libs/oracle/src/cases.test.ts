@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parseConfig } from '../../../apps/cli/src/config';
 import { compareEvents, compareFeatures, Oracle, type OracleEvent, type OracleTick } from './index';
 
-const CASES = resolve(import.meta.dirname, '../../../apps/cli/fixtures/cases');
+const FIXTURES = resolve(import.meta.dirname, '../../../apps/cli/fixtures');
 const NOW_US = Date.UTC(2030, 0) * 1000;
 const NUMBERS = ['seq', 'price', 'qty', 'bid', 'bid_qty', 'ask', 'ask_qty'];
 
@@ -20,11 +20,13 @@ function readTicks(path: string): OracleTick[] {
 }
 
 // Cases that need a field mapping reach the oracle through `replay --verify` instead.
-const folders = readdirSync(CASES).filter((folder) => folder !== 'huge-json-numbers');
+const folders = ['cases', 'features']
+  .flatMap((group) => readdirSync(join(FIXTURES, group)).map((name) => join(group, name)))
+  .filter((folder) => basename(folder) !== 'huge-json-numbers');
 
 describe('cases computed in exact decimals', () => {
   test.each(folders)('%s', async (folder) => {
-    const file = (name: string) => join(CASES, folder, name);
+    const file = (name: string) => join(FIXTURES, folder, name);
     const expected = JSON.parse(readFileSync(file('expected.json'), 'utf8'));
     const oracle = new Oracle((await parseConfig(readFileSync(file('config.yaml'), 'utf8'))).engine);
     const samples = new Map<number, any>(expected.features.map((sample: any) => [sample.row, sample]));
@@ -39,7 +41,11 @@ describe('cases computed in exact decimals', () => {
       if (!sample) continue;
       const features = oracle.features(tick.symbol);
       expect([tick.symbol, outcome.asOfUs]).toEqual([sample.record.symbol, sample.record.as_of_us]);
-      expect(compareFeatures(features, (name) => sample.record[name])).toBeUndefined();
+      // A case's operands are rounded, so its expressions are held to its own tolerance.
+      const rounded = features.map(({ given, ...feature }) =>
+        given ? { ...feature, tolerance: sample.tolerance[feature.name] } : feature,
+      );
+      expect(compareFeatures(rounded, (name) => sample.record[name])).toBeUndefined();
       for (const { name, tolerance } of features) {
         expect(tolerance, `the tolerance of ${name}`).toBeLessThanOrEqual(
           2.2 * sample.tolerance[name] + 1e-25,
@@ -54,5 +60,7 @@ describe('cases computed in exact decimals', () => {
     });
     const listed = expected.events.map((event: any) => ({ cause: 'tick', ...event }));
     expect(compareEvents(listed, [...events, ...oracle.finish()])).toBeUndefined();
+    const bars = (expected.bars ?? []).map((bar: any) => ({ ...bar, revision: 0 }));
+    expect(oracle.compareBars(bars, 'end')).toBeUndefined();
   });
 });
