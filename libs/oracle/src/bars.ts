@@ -75,7 +75,8 @@ export class BarLedger {
         if (written) return compareFeatures(expected, (_, index) => written[VALUES[index]]);
         return expected[0].value === 0 ? undefined : 'it was not written';
       });
-      if (faults.every(Boolean)) return `${titleOf({ symbol, bar: spec.name, start_us: startUs })}: ${faults[0]}`;
+      if (faults.every(Boolean))
+        return `${titleOf({ symbol, bar: spec.name, start_us: startUs })}: ${faults[0]}`;
       this.#unchecked.delete(period);
     }
     this.#prune();

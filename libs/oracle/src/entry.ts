@@ -64,7 +64,9 @@ export class Entry {
     const versions = [this, ...(this.amendments ?? []).toSorted((a, b) => a.timeUs - b.timeUs)];
     const { price = 0, qty = 0 } = versions[versions.length - 1];
     const side = versions.findLast((version) => version.side !== 'UNKNOWN')?.side ?? 'UNKNOWN';
-    return qty === 0 ? undefined : { ...this.extra, timeUs: this.timeUs, price, qty, side, party: this.party };
+    return qty === 0
+      ? undefined
+      : { ...this.extra, timeUs: this.timeUs, price, qty, side, party: this.party };
   }
 }
 

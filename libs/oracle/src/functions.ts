@@ -63,6 +63,8 @@ export const OF_TRADES: Readonly<Record<string, (trades: Trades) => Estimate>> =
 };
 
 const valuesOf = (terms: readonly Term[]): number[] => terms.map(({ value }) => value);
+/** Unlike a price, a term has been rounded. */
+const computed = ({ value }: Estimate): Estimate => (value === null ? NULL : sum([value]));
 
 /** Ages count from the newest term, since a factor that all weights share cancels out. */
 function decayingAverage(terms: readonly Term[], halfLifeUs: number): Estimate {
@@ -77,8 +79,8 @@ function decayingAverage(terms: readonly Term[], halfLifeUs: number): Estimate {
 export const OF_TERMS: Readonly<Record<string, (terms: readonly Term[], halfLifeUs: number) => Estimate>> = {
   sum: (terms) => sum(valuesOf(terms)),
   avg: (terms) => quotient(sum(valuesOf(terms)), exactly(terms.length)),
-  min: (terms) => extreme(valuesOf(terms), Math.min),
-  max: (terms) => extreme(valuesOf(terms), Math.max),
+  min: (terms) => computed(extreme(valuesOf(terms), Math.min)),
+  max: (terms) => computed(extreme(valuesOf(terms), Math.max)),
   ewma: decayingAverage,
 };
 

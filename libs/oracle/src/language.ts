@@ -71,5 +71,8 @@ export const OPERATIONS: Readonly<Record<string, (...operands: Plain[]) => Plain
   '!': (a) => !isTrue(a),
   in: among,
   has: (list, wanted) =>
-    among(wanted, ...(typeof list === 'string' ? (list.match(/[^, ]+/g) ?? []) : list === null ? [] : [list])),
+    among(
+      wanted,
+      ...(typeof list === 'string' ? (list.match(/[^, ]+/g) ?? []) : list === null ? [] : [list]),
+    ),
 };

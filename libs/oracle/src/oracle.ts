@@ -207,12 +207,7 @@ export class Oracle {
     return sequence.see(seq, timeUs, verdict, this.#rules);
   }
 
-  #watch(
-    state: SymbolState,
-    alert: OracleAlert,
-    observed?: Observed,
-    idleUs?: number,
-  ): OracleEvent[] {
+  #watch(state: SymbolState, alert: OracleAlert, observed?: Observed, idleUs?: number): OracleEvent[] {
     const { symbol, ledger, raised } = state;
     const asOfUs = idleUs ?? ledger.clock.timeUs;
     const index = this.#settings.features.findIndex(({ name }) => name === alert.feature);

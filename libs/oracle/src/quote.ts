@@ -34,7 +34,13 @@ export function quoteOf(
   if (kind === 'QUOTE') {
     const book = { bid, bidQty, ask, askQty };
     if (rules === 'current') return { timeUs, source, book, withdraws, averaged: book };
-    return { timeUs, source: undefined, book, withdraws, averaged: { ...book, bid: tick.bid, ask: tick.ask } };
+    return {
+      timeUs,
+      source: undefined,
+      book,
+      withdraws,
+      averaged: { ...book, bid: tick.bid, ask: tick.ask },
+    };
   }
   if (kind !== 'TRADE' || rules === '0.1.0' || (bid === undefined && ask === undefined)) return undefined;
   const earlier = ownLatest()?.book;

@@ -8,7 +8,14 @@ export type Tree =
 const TOKEN =
   /(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[\w$\u0080-\uffff][\w$.\u0080-\uffff]*|[=!<>]=|&&|\|\||\?\?|\S/gis;
 /** From the loosest binding to the tightest. */
-const LEVELS = [['||', '??'], ['&&'], ['==', '!='], ['<', '<=', '>', '>=', 'in'], ['+', '-'], ['*', '/', '%']];
+const LEVELS = [
+  ['||', '??'],
+  ['&&'],
+  ['==', '!='],
+  ['<', '<=', '>', '>=', 'in'],
+  ['+', '-'],
+  ['*', '/', '%'],
+];
 const KEYWORDS = new Map<string, Plain>(Object.entries({ true: true, false: false, null: null }));
 const ESCAPES = new Map(Object.entries({ n: '\n', r: '\r', t: '\t', b: '\b', f: '\f', v: '\v' }));
 

@@ -1,6 +1,6 @@
 import { compareEvents, compareFeatures, Oracle } from '@ticksieve/oracle';
 import { isDeepStrictEqual } from 'node:util';
-import type { EngineSettings, SieveEvent } from '../index';
+import type { Bar, EngineSettings, SieveEvent } from '../index';
 import { Dice } from './dice';
 import type { Row } from './nasty-stream';
 import { CRAMPED, NOW_US, Rig, ROOMY, type Build, type Line, type Output, type Pages } from './rig';
@@ -19,6 +19,7 @@ export interface Trial {
 
 interface Ending {
   readonly gaps: SieveEvent[];
+  readonly bars: Bar[];
   readonly unmatched: number;
 }
 
@@ -69,11 +70,13 @@ function againstOracle(rows: readonly Row[], outputs: Output[], ending: Ending, 
       differs('the derived qty', line.derivedQty, expected.derivedQty) ??
       differs('the unidentified count', unidentified, oracle.unidentified) ??
       (sampled ? againstLine(oracle, line) : undefined) ??
-      compareEvents(expected.events, outputs[at].events);
+      compareEvents(expected.events, outputs[at].events) ??
+      oracle.compareBars(outputs[at].bars);
     if (fault) return `against the oracle, row ${at}: ${fault}`;
   }
   return (
     compareEvents(oracle.finish(), ending.gaps) ??
+    oracle.compareBars(ending.bars, 'end') ??
     differs('unmatched amendments', ending.unmatched, oracle.unmatchedAmendments)
   );
 }
@@ -88,15 +91,18 @@ function disturbed(rows: readonly Row[], outputs: Output[], ending: Ending, tria
 
   for (let restartsLeft = 12; at < rows.length;) {
     const calm = outputs.slice(at, at + 1 + dice.below(largestBatch));
-    const { lines, events } = rig.feed(rows.slice(at, at + calm.length));
+    const { lines, events, bars } = rig.feed(rows.slice(at, at + calm.length));
     const wrong = calm.findIndex((output, row) => !isDeepStrictEqual(lines[row], output.lines[0]));
     const fault =
       wrong >= 0
         ? differs(`row ${at + wrong}`, lines[wrong], calm[wrong].lines[0])
         : differs(
-            `the events after row ${at}`,
-            bySymbol(events),
-            bySymbol(calm.flatMap((output) => output.events)),
+            `the events and bars after row ${at}`,
+            [bySymbol(events), bySymbol(bars)],
+            [
+              bySymbol(calm.flatMap((output) => output.events)),
+              bySymbol(calm.flatMap((output) => output.bars)),
+            ],
           );
     if (fault) return `against an undisturbed run, ${fault}`;
     at += calm.length;
@@ -137,11 +143,12 @@ function lookAround(rig: Rig, { symbol, source = '', event_id = '' }: Row): void
 }
 
 function endingOf(rig: Rig): Ending {
-  return { gaps: bySymbol(rig.finish()), unmatched: rig.engine.stats().unmatchedAmendments };
+  const gaps = bySymbol(rig.finish());
+  return { gaps, bars: bySymbol(rig.lastBars), unmatched: rig.engine.stats().unmatchedAmendments };
 }
 
-function bySymbol(events: readonly SieveEvent[]): SieveEvent[] {
-  return events.toSorted((a, b) => a.symbol.localeCompare(b.symbol));
+function bySymbol<T extends { symbol: string }>(records: readonly T[]): T[] {
+  return records.toSorted((a, b) => a.symbol.localeCompare(b.symbol));
 }
 
 function differs(what: string, actual: unknown, expected: unknown): string | undefined {

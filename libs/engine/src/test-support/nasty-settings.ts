@@ -39,12 +39,20 @@ export const PLAIN_SETTINGS: EngineSettings = {
 };
 
 export function everyFunction(extent: Extent): FeatureSpec[] {
-  const label = 'last' in extent ? `n${extent.last}` : `w${extent.windowUs}`;
+  const label = 'last' in extent ? `n${extent.last}` : 'since' in extent ? 'day' : `w${extent.windowUs}`;
   return [
     ...TRADE_FUNCTIONS.map((fn) => ({ name: `${fn}_${label}`, fn, ...extent })),
     { name: `hash_${label}`, fn: 'custom', aggregate: ORDER_HASH, revision: '1', ...extent },
     ...('windowUs' in extent ? [{ name: `avg_spread_${label}`, fn: 'avg_spread' as const, ...extent }] : []),
   ];
+}
+
+export function nastyAlert(dice: Dice, name: string, feature: string): AlertSpec {
+  const level = dice.pick([0, 1, 3, 100]);
+  const clear = dice.pick([undefined, 1, 2]);
+  return dice.chance(0.5)
+    ? { name, feature, above: level, clear: clear && level - clear }
+    : { name, feature, below: level, clear: clear && level + clear };
 }
 
 /** Times are drawn in units of `unitUs`, like those of a stream with that habit. */
@@ -71,15 +79,7 @@ export function nastySettings(dice: Dice, unitUs = 1): EngineSettings {
       to,
       scale: 1 + extra,
     });
-    const level = dice.pick([0, 1, 3, 100]);
-    const clear = dice.pick([undefined, 1, 2]);
-    alerts.push({
-      name: `alert${extra}`,
-      feature: dice.pick(features).name,
-      ...(dice.chance(0.5)
-        ? { above: level, clear: clear && level - clear }
-        : { below: level, clear: clear && level + clear }),
-    });
+    alerts.push(nastyAlert(dice, `alert${extra}`, dice.pick(features).name));
   }
   return {
     ...PLAIN_SETTINGS,

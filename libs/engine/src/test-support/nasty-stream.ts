@@ -39,6 +39,8 @@ export function nastyHabits(dice: Dice) {
     totals: sometimes(0, 0.3, 1),
     /** Steps, delays and jumps count in this unit. At a second, a minute lies within most horizons. */
     unitUs: 1,
+    /** The share of a quote's sides that it leaves out. */
+    oneSided: 0,
   };
 }
 
@@ -153,6 +155,7 @@ export function nastyStream(dice: Dice, length: number, changes: Partial<Habits>
   /** Prices often repeat, so that a trade's quote can keep an earlier size. */
   function book(sizedShare: number): Partial<Row> {
     const side = () => {
+      if (habits.oneSided > 0 && dice.chance(habits.oneSided)) return [];
       if (dice.chance(0.08)) return [0, 0];
       const size = dice.chance(habits.extremes / 2) ? -qty() : qty();
       return [mostly(dice.chance(0.5) ? 100 : price()), dice.chance(sizedShare) ? size : undefined];

@@ -9,6 +9,7 @@ import {
   TINY_LIMITS,
   Verdict,
   VERDICT_NAMES,
+  type Bar,
   type Checkpoint,
   type EngineSettings,
   type FilterKind,
@@ -38,6 +39,7 @@ export interface Line {
 export interface Output {
   readonly lines: Line[];
   readonly events: SieveEvent[];
+  readonly bars: Bar[];
   readonly unidentified: number;
 }
 
@@ -50,7 +52,7 @@ export const TINY: Build = { limits: TINY_LIMITS, budget: CRAMPED, filter: 'bloo
 export const NOW_US = 1_800_000_000_000_000;
 
 const MOST_READS_PER_CALL = 1_000_000;
-const batch = new TickBatch();
+const plainBatch = new TickBatch();
 
 /** An engine over a Map that stands for its store. */
 export class Rig {
@@ -58,6 +60,9 @@ export class Rig {
   pages: Pages = new Map();
   /** What the engines of this rig have done to the store, like `read i`: the deed and a key's first letter. */
   readonly deeds = new Set<string>();
+  /** What `finish` has written. */
+  readonly lastBars: Bar[] = [];
+  #batch = plainBatch;
   #results!: Results;
   #checkpoint: Checkpoint | undefined;
 
@@ -71,12 +76,14 @@ export class Rig {
   /** Drops the engine, with any checkpoint that is not stored yet, and opens another on the pages. */
   reopen({ warm = false } = {}): void {
     this.#checkpoint = undefined;
+    this.#batch = this.settings.extra ? new TickBatch(undefined, this.settings.extra) : plainBatch;
     this.#results = new Results(this.settings.features.length);
     this.engine = this.drive(Engine.open({ settings: this.settings, seed: 7, ...this.build }));
     while (warm && this.drive(this.engine.warm())) this.checkpoint();
   }
 
   feed(rows: readonly Row[], nowUs = NOW_US): Output {
+    const batch = this.#batch;
     batch.clear();
     for (const row of rows) {
       const at = addTick(batch, row);
@@ -97,13 +104,20 @@ export class Rig {
   }
 
   sweep(nowUs: number, everyUs: number): Output & { usedWallClock: boolean } {
-    const all = { lines: [] as Line[], events: [] as SieveEvent[], unidentified: 0, usedWallClock: false };
+    const all: Output & { usedWallClock: boolean } = {
+      lines: [],
+      events: [],
+      bars: [],
+      unidentified: 0,
+      usedWallClock: false,
+    };
     this.#repeat(
-      () => this.engine.sweep(batch, this.#results, nowUs, everyUs),
+      () => this.engine.sweep(this.#batch, this.#results, nowUs, everyUs),
       () => {
-        const { lines, events } = this.#output();
+        const { lines, events, bars } = this.#output();
         all.lines.push(...lines);
         all.events.push(...events);
+        all.bars.push(...bars);
         all.usedWallClock ||= this.#results.usedWallClock;
       },
     );
@@ -114,7 +128,10 @@ export class Rig {
     const events: SieveEvent[] = [];
     this.#repeat(
       () => this.engine.finish(this.#results),
-      () => events.push(...this.#results.events),
+      () => {
+        events.push(...this.#results.events);
+        this.lastBars.push(...this.#results.bars);
+      },
     );
     return events;
   }
@@ -185,7 +202,8 @@ export class Rig {
   }
 
   #output(): Output {
-    const { featureCount, features, asOfUs, events, unidentified } = this.#results;
+    const batch = this.#batch;
+    const { featureCount, features, asOfUs, events, bars, unidentified } = this.#results;
     const lines = Array.from({ length: batch.count }, (_, row): Line => {
       const line = { symbol: batch.getText(batch.symbol, row), verdict: VERDICT_NAMES[batch.verdict[row]] };
       if (line.verdict !== 'accepted') return { ...line, detail: batch.details.get(row) };
@@ -193,6 +211,6 @@ export class Rig {
       const derived = batch.hasTotal(row) && batch.kind[row] === Kind.Trade && { derivedQty: batch.qty[row] };
       return { ...line, ...derived, asOfUs: asOfUs[row], features: Array.from(values) };
     });
-    return { lines, events: [...events], unidentified };
+    return { lines, events: [...events], bars: [...bars], unidentified };
   }
 }
