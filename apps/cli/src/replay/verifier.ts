@@ -3,6 +3,7 @@ import {
   SieveError,
   Verdict,
   VERDICT_NAMES,
+  type Bar,
   type EngineSettings,
   type Results,
   type SieveEvent,
@@ -16,15 +17,18 @@ import { formatCount } from '../printable';
 export class Verifier {
   readonly #oracle: Oracle;
   readonly #every: number;
+  readonly #hasBars: boolean;
   readonly #lastEvents: SieveEvent[] = [];
+  readonly #lastBars: Bar[] = [];
   #difference: string | undefined;
   #accepted = 0;
   #recomputed = 0;
 
-  /** Features are recomputed for one accepted tick in `every`. Verdicts and events always are. */
+  /** Features are recomputed for one accepted tick in `every`. Verdicts, events and bars always are. */
   constructor(settings: EngineSettings, every: number) {
     this.#oracle = new Oracle(settings);
     this.#every = every;
+    this.#hasBars = settings.bars !== undefined;
   }
 
   batch({ batch, origin }: FileBatch, results: Results, nowUs: number): void {
@@ -37,22 +41,25 @@ export class Verifier {
       this.#difference = `at ${where(row)}: ${difference}`;
       return;
     }
-    const difference = compareEvents(events, results.events);
+    const difference = compareEvents(events, results.events) ?? this.#oracle.compareBars(results.bars);
     if (difference !== undefined)
       this.#difference = `between ${where(0)} and ${where(batch.count - 1)}: ${difference}`;
   }
 
   ending(results: Results): void {
     for (const event of results.events) this.#lastEvents.push(event);
+    for (const bar of results.bars) this.#lastBars.push(bar);
   }
 
   /** Says what was checked, or throws the first difference. */
   conclude(): string {
-    const atEnd = compareEvents(this.#oracle.finish(), this.#lastEvents);
+    const atEnd =
+      compareEvents(this.#oracle.finish(), this.#lastEvents) ??
+      this.#oracle.compareBars(this.#lastBars, 'end');
     const difference = this.#difference ?? (atEnd && `at the end of the input: ${atEnd}`);
     if (difference)
       throw new SieveError('fatal', 'verify_failed', `--verify found a difference ${difference}`);
-    return `Verified: no difference in the verdicts, the events or ${formatCount(this.#recomputed)} recomputed features records.`;
+    return `Verified: no difference in the verdicts, the events${this.#hasBars ? ', the bars' : ''} or ${formatCount(this.#recomputed)} recomputed features records.`;
   }
 
   #compareRow(
