@@ -1,12 +1,9 @@
 import { test } from 'vitest';
 import { audit } from './test-support/audit';
 import { Dice } from './test-support/dice';
-import { nastyLanguage, PARTS, type Part } from './test-support/nasty-language';
+import { nastyLanguage, PARTS, READY, type Part } from './test-support/nasty-language';
 import { holdsFor } from './test-support/shrink';
 import { BUILDS, seeds } from './test-support/trials';
-
-/** The parts that the engine has. TICKSIEVE_PARTS=where,of tries others. */
-const READY = (process.env.TICKSIEVE_PARTS ?? '').split(',');
 
 function holds(seed: number, choose: (dice: Dice) => Part[]): void {
   const dice = new Dice(seed);

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import type { EngineSettings } from './index';
 import { againstLine } from './test-support/audit';
 import { Dice } from './test-support/dice';
+import { nastyLanguage, READY } from './test-support/nasty-language';
 import { nastySettings, PLAIN_SETTINGS } from './test-support/nasty-settings';
 import { nastyStream, type Row } from './test-support/nasty-stream';
 import { FULL_SIZE, NOW_US, Rig, TINY, type Line } from './test-support/rig';
@@ -37,12 +38,19 @@ function idle(rig: Rig, seconds: number, everyUs = SECOND_US) {
 
 test('refreshes show and alert what the oracle projects, as look-ups do, and change no later record', () => {
   let [refreshes, idleAlerts] = [0, 0];
-  for (const seed of seeds(50, 0)) {
+  for (const seed of seeds(70, 0)) {
     const dice = new Dice(seed);
-    const settings = nastySettings(dice);
     const build = dice.pick([TINY, TINY, FULL_SIZE]);
     // The wall clock may report a gap early.
-    const rows = nastyStream(dice, 150, { noSeq: 1, faults: 0, skips: 0 });
+    const habits = { noSeq: 1, faults: 0, skips: 0 };
+    const { settings, rows, unitUs } = dice.chance(0.5)
+      ? nastyLanguage(
+          dice,
+          READY.filter(() => dice.chance(0.6)),
+          150,
+          habits,
+        )
+      : { settings: nastySettings(dice), rows: nastyStream(dice, 150, habits), unitUs: 1 };
 
     const check = (some: readonly Row[]) => {
       const moves = new Dice(seed);
@@ -54,9 +62,12 @@ test('refreshes show and alert what the oracle projects, as look-ups do, and cha
         expect(fed.lines, `row ${at}`).toEqual(calm.feed([row]).lines);
         const expected = oracle.push(row, Infinity, (_, index) => fed.lines[0].features![index]);
         expect(compareEvents(expected.events, fed.events), `row ${at}`).toBeUndefined();
+        expect(oracle.compareBars(fed.bars), `row ${at}`).toBeUndefined();
         if (rig.engine.wantsCheckpoint) rig.checkpoint();
         while (moves.chance(0.3)) {
-          const { lines, events } = rig.sweep((nowUs += moves.pick([1, 10, 100, 600])), 10);
+          nowUs += unitUs * moves.pick([1, 10, 100, 600]);
+          const { lines, events, bars } = rig.sweep(nowUs, 10 * unitUs);
+          expect(oracle.compareBars(bars, 'idle'), `a sweep after row ${at}`).toBeUndefined();
           const alerts = lines.flatMap(({ symbol, asOfUs, features }) =>
             oracle.refresh(symbol, asOfUs!, (_, index) => features![index]),
           );
@@ -75,9 +86,10 @@ test('refreshes show and alert what the oracle projects, as look-ups do, and cha
           if (fault) return `a refresh after row ${at}: ${fault}`;
         }
       }
-      return undefined;
+      rig.finish();
+      return oracle.compareBars(rig.lastBars, 'end');
     };
-    holdsFor(rows, check, { seed, features: settings.features.map(({ name }) => name).join(' ') });
+    holdsFor(rows, check, { seed, ...settings });
   }
   expect(refreshes).toBeGreaterThan(300);
   expect(idleAlerts).toBeGreaterThan(10);

@@ -14,6 +14,9 @@ import { nastyStream, type Habits, type Row } from './nasty-stream';
 export const PARTS = ['where', 'of', 'extra', 'prevailing', 'merge', 'since', 'expr', 'bars'] as const;
 export type Part = (typeof PARTS)[number];
 
+/** The parts that the engine has. TICKSIEVE_PARTS=where,of tries others. */
+export const READY = PARTS.filter((part) => (process.env.TICKSIEVE_PARTS ?? '').split(',').includes(part));
+
 const HOUR_US = 3_600_000_000;
 /** Each is two days before the zone's clocks change, if they do. */
 const PLACES = [
@@ -47,7 +50,7 @@ export function nastyLanguage(
   parts: readonly Part[],
   length: number,
   habits: Partial<Habits> = {},
-): { settings: EngineSettings; rows: Row[] } {
+): { settings: EngineSettings; rows: Row[]; unitUs: number } {
   const uses = (part: Part) => parts.includes(part);
   const unitUs = uses('since') ? HOUR_US / dice.pick([4, 12]) : dice.pick([1, 1e6]);
   const [timeZone, date] = dice.pick(PLACES);
@@ -138,5 +141,5 @@ export function nastyLanguage(
     ...habits,
   });
   const withExtra = (row: Row) => ({ ...row, venue: dice.pick(VENUES), fee: dice.pick(FEES) });
-  return { settings, rows: uses('extra') ? rows.map(withExtra) : rows };
+  return { settings, unitUs, rows: uses('extra') ? rows.map(withExtra) : rows };
 }
