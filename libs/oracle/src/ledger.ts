@@ -1,7 +1,7 @@
 import { BarLedger } from './bars';
 import { Clock } from './clock';
 import type { Book, Entry } from './entry';
-import { bookAt, DEFAULT_QUOTES, speaksOf } from './market';
+import { bookAt, DEFAULT_QUOTES, speaksOf, type Quoted } from './market';
 import { quoteOf, type Quote } from './quote';
 import type { OracleQuotes, OracleSettings, OracleTick, OracleVerdict, Rules } from './model';
 
@@ -54,6 +54,7 @@ export class Ledger {
   unmatched = 0;
   #trades: Entry[] = [];
   #quotes: Quote[] = [];
+  readonly #quoteSources = new Set<string | undefined>();
   readonly #byName = new Map<string, Entry[]>();
   readonly #longestLast: number;
   readonly #quoteRules: OracleQuotes;
@@ -110,7 +111,9 @@ export class Ledger {
     const ownLatest = (): Quote | undefined =>
       this.#quotes.findLast((quote) => quote.source === (tick.source ?? '') && quote.timeUs <= timeUs);
     const quote = quoteOf(tick, ownLatest, rules);
-    if (quote) insertInOrder(this.#quotes, quote);
+    if (!quote) return;
+    insertInOrder(this.#quotes, quote);
+    this.#quoteSources.add(quote.source);
   }
 
   lastTrades(count: number): Entry[] {
@@ -119,13 +122,13 @@ export class Ledger {
 
   /** The market at the clock, or projected to a later time. */
   book(asOfUs: number): Book {
-    return bookAt(this.#quotes, this.#quoteRules, asOfUs, this.clock.timeUs);
+    return bookAt(this.#quoted, this.#quoteRules, asOfUs, this.clock.timeUs);
   }
 
   /** Call once the tick and its quote are accepted. */
   prevailingAt(timeUs: number): Book | undefined {
     const rules = this.#quoteRules;
-    return this.clock.timeUs - timeUs > rules.maxAgeUs ? undefined : bookAt(this.#quotes, rules, timeUs);
+    return this.clock.timeUs - timeUs > rules.maxAgeUs ? undefined : bookAt(this.#quoted, rules, timeUs);
   }
 
   tradesFrom(startUs: number): Entry[] {
@@ -134,6 +137,10 @@ export class Ledger {
 
   quotesFrom(startUs: number): Quote[] {
     return between(this.#quotes, startUs, this.clock.timeUs);
+  }
+
+  get #quoted(): Quoted {
+    return { quotes: this.#quotes, sources: this.#quoteSources };
   }
 
   #relate(entry: Entry, namesakes: readonly Entry[], rules: Rules): void {

@@ -1,11 +1,15 @@
 import type { OracleSince } from './model';
 
+const MINUTE_MS = 60_000;
 const DAY_MS = 86_400_000;
 const formats = new Map<string, Intl.DateTimeFormat>();
-const startsByDay = new Map<string, number>();
+const startsByDay = new Map<string, number[]>();
 
 /** What the zone's clocks show at an instant, as if that were UTC. */
 function wallMs(timeZone: string, instantMs: number): number {
+  const fixed = /^(?:UTC|GMT)?([+-])(\d\d?):?(\d\d)?$/i.exec(timeZone);
+  if (fixed)
+    return instantMs + Number(`${fixed[1]}${MINUTE_MS}`) * (60 * Number(fixed[2]) + Number(fixed[3] ?? 0));
   const format =
     formats.get(timeZone) ??
     new Intl.DateTimeFormat('sv-SE', { timeZone, dateStyle: 'short', timeStyle: 'medium' });
@@ -14,26 +18,32 @@ function wallMs(timeZone: string, instantMs: number): number {
   return Date.parse(`${format.format(secondMs).replace(' ', 'T')}Z`) + instantMs - secondMs;
 }
 
-/** A time that the clocks show twice counts the first time. One that they skip is read with the earlier offset. */
-function startOn(day: number, { timeOfDayUs, timeZone }: OracleSince): number {
+/** Each instant of a local day at which the clocks show the time, or else the one at which they jump over it. */
+function startsOn(day: number, { timeOfDayUs, timeZone }: OracleSince): number[] {
   const key = `${day} ${timeOfDayUs} ${timeZone}`;
-  let startUs = startsByDay.get(key);
-  if (startUs === undefined) {
+  let startsUs = startsByDay.get(key);
+  if (startsUs === undefined) {
     const wantedMs = day * DAY_MS + Math.floor(timeOfDayUs / 1000);
     const guessesMs = [wantedMs - DAY_MS, wantedMs + DAY_MS].map(
       (nearMs) => wantedMs - (wallMs(timeZone, nearMs) - nearMs),
     );
-    const startMs = guessesMs.find((guessMs) => wallMs(timeZone, guessMs) === wantedMs) ?? guessesMs[0];
-    startUs = 1000 * startMs + (timeOfDayUs % 1000);
-    startsByDay.set(key, startUs);
+    startsUs = guessesMs
+      .filter((guessMs) => wallMs(timeZone, guessMs) === wantedMs)
+      .map((startMs) => 1000 * startMs + (timeOfDayUs % 1000));
+    if (startsUs.length === 0) {
+      let jumpMs = MINUTE_MS * Math.floor(Math.min(...guessesMs) / MINUTE_MS);
+      while (wallMs(timeZone, jumpMs) < wantedMs) jumpMs += MINUTE_MS;
+      startsUs = [1000 * jumpMs];
+    }
+    startsByDay.set(key, startsUs);
   }
-  return startUs;
+  return startsUs;
 }
 
 /** The latest such local time at or before `asOfUs`. */
 export function sinceUs(since: OracleSince, asOfUs: number): number {
   if (!Number.isFinite(asOfUs)) return asOfUs;
-  let day = Math.floor(asOfUs / 1000 / DAY_MS) + 1;
-  while (startOn(day, since) > asOfUs) day--;
-  return startOn(day, since);
+  const today = Math.floor(asOfUs / 1000 / DAY_MS);
+  const startsUs = [-2, -1, 0, 1].flatMap((days) => startsOn(today + days, since));
+  return Math.max(...startsUs.filter((startUs) => startUs <= asOfUs));
 }

@@ -5,6 +5,13 @@ import type { Quote } from './quote';
 type Side = 'bid' | 'ask';
 type Level = readonly [price?: number, size?: number];
 
+export interface Quoted {
+  /** In order of time and arrival. */
+  readonly quotes: readonly Quote[];
+  /** In the order of their first quotes. Sizes are added in this order, since a filter can see a sum's last bit. */
+  readonly sources: ReadonlySet<string | undefined>;
+}
+
 export const DEFAULT_QUOTES: OracleQuotes = { merge: 'latest', maxAgeUs: 60_000_000 };
 
 /** A quote speaks of a side that it gives a price for, or that it withdraws. */
@@ -16,28 +23,29 @@ function levelOf(quote: Quote | undefined, side: Side): Level {
   return [quote?.book[side], quote?.book[`${side}Qty`]];
 }
 
-function bestLevel(quotes: readonly Quote[], side: Side, oldestUs: number, atUs: number): Level {
+/** A size that is not known makes the sum unknown. */
+function bestLevel({ quotes, sources }: Quoted, side: Side, oldestUs: number, atUs: number): Level {
   const bySource = new Map<string | undefined, Level>();
   for (let at = quotes.length - 1; at >= 0 && quotes[at].timeUs >= oldestUs; at--) {
     const quote = quotes[at];
     if (quote.timeUs <= atUs && speaksOf(quote, side) && !bySource.has(quote.source))
       bySource.set(quote.source, levelOf(quote, side));
   }
-  const levels = [...bySource.values()];
+  const levels = [...sources].map((source) => bySource.get(source) ?? []);
   const prices = levels.flatMap(([price]) => price ?? []);
   if (prices.length === 0) return [];
   const best = side === 'bid' ? Math.max(...prices) : Math.min(...prices);
-  const sizes = levels.flatMap(([price, size]) => (price === best ? (size ?? []) : []));
-  return [best, sizes.length === 0 ? undefined : sizes.reduce((sum, size) => sum + size)];
+  const size = levels.reduce((sum, [price, each = NaN]) => (price === best ? sum + each : sum), 0);
+  return [best, Number.isNaN(size) ? undefined : size];
 }
 
-/** The market at `atUs`, from the quotes that are timed up to `lastUs`. They are in order of time and arrival. */
-export function bookAt(quotes: readonly Quote[], rules: OracleQuotes, atUs: number, lastUs = atUs): Book {
+/** The market at `atUs`, from the quotes that are timed up to `lastUs`. */
+export function bookAt(quoted: Quoted, rules: OracleQuotes, atUs: number, lastUs = atUs): Book {
   const [[bid, bidQty], [ask, askQty]] = (['bid', 'ask'] as const).map((side) => {
-    if (rules.merge === 'best') return bestLevel(quotes, side, atUs - rules.maxAgeUs, lastUs);
+    if (rules.merge === 'best') return bestLevel(quoted, side, atUs - rules.maxAgeUs, lastUs);
     const counts = (quote: Quote): boolean =>
       quote.timeUs <= lastUs && (rules.merge === 'latest' || speaksOf(quote, side));
-    return levelOf(quotes.findLast(counts), side);
+    return levelOf(quoted.quotes.findLast(counts), side);
   });
   return { bid, bidQty, ask, askQty };
 }
