@@ -22,6 +22,7 @@ import { BATCH_ROWS, TickBatch } from './tick/batch';
 import { MAX_KEY_BYTES, MAX_LABEL_BYTES } from './tick/fields';
 import { validateTicks } from './tick/validate';
 import { upgradePage } from './upgrade/version-1';
+import { TradeInputs } from './windows/inputs';
 import type { Checkpoint, Work } from './work';
 
 /** A snapshot's size, as far as the choice of when to checkpoint is concerned. */
@@ -90,7 +91,13 @@ export class Engine {
     if (root.replayFromPage !== Infinity && root.horizonUs !== settings.horizonUs)
       throw damaged('root', 'its journal was written under another horizon');
     const stored = root.symbols > 0;
-    const ids = yield* IdStore.open(pager, { stored, seed, filter, budgetBytes: budget.dedupBytes });
+    const ids = yield* IdStore.open(pager, {
+      stored,
+      seed,
+      filter,
+      budgetBytes: budget.dedupBytes,
+      extraPlaces: new TradeInputs(settings).extraPlaces,
+    });
     return new Engine(options, pager, directory, ids, root);
   }
 
@@ -132,7 +139,7 @@ export class Engine {
     yield* this.#ids.warm(false);
     if (this.#replayFromPage === Infinity) return;
     const { journal } = this.#ids;
-    const replay = new JournalReplay(this.#arena, journal, this.#directory);
+    const replay = new JournalReplay(this.#arena, journal, this.#directory, this.#settings.extra);
     yield* replay.run(this.#replayFromPage, this.#symbols, (page) => this.#pipeline.replay(page));
     this.#snapshots.journalAt(journal.headPage, journal.endBytes);
     this.#replayFromPage = Infinity;

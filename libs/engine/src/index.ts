@@ -19,6 +19,7 @@ export { CuckooFilter } from './ids/cuckoo-filter';
 export type { Filter } from './ids/filter';
 export * from './engine';
 export { checkSettings } from './features/check-settings';
+export * from './features/warm-up';
 export * from './ids/id-set';
 export {
   QUOTE_FUNCTIONS,

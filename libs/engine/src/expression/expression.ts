@@ -51,6 +51,23 @@ export class Expression {
     return namesIn(operands.flatMap(outcomesOf));
   }
 
+  /** True only where it is plain that the condition is false while this name is null. */
+  requires(name: string): boolean {
+    const isNull = (node: Node): boolean =>
+      node.type === 'name' ? node.name === name : isArithmetic(node) && node.operands.some(isNull);
+    const isGiven = (node: Node): boolean => node.type === 'literal' && (node.value ?? '') !== '';
+    const fails = (node: Node): boolean => {
+      if (node.type === 'in') return isNull(node.operands[0]);
+      if (node.type === 'has') return node.operands.some(isNull);
+      if (node.type === 'choice' && node.operator !== '??')
+        return node.operator === '&&' ? node.operands.some(fails) : node.operands.every(fails);
+      if (node.type !== 'comparison') return isNull(node);
+      if (node.operator === '!=' || !node.operands.some(isNull)) return false;
+      return node.operator !== '==' || node.operands.some(isGiven);
+    };
+    return fails(this.root);
+  }
+
   /** Takes `t * 1000` apart into `t` and 3, for a caller that can move a decimal point with no rounding. */
   withoutScale(): { readonly expression: Expression; readonly powerOfTen: number } {
     const { root } = this;

@@ -1,6 +1,6 @@
 import type { Aggregate, EngineSettings, Extent, FeatureSpec } from '../settings';
 import { aligned } from '../state/arena';
-import { TradeInputs } from '../windows/inputs';
+import { TradeInputs, type Need } from '../windows/inputs';
 import { SERIES_HEADER_CELLS, SpareCell, WindowCell } from '../windows/layout';
 import { CustomFold } from './custom';
 import { AVERAGE_SPREAD, TRADE_FORMULAS, type TradeFunction } from './functions';
@@ -23,6 +23,7 @@ export interface WindowPlan {
   readonly summarizers: Summarizers;
   /** By each feature's place in the settings. */
   readonly formulas: ReadonlyMap<number, Formula>;
+  readonly needs: readonly Need[];
 }
 
 export interface SeriesPlan {
@@ -88,7 +89,8 @@ export class Plan {
       .map(
         (feature) => `${feature.fn}:${extentKey(feature)}:${'revision' in feature ? feature.revision : ''}`,
       )
-      .join();
+      .join()
+      .concat(this.trades.inputs.signature);
   }
 
   #series(
@@ -118,6 +120,7 @@ export class Plan {
       spanUs: 'windowUs' in extent ? extent.windowUs : Infinity,
       last: 'last' in extent ? extent.last : 0,
       at: SERIES_HEADER_CELLS + index * windowCells,
+      needs: inputs.kept.length > 0 ? inputs.needsOf(draft.formulas.keys()) : [],
       spareAt: sparesAt + index * spareCells,
       summarizers: layout.compile(draft.lanes, this.customs),
     }));

@@ -1,5 +1,5 @@
 import { finish, scale } from '../hash';
-import { entryBytes, EntryFlag, entryHead } from '../journal/entry';
+import { entryBytes, EntryFlag, entryHead, isExtra } from '../journal/entry';
 import { FIRST_ENTRY_AT, type JournalPage } from '../journal/journal';
 import type { Work } from '../work';
 import type { IdStore } from './id-store';
@@ -66,8 +66,10 @@ export class IdCollector {
 
   #liveShare({ view, end }: JournalPage): number {
     let liveBytes = 0;
-    for (let at = FIRST_ENTRY_AT; at < end; at += entryBytes(view, at)) {
-      if (isIndexed(view, at) && this.#isLive(view, at)) liveBytes += entryBytes(view, at);
+    for (let at = FIRST_ENTRY_AT, isLive = false; at < end; at += entryBytes(view, at)) {
+      // Extra fields count with their trade, or they alone would have every live entry copied.
+      if (!isExtra(entryHead(view, at))) isLive = isIndexed(view, at) && this.#isLive(view, at);
+      if (isLive) liveBytes += entryBytes(view, at);
     }
     return liveBytes / end;
   }

@@ -5,15 +5,17 @@ import {
   EntryFlag,
   entryHead,
   entryKeyBytes,
+  KIND_MASK,
   mostEntryBytes,
   writeEntry,
 } from '../journal/entry';
+import { mostExtraBytes, writeExtras } from '../journal/extra-fields';
 import { FIRST_ENTRY_AT, Journal, JOURNAL_PAGE_BYTES, type JournalPage } from '../journal/journal';
 import type { IdStats } from '../reports';
 import type { FilterKind } from '../settings';
 import type { PageWriter } from '../state/page-writer';
 import type { Pager } from '../state/pager';
-import { BATCH_ROWS, TickBatch } from '../tick/batch';
+import { BATCH_ROWS, Kind, TickBatch } from '../tick/batch';
 import type { Work } from '../work';
 import { IdIndex } from './id-index';
 import { IdLookup } from './id-lookup';
@@ -33,6 +35,8 @@ export interface IdStoreOptions {
   readonly seed: number;
   readonly budgetBytes: number;
   readonly filter?: FilterKind;
+  /** The places of the extra fields that a replay needs. */
+  readonly extraPlaces?: readonly number[];
 }
 
 /**
@@ -47,12 +51,15 @@ export class IdStore {
   /** The first page that is not indexed, or Infinity once all are. */
   #coldPage: number;
   readonly #pager: Pager;
+  readonly #extraPlaces: readonly number[];
 
   private constructor(
     pager: Pager,
     readonly journal: Journal,
     readonly index: IdIndex,
+    extraPlaces: readonly number[],
   ) {
+    this.#extraPlaces = extraPlaces;
     this.#pager = pager;
     this.keys = new Keys(index.seed, pager.limits.hashMask, BATCH_ROWS);
     this.#journalKeys = new Keys(index.seed, pager.limits.hashMask, 1);
@@ -60,12 +67,15 @@ export class IdStore {
     this.#coldPage = index.active.firstPage;
   }
 
-  static *open(pager: Pager, { stored, seed, budgetBytes, filter = 'bloom' }: IdStoreOptions): Work<IdStore> {
+  static *open(
+    pager: Pager,
+    { stored, seed, budgetBytes, filter = 'bloom', extraPlaces = [] }: IdStoreOptions,
+  ): Work<IdStore> {
     const journal = new Journal(pager, stored);
     yield* pager.load();
     const index = new IdIndex(pager, journal, filter, seed | 0, budgetBytes);
     yield* index.open();
-    return new IdStore(pager, journal, index);
+    return new IdStore(pager, journal, index, extraPlaces);
   }
 
   get dirtyBytes(): number {
@@ -118,13 +128,17 @@ export class IdStore {
     const { view: key, starts } = keys;
     const keyAt = starts[keyRow];
     const keyBytes = starts[keyRow + 1] - keyAt;
-    const page = journal.roomFor(mostEntryBytes(values, row, keyBytes));
+    const places = this.#extraPlaces;
+    const hasExtras = places.length > 0 && (head & KIND_MASK) === Kind.Trade;
+    const extraBytes = hasExtras ? mostExtraBytes(values, row, places) : 0;
+    const page = journal.roomFor(mostEntryBytes(values, row, keyBytes) + extraBytes);
     const { view, end: at } = page;
     for (let done = 0; done < keyBytes; done += 4) {
       view.setInt32(at + Entry.Key + done, key.getInt32(keyAt + done, true), true);
     }
     view.setInt32(at + Entry.Ordinal, ordinal, true);
     page.end = writeEntry(view, at, keyBytes, head, values, row);
+    if (hasExtras) page.end = writeExtras(view, page.end, values, row, places);
     if ((head & EntryFlag.Indexed) === 0) return;
     journal.ids++;
     const lacked = this.lookup.absentRow === keyRow;

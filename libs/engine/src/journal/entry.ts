@@ -13,6 +13,11 @@ import type { TickBatch } from '../tick/batch';
  * `ordinal` is the entry's place among its symbol's. `shape` holds the lengths of source and id. Each text is padded
  * with zeros to whole words. A number takes no word when absent, one when a float holds it exactly, and else two.
  * A running total takes the place of the qty, and is told from one by its three words: a double and a zero.
+ *
+ * A trade is followed, on the same page, by a record for each extra field that it has and that the windows keep. Those
+ * serve a replay alone, so they are not carried forward. Their head has a side that no entry has, and no flags.
+ *
+ *   | head | a double, or text |      head | mark (9) | size in words (9) | text's length (9) | field's place (5) |
  */
 export const Entry = { Head: 0, Ordinal: 4, Time: 8, Key: 16 } as const;
 export const Key = { Symbol: 0, Shape: 4, Text: 8 } as const;
@@ -52,6 +57,13 @@ export const WIDTHS_SHIFT = 18;
 /** The numbers of an entry, in their order. All but the first are a tick's content. */
 export const NUMBER_COLUMNS = ['seq', 'price', 'qty', 'bid', 'bidQty', 'ask', 'askQty'] as const;
 export const EntryNumber = { Seq: 0, Price: 1, Qty: 2, Bid: 3, BidQty: 4, Ask: 5, AskQty: 6 } as const;
+
+export const EXTRA_MARK: number = 3 << SIDE_SHIFT;
+export const EXTRA_PLACE_SHIFT = 27;
+
+export const isExtra = (head: number): boolean => (head & ((1 << SIZE_SHIFT) - 1)) === EXTRA_MARK;
+/** 0 for a number. */
+export const extraLength = (head: number): number => (head >>> WIDTHS_SHIFT) & 0x1ff;
 
 const TOTAL_WIDTH = 3;
 
@@ -155,9 +167,11 @@ export function readNumbers(page: DataView, at: number, into: Float64Array): num
 
 /** True where a stored entry's parts add up to its size, and that ends by `end`. */
 export function isSound(page: DataView, at: number, end: number): boolean {
-  if (at + LEAST_ENTRY_BYTES > end) return false;
+  if (at + 4 > end) return false;
   const head = entryHead(page, at);
   const bytes = entryBytes(page, at);
+  if (isExtra(head)) return bytes === 4 + (padded(extraLength(head)) || 8) && at + bytes <= end;
+  if (at + LEAST_ENTRY_BYTES > end) return false;
   let used = Entry.Key + entryKeyBytes(page, at) + (head & EntryFlag.Fingerprinted ? 4 : 0);
   for (let widths = head >>> WIDTHS_SHIFT; widths !== 0; widths >>>= 2) used += 4 * (widths & 3);
   if (used > bytes || at + bytes > end || entrySide(head) === 3) return false;

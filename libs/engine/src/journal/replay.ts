@@ -4,6 +4,7 @@ import { damaged } from '../state/format';
 import { arrivedBefore, HeaderWord } from '../state/symbol-record';
 import type { Symbols } from '../state/symbols';
 import { Kind, TickBatch, Verdict } from '../tick/batch';
+import type { ExtraField } from '../tick/fields';
 import type { Effect } from '../windows/trade';
 import type { Work } from '../work';
 import {
@@ -17,6 +18,7 @@ import {
   entrySide,
   holdsTotal,
   idBytes,
+  isExtra,
   Key,
   KIND_MASK,
   LEAST_ENTRY_BYTES,
@@ -25,6 +27,7 @@ import {
   readNumbers,
   sourceBytes,
 } from './entry';
+import { readExtra } from './extra-fields';
 import {
   FIRST_ENTRY_AT,
   JOURNAL_PAGE_BYTES,
@@ -54,19 +57,26 @@ export interface ReplayedPage {
 
 /** Reads the end of the journal back, to bring symbols from their snapshots up to the last checkpoint. */
 export class JournalReplay {
-  readonly #batch = new TickBatch(MOST_ROWS);
+  readonly #batch: TickBatch;
   readonly #symbols = new Int32Array(MOST_ROWS);
   readonly #addresses = new Int32Array(MOST_ROWS);
   readonly #effects = new Map<number, Effect>();
   readonly #numbers = new Float64Array(NUMBER_COLUMNS.length);
-  readonly #columns = NUMBER_COLUMNS.map((name) => this.#batch[name]);
+  readonly #columns: readonly Float64Array[];
   /** An effect comes just before its tick, which may be on the next page. */
   #effect: Effect | undefined;
   readonly #arena: Arena;
   readonly #journal: Journal;
   readonly #directory: Directory;
 
-  constructor(arena: Arena, journal: Journal, directory: Directory) {
+  constructor(
+    arena: Arena,
+    journal: Journal,
+    directory: Directory,
+    extra: readonly ExtraField[] | undefined,
+  ) {
+    this.#batch = new TickBatch(MOST_ROWS, extra);
+    this.#columns = NUMBER_COLUMNS.map((name) => this.#batch[name]);
     this.#arena = arena;
     this.#journal = journal;
     this.#directory = directory;
@@ -84,7 +94,7 @@ export class JournalReplay {
       yield* symbols.load();
       for (const page of pages) {
         const firstPage = this.#effect === undefined ? number : number - 1;
-        this.#read(page);
+        this.#read(page, number);
         yield* apply({
           batch: this.#batch,
           symbols: this.#symbols,
@@ -100,7 +110,8 @@ export class JournalReplay {
 
   #wantSymbols({ view, end }: JournalPage, number: number, symbols: Symbols): void {
     for (let at = FIRST_ENTRY_AT; at < end; at += entryBytes(view, at)) {
-      if ((entryHead(view, at) & EntryFlag.Carried) !== 0) continue;
+      const head = entryHead(view, at);
+      if ((head & EntryFlag.Carried) !== 0 || isExtra(head)) continue;
       const symbol = view.getInt32(at + Entry.Key + Key.Symbol, true);
       if (symbol < 0 || symbol >= this.#directory.count)
         throw damaged(journalKey(number), 'it names no symbol');
@@ -108,12 +119,17 @@ export class JournalReplay {
     }
   }
 
-  #read({ view, end }: JournalPage): void {
+  #read({ view, end }: JournalPage, number: number): void {
     const { words } = this.#arena;
     this.#batch.clear();
     this.#effects.clear();
-    for (let at = FIRST_ENTRY_AT; at < end; at += entryBytes(view, at)) {
+    for (let at = FIRST_ENTRY_AT, row = -1; at < end; at += entryBytes(view, at)) {
       const head = entryHead(view, at);
+      if (isExtra(head)) {
+        if (row < 0 || readExtra(view, at, this.#batch, row)) continue;
+        throw damaged(journalKey(number), 'it has an extra field that its settings lack');
+      }
+      row = -1;
       if ((head & EntryFlag.Carried) !== 0 || (head & KIND_MASK) === EntryKind.Settled) continue;
       const symbol = view.getInt32(at + Entry.Key + Key.Symbol, true);
       const address = this.#directory.addresses[symbol];
@@ -123,7 +139,7 @@ export class JournalReplay {
         this.#effect = this.#readEffect(view, at);
         continue;
       }
-      const row = this.#readTick(view, at);
+      row = this.#readTick(view, at);
       this.#symbols[row] = symbol;
       this.#addresses[row] = address;
       if (this.#effect !== undefined) this.#effects.set(row, this.#effect);

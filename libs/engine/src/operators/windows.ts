@@ -234,13 +234,23 @@ export class Windows {
   /** A window that reaches back past what was kept has null for its features. */
   #hideUncovered(section: number, run: Run, step: number, out: Float64Array, outAt: number): void {
     const kept = this.#bounding && new Map<number, number>();
+    const hide = (features: Iterable<number>, isBound: boolean): void => {
+      for (const feature of features) {
+        kept?.set(feature, isBound ? (kept.get(feature) ?? out[outAt + feature]) : NaN);
+        out[outAt + feature] = NaN;
+      }
+    };
     for (const owner of this.#series) {
       const series = section + owner.plan.at;
       for (const window of owner.plan.windows) {
-        if (owner.isCovered(series, window)) continue;
-        for (const feature of window.formulas.keys()) {
-          kept?.set(feature, owner.startsAfterLoss(series, window) ? out[outAt + feature] : NaN);
-          out[outAt + feature] = NaN;
+        if (!owner.isCovered(series, window))
+          hide(window.formulas.keys(), owner.startsAfterLoss(series, window));
+        for (const { features, inputs, required } of window.needs) {
+          if (owner.isCovered(series, window, owner.inputsLostUs(series, inputs))) continue;
+          // A trade that lacks an input must not have been counted, since with it it might not have been.
+          const isHarmless = (input: number): boolean =>
+            required.includes(input) || owner.isCovered(series, window, owner.inputsLostUs(series, [input]));
+          hide(features, kept !== undefined && inputs.every(isHarmless));
         }
       }
     }
@@ -262,13 +272,17 @@ export class Windows {
   }
 
   /** When each of the draft's time windows next loses a trade, and when it comes to be covered. */
-  #departuresUs({ plan }: Series, clockUs: number): number[] {
+  #departuresUs(owner: Series, clockUs: number): number[] {
+    const { plan } = owner;
     const { cells, words } = this.#arena;
     const series = this.#draft + plan.at;
-    return plan.windows.flatMap(({ at, spareAt, spanUs }) => {
+    return plan.windows.flatMap(({ at, spareAt, spanUs, needs }) => {
       const oldestUs = cells[words[2 * (series + at) + WindowWord.Cursor] + Trade.Time];
       const lostUs = cells[series + spareAt + SpareCell.LostUs];
-      return [oldestUs <= clockUs ? oldestUs : NaN, lostUs].map((timeUs) => timeUs + spanUs + 1);
+      const inputsLostUs = needs.map(({ inputs }) => owner.inputsLostUs(series, inputs));
+      return [oldestUs <= clockUs ? oldestUs : NaN, lostUs, ...inputsLostUs].map(
+        (timeUs) => timeUs + spanUs + 1,
+      );
     });
   }
 }

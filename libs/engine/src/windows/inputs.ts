@@ -18,6 +18,14 @@ export interface KeptInput extends Input {
   readonly cell: number;
 }
 
+/** Features that read the same inputs, which are given by their places among the kept ones. */
+export interface Need {
+  readonly features: readonly number[];
+  readonly inputs: readonly number[];
+  /** Those without which a trade fails the features' filters. */
+  readonly required: readonly number[];
+}
+
 const QUOTE_COLUMNS = {
   bid: 'prevailingBid',
   ask: 'prevailingAsk',
@@ -43,7 +51,12 @@ export class TradeInputs {
   readonly kept: readonly KeptInput[];
   /** The width of a stored trade. */
   readonly tradeCells: number;
+  /** The places of the kept extra fields among all. */
+  readonly extraPlaces: readonly number[];
+  /** The same for settings that keep the same inputs and evaluate the same expressions. Empty with none. */
+  readonly signature: string;
   readonly #possible: readonly Input[];
+  readonly #features: readonly FeatureSpec[];
 
   constructor(settings: InputSettings) {
     this.#possible = possibleInputs(settings);
@@ -53,6 +66,31 @@ export class TradeInputs {
       .filter((input) => read.has(input))
       .map((input, index) => ({ ...input, cell: BASE_TRADE_CELLS + index }));
     this.tradeCells = BASE_TRADE_CELLS + this.kept.length;
+    this.extraPlaces = this.kept.flatMap(({ from }) => ('extra' in from ? [from.extra] : []));
+    this.#features = settings.features;
+    const evaluated = readers.map((reader) => [
+      ...expressionsOf(reader).map(({ canonical }) => canonical),
+      ...('halfLifeUs' in reader ? [reader.halfLifeUs] : []),
+    ]);
+    const isPlain = this.kept.length === 0 && evaluated.flat().length === 0;
+    this.signature = isPlain ? '' : JSON.stringify([this.kept.map(({ key }) => key), evaluated]);
+  }
+
+  /** Groups features, by their places in the settings, by what they need. Those that need no input are left out. */
+  needsOf(features: Iterable<number>): Need[] {
+    const needs = new Map<string, Need & { features: number[] }>();
+    for (const feature of features) {
+      const spec = this.#features[feature];
+      const inputs = this.neededBy(spec);
+      if (inputs.length === 0) continue;
+      const where = 'where' in spec && spec.where !== undefined ? new Expression(spec.where) : undefined;
+      const required = inputs.filter((index) => where?.requires(this.kept[index].name));
+      const key = JSON.stringify([inputs, required]);
+      const need = needs.get(key) ?? { inputs, required, features: [] };
+      needs.set(key, need);
+      need.features.push(feature);
+    }
+    return [...needs.values()];
   }
 
   /** The places in `kept` of the inputs that a feature or a bar reads, and that an earlier plan may not have kept. */
@@ -83,7 +121,8 @@ export class TradeInputs {
   #readBy(reader: FeatureSpec | BarSpec): Input[] {
     const names = expressionsOf(reader).flatMap((expression) => expression.names);
     return this.#possible.filter(
-      ({ name, from }) => names.includes(name) || ('aggregate' in reader && 'extra' in from),
+      ({ name, from }) =>
+        names.includes(name) || ('fn' in reader && reader.fn === 'custom' && 'extra' in from),
     );
   }
 }

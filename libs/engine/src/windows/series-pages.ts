@@ -3,15 +3,21 @@ import type { Arena } from '../state/arena';
 import type { PageReader } from '../state/page-reader';
 import type { PageWriter } from '../state/page-writer';
 import { SeriesCell, SeriesWord, SpareCell, TreeWord, WindowCell, WindowWord } from './layout';
-import { NodeWord } from './nodes';
+import { isSpilled, NodeWord } from './nodes';
 import type { Series } from './series';
+import { Trade } from './trade';
 
 /*
- * A series in its symbol's page. It starts with a byte that says whether there is one.
+ * A series in its symbol's page. It starts with a byte that says whether there is one, and whether it has inputs.
  *
- *   series | clock | held time | dropped time | held | summary cells | windows | each window | tree |
+ *   series | clock | held time | dropped time | held | summary cells | windows | each window | inputs | tree |
  *   window | span | last | lost time | leaf's id | trades before the cursor | size | parties | summary, verbatim |
+ *   inputs | their number | for each: key, lost time |
  */
+const Stored = { Nothing: 0, Plain: 1, WithInputs: 2 } as const;
+
+/** A migration fills no more of the budget than this with leaves, since other symbols are yet to come. */
+const MIGRATION_SHARE = 0.5;
 
 interface StoredWindow {
   readonly spanUs: number;
@@ -29,8 +35,8 @@ export function writeSeries(arena: Arena, owner: Series, series: number, out: Pa
   const { windows, layout, inputs } = owner.plan;
   // The plan has no use for a tree that an earlier one left.
   if (windows.length === 0) owner.trees.fell(series, true);
-  out.byte(Number(windows.length > 0));
-  if (windows.length === 0) return;
+  if (windows.length === 0) return out.byte(Stored.Nothing);
+  out.byte(inputs.kept.length > 0 ? Stored.WithInputs : Stored.Plain);
   for (const cell of [SeriesCell.ClockUs, SeriesCell.HeldUs, SeriesCell.DroppedUs])
     out.double(cells[series + cell]);
   for (const value of [words[2 * series + SeriesWord.Held], layout.cells, windows.length]) out.int(value);
@@ -45,10 +51,15 @@ export function writeSeries(arena: Arena, owner: Series, series: number, out: Pa
     out.int(words[2 * window + WindowWord.Size]);
     out.doubles(cells, window + WindowCell.Parties, 1 + layout.cells);
   }
+  if (inputs.kept.length > 0) out.int(inputs.kept.length);
+  inputs.kept.forEach(({ key }, index) => {
+    out.text(key);
+    out.double(cells[series + owner.plan.inputsLostAt + index]);
+  });
   owner.pages.write(series, out);
 }
 
-/** A series that is being read. Once its branches have arrived, call `wantLeaves`, and after those `complete`. */
+/** A series that is being read. Once its branches have arrived, run `complete`. */
 export class ArrivingSeries {
   readonly #arena: Arena;
   readonly #owner: Series;
@@ -58,7 +69,14 @@ export class ArrivingSeries {
   readonly #windows: StoredWindow[] = [];
   #leaves: number[] = [];
 
-  constructor(arena: Arena, owner: Series, series: number, page: PageReader, samePlan: boolean) {
+  constructor(
+    arena: Arena,
+    owner: Series,
+    series: number,
+    page: PageReader,
+    form: number,
+    samePlan: boolean,
+  ) {
     this.#arena = arena;
     this.#owner = owner;
     this.#series = series;
@@ -78,19 +96,34 @@ export class ArrivingSeries {
     const { windows, layout } = owner.plan;
     const fits = this.#windows.length === windows.length && summaryCells === layout.cells;
     page.expect(fits || !samePlan, 'its windows do not match its plan');
-    const lostAt = series + owner.plan.inputsLostAt;
-    arena.cells.fill(-Infinity, lostAt, lostAt + owner.plan.inputs.kept.length);
+    const lostUs = new Map<string, number>();
+    for (let left = form === Stored.WithInputs ? page.count() : 0; left > 0; left--)
+      lostUs.set(page.text(), page.double());
+    // NaN marks an input that is new, so that no leaf's column passes for it.
+    owner.plan.inputs.kept.forEach(({ key }, index) => {
+      page.expect(lostUs.has(key) || !samePlan, 'its inputs do not match its plan');
+      arena.cells[series + owner.plan.inputsLostAt + index] = lostUs.get(key) ?? NaN;
+    });
     owner.pages.read(series, page);
   }
 
-  /** Under the same plan it needs only the cursors' leaves. */
-  wantLeaves(): void {
-    const { pages, plan } = this.#owner;
+  /**
+   * Yields whenever it has wanted leaves, of which a migration takes `leavesAtOnce`. Trades before `amendableUs` may
+   * have missed their amendments.
+   */
+  *complete(amendableUs: number, leavesAtOnce: number): Generator<void, void> {
+    this.#owner.pages.link(this.#series);
+    if (this.#samePlan) this.#wantCursors();
+    yield;
+    if (this.#samePlan) this.#resume();
+    else if (this.#owner.plan.windows.length > 0) yield* this.#migrate(amendableUs, leavesAtOnce);
+  }
+
+  #wantCursors(): void {
+    const { pages } = this.#owner;
     const series = this.#series;
-    pages.link(series);
     const { words } = this.#arena;
     const first = words[2 * series + TreeWord.First];
-    if (!this.#samePlan) return void pages.wantFrom(series, first, plan.windows.length > 0 ? Infinity : 0);
     this.#leaves = this.#windows.map(({ leafId }) => {
       let leaf = first;
       while (leaf !== 0 && words[2 * leaf + NodeWord.Id] !== leafId) leaf = words[2 * leaf + NodeWord.Next];
@@ -98,12 +131,6 @@ export class ArrivingSeries {
       pages.want(series, leaf);
       return leaf;
     });
-  }
-
-  /** Trades before `amendableUs` may have missed their amendments. */
-  complete(amendableUs: number): void {
-    if (this.#samePlan) this.#resume();
-    else if (this.#owner.plan.windows.length > 0) this.#migrate(amendableUs);
   }
 
   /** Carries on under the plan that wrote it, bit for bit. */
@@ -130,12 +157,45 @@ export class ArrivingSeries {
   }
 
   /** Computes every summary and window from the trades that were kept. */
-  #migrate(amendableUs: number): void {
+  *#migrate(amendableUs: number, leavesAtOnce: number): Generator<void, void> {
     const droppedUs = this.#arena.cells[this.#series + SeriesCell.DroppedUs];
     const lostUs = ({ spanUs, last }: WindowPlan): number =>
       this.#windows.find((old) => old.spanUs === spanUs && old.last === last)?.lostUs ??
       (droppedUs === -Infinity ? droppedUs : Math.max(droppedUs, amendableUs - 1));
-    this.#owner.trees.resummarise(this.#series);
-    this.#owner.rewind(this.#series, lostUs);
+    this.#dateNewInputs();
+    yield* this.#resummarise(leavesAtOnce);
+    yield* this.#owner.rewind(this.#series, lostUs);
+  }
+
+  /** Every trade so far lacks them, and the tail has the latest. */
+  #dateNewInputs(): void {
+    const { cells, words } = this.#arena;
+    const { plan, trees } = this.#owner;
+    const tail = words[2 * this.#series + TreeWord.Tail];
+    const last = words[2 * tail + NodeWord.End] - plan.inputs.tradeCells;
+    const latestUs = trees.nodes.tradesIn(tail) > 0 ? cells[last + Trade.Time] : -Infinity;
+    const lostAt = this.#series + plan.inputsLostAt;
+    for (let at = lostAt; at < lostAt + plan.inputs.kept.length; at++)
+      if (Number.isNaN(cells[at])) cells[at] = latestUs;
+  }
+
+  /** The leaves pass through memory, and stay only while there is room. */
+  *#resummarise(leavesAtOnce: number): Generator<void, void> {
+    const arena = this.#arena;
+    const series = this.#series;
+    const { pages, trees } = this.#owner;
+    const tail = arena.words[2 * series + TreeWord.Tail];
+    let trades = 0;
+    for (
+      let leaf = arena.words[2 * series + TreeWord.First];
+      leaf !== 0;
+      leaf = arena.words[2 * leaf + NodeWord.Next]
+    ) {
+      if (isSpilled(arena.words, leaf) && !pages.wantFrom(series, leaf, leavesAtOnce)) yield;
+      trades += trees.nodes.tradesIn(leaf);
+      trees.resummarise(series, leaf);
+      if (leaf !== tail && arena.usedBytes > MIGRATION_SHARE * arena.budgetBytes) pages.spill(leaf);
+    }
+    arena.words[2 * series + TreeWord.Trades] = trades;
   }
 }

@@ -1,3 +1,4 @@
+import { assert } from '../errors';
 import type { CustomFold } from '../features/custom';
 import { MOST_HELD, type SeriesPlan, type WindowPlan } from '../features/plan';
 import { compileStep, type WindowStep } from '../features/step-code';
@@ -71,27 +72,33 @@ export class Series {
     cells[series + SeriesCell.DroppedUs] = droppedUs;
     const lostAt = series + this.plan.inputsLostAt;
     cells.fill(-Infinity, lostAt, lostAt + this.plan.inputs.kept.length);
-    this.rewind(series, () => droppedUs);
+    const waits = this.rewind(series, () => droppedUs).next().done !== true;
+    assert(!waits, 'a new tree has no leaf to wait for');
   }
 
-  /** Positions and builds every window afresh. All leaves are in memory. */
-  rewind(series: number, lostUs: (window: WindowPlan) => number): void {
-    const { cells, words } = this.#arena;
-    const tail = words[2 * series + TreeWord.Tail];
+  /** Positions and builds every window afresh. It yields when it has wanted a leaf. */
+  *rewind(series: number, lostUs: (window: WindowPlan) => number): Generator<void, void> {
+    const arena = this.#arena;
+    const tail = arena.words[2 * series + TreeWord.Tail];
     for (const window of this.plan.windows) {
-      this.cursors.moveTo(series + window.at, tail, words[2 * tail + NodeWord.End]);
-      this.cursors.seek(series, window);
-      cells[series + window.spareAt + SpareCell.LostUs] = lostUs(window);
+      this.cursors.moveTo(series + window.at, tail, arena.words[2 * tail + NodeWord.End]);
+      while (!this.cursors.seek(series, window)) yield;
+      arena.cells[series + window.spareAt + SpareCell.LostUs] = lostUs(window);
     }
-    this.step.slide(cells, words, series);
+    while (!this.step.slide(arena.cells, arena.words, series)) yield;
     this.review(series);
   }
 
   /** Works out again the figures that follow from the rest of the record. */
-  review(series: number): void {
+  review(series: number, settledUs = -Infinity): void {
     const { cells, words } = this.#arena;
     const partial = this.plan.windows.some(
-      ({ spareAt }) => cells[series + spareAt + SpareCell.LostUs] > -Infinity,
+      (window) =>
+        cells[series + window.spareAt + SpareCell.LostUs] > -Infinity ||
+        window.needs.some(({ inputs }) => {
+          const lostUs = this.inputsLostUs(series, inputs);
+          return lostUs > -Infinity && lostUs >= this.#earliestStartUs(series, window, settledUs);
+        }),
     );
     words[2 * series + SeriesWord.Partial] = Number(partial);
     this.#scheduleTrim(series);
@@ -238,38 +245,60 @@ export class Series {
     }
   }
 
-  /** Whether the window starts after everything that it would hold and that was not kept. */
-  isCovered(series: number, window: WindowPlan): boolean {
+  /** Trades up to this time may lack one of these inputs, which are places among the kept ones. Often -Infinity. */
+  inputsLostUs(series: number, inputs: readonly number[]): number {
+    const { cells } = this.#arena;
+    let lostUs = -Infinity;
+    for (const input of inputs) lostUs = Math.max(lostUs, cells[series + this.plan.inputsLostAt + input]);
+    return lostUs;
+  }
+
+  /** Whether the window starts after everything that it would hold and that was not kept, or after `lostUs`. */
+  isCovered(series: number, window: WindowPlan, lostUs: number = this.#lostUs(series, window)): boolean {
     const { cells, words } = this.#arena;
-    const lostUs = cells[series + window.spareAt + SpareCell.LostUs];
     if (lostUs === -Infinity) return true;
     if (window.last === 0) return cells[series + SeriesCell.ClockUs] - window.spanUs > lostUs;
     const size = words[2 * (series + window.at) + WindowWord.Size];
-    return size >= window.last + words[2 * series + SeriesWord.Held] && this.startsAfterLoss(series, window);
+    return (
+      size >= window.last + words[2 * series + SeriesWord.Held] &&
+      this.startsAfterLoss(series, window, lostUs)
+    );
   }
 
   /** Whether an uncovered window holds a tail of what it would hold, had nothing been lost. */
-  startsAfterLoss(series: number, window: WindowPlan): boolean {
+  startsAfterLoss(
+    series: number,
+    window: WindowPlan,
+    lostUs: number = this.#lostUs(series, window),
+  ): boolean {
     const { cells, words } = this.#arena;
     const oldestUs = cells[words[2 * (series + window.at) + WindowWord.Cursor] + Trade.Time];
-    return window.last === 0 || oldestUs > cells[series + window.spareAt + SpareCell.LostUs];
+    return window.last === 0 || oldestUs > lostUs;
   }
 
   /** Stops watching the windows that no step back of the clock can uncover any more. */
   confirmCoverage(series: number, settledUs: number): void {
     const { cells } = this.#arena;
-    for (const { last, spanUs, spareAt } of this.plan.windows) {
-      const startUs = last > 0 ? cells[series + SeriesCell.DroppedUs] : settledUs - spanUs;
-      const lostAt = series + spareAt + SpareCell.LostUs;
-      if (startUs > cells[lostAt]) cells[lostAt] = -Infinity;
+    for (const window of this.plan.windows) {
+      const lostAt = series + window.spareAt + SpareCell.LostUs;
+      if (this.#earliestStartUs(series, window, settledUs) > cells[lostAt]) cells[lostAt] = -Infinity;
     }
-    this.review(series);
+    this.review(series, settledUs);
   }
 
   release(series: number): void {
     for (const { at, countsParties } of this.plan.windows)
       if (countsParties) this.#parties.stopCounting(series + at);
     this.trees.fell(series, false);
+  }
+
+  #lostUs(series: number, window: WindowPlan): number {
+    return this.#arena.cells[series + window.spareAt + SpareCell.LostUs];
+  }
+
+  /** Wherever the clock goes, the window holds nothing from before this time. */
+  #earliestStartUs(series: number, window: WindowPlan, settledUs: number): number {
+    return window.last > 0 ? this.#arena.cells[series + SeriesCell.DroppedUs] : settledUs - window.spanUs;
   }
 
   #isTooLate(series: number, run: Run, step: number): boolean {

@@ -193,19 +193,13 @@ export class SummaryTrees {
     return tail + NodeCell.Summary;
   }
 
-  /** Computes every summary afresh. All leaves are in memory. They keep their pages, which hold no summary. */
-  resummarise(tree: number): void {
+  /** Computes afresh the summary of a leaf that is in memory. It keeps its page, which holds no summary. */
+  resummarise(tree: number, leaf: number): void {
     const { words } = this.#arena;
-    const tail = words[2 * tree + TreeWord.Tail];
-    let trades = this.nodes.tradesIn(tail);
-    for (let leaf = words[2 * tree + TreeWord.First]; leaf !== tail; leaf = words[2 * leaf + NodeWord.Next]) {
-      trades += this.nodes.tradesIn(leaf);
-      words[2 * leaf + NodeWord.Flags] |= WHOLE_SUMMARY;
-      this.#outdate(words[2 * leaf + NodeWord.Parent]);
-    }
-    this.#outdate(words[2 * tail + NodeWord.Parent]);
-    words[2 * tree + TreeWord.Trades] = trades;
-    for (const part of [Part.Folds, Part.Sums]) this.settle(tree, words[2 * tree + TreeWord.Root], part);
+    this.#outdate(words[2 * leaf + NodeWord.Parent]);
+    if (leaf === words[2 * tree + TreeWord.Tail]) return;
+    words[2 * leaf + NodeWord.Flags] |= WHOLE_SUMMARY;
+    for (const part of [Part.Folds, Part.Sums]) this.settle(tree, leaf, part);
   }
 
   deletePage(tree: number, node: number): void {

@@ -18,6 +18,8 @@ import { Trade } from './trade';
 const TRADE_FLOOR = 0;
 /** 1 if the symbol may ever have had a negative price. */
 const NEGATIVE_PRICES = 1;
+/** Shared among the symbols that arrive together. */
+const MIGRATED_LEAVES_AT_ONCE = 256;
 
 /**
  * The life of the windows' section of a symbol, which is the last in its page.
@@ -93,10 +95,11 @@ export class WindowSections implements SymbolOperator {
     if (page.byte() !== 0) this.noteNegativePrice(at);
     for (const owner of this.#series) {
       const series = this.#open(owner, at);
-      if (page.byte() === 0) owner.start(series, this.#clocks.clockUs(at), this.#clocks.highestUs(at));
+      const form = page.byte();
+      if (form === 0) owner.start(series, this.#clocks.clockUs(at), this.#clocks.highestUs(at));
       else
         this.#arrivals.push({
-          series: new ArrivingSeries(this.#arena, owner, series, page, samePlan),
+          series: new ArrivingSeries(this.#arena, owner, series, page, form, samePlan),
           amendableUs,
         });
     }
@@ -105,9 +108,10 @@ export class WindowSections implements SymbolOperator {
   *finishReading(): Work<void> {
     const arrivals = this.#arrivals;
     this.#arrivals = [];
-    for (const { series } of arrivals) series.wantLeaves();
-    yield* this.#pager.load();
-    for (const { series, amendableUs } of arrivals) series.complete(amendableUs);
+    const leavesAtOnce = Math.ceil(MIGRATED_LEAVES_AT_ONCE / arrivals.length);
+    let unfinished = arrivals.map(({ series, amendableUs }) => series.complete(amendableUs, leavesAtOnce));
+    while ((unfinished = unfinished.filter((work) => work.next().done !== true)).length > 0)
+      yield* this.#pager.load();
   }
 
   write(at: number, out: PageWriter, ticked: boolean): void {
