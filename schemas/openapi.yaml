@@ -72,6 +72,39 @@ paths:
         '401': { $ref: '#/components/responses/Unauthorized' }
         '403': { $ref: '#/components/responses/Forbidden' }
         '503': { $ref: '#/components/responses/Retry' }
+  /v1/features:
+    get:
+      operationId: listFeatures
+      summary: Every symbol's committed features, in pages.
+      description: >-
+        Follow `next_cursor` until it is null, since a page may be short or empty before the end. Each symbol that
+        existed at the first page comes exactly once, in no useful order. A cursor is good at any instance, and
+        lasts until a reset.
+      parameters:
+        - { name: cursor, in: query, description: The last page's `next_cursor`., schema: { type: string } }
+        - name: limit
+          in: query
+          description: The most symbols in the page. A page also ends at about 100,000 values.
+          schema: { type: integer, minimum: 1, maximum: 1000, default: 100 }
+        - name: prefix
+          in: query
+          description: Only symbols that start with this. The case of A to Z is ignored.
+          schema: { type: string }
+        - name: search
+          in: query
+          description: Only symbols that contain this. The case of A to Z is ignored.
+          schema: { type: string }
+      responses:
+        '200':
+          description: One page.
+          content: { application/json: { schema: { $ref: '#/components/schemas/FeaturesPage' } } }
+        '400':
+          description: The cursor or the limit is wrong.
+          content: { application/json: { schema: { $ref: '#/components/schemas/Refusal' } } }
+        '401': { $ref: '#/components/responses/Unauthorized' }
+        '403': { $ref: '#/components/responses/Forbidden' }
+        '502': { $ref: '#/components/responses/OwnerFailed' }
+        '503': { $ref: '#/components/responses/Retry' }
   /v1/symbols/{symbol}/features:
     get:
       operationId: getFeatures
@@ -212,6 +245,20 @@ components:
         features: { type: object, additionalProperties: { type: [number, 'null'] } }
         raised_alerts: { type: array, items: { type: string } }
         gaps: { type: array, maxItems: 100, items: { $ref: '#/components/schemas/Gap' } }
+    FeaturesPage:
+      type: object
+      required: [symbols, next_cursor]
+      properties:
+        symbols:
+          type: array
+          items:
+            type: object
+            required: [symbol, as_of_us, features]
+            properties:
+              symbol: { type: string }
+              as_of_us: { type: integer, format: int64 }
+              features: { type: object, additionalProperties: { type: [number, 'null'] } }
+        next_cursor: { type: [string, 'null'] }
     Gap:
       type: object
       required: [source, from_seq, to_seq]

@@ -2,6 +2,7 @@ export { formatOf as schemaFormatOf } from './formats/schema-formats';
 export { latestRecordName } from './topics/record-name';
 export { Registry, subjectOf, type RegistrySettings, type StoredSchema } from './registry/registry';
 export {
+  BAR_SCHEMA,
   EVENT_SCHEMA,
   featuresSchema,
   REJECTED_SCHEMA,

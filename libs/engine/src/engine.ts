@@ -5,6 +5,7 @@ import { IdCollector } from './ids/id-collector';
 import { IdStore } from './ids/id-store';
 import { JournalReplay } from './journal/replay';
 import { DEFAULT_LIMITS, type Limits } from './limits';
+import { listSymbols, type SymbolQuery } from './listing';
 import { rejectFuture } from './operators/future';
 import { Pipeline } from './operators/pipeline';
 import type { EngineStats, IdReport, SymbolReport } from './reports';
@@ -209,6 +210,14 @@ export class Engine {
       raised_alerts: alerts.raised(found.at),
       gaps: sequences.describe(view.of(found.at), 0),
     };
+  }
+
+  /** A row for each of the next symbols, with the values of `describeSymbol`. Returns the `from` of the rest, if any. */
+  *list(query: SymbolQuery, batch: TickBatch, results: Results): Work<number | undefined> {
+    batch.clear();
+    results.clear();
+    yield* this.recover();
+    return yield* listSymbols(this.#directory, this.#symbols, this.#pipeline, query, batch, results);
   }
 
   *describeId(symbol: string, source: string, id: string): Work<IdReport> {

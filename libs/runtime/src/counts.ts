@@ -14,6 +14,8 @@ export interface VerdictCounts {
 export interface Counts extends VerdictCounts {
   readonly events: Readonly<Partial<Record<SieveEvent['type'], number>>>;
   readonly refreshes: number;
+  /** Each revision counts. */
+  readonly bars: number;
 }
 
 /** Names the counts of an array that is indexed by verdict. */
@@ -39,6 +41,7 @@ export class Tally {
   readonly #events = new Map<SieveEvent['type'], number>();
   unidentified = 0;
   refreshes = 0;
+  bars = 0;
 
   get read(): number {
     return total(this.verdicts);
@@ -58,6 +61,7 @@ export class Tally {
     other.#events.forEach((count, type) => this.addEvents(type, count));
     this.unidentified += other.unidentified;
     this.refreshes += other.refreshes;
+    this.bars += other.bars;
   }
 
   counts(): Counts {
@@ -65,6 +69,7 @@ export class Tally {
       ...countVerdicts(this.verdicts, this.unidentified),
       events: Object.fromEntries(this.#events),
       refreshes: this.refreshes,
+      bars: this.bars,
     };
   }
 }

@@ -2,6 +2,7 @@ import { hasRemedy, Scope } from './flow/scope';
 import type { TopicPartition } from './ports/probe';
 import type { RuntimePorts, RuntimeSettings } from './settings';
 import { rebind } from './state/binding';
+import { resumeLatest } from './task/latest-backfill';
 import { decodeOffsetMetadata } from './task/offset-metadata';
 import { MappingGuard } from './state/mapping-guard';
 import { partitionsOf, type Topology } from './topology';
@@ -29,7 +30,10 @@ export async function preflight({ settings, ports, topology }: Start): Promise<v
   const check = async ({ topic, partition }: TopicPartition): Promise<void> => {
     try {
       const committed = await ports.log.committedOffset(settings.app, topic, partition);
-      if (committed) rebind(decodeOffsetMetadata(committed).binding, settings, topology);
+      if (!committed) return;
+      const { binding, latest } = decodeOffsetMetadata(committed);
+      rebind(binding, settings, topology);
+      resumeLatest(latest, topology);
     } catch (error) {
       if (!hasRemedy(error, 'retry')) throw error;
     }

@@ -11,6 +11,10 @@ export interface RuntimeSettings {
   /** The consumer group, and the prefix of transactional ids and internal topics. */
   readonly app: string;
   readonly topics: Readonly<Record<'input' | 'clean' | 'features' | 'events' | 'rejected', string>>;
+  /** Only where the engine has bars. */
+  readonly barsTopic?: string;
+  /** A compacted topic for each symbol's newest features record. */
+  readonly latestTopic?: string;
   /** The topics that are read besides `topics.input`, and merged with it. */
   readonly moreInputs?: readonly string[];
   /** How long a silent partition holds back those that it is merged with. */

@@ -20,18 +20,20 @@ const STATE_RECORD_BYTES = (4 << 20) + 1024;
 const OUTPUT_RECORD_BYTES = 2048 - FRAMING_BYTES;
 
 const OUTPUTS = ['clean', 'features', 'events', 'rejected'] as const;
-type Output = (typeof OUTPUTS)[number];
+const OPTIONAL_OUTPUTS = ['bars', 'latest'] as const;
+type Output = (typeof OUTPUTS | typeof OPTIONAL_OUTPUTS)[number];
 
 /** Stated, since a broker's default policy may be to compact. */
 export const KEEP_EVERY_RECORD = { 'cleanup.policy': 'delete' };
 
-const STATE_CONFIGS = {
+const KEEP_LAST_RECORDS = {
   'cleanup.policy': 'compact',
-  'max.message.bytes': String(8 << 20),
-  // The open segment is never compacted, so these bound what a restore reads beyond the live state.
+  // The open segment is never compacted, so these bound what a reader meets beyond the live records.
   'segment.bytes': String(128 << 20),
   'segment.ms': String(3_600_000),
 };
+
+const STATE_CONFIGS = { ...KEEP_LAST_RECORDS, 'max.message.bytes': String(8 << 20) };
 
 export interface Topic extends TopicInfo {
   readonly name: string;
@@ -51,6 +53,9 @@ export interface Topology {
   readonly features: Topic;
   readonly events: Topic;
   readonly rejected: Topic;
+  /** Each only where the settings name it. */
+  readonly bars?: Topic;
+  readonly latest?: Topic;
 }
 
 export function stateTopicName(app: string): string {
@@ -86,7 +91,7 @@ export function tombstoneMs({ state }: Topology): number {
 
 /** Creates the topics that are missing, and refuses those that would lose or misplace records. */
 export async function prepareTopics(log: Log, settings: RuntimeSettings): Promise<Topology> {
-  const { app, topics } = settings;
+  const { app, topics, barsTopic, latestTopic } = settings;
   const inputs: Topic[] = [];
   for (const name of [topics.input, ...(settings.moreInputs ?? [])]) {
     const topic = await describe(log, name);
@@ -113,10 +118,13 @@ export async function prepareTopics(log: Log, settings: RuntimeSettings): Promis
     ensure(log, stateTopicName(app), source.partitions, STATE_CONFIGS),
     ...OUTPUTS.map((output) => ensure(log, topics[output], source.partitions, roomy)),
   ]);
-  const topology = { input, inputs, source, state, clean, features, events, rejected };
+  const bars = barsTopic && (await ensure(log, barsTopic, source.partitions, roomy));
+  const latest =
+    latestTopic && (await ensure(log, latestTopic, source.partitions, { ...roomy, ...KEEP_LAST_RECORDS }));
+  const optional = { ...(bars && { bars }), ...(latest && { latest }) };
+  const topology = { input, inputs, source, state, clean, features, events, rejected, ...optional };
   checkFit(topology, settings);
-  checkKeyed(clean, source);
-  checkKeyed(features, source);
+  for (const keyed of [clean, features, ...Object.values(optional)]) checkKeyed(keyed, source);
   return topology;
 }
 
@@ -179,21 +187,23 @@ export function sizeWarnings({ inputs, source, clean }: Topology): string[] {
 
 /** The rules that hold at the start and ever after. */
 function checkFit(topology: Topology, settings: RuntimeSettings): void {
-  const { inputs, source, state, clean, events, rejected } = topology;
+  const { inputs, source, state, clean, events, rejected, bars, latest } = topology;
   // A features record holds its symbol's whole state, so that topic may be compacted.
-  [...inputs, source, clean, events, rejected].forEach(checkUncompacted);
+  [...inputs, source, clean, events, rejected, ...(bars ? [bars] : [])].forEach(checkUncompacted);
+  if (latest) checkCompacted(latest, "would lose quiet symbols' values to retention");
   if (source.partitions !== state.partitions) throw sourceCountChanged(settings, state.partitions, source);
   checkState(state);
-  for (const output of OUTPUTS) {
-    const needed = neededBytes(output, settings);
-    if (topology[output].recordBytes >= needed) continue;
+  for (const output of [...OUTPUTS, ...OPTIONAL_OUTPUTS]) {
+    const [topic, needed] = [topology[output], neededBytes(output, settings)];
+    if (!topic || topic.recordBytes >= needed) continue;
     const fix = `Set its max.message.bytes to at least ${needed + FRAMING_BYTES}.`;
-    throw topicUnfit(topology[output].name, `cannot take the largest ${output} records`, fix);
+    throw topicUnfit(topic.name, `cannot take the largest ${output} records`, fix);
   }
 }
 
 function neededBytes(output: Output, { featureBytes = 0, tickBytes = 0 }: RuntimeSettings): number {
-  return OUTPUT_RECORD_BYTES + (output === 'features' ? featureBytes : output === 'clean' ? tickBytes : 0);
+  if (output === 'features' || output === 'latest') return OUTPUT_RECORD_BYTES + featureBytes;
+  return OUTPUT_RECORD_BYTES + (output === 'clean' ? tickBytes : 0);
 }
 
 function checkUncompacted({ name, configs }: Topic): void {
@@ -205,10 +215,13 @@ function checkUncompacted({ name, configs }: Topic): void {
   );
 }
 
+function checkCompacted({ name, configs }: Topic, fault: string): void {
+  if (configs['cleanup.policy'] !== 'compact')
+    throw topicUnfit(name, fault, 'Set its cleanup.policy to compact.');
+}
+
 function checkState(state: Topic): void {
-  if (state.configs['cleanup.policy'] !== 'compact') {
-    throw topicUnfit(state.name, 'would lose state to retention', 'Set its cleanup.policy to compact.');
-  }
+  checkCompacted(state, 'would lose state to retention');
   if (state.recordBytes < STATE_RECORD_BYTES) {
     const fix = `Set its max.message.bytes to ${STATE_CONFIGS['max.message.bytes']}.`;
     throw topicUnfit(state.name, 'cannot take the largest pages', fix);

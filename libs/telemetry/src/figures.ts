@@ -79,6 +79,7 @@ const FIGURES: Readonly<Record<string, readonly [description: string, Reading]>>
     'Committed gap, sequence and alert events.',
     ({ status }) => EVENT_TYPES.map((type) => [status.counts.events[type] ?? 0, { type }]),
   ],
+  bars_total: ['Committed bars, with each revision counted.', ({ status }) => [[status.counts.bars]]],
   idle_refreshes_total: [
     'Committed refreshes of quiet symbols.',
     ({ status }) => [[status.counts.refreshes]],

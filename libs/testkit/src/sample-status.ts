@@ -39,6 +39,7 @@ export function sampleStatus(owned: readonly number[], changes: Partial<RuntimeS
       rejected: { conflict: 2 },
       events: { gap: 6 },
       refreshes: 0,
+      bars: 0,
     },
     rejections: [],
     events: [],

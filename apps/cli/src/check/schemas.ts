@@ -1,4 +1,5 @@
 import {
+  BAR_SCHEMA,
   checkTopicSchema,
   EVENT_SCHEMA,
   featuresSchema,
@@ -49,7 +50,10 @@ async function checkInput(registry: Registry, input: Input): Promise<Finding> {
 async function checkOutputs(registry: Registry, config: Config): Promise<Finding[]> {
   const { topics, engine } = config;
   const schemas = [
-    [subjectOf(topics.features), featuresSchema(engine.features.map(({ name }) => name))],
+    ...[topics.features, topics.latest]
+      .filter((topic) => topic !== undefined)
+      .map((topic) => [subjectOf(topic), featuresSchema(engine.features.map(({ name }) => name))]),
+    ...(config.barsTopic ? [[subjectOf(config.barsTopic), BAR_SCHEMA]] : []),
     [subjectOf(topics.events), EVENT_SCHEMA],
     [subjectOf(topics.rejected), REJECTED_SCHEMA],
     ...((await writesStandardTicks(config, 'avro'))

@@ -66,7 +66,16 @@ function addTail(program: Command): void {
   program
     .command('tail')
     .description('print committed output, decoded, as JSON Lines')
-    .addArgument(new Argument('<output>', 'which topic').choices(['clean', 'features', 'events', 'rejected']))
+    .addArgument(
+      new Argument('<output>', 'which topic').choices([
+        'clean',
+        'features',
+        'events',
+        'rejected',
+        'bars',
+        'latest',
+      ]),
+    )
     .addOption(configOption())
     .option('-f, --follow', 'keep printing new records; the default on a terminal')
     .option('--no-follow', 'stop at the present end; the default otherwise')

@@ -3,6 +3,7 @@ import type { EngineSettings, FilterKind, MemoryBudget } from '@ticksieve/engine
 import type { LogSettings } from '@ticksieve/kafka';
 import { readFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
+import { barsTopicOf } from './bars-topic';
 import { Connections, type HttpSettings, type RegistryConnection } from './connections';
 import { ConfigDocument, configError, type Environment } from './document';
 import { engineSettings } from './engine-settings';
@@ -22,6 +23,8 @@ export interface Config extends Pick<
   ConfigFile,
   'app' | 'instanceId' | 'workers' | 'standbys' | 'topics' | 'output' | 'emit' | 'log'
 > {
+  /** `topics.bars`, where there are bars. */
+  readonly barsTopic: string | undefined;
   readonly kafka: LogSettings;
   readonly registry: RegistryConnection;
   readonly http: HttpSettings;
@@ -75,6 +78,7 @@ export async function parseConfig(
   const { app, instanceId, workers, standbys, output, emit, log } = file;
   return {
     ...{ app, instanceId, workers, standbys, topics, output, emit, log },
+    barsTopic: barsTopicOf(file, inputs),
     kafka: connections.kafka(),
     registry: connections.registry(),
     http: connections.http(),

@@ -76,7 +76,9 @@ function checkEntry(inputs: readonly Input[], index: number, topics: ConfigFile[
     throw configError(
       `inputs[${first}] and inputs[${index}] both read ${topic}. The first takes every record, so give it a when, or give each entry its own topic.`,
     );
-  const output = Object.entries(topics).find(([role, name]) => role !== 'input' && name === topic);
+  const output = Object.entries(topics).find(
+    ([role, name]) => role !== 'input' && role !== 'bars' && name === topic,
+  );
   if (output) throw configError(`inputs[${index}] reads ${topic}, which is also topics.${output[0]}`);
   const key = APP_WIDE.find((each) => input[each] !== inputs[0][each]);
   if (key)

@@ -1,4 +1,4 @@
-import type { RuntimeStatus } from '@ticksieve/runtime';
+import type { Owner, RuntimeStatus } from '@ticksieve/runtime';
 import { renderMetrics } from '@ticksieve/telemetry';
 import type { Config } from '../config';
 import { mergeStatus, statusOfMember, type GroupStatus } from './group-status';
@@ -37,11 +37,31 @@ export class GroupView {
   async find(symbol: string): Promise<Whereabouts> {
     const members = this.#members();
     const owners = await Promise.all(members.map(async (member) => (await member.locate(symbol))?.owner));
+    return this.#among(members, owners, "The symbol's partition");
+  }
+
+  /** How many partitions there are, and a way to find each one's owner as of now. */
+  async partitions(): Promise<{ count: number; find(partition: number): Whereabouts }> {
+    const members = this.#members();
+    const views = await Promise.all(members.map(async (member) => (await member.status()).partitions));
+    const count = Math.max(0, ...views.flat().map(({ partition }) => partition + 1));
+    if (count === 0)
+      throw new Refused(503, 'not_ready', 'This instance has not joined its group yet. Try again.');
+    const ownersOf = (partition: number): (Owner | undefined)[] =>
+      views.map((view) => view.find((each) => each.partition === partition)?.owner);
+    return {
+      count,
+      find: (partition) => this.#among(members, ownersOf(partition), `Partition ${partition}`),
+    };
+  }
+
+  /** `owners` has what each member takes for the owner. */
+  #among(members: readonly Member[], owners: readonly (Owner | undefined)[], what: string): Whereabouts {
     const local = owners.findIndex((owner) => owner?.local);
     if (local >= 0) return { member: members[local] };
     const remote = owners.find((owner) => owner && owner.httpAddress !== this.#address);
     if (remote) return { address: remote.httpAddress };
-    throw new Refused(503, 'not_ready', "The symbol's partition has no owner at the moment. Try again.");
+    throw new Refused(503, 'not_ready', `${what} has no owner at the moment. Try again.`);
   }
 
   async status(withPeers: boolean): Promise<GroupStatus> {

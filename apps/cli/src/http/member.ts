@@ -1,5 +1,5 @@
 import type { IdReport, SymbolReport, Tick } from '@ticksieve/engine';
-import type { ClaimVerdict, Inspector, RuntimeStatus } from '@ticksieve/runtime';
+import type { ClaimVerdict, FeaturesPage, FeaturesQuery, Inspector, RuntimeStatus } from '@ticksieve/runtime';
 import type { CollectedMetrics, Telemetry } from '@ticksieve/telemetry';
 import type { Config } from '../config';
 import { type ClaimLog, Claims } from './claims';
@@ -11,6 +11,7 @@ export interface Member {
   metrics(): Promise<CollectedMetrics>;
   locate(symbol: string): Promise<ReturnType<Inspector['locate']>>;
   describeSymbol(symbol: string): Promise<Outcome<SymbolReport | undefined>>;
+  listFeatures(partition: number, query: FeaturesQuery): Promise<Outcome<FeaturesPage>>;
   describeId(symbol: string, source: string, id: string): Promise<Outcome<IdReport>>;
   /** Publishes the tick with these headers and waits for its committed verdict. */
   claim(tick: Tick, headers: Readonly<Record<string, string>>): Promise<Outcome<ClaimVerdict>>;
@@ -21,6 +22,7 @@ export const MEMBER_METHODS = [
   'metrics',
   'locate',
   'describeSymbol',
+  'listFeatures',
   'describeId',
   'claim',
 ] as const satisfies readonly (keyof Member)[];
@@ -40,6 +42,7 @@ export function localMember({ config, runtime, log, telemetry }: MemberParts): M
     metrics: () => telemetry.collect(),
     locate: async (symbol) => runtime.locate(symbol),
     describeSymbol: (symbol) => outcomeOf(() => runtime.describeSymbol(symbol)),
+    listFeatures: (partition, query) => outcomeOf(() => runtime.listFeatures(partition, query)),
     describeId: (symbol, source, id) => outcomeOf(() => runtime.describeId(symbol, source, id)),
     claim: (tick, headers) => outcomeOf(() => claims.make(tick, headers)),
   };

@@ -5,6 +5,7 @@ import { bodyLimit } from 'hono/body-limit';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { access } from './access';
 import { unknownOutcome, VERDICT_TIMEOUT_MS } from './claims';
+import { FeaturesListing } from './features-listing';
 import { GroupView } from './group-view';
 import type { Member } from './member';
 import { Peers, Unanswered, type PeerRequest } from './peers';
@@ -33,6 +34,7 @@ export function listenerFor(options: RouteOptions): ReturnType<typeof getRequest
 export function createRoutes({ config, members, log, address, loopback }: RouteOptions): Hono {
   const peers = new Peers(config);
   const group = new GroupView(config, members, address, peers);
+  const listing = new FeaturesListing(group, peers, config.engine.features.length);
   const app = new Hono();
 
   /** Answers from the symbol's owner: by `answer` where that is in this process, or else by passing the request on. */
@@ -80,6 +82,10 @@ export function createRoutes({ config, members, log, address, loopback }: RouteO
 
   app.get('/', (context) => context.html(PAGE, 200, { 'content-security-policy': PAGE_POLICY }));
   app.get('/v1/status', async (context) => context.json(await group.status(!isForwarded(context))));
+
+  app.get('/v1/features', async (context) =>
+    context.json(await listing.page(context.req.query(), isForwarded(context))),
+  );
 
   app.get('/v1/symbols/:symbol/features', (context) => {
     const { symbol } = context.req.param();

@@ -6,7 +6,14 @@ import {
   type FileFormat,
   type TickRows,
 } from '@ticksieve/codec';
-import { Verdict, VERDICT_NAMES, type ExtraField, type Results, type SieveEvent } from '@ticksieve/engine';
+import {
+  Verdict,
+  VERDICT_NAMES,
+  type Bar,
+  type ExtraField,
+  type Results,
+  type SieveEvent,
+} from '@ticksieve/engine';
 import { join } from 'node:path';
 import { KeptRecords } from '../files/kept-records';
 import { OutputFile } from '../files/output-file';
@@ -24,12 +31,58 @@ const EVENT_COLUMNS = [
   'value',
   'cause',
 ];
+const BAR_COLUMNS = [
+  'symbol',
+  'bar',
+  'start_us',
+  'end_us',
+  'open',
+  'high',
+  'low',
+  'close',
+  'volume',
+  'notional',
+  'vwap',
+  'count',
+  'revision',
+] satisfies (keyof Bar)[];
 const REJECTED_COLUMNS = ['reason', 'detail', 'file', 'line', 'record', 'index'];
 
 type Row = Readonly<Record<string, string | number | null>>;
 
 export function recordFileNames(format: FileFormat): string[] {
   return ['clean', 'features', 'events', 'rejected'].map((name) => `${name}.${format}`);
+}
+
+export function barsFileName(format: FileFormat): string {
+  return `bars.${format}`;
+}
+
+/** The file of bars, which exists only where there are bars. */
+export class BarsOutput {
+  count = 0;
+  readonly #format: FileFormat;
+  readonly #file: OutputFile;
+
+  constructor(directory: string, format: FileFormat) {
+    this.#format = format;
+    this.#file = openWith(
+      join(directory, barsFileName(format)),
+      format === 'csv' ? csvLine(BAR_COLUMNS) : '',
+    );
+  }
+
+  async write(bars: readonly Bar[]): Promise<void> {
+    this.count += bars.length;
+    for (const bar of bars) {
+      this.#file.buffer.text(lineOf(this.#format, BAR_COLUMNS, { ...bar }));
+      if (this.#file.full) await this.#file.flush();
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#file.close();
+  }
 }
 
 /** The four files of records. */
@@ -98,12 +151,14 @@ export class Outputs {
   }
 
   #append(file: OutputFile, columns: string[], row: Row): void {
-    file.buffer.text(
-      this.#format === 'csv'
-        ? csvLine(columns.map((column) => row[column]))
-        : `${JSON.stringify(row, columns)}\n`,
-    );
+    file.buffer.text(lineOf(this.#format, columns, row));
   }
+}
+
+function lineOf(format: FileFormat, columns: string[], row: Row): string {
+  return format === 'csv'
+    ? csvLine(columns.map((column) => row[column]))
+    : `${JSON.stringify(row, columns)}\n`;
 }
 
 function openWith(path: string, header: string): OutputFile {

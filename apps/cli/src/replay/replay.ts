@@ -9,7 +9,7 @@ import { Tally } from '../files/tally';
 import { formatCount, printable } from '../printable';
 import { Findings } from '../report/findings';
 import { renderReport } from '../report/page';
-import { Outputs, recordFileNames } from './outputs';
+import { barsFileName, BarsOutput, Outputs, recordFileNames } from './outputs';
 import { sieveFiles } from './sieve-files';
 import { Verifier } from './verifier';
 
@@ -27,7 +27,12 @@ export interface ReplayOptions extends ReadOptions {
 export async function replay(paths: string[], options: ReplayOptions): Promise<void> {
   const { out, format } = options;
   const config = await loadConfig(options.config);
-  const names = [...recordFileNames(format), REPORT, SUMMARY];
+  const names = [
+    ...recordFileNames(format),
+    ...(config.barsTopic ? [barsFileName(format)] : []),
+    REPORT,
+    SUMMARY,
+  ];
   checkInputs(paths);
   if (statSync(out, { throwIfNoEntry: false })?.isDirectory() === false)
     throw usageError(`--out ${out} is not a directory`);
@@ -39,7 +44,7 @@ export async function replay(paths: string[], options: ReplayOptions): Promise<v
 
   const verifier = options.verify ? new Verifier(config.engine, options.verifyEvery ?? 1) : undefined;
   // Results move into place at the end, so a run that fails leaves the earlier ones as they were.
-  const { tally, findings } = await withScratchDirectory(out, async (scratch) => {
+  const { tally, findings, bars } = await withScratchDirectory(out, async (scratch) => {
     const result = await writeResults(paths, config, options, scratch, verifier);
     for (const name of names) renameSync(join(scratch, name), join(out, name));
     return result;
@@ -48,6 +53,7 @@ export async function replay(paths: string[], options: ReplayOptions): Promise<v
   const events = [...findings.eventCounts].map(([type, count]) => `${formatCount(count)} ${type}`);
   process.stdout.write(tally.describe());
   if (events.length > 0) process.stdout.write(`Events: ${events.join(', ')}.\n`);
+  if (bars !== undefined) process.stdout.write(`Bars: ${formatCount(bars)}, with each revision counted.\n`);
   process.stdout.write(
     `The results are in ${printable(out)}. Open ${printable(join(out, REPORT))} in a browser.\n`,
   );
@@ -61,15 +67,17 @@ async function writeResults(
   options: ReplayOptions,
   directory: string,
   verifier: Verifier | undefined,
-): Promise<{ tally: Tally; findings: Findings }> {
+): Promise<{ tally: Tally; findings: Findings; bars?: number }> {
   const featureNames = config.engine.features.map(({ name }) => name);
   const outputs = new Outputs(directory, options.format, featureNames, config.engine.extra);
+  const bars = config.barsTopic ? new BarsOutput(directory, options.format) : undefined;
   const tally = new Tally();
   const findings = new Findings(featureNames);
   await sieveFiles(readTicks(paths, config, options), config, directory, {
     async batch(input, results, nowUs) {
       await outputs.writeRows(input, results);
       await outputs.writeEvents(results.events);
+      await bars?.write(results.bars);
       tally.add(input, results.unidentified);
       findings.addTicks(input.batch, results);
       findings.addEvents(results.events);
@@ -77,12 +85,17 @@ async function writeResults(
     },
     async ending(results) {
       await outputs.writeEvents(results.events);
+      await bars?.write(results.bars);
       findings.addEvents(results.events);
       verifier?.ending(results);
     },
   });
   await outputs.close();
+  await bars?.close();
   writeFileSync(join(directory, REPORT), renderReport(paths, tally, findings));
-  writeFileSync(join(directory, SUMMARY), `${JSON.stringify(tally.summary(), null, 2)}\n`);
-  return { tally, findings };
+  writeFileSync(
+    join(directory, SUMMARY),
+    `${JSON.stringify({ ...tally.summary(), bars: bars?.count }, null, 2)}\n`,
+  );
+  return { tally, findings, bars: bars?.count };
 }

@@ -3,7 +3,16 @@ import { formatCount } from '../printable';
 
 type Line = readonly [name: string, count: number];
 
-function linesOf({ read, accepted, duplicate, skipped, unidentified, rejected, events }: Counts): Line[] {
+function linesOf({
+  read,
+  accepted,
+  duplicate,
+  skipped,
+  unidentified,
+  rejected,
+  events,
+  bars,
+}: Counts): Line[] {
   const parts = (counts: Readonly<Record<string, number>>): Line[] =>
     Object.entries(counts).map(([name, count]) => [`  ${name}`, count]);
   const total = (counts: Readonly<Record<string, number>>): number =>
@@ -18,6 +27,7 @@ function linesOf({ read, accepted, duplicate, skipped, unidentified, rejected, e
     ...parts(rejected),
     ['events', total(events)],
     ...parts(events),
+    ...(bars > 0 ? [['bars', bars] as const] : []),
   ];
 }
 
@@ -38,6 +48,7 @@ export function describeCounts(all: readonly Counts[]): string {
     skipped: sum('skipped'),
     unidentified: sum('unidentified'),
     refreshes: sum('refreshes'),
+    bars: sum('bars'),
     rejected: addNamed(all.map(({ rejected }) => rejected)),
     events: addNamed(all.map(({ events }) => events)),
   };

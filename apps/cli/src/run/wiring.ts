@@ -32,6 +32,8 @@ export function runtimeSettings(config: Config): RuntimeSettings {
   return {
     app: config.app,
     topics: config.topics,
+    barsTopic: config.barsTopic,
+    latestTopic: config.topics.latest,
     moreInputs: config.inputs.map(({ topic }) => topic).filter((topic) => topic !== config.topics.input),
     engine: config.engine,
     filter: config.filter,
@@ -137,6 +139,8 @@ async function openEncoder(log: Log, config: Config, probe: Probe): Promise<Outp
     format,
     featureNames: engine.features.map(({ name }) => name),
     topics,
+    barsTopic: config.barsTopic,
+    latestTopic: topics.latest,
     registry: registryOf(config),
     clean: standard ? { topic: topics.clean, input, extra: engine.extra } : undefined,
   });

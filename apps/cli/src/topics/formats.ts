@@ -38,6 +38,7 @@ export async function outputFormat(log: ReadingLog, config: Config): Promise<Top
     topics.features,
     topics.events,
     topics.rejected,
+    ...[config.barsTopic, topics.latest].filter((topic) => topic !== undefined),
     ...(alwaysStandard(config) ? [topics.clean] : []),
   ]);
   return written ?? firstFormat(log, config);

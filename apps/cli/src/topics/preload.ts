@@ -31,5 +31,10 @@ export async function preload(paths: string[], options: PreloadOptions): Promise
       'Ticks that are too_old are not remembered. To keep them, lengthen dedup.horizon and preload again.\n',
     );
   }
+  if (counts.bars > 0) {
+    process.stdout.write(
+      `These bars were not written to ${config.barsTopic}. A later revision of one goes on from the number that it has here, which after a reset can be lower than in that topic. If the topic has bars of these times, name a new one.\n`,
+    );
+  }
   reportInvalidRows(tally);
 }

@@ -29,7 +29,8 @@ export async function reset(options: ResetOptions): Promise<void> {
   process.stdout.write(`The next "ticksieve run" starts from:\n${lines.join('')}`);
 }
 
-function consequences({ app, topics, inputs }: Config, to: 'earliest' | number, keepState: boolean): string {
+function consequences(config: Config, to: 'earliest' | number, keepState: boolean): string {
+  const { app, topics, inputs, barsTopic } = config;
   const start =
     to === 'earliest'
       ? `${inputs.length > 1 ? 'their' : 'its'} earliest record`
@@ -45,8 +46,14 @@ function consequences({ app, topics, inputs }: Config, to: 'earliest' | number, 
         `Every tick that is read again is written to ${topics.clean} and ${topics.features} a second time, and ${topics.events} and ${topics.rejected} repeat too. To avoid that, delete those topics or name new ones before the next run.`,
         'Features start from empty windows.',
       ];
+  const bars = keepState
+    ? `Bars keep their revision numbers, unless ticks with no id and no seq have to be taken from ${topics.clean}.`
+    : `Revision numbers start at 0 again, so a bar in ${barsTopic} can be followed by a lower revision. Delete that topic or name a new one, unless its readers keep each bar's last record.`;
+  const latest = `${topics.latest} keeps each symbol's old values until that symbol is read again. Delete the topic to be rid of them.`;
   const lines = [
     ...meanings,
+    ...(barsTopic ? [bars] : []),
+    ...(topics.latest && !keepState ? [latest] : []),
     'Input before that point that has not been read yet is never read.',
     'Nothing is deleted from the output topics.',
   ];

@@ -1,6 +1,7 @@
 import { createValuePrinter } from '@ticksieve/codec';
 import type { RecordColumns } from '@ticksieve/runtime';
-import { loadConfig } from '../config';
+import { loadConfig, type Config } from '../config';
+import { usageError } from '../files/input-files';
 import { writeOutput } from './standard-output';
 import { registryOf, requireTopic, withLog } from './connect';
 import { alwaysStandard } from './formats';
@@ -17,7 +18,7 @@ export interface TailOptions {
 type Print = (records: RecordColumns) => Promise<void>;
 
 export async function tail(
-  output: 'clean' | 'features' | 'events' | 'rejected',
+  output: Exclude<keyof Config['topics'], 'input'>,
   options: TailOptions,
 ): Promise<void> {
   const { from, follow = process.stdout.isTTY === true } = options;
@@ -25,13 +26,14 @@ export async function tail(
     from === 'earliest' || from === 'latest' ? from : parseMomentMs('--from', from, 'earliest, latest');
   const config = await loadConfig(options.config);
   const topic = config.topics[output];
+  if (topic === undefined) throw usageError(`topics.${output} is not set`);
   const origin = output === 'clean' && !alwaysStandard(config) ? config.topics.input : topic;
   const print = printerOf(createValuePrinter(registryOf(config), origin), options.symbol);
   await withLog(config.kafka, async (log) => {
     const { partitions } = await requireTopic(
       log,
       topic,
-      `"ticksieve run" creates it; or set topics.${output}.`,
+      `"ticksieve run" creates it${output === 'bars' ? ' where bars are configured' : ''}; or set topics.${output}.`,
     );
     const reading = Array.from({ length: partitions }, async (_, partition) => {
       const { first, end } = await rangeOf(log, topic, partition, start);

@@ -8,6 +8,7 @@ import { EVENT_SCHEMA, featuresSchema, REJECTED_SCHEMA } from '../formats/avro/s
 import type { InputSettings, TopicFormat } from '../input-settings';
 import { featureRows } from '../text/rows';
 import { TextBuffer } from '../text/text-buffer';
+import { createBarEncoder } from './bar-encoder';
 import { beginKeyedBySymbol, writeLine } from './records';
 import { rejectedJson, rejectedRecord, type RejectedRecord } from './rejected-record';
 import { createTickEncoder } from './tick-encoder';
@@ -17,6 +18,9 @@ export interface OutputEncoderOptions {
   readonly featureNames: readonly string[];
   readonly topics: { readonly features: string; readonly events: string; readonly rejected: string };
   readonly registry?: Registry;
+  /** Each only where it is written. */
+  readonly barsTopic?: string;
+  readonly latestTopic?: string;
   /** Asks for standard ticks on the clean topic. */
   readonly clean?: {
     readonly topic: string;
@@ -33,12 +37,16 @@ interface Values {
 
 /** For Avro, it first registers the schemas. A registry outage rejects with `retry`. */
 export async function createOutputEncoder(options: OutputEncoderOptions): Promise<OutputEncoder> {
-  const values = options.format === 'json' ? jsonValues(options) : await avroValues(options);
-  const { format, registry, clean } = options;
+  const { format, registry, clean, topics, barsTopic, latestTopic } = options;
+  const valuesFor = async (features: string): Promise<Values> =>
+    format === 'json' ? jsonValues(options) : avroValues({ ...options, topics: { ...topics, features } });
+  const values = await valuesFor(topics.features);
   const ticks = clean && (await createTickEncoder({ format, registry, ...clean, clean: true }));
   return {
     clean: ticks?.write,
     features: values.features,
+    latest: latestTopic === undefined ? undefined : (await valuesFor(latestTopic)).features,
+    bar: barsTopic === undefined ? undefined : await createBarEncoder(format, barsTopic, registry),
     event(out, event) {
       writeKeyed(out, event.symbol, values.event(event));
     },

@@ -85,6 +85,16 @@ export class Directory {
     return decodeText(this.#names, this.#starts[symbol], this.#lengthOf(symbol));
   }
 
+  /** The first symbol from this one on whose name, which lies between the two positions, is wanted. */
+  nextNamed(
+    from: number,
+    wanted: (names: Uint8Array, start: number, end: number) => boolean,
+  ): number | undefined {
+    for (let symbol = from; symbol < this.count; symbol++)
+      if (wanted(this.#names, this.#starts[symbol], this.#starts[symbol + 1])) return symbol;
+    return undefined;
+  }
+
   writeName(symbol: number, batch: TickBatch, row: number): void {
     batch.setBytes(batch.symbol, row, this.#namesView, this.#starts[symbol], this.#lengthOf(symbol));
   }

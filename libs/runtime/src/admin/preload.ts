@@ -41,6 +41,7 @@ class Loader {
     stateManager.binding = tighten(stateManager.binding, batch, place.partition);
     this.#tally.addVerdicts(batch);
     this.#tally.unidentified += this.#results.unidentified;
+    this.#tally.bars += this.#results.bars.length;
     batch.clear();
     await stateManager.tend(commit.position, true);
     if (commit.transactions.full) await commit.transactions.drain(commit);

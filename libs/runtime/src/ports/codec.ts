@@ -1,4 +1,4 @@
-import type { Results, SieveEvent, TickBatch } from '@ticksieve/engine';
+import type { Bar, Results, SieveEvent, TickBatch } from '@ticksieve/engine';
 import type { RecordColumns, RecordWriter } from './records';
 
 /** The credit of a mapping that has made a sound tick. No number of bad records outweighs it. */
@@ -62,6 +62,10 @@ export interface OutputEncoder {
     cause: 'tick' | 'idle',
     headers: DataView,
   ): void;
+  /** The same for the topic of latest values, where there is one. */
+  readonly latest?: OutputEncoder['features'];
+  /** Only where there are bars. */
+  readonly bar?: (out: RecordWriter, bar: Bar) => void;
   event(out: RecordWriter, event: SieveEvent): void;
   /** Keeps the input record whole. */
   rejected(out: RecordWriter, records: RecordColumns, row: number, rejection: Rejection): void;

@@ -1,4 +1,11 @@
-import type { EngineStats, IdReport, SieveEvent, SymbolReport, VERDICT_NAMES } from '@ticksieve/engine';
+import type {
+  EngineStats,
+  IdReport,
+  SieveEvent,
+  SymbolQuery,
+  SymbolReport,
+  VERDICT_NAMES,
+} from '@ticksieve/engine';
 import type { Counts } from '../counts';
 import type { Rejection } from '../ports/codec';
 
@@ -60,6 +67,17 @@ export interface ClaimVerdict {
   readonly offset: number;
 }
 
+export interface FeaturesQuery extends SymbolQuery {
+  readonly limit: number;
+}
+
+/** Some of one partition's symbols. */
+export interface FeaturesPage {
+  readonly symbols: readonly Pick<SymbolReport, 'symbol' | 'as_of_us' | 'features'>[];
+  /** The `from` of the partition's next page, if it has one. */
+  readonly next?: number;
+}
+
 /** Where a look-up cannot be answered here and now, it rejects with `retry`: `not_owner` or `not_ready`. */
 export interface Inspector {
   status(): RuntimeStatus;
@@ -70,6 +88,7 @@ export interface Inspector {
   locate(symbol: string): { readonly partition: number; readonly owner?: Owner } | undefined;
   /** Answers once the commit that covers the read has succeeded. */
   describeSymbol(symbol: string): Promise<SymbolReport | undefined>;
+  listFeatures(partition: number, query: FeaturesQuery): Promise<FeaturesPage>;
   describeId(symbol: string, source: string, id: string): Promise<IdReport>;
   /**
    * Call at the symbol's owner, then publish a record with `claim` as its `CLAIM_HEADER`. Interest is

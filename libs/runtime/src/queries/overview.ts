@@ -1,6 +1,15 @@
 import { encodeText, SieveError, type IdReport, type SymbolReport } from '@ticksieve/engine';
 import { REPARTITIONER_HOME, type TaskManager } from '../task/task-manager';
-import type { ClaimVerdict, Inspector, Owner, PartitionStatus, RuntimeStatus } from './inspection';
+import { readFeaturesPage } from './features-page';
+import type {
+  ClaimVerdict,
+  FeaturesPage,
+  FeaturesQuery,
+  Inspector,
+  Owner,
+  PartitionStatus,
+  RuntimeStatus,
+} from './inspection';
 import { partitionOf } from '../partitioners';
 import type { Recent } from './recent';
 import type { TickProcessor } from '../task/tick-processor';
@@ -42,16 +51,21 @@ export class Overview implements Inspector {
     return this.#processorOf(symbol).lookUp((engine) => engine.describeSymbol(symbol));
   }
 
+  async listFeatures(partition: number, query: FeaturesQuery): Promise<FeaturesPage> {
+    const { manager } = this.#own({ partition, owner: this.#owner(partition) });
+    const settings = manager.context.settings.engine;
+    return processorAt(manager, partition).lookUp((engine) => readFeaturesPage(engine, settings, query));
+  }
+
   async describeId(symbol: string, source: string, id: string): Promise<IdReport> {
     return this.#processorOf(symbol).lookUp((engine) => engine.describeId(symbol, source, id));
   }
 
   awaitVerdict(symbol: string, claim: string, timeoutMs: number): Promise<ClaimVerdict | undefined> {
-    return this.#own(symbol).manager.context.claims.expect(claim, timeoutMs);
+    return this.#own(this.locate(symbol)).manager.context.claims.expect(claim, timeoutMs);
   }
 
-  #own(symbol: string): { manager: TaskManager; partition: number } {
-    const place = this.locate(symbol);
+  #own(place: ReturnType<Inspector['locate']>): { manager: TaskManager; partition: number } {
     if (!this.manager || !place) throw notReady('This instance has not joined its group yet');
     if (!place.owner?.local) {
       throw new SieveError(
@@ -64,11 +78,8 @@ export class Overview implements Inspector {
   }
 
   #processorOf(symbol: string): TickProcessor {
-    const { manager, partition } = this.#own(symbol);
-    const task = manager.processors.get(partition);
-    const state = task?.status().state ?? 'moving';
-    if (!task?.stage || state !== 'running') throw notReady(`Partition ${partition} is ${state}`);
-    return task.stage;
+    const { manager, partition } = this.#own(this.locate(symbol));
+    return processorAt(manager, partition);
   }
 
   #owner(partition: number): Owner | undefined {
@@ -99,6 +110,13 @@ export class Overview implements Inspector {
       local,
     };
   }
+}
+
+function processorAt(manager: TaskManager, partition: number): TickProcessor {
+  const task = manager.processors.get(partition);
+  const state = task?.status().state ?? 'moving';
+  if (!task?.stage || state !== 'running') throw notReady(`Partition ${partition} is ${state}`);
+  return task.stage;
 }
 
 function notReady(fault: string): SieveError {

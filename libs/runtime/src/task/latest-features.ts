@@ -41,10 +41,13 @@ export class LatestFeatures {
     return this.#batch.count === 0;
   }
 
-  flush(out: RecordWriter, encoder: OutputEncoder): void {
+  write(out: RecordWriter, encode: OutputEncoder['features']): void {
     for (let row = 0; row < this.#batch.count; row++) {
-      encoder.features(out, this.#batch, this.#results, row, this.#cause[row], this.#headers[row]);
+      encode(out, this.#batch, this.#results, row, this.#cause[row], this.#headers[row]);
     }
+  }
+
+  clear(): void {
     this.#batch.clear();
     this.#table.fill(0);
     this.#round.length = 0;

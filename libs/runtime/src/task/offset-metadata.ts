@@ -13,12 +13,22 @@ export interface RouteHistory {
   readonly strays: readonly number[];
 }
 
+/** How far the topic of latest values has been given the symbols that were there before it. */
+export interface LatestMark {
+  readonly topicId: string;
+  readonly partitions: number;
+  /** The number of the next symbol to write. Absent once the topic has them all. */
+  readonly next?: number;
+}
+
 /** What a task says of itself in each commit. */
 export interface TaskMetadata {
   readonly binding: Binding;
   /** The newest checkpoint. Only the first input of a task with state has one. */
   readonly checkpoint?: CheckpointId;
   readonly routes?: RouteHistory;
+  /** A commit that changes the state without writing to that topic leaves this out. */
+  readonly latest?: LatestMark;
   /** From the repartitioner: it has a backlog. */
   readonly behind?: true;
 }

@@ -1,4 +1,4 @@
-import { copyBytes, Verdict, type Results, type TickBatch } from '@ticksieve/engine';
+import { assert, copyBytes, Verdict, type Results, type TickBatch } from '@ticksieve/engine';
 import type { OutputEncoder } from '../ports/codec';
 import type { RowHeaders } from '../ports/probe';
 import { NO_HEADERS, type RecordColumns, type RecordWriter } from '../ports/records';
@@ -20,7 +20,8 @@ export class Outputs {
     const { emit, engine } = attempt.context.settings;
     this.#attempt = attempt;
     this.#encoder = encoder;
-    if (emit === 'latest') this.#latest = new LatestFeatures(engine.features.length);
+    if (emit === 'latest' || attempt.context.topology.latest)
+      this.#latest = new LatestFeatures(engine.features.length);
   }
 
   ticks(records: RecordColumns, intake: Intake, results: Results, headers: RowHeaders | undefined): void {
@@ -30,6 +31,7 @@ export class Outputs {
     writeClean(commit.writer(context.topology.clean), records, batch, this.#encoder);
     this.#features(batch, results, 'tick', headers);
     this.#events(results);
+    this.#bars(results);
     writeRejections(this.#attempt, this.#encoder, records, batch);
     pending.tally.addVerdicts(batch);
     pending.tally.unidentified += results.unidentified;
@@ -38,6 +40,7 @@ export class Outputs {
 
   sweep(batch: TickBatch, results: Results): void {
     this.#events(results);
+    this.#bars(results);
     if (batch.count === 0) return;
     this.#features(batch, results, 'idle', undefined);
     this.#attempt.commit.enter().tally.refreshes += batch.count;
@@ -46,22 +49,36 @@ export class Outputs {
   /** Writes what was held back for the commit. */
   flush(): void {
     const { commit, context } = this.#attempt;
-    if (this.#latest?.empty === false)
-      this.#latest.flush(commit.writer(context.topology.features), this.#encoder);
+    const { features, latest } = context.topology;
+    if (this.#latest?.empty !== false) return;
+    if (context.settings.emit === 'latest')
+      this.#latest.write(commit.writer(features), this.#encoder.features);
+    if (latest) {
+      assert(this.#encoder.latest, 'a topic of latest values has an encoder');
+      this.#latest.write(commit.writer(latest), this.#encoder.latest);
+    }
+    this.#latest.clear();
   }
 
   #features(batch: TickBatch, results: Results, cause: Cause, headers: RowHeaders | undefined): void {
     if (results.featureCount === 0) return;
-    if (this.#latest) {
-      this.#latest.keep(batch, results, cause, headers);
-      return;
-    }
+    this.#latest?.keep(batch, results, cause, headers);
+    if (this.#attempt.context.settings.emit === 'latest') return;
     const out = this.#attempt.commit.writer(this.#attempt.context.topology.features);
     const encoder = this.#encoder;
     for (let row = 0; row < batch.count; row++) {
       if (batch.verdict[row] !== Verdict.Accepted) continue;
       encoder.features(out, batch, results, row, cause, headers?.get(row) ?? NO_HEADERS);
     }
+  }
+
+  #bars({ bars }: Results): void {
+    if (bars.length === 0) return;
+    const { commit, context } = this.#attempt;
+    assert(context.topology.bars && this.#encoder.bar, 'bars have a topic and an encoder');
+    const out = commit.writer(context.topology.bars);
+    for (const bar of bars) this.#encoder.bar(out, bar);
+    commit.enter().tally.bars += bars.length;
   }
 
   #events({ events }: Results): void {

@@ -5,7 +5,7 @@ import { RecordColumns } from '../ports/records';
 import type { PageStore } from '../ports/store';
 import { offsetsMissing } from '../refusals';
 import { checksumOf, creditOf, freshBinding, rebind } from '../state/binding';
-import type { OffsetMetadata, RouteHistory } from './offset-metadata';
+import type { LatestMark, OffsetMetadata, RouteHistory } from './offset-metadata';
 import { catchUp } from '../changelog/catch-up';
 import { mappingsOf, positionOf, type Manifest } from '../changelog/records';
 import { StateManager } from '../state/state-manager';
@@ -14,11 +14,14 @@ import { LocalStore } from '../state/local-store';
 import { rulesOf, sameRules } from '../state/rules';
 import { sourcesOf } from '../topology';
 import { Intake } from './intake';
+import { resumeLatest } from './latest-backfill';
 import type { TaskAttempt } from './task-attempt';
 
 export interface Recovered {
   readonly stateManager: StateManager;
   readonly routes: RouteHistory | undefined;
+  /** The next commit stores it as it then is. */
+  latest: LatestMark | undefined;
 }
 
 /**
@@ -158,6 +161,7 @@ class Recovery {
     this.stateManager = stateManager;
     const rules = rulesOf(settings, topology);
     const routes = rules.partitioner === manifest.rules.partitioner ? metadata?.routes : undefined;
+    const recovered = { stateManager, routes, latest: resumeLatest(metadata?.latest, topology) };
 
     const [first, ...others] = positionOf(manifest, settings.app, place.partition);
     const lead = {
@@ -174,6 +178,7 @@ class Recovery {
       binding: stateManager.binding,
       checkpoint: stateManager.checkpointId,
       routes,
+      latest: recovered.latest,
     });
     // A checkpoint's binding says which topic its offset is in.
     stateManager.binding = first.topic === place.topic ? binding : (metadata ?? manifest).binding;
@@ -182,7 +187,7 @@ class Recovery {
     if (!metadata || !sameRules(rules, manifest.rules)) await stateManager.adopt(rules, commit.position);
     if (!sameInputs(commit.position, sourcesOf(topology, place.partition)))
       await this.#changeInputs(stateManager, lead);
-    return { stateManager, routes };
+    return recovered;
   }
 
   async #metadataBeforeRepartitioning(): Promise<OffsetMetadata | undefined> {

@@ -8,6 +8,7 @@ import { Reroute, routeOf } from '../routing/route';
 import { withCredit } from '../state/binding';
 import type { StateManager } from '../state/state-manager';
 import { Intake } from './intake';
+import { backfillLatest } from './latest-backfill';
 import { Outputs } from './outputs';
 import type { Stage } from './poll-loop';
 import { withState, type Recovered } from './recovery';
@@ -23,13 +24,14 @@ const SWEEP_AFTER_GAP_MS = 1_000;
 export function processorJob(encoder: OutputEncoder): Job<TickProcessor> {
   return (attempt, run) =>
     withState(attempt, async (state) => {
+      await backfillLatest(attempt, state, encoder);
       await run(
         new TickProcessor(attempt, state, await Intake.open(attempt, state.stateManager.rules), encoder),
       );
     });
 }
 
-/** The stage that judges ticks and writes the four outputs. */
+/** The stage that judges ticks and writes the outputs. */
 export class TickProcessor implements Stage {
   readonly #attempt: TaskAttempt;
   readonly #stateManager: StateManager;
@@ -42,7 +44,7 @@ export class TickProcessor implements Stage {
 
   constructor(
     attempt: TaskAttempt,
-    { stateManager, routes }: Recovered,
+    { stateManager, routes, latest }: Recovered,
     intake: Intake,
     encoder: OutputEncoder,
   ) {
@@ -59,6 +61,7 @@ export class TickProcessor implements Stage {
         binding: stateManager.binding,
         checkpoint: stateManager.checkpointId,
         routes: this.#routes.history,
+        latest,
       };
     };
   }

@@ -20,6 +20,7 @@ export function fakeMember(changes: Partial<Member> = {}) {
           ? undefined
           : { symbol, as_of_us: 5, features: { vwap_1s: 10.5, high_1m: null }, raised_alerts: [], gaps: [] },
     }),
+    listFeatures: async () => ({ value: { symbols: [] } }),
     describeId: async (_symbol, _source, id) => ({
       value: id === 'unknown' ? [] : [{ kind: 'TRADE', event_time_us: 5 }],
     }),

@@ -40,7 +40,7 @@ function writeOptionalText(
   return column.length[row] === 0 ? at + 1 : writeText(to, at + 1, batch, column, row);
 }
 
-function writeOptionalDoubles(
+export function writeOptionalDoubles(
   to: DataView,
   start: number,
   column: Float64Array,
