@@ -7,6 +7,8 @@ export interface AggregateTrade {
   readonly price: number;
   readonly qty: number;
   readonly side: 'BUY' | 'SELL' | 'UNKNOWN';
+  /** The fields of `input.extra`, each null where the trade has none. */
+  readonly extra: Readonly<Record<string, string | number | null>>;
 }
 
 /**

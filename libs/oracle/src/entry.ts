@@ -7,6 +7,7 @@ export interface Book {
   readonly askQty: number | undefined;
 }
 
+const NO_EXTRA = {};
 const NO_BOOK: Book = { bid: undefined, bidQty: undefined, ask: undefined, askQty: undefined };
 
 /** An accepted tick, in less memory than the tick itself, and what has happened to it since. */
@@ -20,7 +21,7 @@ export class Entry {
   readonly #stated: number | undefined;
   readonly party: string | undefined;
   readonly source: string | undefined;
-  readonly extra: Readonly<Record<string, number | string | undefined>> | undefined;
+  readonly extra: OracleTrade['extra'];
   readonly book: Book;
   /** The market at its time, as that was known when it arrived. */
   prevailing: Book | undefined;
@@ -41,7 +42,7 @@ export class Entry {
     this.#stated = this.kind === 'CORRECT' ? tick.qty : (tick.total_qty ?? tick.qty);
     this.party = tick.party || undefined;
     this.source = tick.source;
-    this.extra = extra && Object.fromEntries(extra.map(({ name }) => [name, extraOf(tick, name)]));
+    this.extra = extra ? Object.fromEntries(extra.map(({ name }) => [name, extraOf(tick, name)])) : NO_EXTRA;
     this.book = (bid ?? bidQty ?? ask ?? askQty) === undefined ? NO_BOOK : { bid, bidQty, ask, askQty };
   }
 
@@ -66,11 +67,11 @@ export class Entry {
     const side = versions.findLast((version) => version.side !== 'UNKNOWN')?.side ?? 'UNKNOWN';
     return qty === 0
       ? undefined
-      : { ...this.extra, timeUs: this.timeUs, price, qty, side, party: this.party };
+      : { extra: this.extra, timeUs: this.timeUs, price, qty, side, party: this.party };
   }
 }
 
-function extraOf(tick: OracleTick, name: string): number | string | undefined {
+function extraOf(tick: OracleTick, name: string): number | string | null {
   const value: unknown = Reflect.get(tick, name);
-  return typeof value === 'number' || (typeof value === 'string' && value !== '') ? value : undefined;
+  return typeof value === 'number' || (typeof value === 'string' && value !== '') ? value : null;
 }

@@ -33,7 +33,7 @@ export function scopeOf(entry: Entry, values: Values = entry): Scope {
       case 'ask_qty':
         return entry.prevailing?.[QUOTE_FIELDS[name]] ?? null;
       default:
-        return entry.extra?.[name] ?? null;
+        return entry.extra[name] ?? null;
     }
   };
 }

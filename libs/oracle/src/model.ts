@@ -25,13 +25,14 @@ export interface OracleTick {
   readonly arrival_time_us?: number;
 }
 
-/** A trade as it stands after its amendments. Its extra fields lie beside these. */
+/** A trade as it stands after its amendments. */
 export interface OracleTrade {
   readonly timeUs: number;
   readonly price: number;
   readonly qty: number;
   readonly side: OracleSide;
   readonly party?: string;
+  readonly extra: Readonly<Record<string, number | string | null>>;
 }
 
 export interface OracleAggregate {

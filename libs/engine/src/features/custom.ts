@@ -1,6 +1,8 @@
 import type { Aggregate, AggregateTrade } from '../settings';
 import { SIDE_NAMES } from '../tick/batch';
+import type { TradeInputs } from '../windows/inputs';
 import { SIDE_MASK, Trade, TradeWord } from '../windows/trade';
+import { ExtraView } from './extra-view';
 import type { Fold, Formula } from './lanes';
 
 /** A user's aggregate as a fold. It runs on copies, so it cannot reach any other lane. */
@@ -9,15 +11,11 @@ export class CustomFold {
   readonly #aggregate: Aggregate;
   readonly #state: Float64Array;
   readonly #later: Float64Array;
-  readonly #trade: { -readonly [Field in keyof AggregateTrade]: AggregateTrade[Field] } = {
-    timeUs: NaN,
-    price: NaN,
-    qty: NaN,
-    side: 'UNKNOWN',
-  };
+  readonly #extra: ExtraView;
+  readonly #trade: { -readonly [Field in keyof AggregateTrade]: AggregateTrade[Field] };
 
   /** Generated code finds it at `customs[index]`. */
-  constructor(aggregate: Aggregate, index: number) {
+  constructor(aggregate: Aggregate, index: number, inputs: TradeInputs) {
     const self = `customs[${index}]`;
     const lane: Fold = {
       name: `custom ${index}`,
@@ -27,6 +25,8 @@ export class CustomFold {
     };
     this.formula = (window) => `${self}.value(cells, ${window.addressOf(lane)})`;
     this.#aggregate = aggregate;
+    this.#extra = new ExtraView(inputs);
+    this.#trade = { timeUs: NaN, price: NaN, qty: NaN, side: 'UNKNOWN', extra: this.#extra.fields };
     this.#state = new Float64Array(aggregate.empty.length);
     this.#later = new Float64Array(aggregate.empty.length);
   }
@@ -37,6 +37,7 @@ export class CustomFold {
     trade.price = cells[from + Trade.Price];
     trade.qty = cells[from + Trade.Qty];
     trade.side = SIDE_NAMES[words[2 * from + TradeWord.Tag] & SIDE_MASK];
+    this.#extra.show(cells, words, from);
     this.#aggregate.add(load(this.#state, cells, at), trade);
     store(this.#state, cells, at);
   }

@@ -105,7 +105,7 @@ export class Plan {
       if (!isWindowed(feature) || !belongs(feature)) return;
       const group = groups.get(extentKey(feature)) ?? { extent: feature, formulas: new Map() };
       groups.set(extentKey(feature), group);
-      group.formulas.set(index, this.#formulaOf(feature));
+      group.formulas.set(index, this.#formulaOf(feature, inputs));
     });
     const drafts = [...groups.values()].map((group) => ({ ...group, ...needsOf(group.formulas.values()) }));
     const lanes = [...new Set(drafts.flatMap((draft) => draft.lanes))];
@@ -141,12 +141,12 @@ export class Plan {
     };
   }
 
-  #formulaOf(feature: FeatureSpec): Formula {
+  #formulaOf(feature: FeatureSpec, inputs: TradeInputs): Formula {
     if (feature.fn === 'avg_spread') return AVERAGE_SPREAD;
     if (feature.fn !== 'custom') return TRADE_FORMULAS[feature.fn as TradeFunction];
     let fold = this.#customFolds.get(feature.aggregate);
     if (fold === undefined) {
-      this.customs.push((fold = new CustomFold(feature.aggregate, this.customs.length)));
+      this.customs.push((fold = new CustomFold(feature.aggregate, this.customs.length, inputs)));
       this.#customFolds.set(feature.aggregate, fold);
     }
     return fold.formula;

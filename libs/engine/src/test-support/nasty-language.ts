@@ -35,7 +35,7 @@ const FEES = [undefined, 0, 1, 2.5, 4, -3, 101, 1e18];
 const EXTRA_SUM: Aggregate = {
   empty: [0],
   add(state, trade) {
-    const { venue, fee } = trade as { venue?: string; fee?: number };
+    const { venue, fee } = trade.extra as { venue: string | null; fee: number | null };
     state[0] += (venue?.length ?? 1000) + (Math.floor(fee ?? 500) % 997);
   },
   merge(state, later) {
