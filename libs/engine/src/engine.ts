@@ -248,8 +248,7 @@ export class Engine {
   get #isCramped(): boolean {
     const { usedBytes, budgetBytes } = this.#arena;
     return (
-      usedBytes > budgetBytes &&
-      this.#symbols.changedBytes + this.#pipeline.windows.changedBytes > budgetBytes / 16
+      usedBytes > budgetBytes && this.#symbols.changedBytes + this.#pipeline.changedBytes > budgetBytes / 16
     );
   }
 

@@ -13,6 +13,7 @@ export * from './tick/batch';
 export * from './tick/compile';
 export * from './tick/fields';
 export * from './tick/merge-order';
+export * from './tick/time-zone';
 export * from './tick/validate';
 export * from './work';
 export { BloomFilter } from './ids/bloom-filter';

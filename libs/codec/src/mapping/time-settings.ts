@@ -1,8 +1,7 @@
 import { basename } from 'node:path';
-import { SieveError } from '@ticksieve/engine';
+import { SieveError, TimeZone } from '@ticksieve/engine';
 import type { InputSettings } from '../input-settings';
 import { TimeFormat } from './time-format';
-import { TimeZone } from './time-zone';
 import { dateInName, daysOf } from './written-date';
 
 export interface TimeSettings {
@@ -15,7 +14,7 @@ export interface TimeSettings {
 export function timeSettingsOf({ timeZone, timeFormat, date }: InputSettings): TimeSettings {
   return {
     date: date === undefined || date === 'file' ? date : parseDate(date),
-    zone: timeZone === undefined ? undefined : new TimeZone(timeZone),
+    zone: timeZone === undefined ? undefined : new TimeZone(timeZone, 'input.timeZone'),
     format: timeFormat === undefined ? undefined : new TimeFormat(timeFormat, date),
   };
 }

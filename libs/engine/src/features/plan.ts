@@ -1,5 +1,12 @@
-import type { Aggregate, EngineSettings, Extent, FeatureSpec } from '../settings';
+import {
+  LONGEST_DAY_US,
+  type Aggregate,
+  type EngineSettings,
+  type Extent,
+  type FeatureSpec,
+} from '../settings';
 import { aligned } from '../state/arena';
+import { DayStarts } from '../windows/day-starts';
 import { TradeInputs, type Need } from '../windows/inputs';
 import { SERIES_HEADER_CELLS, SpareCell, WindowCell } from '../windows/layout';
 import { CustomFold } from './custom';
@@ -12,8 +19,9 @@ export const MOST_HELD = 3;
 
 /** Features with the same extent share one window. Addresses are counted from its series' record. */
 export interface WindowPlan {
-  /** Infinity for a last-N window. */
+  /** Infinity for a last-N window, and the longest day for one that starts with each of its `days`. */
   readonly spanUs: number;
+  readonly days: DayStarts | undefined;
   /** 0 for a time window. */
   readonly last: number;
   readonly at: number;
@@ -117,7 +125,8 @@ export class Plan {
     const sparesAt = SERIES_HEADER_CELLS + drafts.length * windowCells;
     const windows = drafts.map(({ extent, ...draft }, index) => ({
       ...draft,
-      spanUs: 'windowUs' in extent ? extent.windowUs : Infinity,
+      spanUs: 'windowUs' in extent ? extent.windowUs : 'since' in extent ? LONGEST_DAY_US : Infinity,
+      days: 'since' in extent ? new DayStarts(extent.since) : undefined,
       last: 'last' in extent ? extent.last : 0,
       at: SERIES_HEADER_CELLS + index * windowCells,
       needs: inputs.kept.length > 0 ? inputs.needsOf(draft.formulas.keys()) : [],
@@ -154,7 +163,7 @@ export class Plan {
 }
 
 function isWindowed(feature: FeatureSpec): feature is FeatureSpec & Extent {
-  return 'windowUs' in feature || 'last' in feature;
+  return 'windowUs' in feature || 'last' in feature || 'since' in feature;
 }
 
 /** Runs the formulas to see what they read. */

@@ -32,7 +32,7 @@ export function compileStep(
   const steps = inParts(plan.windows, ({ lanes }) => 2 + lanes.length, LANES_PER_FUNCTION).map((windows) => {
     const sources = windows.map((window) => new WindowSource(plan, window));
     return compile<WindowStep>(
-      scope,
+      { ...scope, days: plan.windows.map(({ days }) => days) },
       `return {
         enter(cells, words, series, trade, isLast) {
           const timeUs = cells[trade + ${Trade.Time}];
@@ -102,14 +102,19 @@ class WindowSource {
   }
 
   slide(): string {
-    const { last, spanUs } = this.#window;
+    const { last, spanUs, days } = this.#window;
     const index = this.#plan.windows.indexOf(this.#window);
     const [cursor, size] = [this.#word(WindowWord.Cursor), this.#word(WindowWord.Size)];
     const stays =
       last > 0
         ? `${size} <= ${last} + words[2 * series + ${SeriesWord.Held}] && timeUs === timeUs`
-        : `timeUs >= clockUs - ${spanUs}`;
+        : `timeUs >= ${days ? `day${index}[0]` : `clockUs - ${spanUs}`}`;
+    // The day's bounds are shared by all symbols, and whatever the loop calls leaves them as they are.
+    const findDay = `const day${index} = days[${index}].boundsUs;
+      if (!(clockUs >= day${index}[0] && clockUs < day${index}[1]))
+        days[${index}].find(cells, series + ${SeriesCell.ClockUs});`;
     return `${this.#title()}
+      ${days ? findDay : ''}
       for (;;) {
         const trade = ${cursor}, timeUs = cells[trade + ${Trade.Time}];
         if (${stays}) break;
@@ -163,7 +168,8 @@ class WindowSource {
   }
 
   #title(): string {
-    const { last, spanUs } = this.#window;
+    const { last, spanUs, days } = this.#window;
+    if (days) return '// The day so far';
     return last > 0 ? `// The last ${last} trades` : `// The last ${spanUs} microseconds`;
   }
 }

@@ -1,4 +1,3 @@
-import { QUOTE_FORMULAS } from '../features/functions';
 import type { IdStore } from '../ids/id-store';
 import type { ReplayedPage } from '../journal/replay';
 import type { Results } from '../results';
@@ -51,11 +50,10 @@ export class Pipeline {
     settings: EngineSettings,
     root: Root,
   ) {
-    const readsQuotes = settings.features.some(({ fn }) => fn in QUOTE_FORMULAS);
     const rules = { horizonUs: settings.horizonUs, amendmentsPerId: pager.limits.amendmentsPerId };
     const clocks = new Clocks(arena, settings, root.newestEventUs);
     const sequences = new Sequences(arena, pager, directory, settings);
-    const quotes = new Quotes(arena, readsQuotes);
+    const quotes = new Quotes(arena, pager, snapshots, settings);
     const totals = new Totals(arena);
     const alerts = new Alerts(arena, directory, snapshots, settings);
     const windowsAt = Section.Planned + alerts.cells;
@@ -79,7 +77,10 @@ export class Pipeline {
         sections,
         this.retention,
       ],
-      spill: sections.spill,
+      spill: (at, all, tooFull) => {
+        quotes.spill(at, tooFull);
+        sections.spill(at, all, tooFull);
+      },
     };
     this.clocks = clocks;
     this.sequences = sequences;
@@ -90,6 +91,11 @@ export class Pipeline {
     this.#pager = pager;
     this.#ids = ids;
     this.#snapshots = snapshots;
+  }
+
+  /** Roughly the memory of the trades and quotes that cannot leave it before their symbols' next snapshots. */
+  get changedBytes(): number {
+    return this.windows.changedBytes + this.#quotes.changedBytes;
   }
 
   /** Judges and applies a batch whose symbols are in memory and whose keys are made. */
@@ -126,7 +132,7 @@ export class Pipeline {
   *#apply(batch: TickBatch, results: Results | undefined, wallUs: number): Work<void> {
     const run = this.#run;
     this.sequences.apply(batch, run, wallUs);
-    this.#quotes.apply(batch, run);
+    for (let step = 0; (step = this.#quotes.apply(batch, run, step)) < run.count;) yield* this.#pager.load();
     this.#totals.apply(batch, run);
     yield* this.windows.apply(batch, run, results);
     if (results !== undefined) this.alerts.apply(run, results);

@@ -1,99 +1,116 @@
-import { MOST_HELD } from '../features/plan';
+import { QUOTE_FORMULAS } from '../features/functions';
+import { Book } from '../quotes/book';
+import { History } from '../quotes/history';
+import { LatestQuotes } from '../quotes/latest-quotes';
+import { Quote, QUOTE_CELLS, SIZE, WITHDRAWN } from '../quotes/quote';
+import { Shelf } from '../quotes/track';
+import { DEFAULT_QUOTES, type EngineSettings } from '../settings';
 import type { Arena } from '../state/arena';
 import type { PageReader } from '../state/page-reader';
 import type { PageWriter } from '../state/page-writer';
-import { MAX_SOURCES, SourceLists } from '../state/source-lists';
-import { arrivedBefore, Section, type SymbolOperator } from '../state/symbol-record';
+import type { Pager } from '../state/pager';
+import type { Snapshots } from '../state/snapshots';
+import { symbolAt, type SymbolOperator } from '../state/symbol-record';
 import { Kind, type TickBatch } from '../tick/batch';
 import { MAX_MAGNITUDE } from '../tick/validate';
+import { namesQuoteField } from '../windows/inputs';
 import type { Run } from './run';
-
-/** A side is its price and then its size. A place that holds no quote is all NaN. */
-const Quote = { Time: 0, Ordinal: 1, Bid: 2, Ask: 4 } as const;
-const SIZE = 1;
-const QUOTE_CELLS = 6;
-/** A source's latest quotes, latest first. That is one more than can be timed after the clock. */
-const KEPT = MOST_HELD + 1;
 
 /** The quote that the row in hand gives. */
 const draft = new Float64Array(QUOTE_CELLS);
 
 /**
- * Each symbol's latest quote by time and arrival, among those that are not timed after its clock. A trade that has
- * a bid or an ask is a quote too, and may leave its sizes to its source's latest quote.
+ * Each symbol's merged quote: at its clock, and at each tick's own time. A trade that has a bid or an ask is a quote
+ * too, and may leave its sizes to its source's latest quote.
+ *
+ *   | latest quotes | has a history | history |
  */
 export class Quotes implements SymbolOperator {
   readonly #arena: Arena;
-  readonly #sources: SourceLists;
+  readonly #pager: Pager;
+  readonly #snapshots: Snapshots;
+  /** They are kept even where no feature reads them, since one may be added. */
+  readonly #latest: LatestQuotes;
+  readonly #book: Book;
+  /** By symbol's address. After a change of settings, one starts or ends with its symbol's next tick. */
+  readonly #histories = new Map<number, History>();
+  readonly #unsaved = { changedChunks: 0 };
+  readonly #maxAgeUs: number;
   readonly #isRead: boolean;
+  readonly #keepsHistory: boolean;
 
-  /** Quotes are kept even where no feature reads them, since one may be added. */
-  constructor(arena: Arena, isRead: boolean) {
+  constructor(arena: Arena, pager: Pager, snapshots: Snapshots, settings: EngineSettings) {
+    const { quotes = DEFAULT_QUOTES } = settings;
     this.#arena = arena;
-    this.#sources = new SourceLists(arena, Section.Quotes, KEPT * QUOTE_CELLS);
-    this.#isRead = isRead;
+    this.#pager = pager;
+    this.#snapshots = snapshots;
+    this.#latest = new LatestQuotes(arena);
+    this.#book = new Book(quotes);
+    this.#maxAgeUs = quotes.maxAgeUs;
+    this.#isRead = settings.features.some(({ fn }) => fn in QUOTE_FORMULAS);
+    this.#keepsHistory = namesQuoteField(settings);
   }
 
-  apply(batch: TickBatch, run: Run): void {
+  /** Roughly the memory of the quotes that cannot leave it before their symbols' next snapshots. */
+  get changedBytes(): number {
+    return this.#unsaved.changedChunks * this.#pager.limits.leafTrades * 8 * QUOTE_CELLS;
+  }
+
+  /** Goes over the run from a step on. Returns the step at which it has to wait for a page, or the run's count. */
+  apply(batch: TickBatch, run: Run, from: number): number {
     const { kind, bid, ask } = batch;
     const { count, rows, accepted, spread } = run;
-    for (let step = 0; step < count; step++) {
+    for (let step = from; step < count; step++) {
       const row = rows[step];
-      const priced = bid[row] === bid[row] || ask[row] === ask[row];
       spread[step] = NaN;
-      if ((kind[row] === Kind.Quote || (priced && kind[row] === Kind.Trade)) && accepted[step] === 1)
-        this.#take(batch, run, step);
-      if (this.#isRead) this.show(run, step);
+      if (accepted[step] === 0) continue;
+      const history = this.#keepsHistory ? this.#historyFor(run, step) : undefined;
+      if (history !== undefined && !history.want(run.timeUs, step)) return step;
+      const priced = bid[row] === bid[row] || ask[row] === ask[row];
+      if (kind[row] === Kind.Quote || (priced && kind[row] === Kind.Trade))
+        this.#take(batch, run, step, history);
+      if (this.#isRead) this.show(run, step, run.clockUs);
+      if (history !== undefined) this.#showPrevailing(run, step, history);
     }
+    return count;
   }
 
-  /** Fills in the step's latest quote. */
-  show(run: Run, step: number): void {
-    const { cells } = this.#arena;
-    let latest = 0;
-    for (
-      let source = this.#sources.first(run.symbols[step]);
-      source !== 0;
-      source = this.#sources.next(source)
-    ) {
-      const quote = this.#latestOf(source, run, step);
-      const lead = cells[quote + Quote.Time] - (latest === 0 ? -1 : cells[latest + Quote.Time]);
-      if (
-        lead > 0 ||
-        (lead === 0 && arrivedBefore(cells[latest + Quote.Ordinal], cells[quote + Quote.Ordinal]))
-      )
-        latest = quote;
-    }
-    // The arena's first cells are NaN.
-    run.bid[step] = cells[latest + Quote.Bid];
-    run.bidQty[step] = cells[latest + Quote.Bid + SIZE];
-    run.ask[step] = cells[latest + Quote.Ask];
-    run.askQty[step] = cells[latest + Quote.Ask + SIZE];
+  /** Fills in the merge of the quotes up to the step's clock, aged as of its moment, which is not before that clock. */
+  show(run: Run, step: number, momentsUs: Float64Array): void {
+    this.#book.open(momentsUs, step);
+    this.#latest.fill(this.#book, run, step);
+    this.#book.close(this.#arena.cells, run, step);
+  }
+
+  /** After `show`: the next moment at which that quote may change without a tick, where a feature reads it. */
+  get staleUs(): number {
+    return this.#isRead ? this.#book.staleUs : Infinity;
   }
 
   read(at: number, page: PageReader): void {
-    this.#sources.read(at, page, (source) =>
-      page.doubles(this.#arena.cells, source, page.count(KEPT) * QUOTE_CELLS),
-    );
+    this.#latest.read(at, page);
+    if (page.byte() !== 0) this.#openHistory(at).read(page);
   }
 
-  write(at: number, out: PageWriter): void {
-    const { cells } = this.#arena;
-    this.#sources.write(at, out, (source) => {
-      let count = 0;
-      while (count < KEPT && cells[source + count * QUOTE_CELLS + Quote.Time] >= 0) count++;
-      out.int(count);
-      out.doubles(cells, source, count * QUOTE_CELLS);
-    });
+  write(at: number, out: PageWriter, ticked: boolean): void {
+    this.#latest.write(at, out);
+    if (ticked && !this.#keepsHistory) this.#closeHistory(at, true);
+    const history = this.#histories.get(at);
+    out.byte(Number(history !== undefined));
+    history?.write(out);
   }
 
   release(at: number): void {
-    this.#sources.release(at);
+    this.#latest.release(at);
+    this.#closeHistory(at, false);
   }
 
-  #take(batch: TickBatch, run: Run, step: number): void {
+  spill(at: number, tooFull: () => boolean): void {
+    this.#histories.get(at)?.spill(tooFull);
+  }
+
+  #take(batch: TickBatch, run: Run, step: number, history: History | undefined): void {
     const row = run.rows[step];
-    const at = run.symbols[step];
     const isTrade = batch.kind[row] === Kind.Trade;
     draftSide(Quote.Bid, batch.bid, batch.bidQty, row);
     draftSide(Quote.Ask, batch.ask, batch.askQty, row);
@@ -101,43 +118,52 @@ export class Quotes implements SymbolOperator {
     draft[Quote.Time] = run.timeUs[step];
     draft[Quote.Ordinal] = run.ordinal[step];
     run.spread[step] = draft[Quote.Ask] - draft[Quote.Bid];
+    const source = this.#latest.take(draft, isTrade, batch, run, step);
+    if (history === undefined) return;
+    history.add(source, draft);
+    if (history.shelf.changedChunks >= this.#pager.limits.unsavedLeaves)
+      this.#snapshots.require(run.symbols[step]);
+  }
 
-    const sources = this.#sources;
-    const { textView, source } = batch;
-    const own = sources.find(at, textView, source.at[row], source.length[row]);
-    if (own !== 0 && isTrade) this.#keepSizes(this.#latestOf(own, run, step));
-    // Sources past the limit share the first one's record.
-    const full = sources.count(at) >= MAX_SOURCES;
-    this.#insert(
-      own || (full ? sources.first(at) : sources.add(at, textView, source.at[row], source.length[row])),
+  /** An accepted tick is never timed after the clock that it leaves. */
+  #showPrevailing(run: Run, step: number, history: History): void {
+    const book = this.#book;
+    const timeUs = run.timeUs[step];
+    const lateUs = run.clockUs[step] - timeUs;
+    book.open(run.timeUs, step);
+    if (lateUs === 0) this.#latest.fill(book, run, step);
+    else if (lateUs <= this.#maxAgeUs && timeUs >= history.shelf.fromUs) history.fill(book, run.timeUs, step);
+    book.close(this.#arena.cells, run.prevailing, step);
+  }
+
+  #historyFor(run: Run, step: number): History {
+    const at = run.symbols[step];
+    const history = this.#histories.get(at) ?? this.#startHistory(at);
+    const fromUs = run.settledUs[step] - this.#maxAgeUs;
+    if (fromUs > history.shelf.fromUs) history.shelf.fromUs = fromUs;
+    return history;
+  }
+
+  /** It starts with what is kept of the latest quotes. */
+  #startHistory(at: number): History {
+    const history = this.#openHistory(at);
+    const { bySource, fromUs } = this.#latest.copies(at);
+    bySource.forEach((quotes, source) => quotes.forEach((quote) => history.add(source, quote)));
+    history.shelf.fromUs = fromUs;
+    return history;
+  }
+
+  #openHistory(at: number): History {
+    const history = new History(
+      new Shelf(this.#arena, this.#pager, symbolAt(this.#arena, at), this.#unsaved),
     );
+    this.#histories.set(at, history);
+    return history;
   }
 
-  #keepSizes(earlier: number): void {
-    const { cells } = this.#arena;
-    for (let side: number = Quote.Bid; side <= Quote.Ask; side += Quote.Ask - Quote.Bid) {
-      if (Number.isNaN(draft[side + SIZE]) && draft[side] === cells[earlier + side])
-        draft[side + SIZE] = cells[earlier + side + SIZE];
-    }
-  }
-
-  #insert(source: number): void {
-    const { cells } = this.#arena;
-    const timeUs = draft[Quote.Time];
-    let quote = source + MOST_HELD * QUOTE_CELLS;
-    if (cells[quote + Quote.Time] > timeUs) return;
-    for (; quote > source && !(cells[quote - QUOTE_CELLS + Quote.Time] > timeUs); quote -= QUOTE_CELLS) {
-      for (let cell = quote; cell < quote + QUOTE_CELLS; cell++) cells[cell] = cells[cell - QUOTE_CELLS];
-    }
-    for (let cell = 0; cell < QUOTE_CELLS; cell++) cells[quote + cell] = draft[cell];
-  }
-
-  #latestOf(source: number, run: Run, step: number): number {
-    const { cells } = this.#arena;
-    const last = source + MOST_HELD * QUOTE_CELLS;
-    let quote = source;
-    while (quote < last && cells[quote + Quote.Time] > run.clockUs[step]) quote += QUOTE_CELLS;
-    return quote;
+  #closeHistory(at: number, discarded: boolean): void {
+    this.#histories.get(at)?.release(discarded);
+    this.#histories.delete(at);
   }
 }
 
@@ -145,5 +171,5 @@ export class Quotes implements SymbolOperator {
 function draftSide(side: number, prices: Float64Array, sizes: Float64Array, row: number): void {
   const empty = prices[row] === 0 && sizes[row] === 0;
   draft[side] = empty || Math.abs(prices[row]) > MAX_MAGNITUDE ? NaN : prices[row];
-  draft[side + SIZE] = empty || Math.abs(sizes[row]) > MAX_MAGNITUDE ? NaN : sizes[row];
+  draft[side + SIZE] = empty ? WITHDRAWN : Math.abs(sizes[row]) > MAX_MAGNITUDE ? NaN : sizes[row];
 }

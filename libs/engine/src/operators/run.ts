@@ -1,4 +1,5 @@
 import type { Bounds } from '../features/bounds';
+import type { QuoteColumns } from '../quotes/book';
 import type { SieveEvent } from '../results';
 import type { Effect } from '../windows/trade';
 
@@ -32,7 +33,7 @@ export class Run {
 
   /** Of the step's own quote, or NaN. */
   readonly spread: Float64Array;
-  /** The latest quote after the step, where a feature reads it. */
+  /** The merged quote after the step, where a feature reads it. */
   readonly bid: Float64Array;
   readonly bidQty: Float64Array;
   readonly ask: Float64Array;
@@ -42,6 +43,8 @@ export class Run {
   readonly prevailingBidQty: Float64Array;
   readonly prevailingAsk: Float64Array;
   readonly prevailingAskQty: Float64Array;
+  /** The same four. */
+  readonly prevailing: QuoteColumns;
 
   /** By step and then by feature, for the watched features whose windows are not covered. */
   readonly bounds = new Map<number, ReadonlyMap<number, Bounds>>();
@@ -71,6 +74,12 @@ export class Run {
     this.prevailingBidQty = doubles().fill(NaN);
     this.prevailingAsk = doubles().fill(NaN);
     this.prevailingAskQty = doubles().fill(NaN);
+    this.prevailing = {
+      bid: this.prevailingBid,
+      bidQty: this.prevailingBidQty,
+      ask: this.prevailingAsk,
+      askQty: this.prevailingAskQty,
+    };
   }
 
   /** Returns the new step. */

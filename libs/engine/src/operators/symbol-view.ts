@@ -22,12 +22,14 @@ export class SymbolView {
     const run = this.#run;
     run.symbols[0] = at;
     this.#clocks.show(run, 0);
-    this.#quotes.show(run, 0);
     return run;
   }
 
   /** Writes the symbol's features as of its clock or later. Returns the next time at which one may change. */
-  features(at: number, asOfUs: number, out: Float64Array, outAt: number): Work<number> {
-    return this.#windows.project(this.of(at), 0, asOfUs, out, outAt);
+  *features(at: number, asOfUs: number, out: Float64Array, outAt: number): Work<number> {
+    const run = this.of(at);
+    this.#quotes.show(run, 0, Float64Array.of(asOfUs));
+    const { staleUs } = this.#quotes;
+    return Math.min(staleUs, yield* this.#windows.project(run, 0, asOfUs, out, outAt));
   }
 }

@@ -8,6 +8,7 @@ import type { Pager } from '../state/pager';
 import type { Snapshots } from '../state/snapshots';
 import { TextCache } from '../text-cache';
 import { Kind, type TickBatch } from '../tick/batch';
+import { departureUsOf } from '../windows/day-starts';
 import { SeriesCell, SeriesWord, SpareCell, TreeWord, WindowWord } from '../windows/layout';
 import { NodeWord } from '../windows/nodes';
 import { Parties } from '../windows/parties';
@@ -276,12 +277,13 @@ export class Windows {
     const { plan } = owner;
     const { cells, words } = this.#arena;
     const series = this.#draft + plan.at;
-    return plan.windows.flatMap(({ at, spareAt, spanUs, needs }) => {
+    return plan.windows.flatMap((window) => {
+      const { at, spareAt, needs } = window;
       const oldestUs = cells[words[2 * (series + at) + WindowWord.Cursor] + Trade.Time];
       const lostUs = cells[series + spareAt + SpareCell.LostUs];
       const inputsLostUs = needs.map(({ inputs }) => owner.inputsLostUs(series, inputs));
-      return [oldestUs <= clockUs ? oldestUs : NaN, lostUs, ...inputsLostUs].map(
-        (timeUs) => timeUs + spanUs + 1,
+      return [oldestUs <= clockUs ? oldestUs : NaN, lostUs, ...inputsLostUs].map((timeUs) =>
+        departureUsOf(window, timeUs),
       );
     });
   }

@@ -13,6 +13,7 @@ export const PageType = {
   Journal: 7,
   IndexRoot: 8,
   Branch: 9,
+  Quotes: 10,
 } as const;
 
 export function damaged(key: string, fault: string): SieveError {

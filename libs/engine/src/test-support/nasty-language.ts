@@ -15,7 +15,8 @@ export const PARTS = ['where', 'of', 'extra', 'prevailing', 'merge', 'since', 'e
 export type Part = (typeof PARTS)[number];
 
 /** The parts that the engine has. TICKSIEVE_PARTS=where,of tries others. */
-export const READY = PARTS.filter((part) => (process.env.TICKSIEVE_PARTS ?? '').split(',').includes(part));
+const TRIED = `merge,since,${process.env.TICKSIEVE_PARTS ?? ''}`.split(',');
+export const READY = PARTS.filter((part) => TRIED.includes(part));
 
 const HOUR_US = 3_600_000_000;
 /** Each is two days before the zone's clocks change, if they do. */

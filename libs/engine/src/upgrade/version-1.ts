@@ -153,7 +153,8 @@ function convertSymbol(page: PageReader, out: PageWriter, { facts }: Directory):
   writeAll(out, clockUs, clockUs, clockUs, clockUs, recentUs, recentUs, recentUs);
   writeAll(out, clockUs, ticked ? firstUs : Infinity, facts[own + Fact.IdFloor], 0, topRank, heardUs);
   convertQuote(out, quote, ordinal);
-  // There were no running totals.
+  // There was no history of quotes, and there were no running totals.
+  out.byte(0);
   out.int(0);
   for (let alerts = copyCount(page, out); alerts > 0; alerts--) copy(page, out, copyCount(page, out));
   copySequences(page, out);

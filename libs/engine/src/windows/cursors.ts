@@ -2,6 +2,7 @@ import type { SeriesPlan, WindowPlan } from '../features/plan';
 import type { WindowCalls } from '../features/step-code';
 import type { Arena } from '../state/arena';
 import { arrivedBefore } from '../state/symbol-record';
+import { edgeUsOf } from './day-starts';
 import {
   Part,
   SeriesCell,
@@ -60,9 +61,10 @@ export class Cursors implements WindowCalls {
     const plan = this.#windows[index];
     const window = series + plan.at;
     const next = words[2 * words[2 * window + WindowWord.Leaf] + NodeWord.Next];
-    // Parties would have to be counted again after a jump, which pays only where little is left.
-    const landmark = plan.countsParties ? words[2 * series + TreeWord.Tail] : words[2 * next + NodeWord.Next];
-    const edgeUs = cells[series + SeriesCell.ClockUs] - plan.spanUs;
+    // Parties would have to be counted again after a jump, which pays only where little is left, as in a new day.
+    const walks = plan.countsParties && plan.days === undefined;
+    const landmark = walks ? words[2 * series + TreeWord.Tail] : words[2 * next + NodeWord.Next];
+    const edgeUs = edgeUsOf(plan, cells[series + SeriesCell.ClockUs]);
     if (landmark !== 0 && landmark !== next && cells[landmark + NodeCell.KeyUs] < edgeUs) {
       const target = this.#trees.leafOf(series, edgeUs - 0.5, 0);
       if (cells[target + NodeCell.KeyUs] > cells[next + NodeCell.KeyUs]) return this.seek(series, plan);
@@ -154,7 +156,7 @@ export class Cursors implements WindowCalls {
 
   #seekEdge(series: number, plan: WindowPlan): boolean {
     const { cells, words } = this.#arena;
-    const edgeUs = cells[series + SeriesCell.ClockUs] - plan.spanUs;
+    const edgeUs = edgeUsOf(plan, cells[series + SeriesCell.ClockUs]);
     // Times are whole, so this is the last leaf that starts before the edge.
     const leaf = this.#trees.leafOf(series, edgeUs - 0.5, 0);
     if (!this.#pages.want(series, leaf)) return false;

@@ -134,6 +134,18 @@ export function expressionsOf(reader: FeatureSpec | BarSpec): Expression[] {
   return [where, of].flatMap((source) => (source === undefined ? [] : [new Expression(source)]));
 }
 
+/** Whether any expression reads the prevailing quote. In `expr`, a feature's name goes before a field's. */
+export function namesQuoteField({ features, bars = [] }: InputSettings): boolean {
+  const ofTrades = [...features, ...bars].flatMap(expressionsOf).flatMap(({ names }) => names);
+  const ofTicks = features.flatMap((feature) =>
+    feature.fn === 'expr' ? new Expression(feature.expr).names : [],
+  );
+  return Object.keys(QUOTE_COLUMNS).some(
+    (field) =>
+      ofTrades.includes(field) || (ofTicks.includes(field) && !features.some(({ name }) => name === field)),
+  );
+}
+
 function possibleInputs({ extra = [], quotes = DEFAULT_QUOTES }: InputSettings): Input[] {
   return [
     { name: 'source', type: 'text', from: { batch: 'source' }, key: 'source' },

@@ -6,6 +6,7 @@ import type { Run } from '../operators/run';
 import type { Arena } from '../state/arena';
 import type { Pager } from '../state/pager';
 import { Cursors } from './cursors';
+import { edgeUsOf } from './day-starts';
 import {
   Part,
   SeriesCell,
@@ -257,7 +258,7 @@ export class Series {
   isCovered(series: number, window: WindowPlan, lostUs: number = this.#lostUs(series, window)): boolean {
     const { cells, words } = this.#arena;
     if (lostUs === -Infinity) return true;
-    if (window.last === 0) return cells[series + SeriesCell.ClockUs] - window.spanUs > lostUs;
+    if (window.last === 0) return edgeUsOf(window, cells[series + SeriesCell.ClockUs]) > lostUs;
     const size = words[2 * (series + window.at) + WindowWord.Size];
     return (
       size >= window.last + words[2 * series + SeriesWord.Held] &&
