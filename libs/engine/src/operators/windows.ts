@@ -95,7 +95,7 @@ export class Windows {
    * Returns the next time at which a value may change, or Infinity.
    */
   *project(run: Run, step: number, asOfUs: number, out: Float64Array, outAt: number): Work<number> {
-    while (!this.#draftAt(run.symbols[step], asOfUs)) yield* this.#pager.load();
+    yield* this.#draftAt(run.symbols[step], asOfUs);
     const firstUs = run.clockUs[step] - run.ageUs[step];
     const { ageUs } = run;
     const ownAgeUs = ageUs[step];
@@ -259,17 +259,16 @@ export class Windows {
     run.bounds.set(step, this.#bounding.boundsOf(kept, this.sections.hasNegativePrices(run.symbols[step])));
   }
 
-  /** Slides a copy of the symbol's windows to a later time. False when it has wanted a leaf. */
-  #draftAt(at: number, asOfUs: number): boolean {
-    const { cells, words } = this.#arena;
-    cells.copyWithin(this.#draft, at + this.#offset, at + this.#offset + this.sections.cells);
-    return this.#series.every(({ plan, step }) => {
+  /** Slides a copy of the symbol's windows to a later time. */
+  *#draftAt(at: number, asOfUs: number): Work<void> {
+    const arena = this.#arena;
+    arena.cells.copyWithin(this.#draft, at + this.#offset, at + this.#offset + this.sections.cells);
+    for (const { plan, step } of this.#series) {
       const series = this.#draft + plan.at;
-      cells[series + SeriesCell.ClockUs] = asOfUs;
-      const slid = step.slide(cells, words, series);
+      arena.cells[series + SeriesCell.ClockUs] = asOfUs;
+      while (!step.slide(arena.cells, arena.words, series)) yield* this.#pager.load();
       for (const window of plan.windows) this.#parties.stopCounting(series + window.at);
-      return slid;
-    });
+    }
   }
 
   /** When each of the draft's time windows next loses a trade, and when it comes to be covered. */

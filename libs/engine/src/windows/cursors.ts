@@ -13,7 +13,7 @@ import {
   WindowCell,
   WindowWord,
 } from './layout';
-import { NodeCell, NodeWord } from './nodes';
+import { isSpilled, NodeCell, NodeWord } from './nodes';
 import type { Parties } from './parties';
 import type { SummaryTrees } from './summary-tree';
 import { PARTY_SHIFT, Trade, TradeWord } from './trade';
@@ -21,6 +21,7 @@ import type { TreePages } from './tree-pages';
 
 /** Leaves that are read together when a cursor meets a spilled one. */
 const READ_AHEAD_LEAVES = 4;
+const COUNTED_LEAVES_AT_ONCE = 128;
 /** Folds are cached from every eighth trade of the cursor's leaf on, so most rebuilds add only a few trades. */
 const CACHE_STRIDE_TRADES = 8;
 
@@ -37,6 +38,8 @@ export class Cursors implements WindowCalls {
   readonly #windows: readonly WindowPlan[];
   /** Where each window's words start, from those of the series. */
   readonly #wordOffsets: Int32Array;
+  /** By window, the leaves for which its count of parties waits. It goes on with the first. */
+  readonly #pausedCounts = new Map<number, number[]>();
 
   constructor(arena: Arena, parties: Parties, trees: SummaryTrees, pages: TreePages, plan: SeriesPlan) {
     this.#arena = arena;
@@ -236,20 +239,33 @@ export class Cursors implements WindowCalls {
     folds.merge(cells, at, this.#trees.foldTail(series));
   }
 
+  /** Spilled leaves pass through memory a few at a time. The window cannot change while its count waits for them. */
   #countParties(series: number, window: number): boolean {
-    const { cells, words } = this.#arena;
+    const arena = this.#arena;
+    const { cells, words } = arena;
     const first = words[2 * window + WindowWord.Leaf];
-    if (!this.#pages.wantFrom(series, first, Infinity)) return false;
-    this.#parties.startCounting(window);
-    let distinct = 0;
-    for (let leaf = first; leaf !== 0; leaf = words[2 * leaf + NodeWord.Next]) {
+    const paused = this.#pausedCounts.get(window);
+    this.#pausedCounts.delete(window);
+    if (paused === undefined) {
+      this.#parties.startCounting(window);
+      cells[window + WindowCell.Parties] = 0;
+    }
+    for (let leaf = paused?.[0] ?? first; leaf !== 0; leaf = words[2 * leaf + NodeWord.Next]) {
+      if (isSpilled(words, leaf)) {
+        const wanted: number[] = [];
+        for (; leaf !== 0 && wanted.length < COUNTED_LEAVES_AT_ONCE; leaf = words[2 * leaf + NodeWord.Next])
+          if (!this.#pages.want(series, leaf)) wanted.push(leaf);
+        this.#pausedCounts.set(window, wanted);
+        return false;
+      }
       let trade = words[leaf === first ? 2 * window + WindowWord.Cursor : 2 * leaf + NodeWord.Start];
       for (; trade < words[2 * leaf + NodeWord.End]; trade += this.#tradeCells) {
+        const party = words[2 * trade + TradeWord.Tag] >>> PARTY_SHIFT;
         if (cells[trade + Trade.Qty] > 0)
-          distinct = this.#parties.count(window, words[2 * trade + TradeWord.Tag] >>> PARTY_SHIFT, 1);
+          cells[window + WindowCell.Parties] = this.#parties.count(window, party, 1);
       }
+      if (arena.usedBytes > arena.budgetBytes && paused?.includes(leaf)) this.#pages.spill(leaf);
     }
-    cells[window + WindowCell.Parties] = distinct;
     return true;
   }
 }
