@@ -6,7 +6,8 @@ import { orderRatios } from './check-settings';
 import { QUOTE_FORMULAS, type QuoteFunction } from './functions';
 import type { WindowReader } from './lanes';
 import type { Plan, SeriesPlan, WindowPlan } from './plan';
-import { inParts } from './step-code';
+import { inParts } from './linker';
+import type { PartyCounter } from './window-layout';
 
 const FEATURES_PER_FUNCTION = 64;
 
@@ -50,7 +51,7 @@ export function compileFormulas(features: readonly FeatureSpec[], plan: Plan): F
     return assign(index, `run.ageUs[step] >= ${spansUs[index]} ? ${value} : NaN`);
   });
   return {
-    direct: link(direct, plan),
+    direct: linkInAnyOrder(direct, plan),
     derived: derived.length > 0 ? link(derived, plan) : undefined,
     warmUpsUs,
   };
@@ -59,15 +60,11 @@ export function compileFormulas(features: readonly FeatureSpec[], plan: Plan): F
 const READ_QUOTE =
   'const bid = run.bid[step], bidQty = run.bidQty[step], ask = run.ask[step], askQty = run.askQty[step];';
 
-function readerOf({ at, layout }: SeriesPlan, window: WindowPlan): WindowReader {
-  const summary = `section + ${at + window.at + WindowCell.Summary}`;
-  return {
-    count: layout.count(summary),
-    sum: (lane, side) => layout.sum(lane, summary, side),
-    fold: (lane) => layout.fields(lane, summary),
-    addressOf: (lane) => layout.addressOf(lane, summary),
-    distinctParties: () => `cells[section + ${at + window.at + WindowCell.Parties}]`,
-  };
+function readerOf({ at }: SeriesPlan, window: WindowPlan): WindowReader {
+  return window.summary.readerAt(`section + ${at + window.at + WindowCell.Summary}`, (subset) => {
+    const { cell } = window.partyCounters.find((counter) => counter.subset === subset) as PartyCounter;
+    return `cells[section + ${at + window.at + cell}]`;
+  });
 }
 
 interface Assignment {
@@ -78,6 +75,15 @@ interface Assignment {
 
 function assign(index: number, expression: string, declarations = ''): Assignment {
   return { index, expression, declarations };
+}
+
+function linkInAnyOrder(assignments: readonly Assignment[], plan: Plan): Evaluate {
+  const { linker } = plan.trades.subsets;
+  const parameters = 'cells, section, run, step, out, outAt';
+  const blocks = assignments.map((assignment) => sourceOf([assignment]));
+  return linker.compile(
+    `return function evaluate(${parameters}) { ${linker.sequence(blocks, { parameters })} };`,
+  );
 }
 
 function link(assignments: readonly Assignment[], { customs }: Plan): Evaluate {

@@ -1,4 +1,6 @@
+import type { ValueFunction } from '../settings';
 import { Side } from '../tick/batch';
+import { Trade } from '../windows/trade';
 import type { Fold, Formula, Sum, WindowReader } from './lanes';
 
 /* Every built-in feature function, as the lanes that it needs and a formula over them. */
@@ -24,18 +26,22 @@ export type QuoteFunction = 'spread' | 'mid' | 'book_imbalance' | 'weighted_mid'
 const QTY: Sum = { name: 'qty', term: 'qty', bySide: true };
 const NOTIONAL: Sum = { name: 'notional', term: 'price * qty' };
 const PRICE: Sum = { name: 'price', term: 'price' };
+const VALUE: Sum = { name: 'value', term: 'value' };
 
-function extreme(name: string, beyond: '>' | '<'): Fold<'price'> {
+function extreme(name: string, figure: 'price' | 'value', beyond: '>' | '<'): Fold<'extreme'> {
   return {
     name,
-    empty: { price: beyond === '>' ? -Infinity : Infinity },
-    add: (own) => `if (price ${beyond} ${own.price}) ${own.price} = price;`,
-    merge: (own, later) => `if (${later.price} ${beyond} ${own.price}) ${own.price} = ${later.price};`,
-    outlasts: (own) => `${own.price} ${beyond} price`,
+    empty: { extreme: beyond === '>' ? -Infinity : Infinity },
+    add: (own) => `if (${figure} ${beyond} ${own.extreme}) ${own.extreme} = ${figure};`,
+    merge: (own, later) =>
+      `if (${later.extreme} ${beyond} ${own.extreme}) ${own.extreme} = ${later.extreme};`,
+    outlasts: (own) => `${own.extreme} ${beyond} ${figure}`,
   };
 }
-const HIGH = extreme('high', '>');
-const LOW = extreme('low', '<');
+const HIGH = extreme('high', 'price', '>');
+const LOW = extreme('low', 'price', '<');
+const MAX = extreme('max', 'value', '>');
+const MIN = extreme('min', 'value', '<');
 
 const ENDS: Fold<'open' | 'close'> = {
   name: 'ends',
@@ -93,25 +99,56 @@ export const TRADE_FORMULAS: Readonly<Record<TradeFunction, Formula>> = {
   vwap: (window) => `${window.sum(NOTIONAL)} / ${window.sum(QTY)}`,
   pressure: (window) => `(${bought(window)} - ${sold(window)}) / (${bought(window)} + ${sold(window)})`,
   open: (window) => window.fold(ENDS).open,
-  high: (window) => window.fold(HIGH).price,
-  low: (window) => window.fold(LOW).price,
+  high: (window) => window.fold(HIGH).extreme,
+  low: (window) => window.fold(LOW).extreme,
   close: (window) => window.fold(ENDS).close,
   price_stddev: (window) => `Math.sqrt(${window.fold(DEVIATION).squares} / ${window.count})`,
   realized_variance: (window) => window.fold(RETURNS).squares,
   distinct_parties: (window) => window.distinctParties(),
 };
 
+/** Over the trades for which an expression is not null. */
+export const VALUE_FORMULAS: Readonly<Record<ValueFunction, Formula>> = {
+  sum: (window) => window.sum(VALUE),
+  avg: (window) => `${window.sum(VALUE)} / ${window.count}`,
+  min: (window) => window.fold(MIN).extreme,
+  max: (window) => window.fold(MAX).extreme,
+};
+
+/**
+ * Weights are counted from the run's own latest trade, and not from the clock, which would scale them all alike.
+ * So their total lies between 1 and the count, however old the trades are, and the mean lies among the values.
+ */
+export function ewmaFormula(halfLifeUs: number): Formula {
+  type Fields = Record<'timeUs' | 'weight' | 'mean', string>;
+  const join = (own: Fields, later: Fields): string => `
+    const laterUs = ${later.timeUs}, laterWeight = ${later.weight}, laterMean = ${later.mean};
+    const faded = count === 0 ? 0 : ${own.weight} * Math.exp((${own.timeUs} - laterUs) * ${Math.LN2 / halfLifeUs});
+    const weight = faded + laterWeight;
+    if (${own.mean} !== laterMean) ${own.mean} = ${own.mean} * (faded / weight) + laterMean * (laterWeight / weight);
+    ${own.weight} = weight;
+    ${own.timeUs} = laterUs;`;
+  const lane: Fold<keyof Fields> = {
+    name: 'ewma',
+    empty: { timeUs: 0, weight: 0, mean: 0 },
+    add: (own) => join(own, { timeUs: `cells[trade + ${Trade.Time}]`, weight: '1', mean: 'value' }),
+    merge: join,
+  };
+  return (window) => `${window.count} > 0 ? ${window.fold(lane).mean} : NaN`;
+}
+
 /** The functions that more trades can only raise, and those that they can only lower. */
-export const NEVER_FALLS: ReadonlySet<string> = new Set<TradeFunction>([
+export const NEVER_FALLS: ReadonlySet<string> = new Set<TradeFunction | ValueFunction>([
   'count',
   'volume',
   'buy_volume',
   'sell_volume',
   'high',
+  'max',
   'realized_variance',
   'distinct_parties',
 ]);
-export const NEVER_RISES: ReadonlySet<string> = new Set<TradeFunction>(['low']);
+export const NEVER_RISES: ReadonlySet<string> = new Set<TradeFunction | ValueFunction>(['low', 'min']);
 
 /** Over a window of two-sided quotes, each of which stands there as a trade whose price is its spread. */
 export const AVERAGE_SPREAD: Formula = (window) => `${window.sum(PRICE)} / ${window.count}`;

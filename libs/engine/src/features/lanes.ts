@@ -1,6 +1,9 @@
+import type { Subset } from './subsets';
+
 /*
  * A lane is one running figure over a window's trades. Its pieces are source text, from which the plan compiler
  * writes the window step. That text can use `price`, `qty` and `side` of the trade in hand, which is never void.
+ * The lanes of an expression can use its `value` too, which is never null.
  */
 
 /**
@@ -46,6 +49,8 @@ export interface WindowReader {
   /** The address of a fold's first field. */
   addressOf(lane: Fold): string;
   distinctParties(): string;
+  /** The same window, in which only these trades count. */
+  only(subset: Subset): WindowReader;
 }
 
 /** Source text for a feature's value. Anything that is not finite becomes null. */

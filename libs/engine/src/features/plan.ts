@@ -5,20 +5,23 @@ import {
   type Extent,
   type FeatureSpec,
 } from '../settings';
-import { aligned } from '../state/arena';
+import { aligned, type Arena } from '../state/arena';
 import { DayStarts } from '../windows/day-starts';
 import { TradeInputs, type Need } from '../windows/inputs';
-import { SERIES_HEADER_CELLS, SpareCell, WindowCell } from '../windows/layout';
+import { SERIES_HEADER_CELLS } from '../windows/layout';
 import { CustomFold } from './custom';
-import { AVERAGE_SPREAD, TRADE_FORMULAS, type TradeFunction } from './functions';
-import type { Fold, Formula, Lane, WindowReader } from './lanes';
-import { SummaryLayout, type Summarizers } from './summary-code';
+import { AVERAGE_SPREAD, ewmaFormula, TRADE_FORMULAS, VALUE_FORMULAS, type TradeFunction } from './functions';
+import type { Formula } from './lanes';
+import { Subsets, type Subset } from './subsets';
+import type { Summarizers } from './summary-code';
+import { Needs, SummaryLayout } from './summary-layout';
+import { layOutWindows, type WindowLayout } from './window-layout';
 
 /** A clock can step back past this many ticks. */
 export const MOST_HELD = 3;
 
 /** Features with the same extent share one window. Addresses are counted from its series' record. */
-export interface WindowPlan {
+export interface WindowPlan extends WindowLayout {
   /** Infinity for a last-N window, and the longest day for one that starts with each of its `days`. */
   readonly spanUs: number;
   readonly days: DayStarts | undefined;
@@ -26,9 +29,7 @@ export interface WindowPlan {
   readonly last: number;
   readonly at: number;
   readonly spareAt: number;
-  readonly lanes: readonly Lane[];
   readonly countsParties: boolean;
-  readonly summarizers: Summarizers;
   /** By each feature's place in the settings. */
   readonly formulas: ReadonlyMap<number, Formula>;
   readonly needs: readonly Need[];
@@ -43,6 +44,8 @@ export interface SeriesPlan {
   readonly inputs: TradeInputs;
   /** Where each kept input has a time: trades up to then may lack it, because an earlier plan did not keep it. */
   readonly inputsLostAt: number;
+  readonly subsets: Subsets;
+  /** Of a node's summary. */
   readonly layout: SummaryLayout;
   /** They fill every lane that any of the windows needs. */
   readonly summarizers: Summarizers;
@@ -72,19 +75,18 @@ export class Plan {
   readonly customs: CustomFold[] = [];
   /** Stored summaries are valid under every plan with the same signature. */
   readonly signature: string;
+  readonly #subsets: Subsets;
+  readonly #ewmas = new Map<number, Formula>();
   readonly #customFolds = new Map<Aggregate, CustomFold>();
 
-  constructor(settings: EngineSettings) {
+  constructor(settings: EngineSettings, arena: Arena) {
     const { features } = settings;
     const windowed = features.filter(isWindowed);
     const ofQuotes = ({ fn }: FeatureSpec): boolean => fn === 'avg_spread';
-    this.trades = this.#series(
-      't',
-      SECTION_HEADER_CELLS,
-      new TradeInputs(settings),
-      features,
-      (feature) => !ofQuotes(feature),
-    );
+    const inputs = new TradeInputs(settings);
+    this.#subsets = new Subsets(inputs.compiler(arena));
+    this.#subsets.scope.customs = this.customs;
+    this.trades = this.#series('t', SECTION_HEADER_CELLS, inputs, features, (feature) => !ofQuotes(feature));
     this.quotes = this.#series(
       'q',
       this.trades.at + this.trades.cells,
@@ -95,7 +97,8 @@ export class Plan {
     this.cells = this.quotes.at + this.quotes.cells;
     this.signature = windowed
       .map(
-        (feature) => `${feature.fn}:${extentKey(feature)}:${'revision' in feature ? feature.revision : ''}`,
+        (feature) =>
+          `${feature.fn}:${extentKey(feature)}:${'revision' in feature ? feature.revision : ''}${this.#subsetOf(feature).key}`,
       )
       .join()
       .concat(this.trades.inputs.signature);
@@ -113,27 +116,31 @@ export class Plan {
       if (!isWindowed(feature) || !belongs(feature)) return;
       const group = groups.get(extentKey(feature)) ?? { extent: feature, formulas: new Map() };
       groups.set(extentKey(feature), group);
-      group.formulas.set(index, this.#formulaOf(feature, inputs));
+      const [formula, subset] = [this.#formulaOf(feature, inputs), this.#subsetOf(feature)];
+      group.formulas.set(index, (window) => formula(window.only(subset)));
     });
-    const drafts = [...groups.values()].map((group) => ({ ...group, ...needsOf(group.formulas.values()) }));
-    const lanes = [...new Set(drafts.flatMap((draft) => draft.lanes))];
-    const layout = new SummaryLayout(lanes, inputs.tradeCells);
+    const { linker } = this.#subsets;
+    const drafts = [...groups.values()];
+    const formulas = drafts.map((draft) => [...draft.formulas.values()]);
+    const layout = new SummaryLayout(new Needs(formulas.flat()), inputs.tradeCells);
+    const layouts = layOutWindows(formulas, layout, linker);
 
     // What every tick touches lies together, and the spare cells after it.
-    const windowCells = aligned(WindowCell.Summary + layout.cells);
-    const spareCells = SpareCell.Cache + layout.foldCells;
-    const sparesAt = SERIES_HEADER_CELLS + drafts.length * windowCells;
+    let cells = SERIES_HEADER_CELLS;
+    const take = (size: number): number => (cells += size) - size;
+    const places = layouts.map((window) => take(window.cells));
     const windows = drafts.map(({ extent, ...draft }, index) => ({
       ...draft,
+      ...layouts[index],
       spanUs: 'windowUs' in extent ? extent.windowUs : 'since' in extent ? LONGEST_DAY_US : Infinity,
       days: 'since' in extent ? new DayStarts(extent.since) : undefined,
       last: 'last' in extent ? extent.last : 0,
-      at: SERIES_HEADER_CELLS + index * windowCells,
       needs: inputs.kept.length > 0 ? inputs.needsOf(draft.formulas.keys()) : [],
-      spareAt: sparesAt + index * spareCells,
-      summarizers: layout.compile(draft.lanes, this.customs),
+      at: places[index],
+      spareAt: take(layouts[index].spareCells),
+      countsParties: layouts[index].partyCounters.length > 0,
     }));
-    const inputsLostAt = sparesAt + drafts.length * spareCells;
+    const inputsLostAt = cells;
     const mostLast = Math.max(0, ...windows.map(({ last }) => last));
     return {
       prefix,
@@ -141,8 +148,9 @@ export class Plan {
       cells: aligned(inputsLostAt + inputs.kept.length),
       inputs,
       inputsLostAt,
+      subsets: this.#subsets,
       layout,
-      summarizers: layout.compile(lanes, this.customs),
+      summarizers: layout.compile(linker),
       windows,
       keptUs: Math.max(...windows.filter(({ last }) => last === 0).map(({ spanUs }) => spanUs)),
       keptTrades: mostLast === 0 ? 0 : mostLast + MOST_HELD,
@@ -150,7 +158,17 @@ export class Plan {
     };
   }
 
-  #formulaOf(feature: FeatureSpec, inputs: TradeInputs): Formula {
+  #subsetOf(feature: FeatureSpec & Extent): Subset {
+    return this.#subsets.subsetOf(feature as Parameters<Subsets['subsetOf']>[0]);
+  }
+
+  #formulaOf(feature: FeatureSpec & Extent, inputs: TradeInputs): Formula {
+    if (feature.fn === 'ewma') {
+      if (!this.#ewmas.has(feature.halfLifeUs))
+        this.#ewmas.set(feature.halfLifeUs, ewmaFormula(feature.halfLifeUs));
+      return this.#ewmas.get(feature.halfLifeUs) as Formula;
+    }
+    if ('of' in feature && feature.fn !== 'ratio') return VALUE_FORMULAS[feature.fn];
     if (feature.fn === 'avg_spread') return AVERAGE_SPREAD;
     if (feature.fn !== 'custom') return TRADE_FORMULAS[feature.fn as TradeFunction];
     let fold = this.#customFolds.get(feature.aggregate);
@@ -164,20 +182,4 @@ export class Plan {
 
 function isWindowed(feature: FeatureSpec): feature is FeatureSpec & Extent {
   return 'windowUs' in feature || 'last' in feature || 'since' in feature;
-}
-
-/** Runs the formulas to see what they read. */
-function needsOf(formulas: Iterable<Formula>): { lanes: Lane[]; countsParties: boolean } {
-  const lanes = new Set<Lane>();
-  let countsParties = false;
-  const note = (lane: Lane): string => (lanes.add(lane), '');
-  const reader: WindowReader = {
-    count: '',
-    sum: note,
-    addressOf: note,
-    fold: <Field extends string>(lane: Fold<Field>) => (note(lane), {} as Record<Field, string>),
-    distinctParties: () => ((countsParties = true), ''),
-  };
-  for (const formula of formulas) formula(reader);
-  return { lanes: [...lanes], countsParties };
 }

@@ -1,14 +1,23 @@
-import { compile } from '../tick/compile';
-import { Part, SeriesCell, SeriesWord, TreeWord, WindowCell, WindowWord } from '../windows/layout';
+import { Part, SeriesCell, SeriesWord, SpareCell, TreeWord, WindowCell, WindowWord } from '../windows/layout';
 import type { Parties } from '../windows/parties';
 import { PARTY_SHIFT, Trade, TradeWord } from '../windows/trade';
-import type { CustomFold } from './custom';
 import { isSum, type Fold } from './lanes';
+import type { Setting } from './linker';
 import type { SeriesPlan, WindowPlan } from './plan';
+import { evaluateTerms, ifAmong, type Subset } from './subsets';
 import { READ_TRADE } from './summary-code';
+import type { WindowTally } from './window-layout';
 
-/** V8 does not optimise very long functions. */
-const LANES_PER_FUNCTION = 32;
+const ENTERING: Setting = {
+  parameters: 'cells, words, series, trade, isLast',
+  prelude: `const timeUs = cells[trade + ${Trade.Time}];\n${READ_TRADE}`,
+};
+const LEAVING: Setting = { parameters: 'cells, words, series, trade', prelude: READ_TRADE };
+const SLIDING: Setting = {
+  parameters: 'cells, words, series',
+  prelude: `const clockUs = cells[series + ${SeriesCell.ClockUs}];`,
+  mayWait: true,
+};
 
 /** What the window step leaves to ordinary code. Each returns false when it has to wait for a page. */
 export interface WindowCalls {
@@ -25,85 +34,59 @@ export interface WindowStep {
   slide(cells: Float64Array, words: Int32Array, series: number): boolean;
 }
 
-export function compileStep(
-  plan: SeriesPlan,
-  scope: { calls: WindowCalls; parties: Parties; customs: readonly CustomFold[] },
-): WindowStep {
-  const steps = inParts(plan.windows, ({ lanes }) => 2 + lanes.length, LANES_PER_FUNCTION).map((windows) => {
-    const sources = windows.map((window) => new WindowSource(plan, window));
-    return compile<WindowStep>(
-      { ...scope, days: plan.windows.map(({ days }) => days) },
-      `return {
-        enter(cells, words, series, trade, isLast) {
-          const timeUs = cells[trade + ${Trade.Time}];
-          ${READ_TRADE}
-          ${sources.map((source) => source.enter()).join('\n')}
-        },
-        slide(cells, words, series) {
-          const clockUs = cells[series + ${SeriesCell.ClockUs}];
-          ${sources.map((source) => source.slide()).join('\n')}
-          return true;
-        },
-      };`,
-    );
-  });
-  if (steps.length === 1) return steps[0];
-  return {
-    enter(cells, words, series, trade, isLast) {
-      for (const step of steps) step.enter(cells, words, series, trade, isLast);
+export function compileStep(plan: SeriesPlan, scope: { calls: WindowCalls; parties: Parties }): WindowStep {
+  const { subsets } = plan;
+  const { linker } = subsets;
+  const days = plan.windows.map((window) => window.days);
+  Object.assign(subsets.scope, scope, { days, terms: new Float64Array(subsets.termCount) });
+  const sources = plan.windows.map((window, index) => new WindowSource(plan, window, index));
+  return linker.compile<WindowStep>(`return {
+    enter(${ENTERING.parameters}) {
+      ${ENTERING.prelude}
+      ${linker.sequence(evaluateTerms(plan.windows.flatMap(subsetsOf)), ENTERING)}
+      ${linker.sequence(
+        sources.map((source) => source.enter()),
+        ENTERING,
+      )}
     },
-    slide(cells, words, series) {
-      for (const step of steps) if (!step.slide(cells, words, series)) return false;
+    slide(${SLIDING.parameters}) {
+      ${SLIDING.prelude}
+      ${linker.sequence(
+        sources.map((source) => source.slide()),
+        SLIDING,
+      )}
       return true;
     },
-  };
+  };`);
 }
 
-/** Cuts a list into runs of about `most` in weight. */
-export function inParts<T>(items: readonly T[], weigh: (item: T) => number, most: number): T[][] {
-  const parts: T[][] = [];
-  let weight = Infinity;
-  for (const item of items) {
-    if (weight >= most) [weight, parts[parts.length]] = [0, []];
-    parts[parts.length - 1].push(item);
-    weight += weigh(item);
-  }
-  return parts;
+function subsetsOf({ tallies }: WindowPlan): Subset[] {
+  return tallies.map(({ layout }) => layout.subset);
 }
 
 /** The source text of one window's share of the step. */
 class WindowSource {
   readonly #plan: SeriesPlan;
   readonly #window: WindowPlan;
-  readonly #summary: string;
-  readonly #folds: readonly Fold[];
+  readonly #index: number;
 
-  constructor(plan: SeriesPlan, window: WindowPlan) {
+  constructor(plan: SeriesPlan, window: WindowPlan, index: number) {
     this.#plan = plan;
     this.#window = window;
-    this.#summary = `series + ${window.at + WindowCell.Summary}`;
-    this.#folds = window.lanes.filter((lane): lane is Fold => !isSum(lane));
+    this.#index = index;
   }
 
   enter(): string {
-    const { layout } = this.#plan;
-    const add = (folds: readonly Fold[]): string =>
-      folds.map((lane) => layout.addToFold(lane, this.#summary)).join('\n');
-    const ordered = this.#folds.filter((lane) => !lane.outlasts);
     return `${this.#title()}
       if (timeUs >= cells[${this.#word(WindowWord.Cursor)}]) {
         ${this.#window.last > 0 ? `${this.#word(WindowWord.Size)}++;` : ''}
-        const count = ${layout.count(this.#summary)}++;
-        ${this.#changeSums('+')}
-        ${add(this.#folds.filter((lane) => lane.outlasts))}
-        ${ordered.length > 0 ? `if (isLast) { ${add(ordered)} } else ${this.#stale(Part.Folds)}` : ''}
-        ${this.#countParty(1)}
+        ${this.#eachTally(ENTERING, (tally, index) => this.#enterTally(tally, index))}
       }`;
   }
 
   slide(): string {
     const { last, spanUs, days } = this.#window;
-    const index = this.#plan.windows.indexOf(this.#window);
+    const index = this.#index;
     const [cursor, size] = [this.#word(WindowWord.Cursor), this.#word(WindowWord.Size)];
     const stays =
       last > 0
@@ -132,35 +115,66 @@ class WindowSource {
   }
 
   #leave(): string {
-    const { layout } = this.#plan;
-    const outlast = this.#folds.map((lane) => lane.outlasts?.(layout.fields(lane, this.#summary)) ?? 'false');
-    return `
-      ${layout.count(this.#summary)}--;
-      ${this.#changeSums('-')}
-      ${outlast.length > 0 ? `if (!(${outlast.join(' && ')})) ${this.#stale(Part.Folds)}` : ''}
-      ${this.#countParty(-1)}`;
+    return `${this.#plan.subsets.linker.sequence(evaluateTerms(subsetsOf(this.#window)), LEAVING)}
+      ${this.#eachTally(LEAVING, (tally, index) => this.#leaveTally(tally, index))}`;
+  }
+
+  /** The tallies' code counts from `window` and `marks`, so it is the same for windows that have the same tallies. */
+  #eachTally(setting: Setting, body: (tally: WindowTally, index: number) => string): string {
+    const { at, spareAt, tallies } = this.#window;
+    const blocks = tallies.map((tally, index) => ifAmong(tally.layout.subset, body(tally, index), true));
+    const parameters = `${setting.parameters}, window, marks`;
+    return `const window = series + ${at}, marks = 2 * series + ${2 * (spareAt + SpareCell.Marks)};
+      ${this.#plan.subsets.linker.sequence(blocks, { ...setting, parameters })}`;
+  }
+
+  #enterTally(tally: WindowTally, index: number): string {
+    const { layout } = tally;
+    const folds = foldsOf(tally);
+    const add = (lanes: readonly Fold[]): string =>
+      lanes.map((lane) => layout.addToFold(lane, addressOf(tally))).join('\n');
+    const ordered = folds.filter((lane) => !lane.outlasts);
+    return `const count = ${layout.count(addressOf(tally))}++;
+      ${this.#changeSums(tally, index, '+')}
+      ${add(folds.filter((lane) => lane.outlasts))}
+      ${ordered.length > 0 ? `if (isLast) { ${add(ordered)} } else ${this.#outdate(index, Part.Folds)}` : ''}
+      ${this.#countParty(tally, 1)}`;
+  }
+
+  #leaveTally(tally: WindowTally, index: number): string {
+    const { layout } = tally;
+    const outlast = foldsOf(tally).map(
+      (lane) => lane.outlasts?.(layout.fields(lane, addressOf(tally))) ?? 'false',
+    );
+    return `${layout.count(addressOf(tally))}--;
+      ${this.#changeSums(tally, index, '-')}
+      ${outlast.length > 0 ? `if (!(${outlast.join(' && ')})) ${this.#outdate(index, Part.Folds)}` : ''}
+      ${this.#countParty(tally, -1)}`;
   }
 
   /** A sum that has lost digits is built again, and so is one that had, each time that a trade leaves it. */
-  #changeSums(sign: '+' | '-'): string {
-    const { layout } = this.#plan;
-    const sums = this.#window.lanes.filter(isSum);
+  #changeSums(tally: WindowTally, index: number, sign: '+' | '-'): string {
+    const { layout } = tally;
+    const sums = tally.lanes.filter(isSum);
     if (sums.length === 0) return '';
-    return `let rounded = ${sign === '-' ? `${layout.rounded(this.#summary)} !== 0` : 'false'};
-      ${layout.changeSums(sums, this.#summary, sign)}
-      if (rounded) ${this.#stale(Part.Sums)}`;
+    return `let rounded = ${sign === '-' ? `${layout.rounded(addressOf(tally))} !== 0` : 'false'};
+      ${layout.changeSums(sums, addressOf(tally), sign)}
+      if (rounded) ${this.#outdate(index, Part.Sums)}`;
   }
 
-  #countParty(change: number): string {
-    if (!this.#window.countsParties) return '';
+  #countParty({ layout }: WindowTally, change: number): string {
+    const counter = this.#window.partyCounters.find(({ subset }) => subset === layout.subset);
+    if (counter === undefined) return '';
     const party = `words[2 * trade + ${TradeWord.Tag}] >>> ${PARTY_SHIFT}`;
-    return `const distinct = parties.count(series + ${this.#window.at}, ${party}, ${change});
-      if (distinct < 0) ${this.#stale(Part.Parties)}
-      else cells[series + ${this.#window.at + WindowCell.Parties}] = distinct;`;
+    return `const distinct = parties.count(window + ${counter.cell}, ${party}, ${change});
+      if (distinct < 0) ${stale(Part.Parties)}
+      else cells[window + ${counter.cell}] = distinct;`;
   }
 
-  #stale(part: number): string {
-    return `${this.#word(WindowWord.Stale)} |= ${part};`;
+  /** Has a part of one tally built again, and leaves the window's others alone. */
+  #outdate(index: number, part: number): string {
+    if (this.#window.tallies.length === 1) return stale(part);
+    return `{ words[marks + ${index}] |= ${part}; ${stale(Part.Marked)} }`;
   }
 
   #word(word: number): string {
@@ -173,3 +187,7 @@ class WindowSource {
     return last > 0 ? `// The last ${last} trades` : `// The last ${spanUs} microseconds`;
   }
 }
+
+const addressOf = ({ offset }: WindowTally): string => `window + ${WindowCell.Summary + offset}`;
+const foldsOf = ({ lanes }: WindowTally): Fold[] => lanes.filter((lane): lane is Fold => !isSum(lane));
+const stale = (part: number): string => `words[2 * window + ${WindowWord.Stale}] |= ${part};`;

@@ -1,8 +1,7 @@
 import { SIDE_NAMES } from '../tick/batch';
-import { compile } from '../tick/compile';
 import { SIDE_MASK, Trade, TradeWord } from '../windows/trade';
-import type { CustomFold } from './custom';
-import { isSum, type Fold, type Lane, type Sum } from './lanes';
+import { isSum, type Fold, type Lane, type Sum, type WindowReader } from './lanes';
+import { ifAmong, type Subset } from './subsets';
 
 /** Builds one part of a summary, from trades and from other summaries. All addresses are in one arena. */
 export interface Summarizer {
@@ -36,15 +35,24 @@ function addToPair(at: string, term: string): string {
   }`;
 }
 
-/** Where each lane lies in the summaries of one series, and the source text that works on it there. */
-export class SummaryLayout {
+/**
+ * A summary has a tally for each subset of its trades that some formula reads. This says where each lane lies in
+ * the tallies of one subset, and gives the source text that works on it there.
+ */
+export class TallyLayout {
   /** The count and the folds come first, so a cache of them needs only this many cells. */
   readonly foldCells: number;
   readonly cells: number;
+  /** The count is built with the folds if there are any, and otherwise with the sums. */
+  readonly hasFolds: boolean;
   readonly #tradeCells: number;
   readonly #offsets = new Map<Lane, number>();
 
-  constructor(lanes: readonly Lane[], tradeCells: number) {
+  constructor(
+    readonly subset: Subset,
+    lanes: readonly Lane[],
+    tradeCells: number,
+  ) {
     this.#tradeCells = tradeCells;
     let cells = 1;
     const place = (lane: Lane, size: number): void => {
@@ -52,12 +60,13 @@ export class SummaryLayout {
       cells += size;
     };
     for (const lane of lanes) if (!isSum(lane)) place(lane, Object.keys(lane.empty).length);
+    this.hasFolds = lanes.some((lane) => !isSum(lane));
     this.foldCells = cells++;
     for (const lane of lanes) if (isSum(lane)) place(lane, 2 * pairsOf(lane));
     this.cells = cells;
   }
 
-  /** Here and below, `at` is source text for a summary's address. */
+  /** Here and below, `at` is source text for a tally's address. */
   count(at: string): string {
     return `cells[${at}]`;
   }
@@ -85,6 +94,15 @@ export class SummaryLayout {
     return `(${pairs.map((pair) => `(${cell(2 * pair)} + ${cell(2 * pair + 1)})`).join(' + ')})`;
   }
 
+  readerAt(at: string): Omit<WindowReader, 'only' | 'distinctParties'> {
+    return {
+      count: this.count(at),
+      sum: (lane, side) => this.sum(lane, at, side),
+      fold: (lane) => this.fields(lane, at),
+      addressOf: (lane) => this.addressOf(lane, at),
+    };
+  }
+
   /** Adds the trade in hand to these sums, or subtracts it. */
   changeSums(sums: readonly Sum[], at: string, sign: '+' | '-'): string {
     const change = (lane: Sum): string => {
@@ -98,16 +116,9 @@ export class SummaryLayout {
     return `// ${lane.name}\n{ ${lane.add(this.fields(lane, at), this.addressOf(lane, at))} }`;
   }
 
-  /** They touch only these lanes. */
-  compile(lanes: readonly Lane[], customs: readonly CustomFold[]): Summarizers {
+  /** Source for the `Summarizer` of the folds among these lanes. */
+  foldSource(lanes: readonly Lane[]): string {
     const folds = lanes.filter((lane): lane is Fold => !isSum(lane));
-    return {
-      folds: compile({ customs }, this.#foldSource(folds)),
-      sums: compile({}, this.#sumSource(lanes.filter(isSum))),
-    };
-  }
-
-  #foldSource(folds: readonly Fold[]): string {
     const each = (source: (lane: Fold) => string): string => folds.map(source).join('\n');
     const clear = (lane: Fold): string =>
       Object.entries(this.fields(lane, 'at'))
@@ -117,11 +128,11 @@ export class SummaryLayout {
       const [own, later] = [this.fields(lane, 'at'), this.fields(lane, 'laterAt')];
       return `{ ${lane.merge(own, later, this.addressOf(lane, 'at'), this.addressOf(lane, 'laterAt'))} }`;
     };
-    return `return {
+    return `{
       clear: function clearFolds(cells, at) { ${this.count('at')} = 0; ${each(clear)} },
       add: function addFolds(cells, words, at, from, to) {
         let count = ${this.count('at')};
-        ${eachTrade(this.#tradeCells, `${each((lane) => this.addToFold(lane, 'at'))} count++;`)}
+        ${this.#eachTrade(`${each((lane) => this.addToFold(lane, 'at'))} count++;`)}
         ${this.count('at')} = count;
       },
       merge: function mergeFolds(cells, at, laterAt) {
@@ -130,39 +141,44 @@ export class SummaryLayout {
         ${each(merge)}
         ${this.count('at')} = count + laterCount;
       },
-    };`;
+    }`;
   }
 
-  #sumSource(sums: readonly Sum[]): string {
+  /** The same for the sums. */
+  sumSource(lanes: readonly Lane[]): string {
+    const sums = lanes.filter(isSum);
+    const counting = (change: string): string => (this.hasFolds ? '' : `${this.count('at')} ${change};`);
     const eachCell = (source: (lane: Sum, cell: number) => string): string =>
       sums
         .flatMap((lane) => Array.from({ length: 2 * pairsOf(lane) }, (_, cell) => source(lane, cell)))
         .join('\n');
     const merge = (lane: Sum, cell: number): string =>
       addToPair(this.addressOf(lane, 'at', cell & ~1), `cells[${this.addressOf(lane, 'laterAt', cell)}]`);
-    return `return {
+    return `{
       clear: function clearSums(cells, at) {
+        ${counting('= 0')}
         ${this.rounded('at')} = 0;
         ${eachCell((lane, cell) => `cells[${this.addressOf(lane, 'at', cell)}] = 0;`)}
       },
       add: function addSums(cells, words, at, from, to) {
         let rounded = false;
-        ${eachTrade(this.#tradeCells, this.changeSums(sums, 'at', '+'))}
+        ${this.#eachTrade(`${counting('+= 1')} ${this.changeSums(sums, 'at', '+')}`)}
         if (rounded) ${this.rounded('at')} = 1;
       },
       merge: function mergeSums(cells, at, laterAt) {
         let rounded = ${this.rounded('laterAt')} !== 0;
+        ${counting(`+= ${this.count('laterAt')}`)}
         ${eachCell(merge)}
         if (rounded) ${this.rounded('at')} = 1;
       },
-    };`;
+    }`;
   }
-}
 
-function eachTrade(tradeCells: number, body: string): string {
-  return `for (let trade = from; trade < to; trade += ${tradeCells}) {
+  #eachTrade(body: string): string {
+    return `for (let trade = from; trade < to; trade += ${this.#tradeCells}) {
     ${READ_TRADE}
     if (!(qty > 0)) continue;
-    ${body}
+    ${ifAmong(this.subset, body, false)}
   }`;
+  }
 }

@@ -52,12 +52,12 @@ export class Windows {
     settings: EngineSettings,
     offset: number,
   ) {
-    const plan = new Plan(settings);
+    const plan = new Plan(settings, arena);
     this.#arena = arena;
     this.#pager = pager;
     this.#snapshots = snapshots;
-    this.#trades = new Series(arena, pager, this.#parties, plan.trades, plan.customs);
-    this.#quotes = new Series(arena, pager, this.#parties, plan.quotes, plan.customs);
+    this.#trades = new Series(arena, pager, this.#parties, plan.trades);
+    this.#quotes = new Series(arena, pager, this.#parties, plan.quotes);
     this.#series = [this.#trades, this.#quotes].filter((series) => series.plan.windows.length > 0);
     this.#formulas = compileFormulas(settings.features, plan);
     const watched = settings.alerts.map(({ feature }) => feature);
@@ -263,11 +263,11 @@ export class Windows {
   *#draftAt(at: number, asOfUs: number): Work<void> {
     const arena = this.#arena;
     arena.cells.copyWithin(this.#draft, at + this.#offset, at + this.#offset + this.sections.cells);
-    for (const { plan, step } of this.#series) {
+    for (const { plan, step, cursors } of this.#series) {
       const series = this.#draft + plan.at;
       arena.cells[series + SeriesCell.ClockUs] = asOfUs;
       while (!step.slide(arena.cells, arena.words, series)) yield* this.#pager.load();
-      for (const window of plan.windows) this.#parties.stopCounting(series + window.at);
+      for (const window of plan.windows) cursors.stopCounting(series, window);
     }
   }
 

@@ -1,9 +1,11 @@
 import type { SeriesPlan, WindowPlan } from '../features/plan';
 import type { WindowCalls } from '../features/step-code';
+import type { PartyCounter, WindowTally } from '../features/window-layout';
 import type { Arena } from '../state/arena';
 import { arrivedBefore } from '../state/symbol-record';
 import { edgeUsOf } from './day-starts';
 import {
+  CACHED,
   Part,
   SeriesCell,
   SeriesWord,
@@ -84,7 +86,7 @@ export class Cursors implements WindowCalls {
     if (!(plan.last > 0 ? this.#retreat(series, plan) : this.#seekEdge(series, plan))) return false;
     this.#arena.words[2 * window + WindowWord.Stale] =
       WHOLE_SUMMARY | (plan.countsParties ? Part.Parties : 0);
-    if (plan.countsParties) this.#parties.stopCounting(window);
+    this.stopCounting(series, plan);
     return true;
   }
 
@@ -93,11 +95,38 @@ export class Cursors implements WindowCalls {
     const plan = this.#windows[index];
     const window = series + plan.at;
     const stale = words[2 * window + WindowWord.Stale];
-    if ((stale & Part.Parties) !== 0 && !this.#countParties(series, window)) return false;
-    if ((stale & Part.Sums) !== 0) this.#rebuildSums(series, plan);
-    if ((stale & Part.Folds) !== 0) this.#rebuildFolds(series, plan);
+    if ((stale & Part.Parties) !== 0 && !this.#countParties(series, plan)) return false;
+    const { tallies } = plan;
+    const marks = 2 * (series + plan.spareAt + SpareCell.Marks);
+    for (let tally = 0; tally < tallies.length; tally++) {
+      const parts = (stale | words[marks + tally]) & WHOLE_SUMMARY;
+      if (parts === 0) continue;
+      words[marks + tally] &= CACHED;
+      if ((parts & Part.Sums) !== 0) this.#rebuildSums(series, plan, tallies[tally]);
+      if ((parts & Part.Folds) !== 0 && tallies[tally].layout.hasFolds)
+        this.#rebuildFolds(series, plan, tally);
+    }
     words[2 * window + WindowWord.Stale] = 0;
     return true;
+  }
+
+  /** Counts a trade's party into or out of the windows that hold the trade, unless it is void or held. */
+  countParty(series: number, trade: number, change: number): void {
+    const { cells, words } = this.#arena;
+    if (!(cells[trade + Trade.Qty] > 0)) return;
+    for (const { at, countsParties, partyCounters } of this.#windows) {
+      const window = series + at;
+      if (
+        !countsParties ||
+        !this.reaches(window, cells[trade + Trade.Time], words[2 * trade + TradeWord.Ordinal])
+      )
+        continue;
+      for (const counter of partyCounters) this.#count(window, counter, trade, change);
+    }
+  }
+
+  stopCounting(series: number, { at, partyCounters }: WindowPlan): void {
+    for (const { cell } of partyCounters) this.#parties.stopCounting(series + at + cell);
   }
 
   /** Follows the trades from the address `from` on in one leaf to the address `to` in another, or the same. */
@@ -193,26 +222,25 @@ export class Cursors implements WindowCalls {
     return true;
   }
 
-  #rebuildSums(series: number, plan: WindowPlan): void {
+  #rebuildSums(series: number, plan: WindowPlan, { sums, offset, nodeOffset }: WindowTally): void {
     const { cells, words } = this.#arena;
-    const { sums } = plan.summarizers;
     const window = series + plan.at;
-    const at = window + WindowCell.Summary;
+    const at = window + WindowCell.Summary + offset;
     const leaf = words[2 * window + WindowWord.Leaf];
     const tail = words[2 * series + TreeWord.Tail];
     sums.clear(cells, at);
     sums.add(cells, words, at, words[2 * window + WindowWord.Cursor], words[2 * leaf + NodeWord.End]);
     if (leaf === tail) return;
-    this.#trees.summariseAfter(series, leaf, Part.Sums, sums, at);
+    this.#trees.summariseAfter(series, leaf, Part.Sums, sums, at, nodeOffset);
     sums.add(cells, words, at, words[2 * tail + NodeWord.Start], words[2 * tail + NodeWord.End]);
   }
 
   /** The trades are grouped in the same way whether or not the cache is of use, so the bits are the same too. */
-  #rebuildFolds(series: number, plan: WindowPlan): void {
+  #rebuildFolds(series: number, plan: WindowPlan, tally: number): void {
     const { cells, words } = this.#arena;
-    const { folds } = plan.summarizers;
+    const { folds, offset, nodeOffset, cacheAt } = plan.tallies[tally];
     const window = series + plan.at;
-    const at = window + WindowCell.Summary;
+    const at = window + WindowCell.Summary + offset;
     const leaf = words[2 * window + WindowWord.Leaf];
     const cursor = words[2 * window + WindowWord.Cursor];
     const start = words[2 * leaf + NodeWord.Start];
@@ -222,33 +250,39 @@ export class Cursors implements WindowCalls {
 
     const stride = CACHE_STRIDE_TRADES * this.#tradeCells;
     const from = Math.min(end, start + stride * (((cursor - start + stride - 1) / stride) | 0));
-    const cache = series + plan.spareAt + SpareCell.Cache;
+    const cache = series + plan.spareAt + cacheAt;
+    const marks = 2 * (series + plan.spareAt + SpareCell.Marks);
     const version = words[2 * series + TreeWord.Version];
     if (
       words[2 * window + WindowWord.CachedFrom] !== from ||
       words[2 * window + WindowWord.CachedVersion] !== version
     ) {
-      folds.clear(cells, cache);
-      folds.add(cells, words, cache, from, end);
-      this.#trees.summariseAfter(series, leaf, Part.Folds, folds, cache);
+      for (let other = 0; other < plan.tallies.length; other++) words[marks + other] &= ~CACHED;
       words[2 * window + WindowWord.CachedFrom] = from;
       words[2 * window + WindowWord.CachedVersion] = version;
     }
+    if ((words[marks + tally] & CACHED) === 0) {
+      folds.clear(cells, cache);
+      folds.add(cells, words, cache, from, end);
+      this.#trees.summariseAfter(series, leaf, Part.Folds, folds, cache, nodeOffset);
+      words[marks + tally] |= CACHED;
+    }
     folds.add(cells, words, at, cursor, from);
     folds.merge(cells, at, cache);
-    folds.merge(cells, at, this.#trees.foldTail(series));
+    folds.merge(cells, at, this.#trees.foldTail(series) + nodeOffset);
   }
 
   /** Spilled leaves pass through memory a few at a time. The window cannot change while its count waits for them. */
-  #countParties(series: number, window: number): boolean {
+  #countParties(series: number, { at, partyCounters }: WindowPlan): boolean {
+    const window = series + at;
     const arena = this.#arena;
     const { cells, words } = arena;
     const first = words[2 * window + WindowWord.Leaf];
     const paused = this.#pausedCounts.get(window);
     this.#pausedCounts.delete(window);
-    if (paused === undefined) {
-      this.#parties.startCounting(window);
-      cells[window + WindowCell.Parties] = 0;
+    for (const { cell } of paused === undefined ? partyCounters : []) {
+      this.#parties.startCounting(window + cell);
+      cells[window + cell] = 0;
     }
     for (let leaf = paused?.[0] ?? first; leaf !== 0; leaf = words[2 * leaf + NodeWord.Next]) {
       if (isSpilled(words, leaf)) {
@@ -260,12 +294,23 @@ export class Cursors implements WindowCalls {
       }
       let trade = words[leaf === first ? 2 * window + WindowWord.Cursor : 2 * leaf + NodeWord.Start];
       for (; trade < words[2 * leaf + NodeWord.End]; trade += this.#tradeCells) {
-        const party = words[2 * trade + TradeWord.Tag] >>> PARTY_SHIFT;
         if (cells[trade + Trade.Qty] > 0)
-          cells[window + WindowCell.Parties] = this.#parties.count(window, party, 1);
+          for (const counter of partyCounters) this.#count(window, counter, trade, 1);
       }
       if (arena.usedBytes > arena.budgetBytes && paused?.includes(leaf)) this.#pages.spill(leaf);
     }
     return true;
+  }
+
+  #count(window: number, { cell, passes }: PartyCounter, trade: number, change: number): void {
+    const { cells, words } = this.#arena;
+    if (!passes(cells, words, trade)) return;
+    const distinct = this.#parties.count(
+      window + cell,
+      words[2 * trade + TradeWord.Tag] >>> PARTY_SHIFT,
+      change,
+    );
+    if (distinct < 0) words[2 * window + WindowWord.Stale] |= Part.Parties;
+    else cells[window + cell] = distinct;
   }
 }

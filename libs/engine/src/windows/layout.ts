@@ -3,9 +3,10 @@
  *
  *   | the tree's words | the series' words and cells | each window | each window's spare cells |
  *
- *   window | words | distinct parties | summary |
- *   spare  | lost time | cached folds |
- *   summary | count | folds | rounded | sums |
+ *   window  | words | distinct parties | summary | distinct parties under each filter |
+ *   spare   | lost time | a word of marks for each tally | the cached folds of each tally |
+ *   summary | a tally for each subset of the trades that is read from it |
+ *   tally   | count | folds | rounded | sums |
  */
 
 export const TreeWord = {
@@ -56,8 +57,16 @@ export const WindowWord = {
 export const WindowCell = { Parties: 3, Summary: 4 } as const;
 
 /** The window is complete only while it starts after this time. */
-export const SpareCell = { LostUs: 0, Cache: 1 } as const;
+export const SpareCell = { LostUs: 0, Marks: 1 } as const;
 
-/** The parts of a window, as bits. The first two are also the parts of a summary. The count goes with the folds. */
-export const Part = { Folds: 1, Sums: 2, Parties: 4 } as const;
+/** The parts of a window, as bits. The first two are also the parts of a summary, and of a tally. */
+export const Part = {
+  Folds: 1,
+  Sums: 2,
+  Parties: 4,
+  /** Some of the tallies have stale parts of their own, which their marks name. */
+  Marked: 8,
+} as const;
+/** Among a tally's marks: its cached folds are those that the window's words describe. */
+export const CACHED = 16;
 export const WHOLE_SUMMARY = Part.Folds | Part.Sums;

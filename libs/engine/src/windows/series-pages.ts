@@ -13,11 +13,16 @@ import { Trade } from './trade';
  *   series | clock | held time | dropped time | held | summary cells | windows | each window | inputs | tree |
  *   window | span | last | lost time | leaf's id | trades before the cursor | size | parties | summary, verbatim |
  *   inputs | their number | for each: key, lost time |
+ *
+ * Where the windows differ in size from the nodes, the series has -1 for its summary cells, and each window starts
+ * with its own.
  */
 const Stored = { Nothing: 0, Plain: 1, WithInputs: 2 } as const;
 
 /** A migration fills no more of the budget than this with leaves, since other symbols are yet to come. */
 const MIGRATION_SHARE = 0.5;
+
+const OWN_SIZES = -1;
 
 interface StoredWindow {
   readonly spanUs: number;
@@ -39,9 +44,13 @@ export function writeSeries(arena: Arena, owner: Series, series: number, out: Pa
   out.byte(inputs.kept.length > 0 ? Stored.WithInputs : Stored.Plain);
   for (const cell of [SeriesCell.ClockUs, SeriesCell.HeldUs, SeriesCell.DroppedUs])
     out.double(cells[series + cell]);
-  for (const value of [words[2 * series + SeriesWord.Held], layout.cells, windows.length]) out.int(value);
-  for (const { at, spareAt, spanUs, last } of windows) {
+  const sharedCells = windows.every(({ storedCells }) => storedCells === layout.cells)
+    ? layout.cells
+    : OWN_SIZES;
+  for (const value of [words[2 * series + SeriesWord.Held], sharedCells, windows.length]) out.int(value);
+  for (const { at, spareAt, spanUs, last, storedCells } of windows) {
     const window = series + at;
+    if (sharedCells === OWN_SIZES) out.int(storedCells);
     const leaf = words[2 * window + WindowWord.Leaf];
     out.double(spanUs);
     out.int(last);
@@ -49,7 +58,7 @@ export function writeSeries(arena: Arena, owner: Series, series: number, out: Pa
     out.int(words[2 * leaf + NodeWord.Id]);
     out.int((words[2 * window + WindowWord.Cursor] - words[2 * leaf + NodeWord.Start]) / inputs.tradeCells);
     out.int(words[2 * window + WindowWord.Size]);
-    out.doubles(cells, window + WindowCell.Parties, 1 + layout.cells);
+    out.doubles(cells, window + WindowCell.Parties, 1 + storedCells);
   }
   if (inputs.kept.length > 0) out.int(inputs.kept.length);
   inputs.kept.forEach(({ key }, index) => {
@@ -85,16 +94,20 @@ export class ArrivingSeries {
     for (const cell of [SeriesCell.ClockUs, SeriesCell.HeldUs, SeriesCell.DroppedUs])
       arena.cells[series + cell] = page.double();
     arena.words[2 * series + SeriesWord.Held] = page.count(MOST_HELD);
-    const summaryCells = page.count();
+    const sharedCells = page.int();
+    page.expect(sharedCells >= OWN_SIZES && sharedCells <= page.remaining, 'a count is out of range');
     for (let left = page.count(); left > 0; left--) {
+      const summaryCells = sharedCells === OWN_SIZES ? page.count() : sharedCells;
       const extent = { spanUs: page.double(), last: page.int(), lostUs: page.double() };
       const cursor = { leafId: page.int(), offset: page.int(), size: page.int() };
       const cells = new Float64Array(1 + summaryCells);
       page.doubles(cells, 0, cells.length);
       this.#windows.push({ ...extent, ...cursor, cells });
     }
-    const { windows, layout } = owner.plan;
-    const fits = this.#windows.length === windows.length && summaryCells === layout.cells;
+    const { windows } = owner.plan;
+    const fits =
+      this.#windows.length === windows.length &&
+      windows.every(({ storedCells }, index) => this.#windows[index].cells.length === 1 + storedCells);
     page.expect(fits || !samePlan, 'its windows do not match its plan');
     const lostUs = new Map<string, number>();
     for (let left = form === Stored.WithInputs ? page.count() : 0; left > 0; left--)

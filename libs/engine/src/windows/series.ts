@@ -1,5 +1,4 @@
 import { assert } from '../errors';
-import type { CustomFold } from '../features/custom';
 import { MOST_HELD, type SeriesPlan, type WindowPlan } from '../features/plan';
 import { compileStep, type WindowStep } from '../features/step-code';
 import type { Run } from '../operators/run';
@@ -7,20 +6,11 @@ import type { Arena } from '../state/arena';
 import type { Pager } from '../state/pager';
 import { Cursors } from './cursors';
 import { edgeUsOf } from './day-starts';
-import {
-  Part,
-  SeriesCell,
-  SeriesWord,
-  SpareCell,
-  TreeWord,
-  WHOLE_SUMMARY,
-  WindowCell,
-  WindowWord,
-} from './layout';
+import { Part, SeriesCell, SeriesWord, SpareCell, TreeWord, WHOLE_SUMMARY, WindowWord } from './layout';
 import { NodeCell, NodeWord } from './nodes';
 import type { Parties } from './parties';
 import { SummaryTrees } from './summary-tree';
-import { CANCELLED, PARTY_SHIFT, SIDE_MASK, Trade, TradeWord, type Effect } from './trade';
+import { CANCELLED, SIDE_MASK, Trade, TradeWord, type Effect } from './trade';
 import { TreePages } from './tree-pages';
 
 /** What `place` returns in place of an address. */
@@ -40,7 +30,6 @@ export class Series {
   readonly cursors: Cursors;
   readonly step: WindowStep;
   readonly #arena: Arena;
-  readonly #parties: Parties;
   readonly #tradeCells: number;
   readonly #leafTrades: number;
   readonly #fillTrades: number;
@@ -50,14 +39,12 @@ export class Series {
     pager: Pager,
     parties: Parties,
     readonly plan: SeriesPlan,
-    customs: readonly CustomFold[],
   ) {
     this.trees = new SummaryTrees(arena, pager, parties, plan);
     this.pages = new TreePages(arena, pager, parties, this.trees, plan);
     this.cursors = new Cursors(arena, parties, this.trees, this.pages, plan);
-    this.step = compileStep(plan, { calls: this.cursors, parties, customs });
+    this.step = compileStep(plan, { calls: this.cursors, parties });
     this.#arena = arena;
-    this.#parties = parties;
     this.#tradeCells = plan.inputs.tradeCells;
     this.#leafTrades = pager.limits.leafTrades;
     this.#fillTrades = pager.limits.leafFillTrades;
@@ -196,7 +183,7 @@ export class Series {
     const tag = words[2 * trade + TradeWord.Tag];
     if ((tag & CANCELLED) !== 0) return true;
 
-    const wasLive = cells[trade + Trade.Qty] > 0;
+    this.cursors.countParty(series, trade, -1);
     if (effect.cancel) {
       words[2 * trade + TradeWord.Tag] = tag | CANCELLED;
       cells[trade + Trade.Qty] = 0;
@@ -209,15 +196,10 @@ export class Series {
     }
     this.trees.changed(series, leaf);
 
-    const change = Number(cells[trade + Trade.Qty] > 0) - Number(wasLive);
-    for (const { at, countsParties } of this.plan.windows) {
-      const window = series + at;
-      if (!this.cursors.reaches(window, timeUs, ordinal)) continue;
-      words[2 * window + WindowWord.Stale] |= WHOLE_SUMMARY;
-      if (!countsParties || change === 0) continue;
-      const distinct = this.#parties.count(window, tag >>> PARTY_SHIFT, change);
-      if (distinct < 0) words[2 * window + WindowWord.Stale] |= Part.Parties;
-      else cells[window + WindowCell.Parties] = distinct;
+    this.cursors.countParty(series, trade, 1);
+    for (const { at } of this.plan.windows) {
+      if (this.cursors.reaches(series + at, timeUs, ordinal))
+        words[2 * (series + at) + WindowWord.Stale] |= WHOLE_SUMMARY;
     }
     return true;
   }
@@ -288,8 +270,7 @@ export class Series {
   }
 
   release(series: number): void {
-    for (const { at, countsParties } of this.plan.windows)
-      if (countsParties) this.#parties.stopCounting(series + at);
+    for (const window of this.plan.windows) this.cursors.stopCounting(series, window);
     this.trees.fell(series, false);
   }
 

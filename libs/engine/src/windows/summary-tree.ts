@@ -143,8 +143,15 @@ export class SummaryTrees {
     }
   }
 
-  /** Extends one part of the summary at `at` by every leaf after this one, up to but without the tail. */
-  summariseAfter(tree: number, leaf: number, part: number, summarizer: Summarizer, at: number): void {
+  /** Extends one part of the tally at `at` by every leaf after this one, up to but without the tail. */
+  summariseAfter(
+    tree: number,
+    leaf: number,
+    part: number,
+    summarizer: Summarizer,
+    at: number,
+    nodeOffset: number,
+  ): void {
     const { cells, words } = this.#arena;
     const tail = words[2 * tree + TreeWord.Tail];
     for (let node = leaf; words[2 * node + NodeWord.Parent] !== 0; node = words[2 * node + NodeWord.Parent]) {
@@ -154,7 +161,7 @@ export class SummaryTrees {
         after = nextSibling(words, after)
       ) {
         if ((words[2 * after + NodeWord.Flags] & part) !== 0) this.settle(tree, after, part);
-        summarizer.merge(cells, at, after + NodeCell.Summary);
+        summarizer.merge(cells, at, after + NodeCell.Summary + nodeOffset);
       }
     }
   }
