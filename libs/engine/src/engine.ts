@@ -157,7 +157,7 @@ export class Engine {
   }
 
   /**
-   * Does what the wall clock asks for. Each idle refresh is an accepted row, and gaps are events. Call it only
+   * Does what the wall clock asks for. Each idle refresh is an accepted row, gaps are events, and quiet symbols' bars close. Call it only
    * when caught up with the input, and again at once while it returns true.
    */
   *sweep(batch: TickBatch, results: Results, nowUs: number, everyUs: number): Work<boolean> {
@@ -167,7 +167,7 @@ export class Engine {
     return yield* this.#pipeline.punctuator.sweep(this.#symbols, batch, results, nowUs, everyUs);
   }
 
-  /** Reports the gaps that are open at the end of a file. Call it again while it returns true. */
+  /** Reports the gaps and writes the bars that are open at the end of a file. Call it again while it returns true. */
   *finish(results: Results): Work<boolean> {
     results.clear();
     yield* this.recover();

@@ -17,6 +17,8 @@ export interface Limits {
   /** Filter hits that are confirmed together. A batch with more is taken in parts. */
   readonly coldLookups: number;
   readonly gapsPerPage: number;
+  /** Neighbouring bars whose revisions share a page. Part of the stored format. */
+  readonly barsPerPage: number;
   readonly symbolsPerPage: number;
   /** Dirty bytes at which the engine asks for a checkpoint, whatever its budget. */
   readonly checkpointBytes: number;
@@ -46,6 +48,7 @@ export const DEFAULT_LIMITS: Limits = {
   indexSaveBytes: 2 << 20,
   coldLookups: 2048,
   gapsPerPage: 64,
+  barsPerPage: 128,
   symbolsPerPage: 64,
   checkpointBytes: 8 << 20,
   replayBytes: 8 << 20,
@@ -69,6 +72,7 @@ export const TINY_LIMITS: Limits = {
   indexSaveBytes: 256,
   coldLookups: 4,
   gapsPerPage: 2,
+  barsPerPage: 2,
   symbolsPerPage: 2,
   checkpointBytes: 16_384,
   replayBytes: 4096,

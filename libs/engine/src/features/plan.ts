@@ -1,3 +1,4 @@
+import { barFormulas, barReachUs, planBar, type BarPlan } from '../bars/plan';
 import {
   LONGEST_DAY_US,
   type Aggregate,
@@ -70,6 +71,7 @@ const extentKey = (extent: Extent): string =>
 export class Plan {
   readonly trades: SeriesPlan;
   readonly quotes: SeriesPlan;
+  readonly bars: readonly BarPlan[];
   /** Of the windows' section. */
   readonly cells: number;
   readonly customs: CustomFold[] = [];
@@ -80,13 +82,23 @@ export class Plan {
   readonly #customFolds = new Map<Aggregate, CustomFold>();
 
   constructor(settings: EngineSettings, arena: Arena) {
-    const { features } = settings;
+    const { features, bars = [] } = settings;
     const windowed = features.filter(isWindowed);
     const ofQuotes = ({ fn }: FeatureSpec): boolean => fn === 'avg_spread';
     const inputs = new TradeInputs(settings);
     this.#subsets = new Subsets(inputs.compiler(arena));
     this.#subsets.scope.customs = this.customs;
-    this.trades = this.#series('t', SECTION_HEADER_CELLS, inputs, features, (feature) => !ofQuotes(feature));
+    const barSubsets = bars.map((bar) => this.#subsets.subsetOf(bar));
+    const ofBars = { formulas: barSubsets.flatMap(barFormulas), reachUs: barReachUs(settings) };
+    this.trades = this.#series(
+      't',
+      SECTION_HEADER_CELLS,
+      inputs,
+      features,
+      (feature) => !ofQuotes(feature),
+      ofBars,
+    );
+    this.bars = bars.map((bar) => planBar(bar, this.trades));
     this.quotes = this.#series(
       'q',
       this.trades.at + this.trades.cells,
@@ -100,6 +112,7 @@ export class Plan {
         (feature) =>
           `${feature.fn}:${extentKey(feature)}:${'revision' in feature ? feature.revision : ''}${this.#subsetOf(feature).key}`,
       )
+      .concat(barSubsets.map(({ key }) => `bar${key}`))
       .join()
       .concat(this.trades.inputs.signature);
   }
@@ -110,6 +123,7 @@ export class Plan {
     inputs: TradeInputs,
     features: readonly FeatureSpec[],
     belongs: (feature: FeatureSpec) => boolean,
+    bars: { formulas: readonly Formula[]; reachUs: number } = { formulas: [], reachUs: -Infinity },
   ): SeriesPlan {
     const groups = new Map<string, { extent: Extent; formulas: Map<number, Formula> }>();
     features.forEach((feature, index) => {
@@ -121,8 +135,11 @@ export class Plan {
     });
     const { linker } = this.#subsets;
     const drafts = [...groups.values()];
+    // A series has a tree only if it has a window.
+    if (drafts.length === 0 && bars.formulas.length > 0)
+      drafts.push({ extent: { windowUs: 0 }, formulas: new Map() });
     const formulas = drafts.map((draft) => [...draft.formulas.values()]);
-    const layout = new SummaryLayout(new Needs(formulas.flat()), inputs.tradeCells);
+    const layout = new SummaryLayout(new Needs([...formulas.flat(), ...bars.formulas]), inputs.tradeCells);
     const layouts = layOutWindows(formulas, layout, linker);
 
     // What every tick touches lies together, and the spare cells after it.
@@ -152,7 +169,7 @@ export class Plan {
       layout,
       summarizers: layout.compile(linker),
       windows,
-      keptUs: Math.max(...windows.filter(({ last }) => last === 0).map(({ spanUs }) => spanUs)),
+      keptUs: Math.max(bars.reachUs, ...windows.filter(({ last }) => last === 0).map(({ spanUs }) => spanUs)),
       keptTrades: mostLast === 0 ? 0 : mostLast + MOST_HELD,
       longestLast: windows.find(({ last }) => last > 0 && last === mostLast),
     };

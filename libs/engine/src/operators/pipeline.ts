@@ -57,15 +57,24 @@ export class Pipeline {
     const totals = new Totals(arena);
     const alerts = new Alerts(arena, directory, snapshots, settings);
     const windowsAt = Section.Planned + alerts.cells;
-    const windows = new Windows(arena, pager, snapshots, clocks, settings, windowsAt);
-    const { sections } = windows;
+    const windows = new Windows(arena, pager, directory, snapshots, clocks, settings, windowsAt);
+    const { sections, bars } = windows;
     const sources = { clocks, sequences, totals, windows };
     this.deduplicator = new Deduplicator(arena, ids, snapshots, sources, rules, root.unmatchedAmendments);
     this.view = new SymbolView(clocks, quotes, windows);
-    this.punctuator = new Punctuator(arena, directory, snapshots, sequences, alerts, this.view, settings);
+    this.punctuator = new Punctuator(
+      arena,
+      directory,
+      snapshots,
+      sequences,
+      alerts,
+      bars,
+      this.view,
+      settings,
+    );
     this.retention = new Retention(arena, directory, clocks, sections);
     this.format = {
-      cells: windowsAt + sections.cells,
+      cells: windowsAt + sections.cells + bars.cells,
       operators: [
         clocks,
         this.deduplicator,
@@ -75,11 +84,12 @@ export class Pipeline {
         alerts,
         sequences,
         sections,
+        bars,
         this.retention,
       ],
       spill: (at, all, tooFull) => {
         quotes.spill(at, tooFull);
-        sections.spill(at, all, tooFull);
+        sections.spill(at, all, tooFull, bars.neededLeaves(at));
       },
     };
     this.clocks = clocks;

@@ -10,6 +10,7 @@ import type { Symbols } from '../state/symbols';
 import { Verdict, type TickBatch } from '../tick/batch';
 import type { Work } from '../work';
 import type { Alerts } from './alerts';
+import type { Bars } from './bars';
 import type { Run } from './run';
 import type { Sequences } from './sequences';
 import type { SymbolView } from './symbol-view';
@@ -21,7 +22,7 @@ const SYMBOLS_AT_ONCE = 1024;
 /** In the symbol's section: the wall time of its last accepted tick. */
 const HEARD_US = Section.Punctuator;
 
-/** What the wall clock does to symbols that get no ticks: it refreshes their features and alerts, and reports their open gaps. */
+/** What the wall clock does to symbols that get no ticks: it refreshes their features and alerts, reports their open gaps and writes their bars. */
 export class Punctuator implements SymbolOperator {
   /** No symbol is due before this. */
   #dueUs = Infinity;
@@ -34,6 +35,7 @@ export class Punctuator implements SymbolOperator {
   readonly #snapshots: Snapshots;
   readonly #sequences: Sequences;
   readonly #alerts: Alerts;
+  readonly #bars: Bars;
   readonly #view: SymbolView;
   readonly #graceUs: number;
 
@@ -43,6 +45,7 @@ export class Punctuator implements SymbolOperator {
     snapshots: Snapshots,
     sequences: Sequences,
     alerts: Alerts,
+    bars: Bars,
     view: SymbolView,
     settings: EngineSettings,
   ) {
@@ -51,6 +54,7 @@ export class Punctuator implements SymbolOperator {
     this.#snapshots = snapshots;
     this.#sequences = sequences;
     this.#alerts = alerts;
+    this.#bars = bars;
     this.#view = view;
     this.#graceUs = settings.graceUs;
     this.#shown = new Float64Array(settings.features.length);
@@ -100,22 +104,30 @@ export class Punctuator implements SymbolOperator {
     )) {
       this.#reportGaps(at, results, nowUs - this.#graceUs);
       const refreshUs = refreshing ? yield* this.#refresh(at, batch, results, nowUs, everyUs) : Infinity;
-      const dueUs = Math.min(refreshUs, this.#sequences.oldestOpenWallUs(at) + this.#graceUs);
+      const barsUs = this.#bars.any ? yield* this.#closeBars(at, results, nowUs) : Infinity;
+      const dueUs = Math.min(refreshUs, barsUs, this.#sequences.oldestOpenWallUs(at) + this.#graceUs);
       const symbol = symbolAt(this.#arena, at);
       this.#directory.facts[symbol * FACTS + Fact.Due] = dueUs;
       if (dueUs === Infinity) this.#directory.factsChanged(symbol);
     }
-    results.usedWallClock = results.events.length > 0;
+    results.usedWallClock = results.events.length + results.bars.length > 0;
     if (this.#next > 0) return true;
     this.#restUntilUs = nowUs + LEAST_PAUSE_US;
     this.#findDue();
     return false;
   }
 
-  /** Reports every open gap, as at the end of a file. True where there is more to do. */
+  /** Reports every open gap and writes every pending bar, as at the end of a file. True where there is more to do. */
   *finish(symbols: Symbols, results: Results): Work<boolean> {
-    for (const at of yield* this.#take(symbols, SYMBOLS_AT_ONCE, Fact.OpenGaps, (open) => open === 1)) {
+    const { any: hasBars } = this.#bars;
+    for (const at of yield* this.#take(
+      symbols,
+      SYMBOLS_AT_ONCE,
+      Fact.OpenGaps,
+      (open) => hasBars || open === 1,
+    )) {
       this.#reportGaps(at, results, Number.MAX_VALUE);
+      if (hasBars) yield* this.#closeBars(at, results, Infinity);
     }
     return this.#next > 0;
   }
@@ -156,6 +168,14 @@ export class Punctuator implements SymbolOperator {
     this.#sequences.report(run, 0, skippedByUs);
     run.finish(results.events);
     this.#snapshots.require(at);
+  }
+
+  /** Returns when to look again. */
+  *#closeBars(at: number, results: Results, nowUs: number): Work<number> {
+    if (this.#bars.patienceUs(at) === Infinity) return Infinity;
+    const heardUs = this.#arena.cells[at + HEARD_US];
+    if (yield* this.#bars.closeQuiet(at, nowUs - heardUs, results.bars)) this.#snapshots.require(at);
+    return heardUs + this.#bars.patienceUs(at);
   }
 
   /** Adds a row if the symbol's features have changed since they were last written. Returns when to look again. */

@@ -4,6 +4,7 @@ import { Plan } from '../features/plan';
 import type { Results } from '../results';
 import type { EngineSettings } from '../settings';
 import type { Arena } from '../state/arena';
+import type { Directory } from '../state/directory';
 import type { Pager } from '../state/pager';
 import type { Snapshots } from '../state/snapshots';
 import { TextCache } from '../text-cache';
@@ -16,11 +17,12 @@ import { Series, WAITING } from '../windows/series';
 import { BASE_TRADE_CELLS, PARTY_SHIFT, Trade, TradeWord } from '../windows/trade';
 import { WindowSections } from '../windows/window-sections';
 import type { Work } from '../work';
+import { Bars } from './bars';
 import type { Clocks } from './clocks';
 import { RUN_STEPS, type Run } from './run';
 
 /** What is still to be done for a step. Each is struck off when done, so a step can be taken up again after a read. */
-const Todo = { AddTrade: 1, AddQuote: 2, Amend: 4, NoteNegative: 8 } as const;
+const Todo = { AddTrade: 1, AddQuote: 2, Amend: 4, NoteNegative: 8, NoteBars: 16 } as const;
 
 /** Shared by all engines of a thread. */
 const texts = new TextCache();
@@ -28,6 +30,8 @@ const texts = new TextCache();
 /** Keeps each symbol's windows up to its clock, and turns them into features. */
 export class Windows {
   readonly sections: WindowSections;
+  /** They read the trades as of each step, so they go along with the windows. */
+  readonly bars: Bars;
   readonly #arena: Arena;
   readonly #pager: Pager;
   readonly #snapshots: Snapshots;
@@ -36,6 +40,8 @@ export class Windows {
   readonly #quotes: Series;
   /** Those of the two that have windows. */
   readonly #series: readonly Series[];
+  /** The trades, if there are bars. */
+  readonly #barred: Series | undefined;
   readonly #formulas: Formulas;
   readonly #bounding: Bounding | undefined;
   /** Where the section lies in a symbol's record. */
@@ -47,6 +53,7 @@ export class Windows {
   constructor(
     arena: Arena,
     pager: Pager,
+    directory: Directory,
     snapshots: Snapshots,
     clocks: Clocks,
     settings: EngineSettings,
@@ -65,6 +72,9 @@ export class Windows {
     this.#offset = offset;
     this.#draft = arena.allocate(plan.cells);
     this.sections = new WindowSections(arena, pager, clocks, plan, [this.#trades, this.#quotes], offset);
+    const offsets = { series: offset + plan.trades.at, section: offset + plan.cells };
+    this.bars = new Bars(arena, pager, directory, this.#trades, plan.bars, offsets);
+    this.#barred = this.bars.any ? this.#trades : undefined;
   }
 
   /** Roughly the memory of the leaves that cannot leave it before their symbols' next snapshots. */
@@ -119,10 +129,11 @@ export class Windows {
     for (let step = 0; step < count; step++) {
       const row = rows[step];
       const isTrade = kind[row] === Kind.Trade && qty[row] > 0;
-      todo[step] = (isTrade ? Todo.AddTrade : 0) | (spread[step] === spread[step] ? Todo.AddQuote : 0);
+      todo[step] =
+        (isTrade ? Todo.AddTrade | Todo.NoteBars : 0) | (spread[step] === spread[step] ? Todo.AddQuote : 0);
       if (price[row] < 0 && accepted[step] === 1) todo[step] |= Todo.NoteNegative;
     }
-    if (effects.size > 0) for (const step of effects.keys()) todo[step] |= Todo.Amend;
+    if (effects.size > 0) for (const step of effects.keys()) todo[step] |= Todo.Amend | Todo.NoteBars;
   }
 
   /** Returns the step at which it has to wait for a leaf, or the run's count. */
@@ -134,8 +145,9 @@ export class Windows {
     const hasQuotes = quotes.plan.windows.length > 0;
     for (let step = from; step < count; step++) {
       if (accepted[step] === 0) continue;
-      if (hasTrades && !this.#advance(trades, Todo.AddTrade | Todo.Amend, batch, run, step)) return step;
-      if (hasQuotes && !this.#advance(quotes, Todo.AddQuote, batch, run, step)) return step;
+      if (hasTrades && !this.#advance(trades, Todo.AddTrade | Todo.Amend, batch, run, step, results))
+        return step;
+      if (hasQuotes && !this.#advance(quotes, Todo.AddQuote, batch, run, step, results)) return step;
       if ((this.#todo[step] & Todo.NoteNegative) !== 0) this.sections.noteNegativePrice(symbols[step]);
       if (results === undefined) continue;
       results.asOfUs[rows[step]] = run.clockUs[step];
@@ -151,7 +163,14 @@ export class Windows {
   }
 
   /** Brings one series up to the step, doing those of its tasks that are among `concerns`. */
-  #advance(owner: Series, concerns: number, batch: TickBatch, run: Run, step: number): boolean {
+  #advance(
+    owner: Series,
+    concerns: number,
+    batch: TickBatch,
+    run: Run,
+    step: number,
+    results: Results | undefined,
+  ): boolean {
     const series = run.symbols[step] + this.#offset + owner.plan.at;
     const clockUs = run.clockUs[step];
     const todo = this.#todo[step] & concerns;
@@ -161,11 +180,12 @@ export class Windows {
     }
     cells[series + SeriesCell.ClockUs] = clockUs;
 
+    let trade = 0;
     if ((todo & ~Todo.Amend) !== 0) {
       const { tradeCells } = owner.plan.inputs;
       const tail = words[2 * series + TreeWord.Tail];
       const timeUs = run.timeUs[step];
-      let trade = words[2 * tail + NodeWord.End];
+      trade = words[2 * tail + NodeWord.End];
       let isLast =
         trade < words[2 * tail + NodeWord.Fill] && timeUs >= cells[trade - tradeCells + Trade.Time];
       if (isLast) {
@@ -194,6 +214,7 @@ export class Windows {
       this.#todo[step] &= ~(todo & ~Todo.Amend);
     }
     if ((todo & Todo.Amend) !== 0 && !this.#amend(series, run, step)) return false;
+    if (owner === this.#barred && !this.#advanceBars(run, step, trade, results)) return false;
 
     if (!owner.step.slide(cells, words, series)) return false;
     const trimmable = words[2 * series + TreeWord.Trades] >= words[2 * series + SeriesWord.TrimTrades];
@@ -201,6 +222,13 @@ export class Windows {
       owner.trim(series, run.settledUs[step]);
     if (words[2 * series + SeriesWord.Partial] === 1) owner.confirmCoverage(series, run.settledUs[step]);
     return true;
+  }
+
+  /** `trade` is the address of the step's own, or 0 where that is not at hand. */
+  #advanceBars(run: Run, step: number, trade: number, results: Results | undefined): boolean {
+    if ((this.#todo[step] & Todo.NoteBars) !== 0 && !this.bars.note(run, step, trade)) return false;
+    this.#todo[step] &= ~Todo.NoteBars;
+    return this.bars.close(run, step, results?.bars);
   }
 
   #place(owner: Series, series: number, run: Run, step: number): number {
@@ -216,6 +244,7 @@ export class Windows {
 
   #amend(series: number, run: Run, step: number): boolean {
     const effect = run.effects.get(step);
+    if (effect !== undefined && this.bars.any && !this.bars.expectAmendment(run, step, effect)) return false;
     if (effect !== undefined && !this.#trades.amend(series, effect)) return false;
     this.#todo[step] &= ~Todo.Amend;
     return true;

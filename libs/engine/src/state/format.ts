@@ -14,6 +14,7 @@ export const PageType = {
   IndexRoot: 8,
   Branch: 9,
   Quotes: 10,
+  Revisions: 11,
 } as const;
 
 export function damaged(key: string, fault: string): SieveError {

@@ -170,7 +170,7 @@ export class Cursors implements WindowCalls {
   }
 
   /** Spills leaves while `tooFull` says so. Unless `all` is set, only those that no more than one window holds. */
-  spill(series: number, all: boolean, tooFull: () => boolean): void {
+  spill(series: number, all: boolean, tooFull: () => boolean, needed: readonly number[]): void {
     const { words } = this.#arena;
     const cursors = new Set(this.#windows.map(({ at }) => words[2 * (series + at) + WindowWord.Leaf]));
     const tail = words[2 * series + TreeWord.Tail];
@@ -182,7 +182,7 @@ export class Cursors implements WindowCalls {
         if (passed++ > 0 && !all) return;
         keep = all ? 2 : READ_AHEAD_LEAVES;
       }
-      if (keep-- <= 0) this.#pages.spill(leaf);
+      if (keep-- <= 0 && !needed.includes(leaf)) this.#pages.spill(leaf);
     }
   }
 

@@ -13,7 +13,7 @@ import { SummaryTrees } from './summary-tree';
 import { CANCELLED, SIDE_MASK, Trade, TradeWord, type Effect } from './trade';
 import { TreePages } from './tree-pages';
 
-/** What `place` returns in place of an address. */
+/** What `place` and `find` return in place of an address. */
 export const NOT_KEPT = 0;
 export const WAITING = -1;
 
@@ -209,8 +209,14 @@ export class Series {
     const { longestLast } = this.plan;
     if (longestLast === undefined || !this.cursors.reaches(series + longestLast.at, timeUs, ordinal))
       return false;
+    const trade = this.find(series, timeUs, ordinal);
+    return trade === WAITING ? undefined : trade !== NOT_KEPT;
+  }
+
+  /** The trade's address. */
+  find(series: number, timeUs: number, ordinal: number): number {
     const leaf = this.trees.leafOf(series, timeUs, ordinal);
-    return this.pages.want(series, leaf) ? this.#find(leaf, timeUs, ordinal) !== 0 : undefined;
+    return this.pages.want(series, leaf) ? this.#find(leaf, timeUs, ordinal) : WAITING;
   }
 
   /** Drops the leaves that no window can need again. Call after a slide. */

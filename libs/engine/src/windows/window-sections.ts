@@ -22,7 +22,7 @@ const NEGATIVE_PRICES = 1;
 const MIGRATED_LEAVES_AT_ONCE = 256;
 
 /**
- * The life of the windows' section of a symbol, which is the last in its page.
+ * The life of the windows' section of a symbol.
  *
  *   | plan's hash (8 bytes) | trade floor | amendable time | negative prices (1 byte) | trade series | quote series |
  *
@@ -87,9 +87,8 @@ export class WindowSections implements SymbolOperator {
   }
 
   read(at: number, page: PageReader): void {
-    const stored = page.source.subarray(page.source.length - page.remaining);
+    const from = page.source.length - page.remaining;
     const samePlan = this.#planHash.map((word) => page.int() === word).every(Boolean);
-    if (!samePlan) this.#unmigrated.set(at, stored);
     const tradeFloorUs = (this.#arena.cells[at + this.#offset + TRADE_FLOOR] = page.double());
     const amendableUs = Math.max(tradeFloorUs, page.double());
     if (page.byte() !== 0) this.noteNegativePrice(at);
@@ -103,6 +102,7 @@ export class WindowSections implements SymbolOperator {
           amendableUs,
         });
     }
+    if (!samePlan) this.#unmigrated.set(at, page.source.subarray(from, page.source.length - page.remaining));
   }
 
   *finishReading(): Work<void> {
@@ -130,11 +130,12 @@ export class WindowSections implements SymbolOperator {
     for (const owner of this.#series) owner.release(at + this.#offset + owner.plan.at);
   }
 
-  readonly spill = (at: number, all: boolean, tooFull: () => boolean): void => {
+  /** The `needed` leaves stay in memory. */
+  spill(at: number, all: boolean, tooFull: () => boolean, needed: readonly number[]): void {
     for (const { cursors, plan } of this.#series) {
-      if (plan.windows.length > 0) cursors.spill(at + this.#offset + plan.at, all, tooFull);
+      if (plan.windows.length > 0) cursors.spill(at + this.#offset + plan.at, all, tooFull, needed);
     }
-  };
+  }
 
   /** Trades from this time on have met every amendment so far. Older ones in the tree may have missed some. */
   #amendableUs(at: number): number {
