@@ -3,6 +3,7 @@ import { assert } from './errors';
 import { checkSettings } from './features/check-settings';
 import { IdCollector } from './ids/id-collector';
 import { IdStore } from './ids/id-store';
+import { journaledPlaces } from './journal/extra-fields';
 import { JournalReplay } from './journal/replay';
 import { DEFAULT_LIMITS, type Limits } from './limits';
 import { listSymbols, type SymbolQuery } from './listing';
@@ -23,7 +24,6 @@ import { BATCH_ROWS, TickBatch } from './tick/batch';
 import { MAX_KEY_BYTES, MAX_LABEL_BYTES } from './tick/fields';
 import { validateTicks } from './tick/validate';
 import { upgradePage } from './upgrade/version-1';
-import { TradeInputs } from './windows/inputs';
 import type { Checkpoint, Work } from './work';
 
 /** A snapshot's size, as far as the choice of when to checkpoint is concerned. */
@@ -97,7 +97,7 @@ export class Engine {
       seed,
       filter,
       budgetBytes: budget.dedupBytes,
-      extraPlaces: new TradeInputs(settings).extraPlaces,
+      extraPlaces: journaledPlaces(settings),
     });
     return new Engine(options, pager, directory, ids, root);
   }
@@ -200,7 +200,7 @@ export class Engine {
     const { features } = this.#settings;
     const asOfUs = punctuator.shownUs(found.at);
     const values = new Float64Array(features.length);
-    yield* view.features(found.at, asOfUs, values, 0);
+    yield* punctuator.showLast(found.at, values, 0);
     return {
       symbol,
       as_of_us: asOfUs,

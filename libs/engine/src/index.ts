@@ -10,6 +10,7 @@ export * from './reports';
 export * from './results';
 export * from './settings';
 export * from './tick/batch';
+export * from './tick/carried';
 export * from './tick/compile';
 export * from './tick/fields';
 export * from './tick/merge-order';
@@ -22,6 +23,7 @@ export type { Filter } from './ids/filter';
 export * from './engine';
 export { checkSettings } from './features/check-settings';
 export * from './features/warm-up';
+export { SettingError } from './features/setting-error';
 export * from './ids/id-set';
 export {
   QUOTE_FUNCTIONS,

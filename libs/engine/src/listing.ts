@@ -18,7 +18,7 @@ export interface SymbolQuery {
 export function* listSymbols(
   directory: Directory,
   symbols: Symbols,
-  { clocks, punctuator, view }: Pipeline,
+  { clocks, punctuator }: Pipeline,
   query: SymbolQuery,
   batch: TickBatch,
   results: Results,
@@ -42,7 +42,7 @@ export function* listSymbols(
     batch.timeUs[row] = clocks.clockUs(at);
     batch.verdict[row] = Verdict.Accepted;
     results.asOfUs[row] = punctuator.shownUs(at);
-    yield* view.features(at, results.asOfUs[row], results.features, row * results.featureCount);
+    yield* punctuator.showLast(at, results.features, row * results.featureCount);
   }
   return next;
 }

@@ -1,5 +1,8 @@
 import { BATCH_ROWS } from './tick/batch';
 
+/** The fields that every features record starts with. */
+export const RECORD_FIELDS: readonly string[] = ['symbol', 'event_id', 'event_time_us', 'as_of_us', 'cause'];
+
 export type SieveEvent = { readonly symbol: string; readonly as_of_us: number } & (
   | { readonly type: 'gap'; readonly source: string; readonly from_seq: number; readonly to_seq: number }
   | { readonly type: 'gap_filled' | 'sequence_reset'; readonly source: string; readonly seq: number }
@@ -35,6 +38,8 @@ export class Results {
   readonly asOfUs: Float64Array;
   /** Row after row, each with the features in the order of the settings. NaN is null. */
   readonly features: Float64Array;
+  /** By row, under `carriesQuote`. */
+  readonly quote: Readonly<Record<'bid' | 'bidQty' | 'ask' | 'askQty', Float64Array>>;
   readonly events: SieveEvent[] = [];
   readonly bars: Bar[] = [];
   /** Accepted rows with neither an id nor a sequence number. */
@@ -46,7 +51,9 @@ export class Results {
     readonly featureCount: number,
     capacity: number = BATCH_ROWS,
   ) {
-    this.asOfUs = new Float64Array(capacity);
+    const column = (): Float64Array => new Float64Array(capacity);
+    this.asOfUs = column();
+    this.quote = { bid: column(), bidQty: column(), ask: column(), askQty: column() };
     this.features = new Float64Array(capacity * featureCount);
   }
 

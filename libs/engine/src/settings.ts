@@ -91,6 +91,8 @@ export interface EngineSettings {
   readonly bars?: readonly BarSpec[];
   /** Left out where they are `DEFAULT_QUOTES`. */
   readonly quotes?: QuoteSettings;
+  /** Asks for `Results.quote`. Left out where no features record carries a field of a quote. */
+  readonly carriesQuote?: true;
   /** The app's batches are made with these. Left out where there are none. */
   readonly extra?: readonly ExtraField[];
   /**

@@ -52,7 +52,13 @@ async function checkOutputs(registry: Registry, config: Config): Promise<Finding
   const schemas = [
     ...[topics.features, topics.latest]
       .filter((topic) => topic !== undefined)
-      .map((topic) => [subjectOf(topic), featuresSchema(engine.features.map(({ name }) => name))]),
+      .map((topic) => [
+        subjectOf(topic),
+        featuresSchema(
+          engine.features.map(({ name }) => name),
+          config.carry,
+        ),
+      ]),
     ...(config.barsTopic ? [[subjectOf(config.barsTopic), BAR_SCHEMA]] : []),
     [subjectOf(topics.events), EVENT_SCHEMA],
     [subjectOf(topics.rejected), REJECTED_SCHEMA],

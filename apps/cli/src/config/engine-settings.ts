@@ -1,8 +1,10 @@
 import {
+  carriesQuote,
   checkSettings,
   DEFAULT_QUOTES,
   DEFAULT_SETTINGS,
   reachUsOf,
+  SettingError,
   type Aggregate,
   type EngineSettings,
   type ExtraField,
@@ -22,7 +24,9 @@ export async function engineSettings(
   extra: readonly ExtraField[],
 ): Promise<EngineSettings> {
   const features = file.features
-    ? await Promise.all(file.features.map((entry) => featureSpec(entry, directory, file.input.timeZone)))
+    ? await Promise.all(
+        file.features.map((entry, index) => featureSpec(withZone(entry, index, file), directory)),
+      )
     : DEFAULT_SETTINGS.features;
   const bars = file.bars.map(({ every, grace, ...bar }) => ({ ...bar, everyUs: every, graceUs: grace }));
   const quotes = { merge: file.quotes.merge, maxAgeUs: file.quotes.maxAge };
@@ -35,23 +39,33 @@ export async function engineSettings(
     alerts: file.alerts,
     ...(bars.length > 0 && { bars }),
     ...(!isDeepStrictEqual(quotes, DEFAULT_QUOTES) && { quotes }),
+    ...(carriesQuote(file.output.carry) && { carriesQuote: true as const }),
     ...(extra.length > 0 && { extra }),
   };
   checkSettings(settings);
   return settings;
 }
 
+function withZone(entry: FeatureEntry, index: number, { input }: ConfigFile): FeatureEntry {
+  const timeZone = entry.timeZone ?? input.timeZone;
+  if (entry.since === undefined) return entry;
+  if (timeZone !== undefined) return { ...entry, timeZone };
+  throw new SettingError(
+    ['features', index, 'since'],
+    `features[${index}].since needs a time zone. Give the feature a timeZone, such as America/New_York or UTC, or set input.timeZone.`,
+  );
+}
+
 /** The schema has seen to it that each function has its parameters, and no others. */
 async function featureSpec(
   { window, since, timeZone, halfLife, module, ...entry }: FeatureEntry,
   directory: string,
-  inputZone: string | undefined,
 ): Promise<FeatureSpec> {
   return {
     ...(entry.fn === 'ratio' && { scale: 1 }),
     ...entry,
     ...(window !== undefined && { windowUs: window }),
-    ...(since !== undefined && { since: { timeOfDayUs: since, timeZone: timeZone ?? inputZone } }),
+    ...(since !== undefined && { since: { timeOfDayUs: since, timeZone } }),
     ...(halfLife !== undefined && { halfLifeUs: halfLife }),
     ...(module !== undefined && (await loadAggregate(entry.name, resolve(directory, module), directory))),
   } as FeatureSpec;

@@ -1,5 +1,12 @@
 import { extraFieldsOf } from '@ticksieve/codec';
-import type { EngineSettings, FilterKind, MemoryBudget } from '@ticksieve/engine';
+import {
+  carriedFields,
+  SettingError,
+  type CarriedField,
+  type EngineSettings,
+  type FilterKind,
+  type MemoryBudget,
+} from '@ticksieve/engine';
 import type { LogSettings } from '@ticksieve/kafka';
 import { readFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
@@ -9,7 +16,7 @@ import { ConfigDocument, configError, type Environment } from './document';
 import { engineSettings } from './engine-settings';
 import { entriesIn, inputsOf, type Input } from './inputs';
 import { overlay } from './overlay';
-import { problemsOf, wordIssue } from './problems';
+import { problemsOf, wordIssue, type Problem } from './problems';
 import { configSchema, type ConfigFile } from './schema';
 
 export type { HttpSettings, Input, RegistryConnection };
@@ -35,6 +42,8 @@ export interface Config extends Pick<
   /** Every mapping in the order of the file, which is how files are read. */
   readonly entries: readonly Input[];
   readonly engine: EngineSettings;
+  /** The fields of `output.carry`. */
+  readonly carry: readonly CarriedField[];
   /** For the whole process, to be shared among its engines. */
   readonly budget: MemoryBudget;
   readonly filter: FilterKind;
@@ -65,15 +74,29 @@ export async function parseConfig(
   path = 'configuration',
   environment: Environment = process.env,
 ): Promise<Config> {
-  const file = validate(
-    new ConfigDocument(source, path, environment),
-    new ConfigDocument(environment[OVERRIDES] ?? '', OVERRIDES, environment),
+  const document = new ConfigDocument(source, path, environment);
+  const overrides = new ConfigDocument(environment[OVERRIDES] ?? '', OVERRIDES, environment);
+  const located = ({ path, text }: Problem): string =>
+    `${(overrides.has(path) ? overrides : document).locate(path)}: ${text}`;
+  const result = configSchema.safeParse(
+    overrides.isEmpty ? document.value : overlay(document.value, overrides.value),
+    { error: wordIssue, jitless: true },
   );
+  if (!result.success)
+    throw configError(problemsOf(result.error.issues).slice(0, MOST_PROBLEMS_SHOWN).map(located).join('\n'));
+  return configOf(result.data, dirname(resolve(path))).catch((error: unknown) => {
+    throw error instanceof SettingError
+      ? configError(located({ path: error.place, text: error.message }), error)
+      : error;
+  });
+}
+
+async function configOf(file: ConfigFile, directory: string): Promise<Config> {
   const entries = entriesIn(file);
   const inputs = inputsOf(entries);
   const input = inputs.find(({ topic }) => topic === file.topics.input) ?? inputs[0];
   const topics = { ...file.topics, input: input.topic };
-  const directory = dirname(resolve(path));
+  const engine = await engineSettings(file, directory, extraFieldsOf(entries));
   const connections = new Connections(file, directory);
   const { app, instanceId, workers, standbys, output, emit, log } = file;
   return {
@@ -85,7 +108,8 @@ export async function parseConfig(
     input,
     inputs,
     entries,
-    engine: await engineSettings(file, directory, extraFieldsOf(entries)),
+    engine,
+    carry: carriedFields(output.carry, engine),
     budget: { dedupBytes: file.dedup.memory, windowBytes: file.state.memory },
     filter: file.dedup.filter,
     stateDir: resolve(file.state.dir),
@@ -95,18 +119,4 @@ export async function parseConfig(
     commitPerPartition: file.commit.perPartition,
     idleEveryUs: file.idle.every,
   };
-}
-
-function validate(document: ConfigDocument, overrides: ConfigDocument): ConfigFile {
-  const result = configSchema.safeParse(
-    overrides.isEmpty ? document.value : overlay(document.value, overrides.value),
-    { error: wordIssue, jitless: true },
-  );
-  if (result.success) return result.data;
-  const problems = problemsOf(result.error.issues).slice(0, MOST_PROBLEMS_SHOWN);
-  throw configError(
-    problems
-      .map(({ path, text }) => `${(overrides.has(path) ? overrides : document).locate(path)}: ${text}`)
-      .join('\n'),
-  );
 }

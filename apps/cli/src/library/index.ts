@@ -1,8 +1,11 @@
 // The package's entry point. scripts/declarations.js copies these names into dist/types/index.d.ts.
-export type { Aggregate, AggregateTrade, SieveEvent, Tick } from '@ticksieve/engine';
+export type { Aggregate, AggregateTrade, Bar, SieveEvent, Tick } from '@ticksieve/engine';
 export type {
   AlertOption,
+  BarOption,
+  CarriedValues,
   Duration,
+  Emitted,
   FeatureOption,
   FeaturesRecord,
   FeatureValues,

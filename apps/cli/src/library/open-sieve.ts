@@ -12,7 +12,7 @@ export async function openSieve<Extra extends object = object>(
 ): Promise<Sieve<Extra>> {
   const config = typeof options === 'string' ? await loadConfig(options) : await configOf(options);
   checkSettings(config.engine);
-  return new MemorySieve(config);
+  return new MemorySieve(config) as Sieve<Extra>;
 }
 
 /** JSON is YAML, so options pass the same checks as a file. An aggregate cannot be written down, and joins after. */

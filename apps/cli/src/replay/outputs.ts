@@ -10,6 +10,7 @@ import {
   Verdict,
   VERDICT_NAMES,
   type Bar,
+  type CarriedField,
   type ExtraField,
   type Results,
   type SieveEvent,
@@ -100,13 +101,14 @@ export class Outputs {
     directory: string,
     format: FileFormat,
     featureNames: readonly string[],
+    carry: readonly CarriedField[],
     extra?: readonly ExtraField[],
   ) {
     const [clean, features, events, rejected] = recordFileNames(format).map((name) => join(directory, name));
     const header = (columns: string[]): string => (format === 'csv' ? csvLine(columns) : '');
     this.#format = format;
     this.#tickRows = tickRows(format, extra);
-    this.#featureRows = featureNames.length > 0 ? featureRows(format, featureNames) : undefined;
+    this.#featureRows = featureNames.length > 0 ? featureRows(format, featureNames, carry) : undefined;
     this.#clean = openWith(clean, this.#tickRows.header);
     this.#features = openWith(features, this.#featureRows?.header ?? '');
     this.#events = openWith(events, header(EVENT_COLUMNS));

@@ -69,7 +69,7 @@ async function writeResults(
   verifier: Verifier | undefined,
 ): Promise<{ tally: Tally; findings: Findings; bars?: number }> {
   const featureNames = config.engine.features.map(({ name }) => name);
-  const outputs = new Outputs(directory, options.format, featureNames, config.engine.extra);
+  const outputs = new Outputs(directory, options.format, featureNames, config.carry, config.engine.extra);
   const bars = config.barsTopic ? new BarsOutput(directory, options.format) : undefined;
   const tally = new Tally();
   const findings = new Findings(featureNames);

@@ -138,6 +138,7 @@ async function openEncoder(log: Log, config: Config, probe: Probe): Promise<Outp
   return createOutputEncoder({
     format,
     featureNames: engine.features.map(({ name }) => name),
+    carry: config.carry,
     topics,
     barsTopic: config.barsTopic,
     latestTopic: topics.latest,

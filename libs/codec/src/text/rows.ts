@@ -1,6 +1,8 @@
 import {
   compile,
+  RECORD_FIELDS,
   WRITTEN_FIELDS,
+  type CarriedField,
   type ExtraField,
   type Results,
   type TextColumn,
@@ -22,8 +24,6 @@ export interface FeatureRows {
   readonly header: string;
   write(out: TextBuffer, batch: TickBatch, results: Results, row: number, cause?: Cause): void;
 }
-
-const FEATURE_COLUMNS = ['symbol', 'event_id', 'event_time_us', 'as_of_us', 'cause'];
 
 /** One column of an output. `absent` is all that is written for a row with no value in it. */
 class Column {
@@ -49,6 +49,10 @@ class Column {
     if (!Number.isFinite(column[index])) return out.literal(this.#absent);
     out.literal(this.#lead);
     out.number(column, index);
+  }
+
+  nothing(out: TextBuffer): void {
+    out.literal(this.#absent);
   }
 
   words(values: readonly string[]): Literal[] {
@@ -89,15 +93,21 @@ export function tickRows(format: FileFormat, extra: readonly ExtraField[] = []):
   };
 }
 
-export function featureRows(format: FileFormat, names: readonly string[]): FeatureRows {
+export function featureRows(
+  format: FileFormat,
+  names: readonly string[],
+  carry: readonly CarriedField[] = [],
+): FeatureRows {
   const style = ROW_STYLES[format];
-  const header = [...FEATURE_COLUMNS, ...names];
+  const header = [...RECORD_FIELDS, ...names];
   const [symbol, id, time, asOf, causeColumn, ...features] = header.map(
     (name, index) => new Column(style, name, index === 0, false),
   );
   const [tick, idle] = causeColumn.words(['tick', 'idle']);
+  const carried = carry.map(({ name }) => new Column(style, name, false, false));
+  const words = carry.map((field, index) => carried[index].words(field.type === 'word' ? field.words : []));
   return {
-    header: style.header(header),
+    header: style.header([...header, ...carry.map(({ name }) => name)]),
     write(out, batch, results, row, cause = 'tick') {
       symbol.text(out, batch, batch.symbol, row);
       id.text(out, batch, batch.eventId, row);
@@ -106,6 +116,13 @@ export function featureRows(format: FileFormat, names: readonly string[]): Featu
       out.literal(cause === 'tick' ? tick : idle);
       const first = row * results.featureCount;
       for (let i = 0; i < features.length; i++) features[i].number(out, results.features, first + i);
+      for (let i = 0; i < carry.length; i++) {
+        const field = carry[i];
+        if (cause !== 'tick') carried[i].nothing(out);
+        else if (field.type === 'word') out.literal(words[i][field.columnOf(batch, results)[row]]);
+        else if (field.type === 'text') carried[i].text(out, batch, field.columnOf(batch, results), row);
+        else carried[i].number(out, field.columnOf(batch, results), row);
+      }
       out.literal(style.ending);
     },
   };

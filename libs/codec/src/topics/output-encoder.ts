@@ -1,7 +1,13 @@
-import { viewOf, type ExtraField, type SieveEvent } from '@ticksieve/engine';
+import { viewOf, type CarriedField, type ExtraField, type SieveEvent } from '@ticksieve/engine';
 import { NO_HEADERS, writeKeyed, type OutputEncoder, type RecordWriter } from '@ticksieve/runtime';
 import { FRAME_BYTES } from '../formats/avro/avro-input';
-import { mostFeaturesBytes, writeFeatures, writeFrame } from '../formats/avro/avro-output';
+import {
+  mostFeaturesBytes,
+  mostTickBytes,
+  writeCarried,
+  writeFeatures,
+  writeFrame,
+} from '../formats/avro/avro-output';
 import { ownType } from '../formats/avro/own-types';
 import { requireRegistry, subjectOf, type Registry } from '../registry/registry';
 import { EVENT_SCHEMA, featuresSchema, REJECTED_SCHEMA } from '../formats/avro/schemas';
@@ -16,6 +22,7 @@ import { createTickEncoder } from './tick-encoder';
 export interface OutputEncoderOptions {
   readonly format: TopicFormat;
   readonly featureNames: readonly string[];
+  readonly carry?: readonly CarriedField[];
   readonly topics: { readonly features: string; readonly events: string; readonly rejected: string };
   readonly registry?: Registry;
   /** Each only where it is written. */
@@ -44,6 +51,7 @@ export async function createOutputEncoder(options: OutputEncoderOptions): Promis
   const ticks = clean && (await createTickEncoder({ format, registry, ...clean, clean: true }));
   return {
     clean: ticks?.write,
+    carry: options.carry,
     features: values.features,
     latest: latestTopic === undefined ? undefined : (await valuesFor(latestTopic)).features,
     bar: barsTopic === undefined ? undefined : await createBarEncoder(format, barsTopic, registry),
@@ -79,8 +87,8 @@ function writeRecord(out: RecordWriter, key: Uint8Array | null, value: Uint8Arra
   out.end(value.length, NO_HEADERS, 0);
 }
 
-function jsonValues({ featureNames }: OutputEncoderOptions): Values {
-  const rows = featureRows('jsonl', featureNames);
+function jsonValues({ featureNames, carry }: OutputEncoderOptions): Values {
+  const rows = featureRows('jsonl', featureNames, carry);
   const line = new TextBuffer();
   return {
     features(out, batch, results, row, cause, headers) {
@@ -91,19 +99,24 @@ function jsonValues({ featureNames }: OutputEncoderOptions): Values {
   };
 }
 
-async function avroValues({ featureNames, topics, registry }: OutputEncoderOptions): Promise<Values> {
+async function avroValues({
+  featureNames,
+  carry = [],
+  topics,
+  registry,
+}: OutputEncoderOptions): Promise<Values> {
   const register = (topic: string, schema: string): Promise<number> =>
     requireRegistry(registry).register(subjectOf(topic), schema);
-  const featuresId = await register(topics.features, featuresSchema(featureNames));
+  const featuresId = await register(topics.features, featuresSchema(featureNames, carry));
   return {
     features(out, batch, results, row, cause, headers) {
-      const start = beginKeyedBySymbol(out, batch, row, mostFeaturesBytes(batch, results, row), headers);
+      const carries = carry.length > 0;
+      const mostBytes = mostFeaturesBytes(batch, results, row) + (carries ? mostTickBytes(batch, row) : 0);
+      const start = beginKeyedBySymbol(out, batch, row, mostBytes, headers);
       const { view } = out;
-      out.end(
-        writeFeatures(view, writeFrame(view, start, featuresId), batch, results, row, cause) - start,
-        headers,
-        0,
-      );
+      let end = writeFeatures(view, writeFrame(view, start, featuresId), batch, results, row, cause);
+      if (carries) end = writeCarried(view, end, carry, batch, results, row, cause);
+      out.end(end - start, headers, 0);
     },
     event: framed(await register(topics.events, EVENT_SCHEMA), EVENT_SCHEMA),
   };

@@ -23,7 +23,11 @@ export class Expression {
 
   /** The error for a name that is not among the `known` ones. `what` they are is a noun, such as `column`. */
   unknownName(name: string, what: string, known: readonly string[]): ExpressionError {
-    const problem = `there is no ${what} ${JSON.stringify(name)}.${didYouMean(name, known)}`;
+    return this.mistakeAt(name, `there is no ${what} ${JSON.stringify(name)}.${didYouMean(name, known)}`);
+  }
+
+  /** An error that points at where the name first appears. */
+  mistakeAt(name: string, problem: string): ExpressionError {
     return new ExpressionError(this.source, this.#places.get(name) ?? 0, problem);
   }
 

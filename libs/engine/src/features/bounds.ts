@@ -1,4 +1,5 @@
 import type { FeatureSpec } from '../settings';
+import { derivationsOf } from './derivations';
 import { NEVER_FALLS, NEVER_RISES } from './functions';
 
 /** What is known of a feature while its window is not covered: it is at least the one and at most the other. */
@@ -13,16 +14,13 @@ export class Bounding {
   readonly #features: readonly FeatureSpec[];
 
   constructor(features: readonly FeatureSpec[], watchedNames: readonly string[]) {
-    const indexes = new Map(features.map(({ name }, index) => [name, index]));
-    const partsOf = (name: string, found: Set<number>): Set<number> => {
-      const index = indexes.get(name) as number;
-      const feature = features[index];
-      if (found.size < found.add(index).size && feature.fn === 'ratio')
-        for (const operand of [feature.of, feature.to]) partsOf(operand, found);
-      return found;
-    };
-    for (const name of watchedNames)
-      this.#watched.set(indexes.get(name) as number, [...partsOf(name, new Set())]);
+    const derivations = derivationsOf(features);
+    for (const name of watchedNames) {
+      const index = features.findIndex((feature) => feature.name === name);
+      const parts = new Set([index]);
+      for (const part of parts) derivations.get(part)?.operands.forEach((operand) => parts.add(operand));
+      this.#watched.set(index, [...parts]);
+    }
     this.#features = features;
   }
 

@@ -1,84 +1,71 @@
-import { SieveError } from '../errors';
-import type { AlertSpec, EngineSettings, FeatureSpec } from '../settings';
+import { didYouMean } from '../nearest';
+import { RECORD_FIELDS } from '../results';
+import { reachUsOf, type AlertSpec, type BarSpec, type EngineSettings, type FeatureSpec } from '../settings';
+import { checkExpressions } from './check-expressions';
+import { derivationsOf } from './derivations';
+import { demand } from './setting-error';
 
 export const MAX_FEATURES = 4096;
 export const MAX_ALERTS = 1024;
 export const MAX_LAST = 100_000_000;
 export const MAX_AGGREGATE_CELLS = 64;
-const MAX_RATIO_DEPTH = 32;
-const RECORD_FIELDS = ['symbol', 'event_id', 'event_time_us', 'as_of_us', 'cause', '__proto__'];
+export const MAX_BARS = 64;
+const MAX_BAR_NAME = 128;
 /** A feature is a field of an Avro record. */
 const NAME = /^[A-Za-z_]\w{0,127}$/;
 
-function require(condition: boolean, message: string): void {
-  if (!condition) throw new SieveError('usage', 'bad_settings', message);
+type Require = (condition: boolean, message: string) => void;
+
+function at(...place: (string | number)[]): Require {
+  return (condition, message) => demand(condition, place, message);
 }
 
+/** Throws a `SettingError` for the first fault. */
 export function checkSettings(settings: EngineSettings): void {
-  const { features, alerts, horizonUs } = settings;
-  require(horizonUs >= 0, 'dedup.horizon must not be negative.');
-  require(features.length <=
-    MAX_FEATURES, `There are ${features.length} features, and the limit is ${MAX_FEATURES}.`);
-  require(alerts.length <= MAX_ALERTS, `There are ${alerts.length} alerts, and the limit is ${MAX_ALERTS}.`);
-  const byName = new Map<string, FeatureSpec>();
-  for (const feature of features) {
-    require(!byName.has(feature.name), `Two features are named "${feature.name}".`);
-    byName.set(feature.name, feature);
-    checkFeature(feature, horizonUs);
-  }
-  orderRatios(features);
-  const alertNames = new Set<string>();
-  for (const alert of alerts) {
-    require(!alertNames.has(alert.name), `Two alerts are named "${alert.name}".`);
-    alertNames.add(alert.name);
-    require(byName.has(
-      alert.feature,
-    ), `Alert "${alert.name}" watches "${alert.feature}", which is not a feature.`);
-    checkThresholds(alert);
-  }
+  const { features, alerts, bars = [], horizonUs } = settings;
+  at('dedup', 'horizon')(horizonUs >= 0, 'dedup.horizon must not be negative.');
+  checkList('features', features, MAX_FEATURES, (feature, require) =>
+    checkFeature(feature, horizonUs, require),
+  );
+  checkList('bars', bars, MAX_BARS, checkBar);
+  checkExpressions(settings);
+  derivationsOf(features);
+  const names = features.map(({ name }) => name);
+  checkList('alerts', alerts, MAX_ALERTS, (alert, require) => checkAlert(alert, names, require));
 }
 
-/** The ratios, each after the ratios that it is made of. */
-export function orderRatios(features: readonly FeatureSpec[]): (FeatureSpec & { fn: 'ratio' })[] {
-  const byName = new Map(features.map((feature) => [feature.name, feature]));
-  const ordered = new Set<FeatureSpec & { fn: 'ratio' }>();
-  const visit = (feature: FeatureSpec, path: readonly string[]): void => {
-    if (feature.fn !== 'ratio' || ordered.has(feature)) return;
-    require(!path.includes(
-      feature.name,
-    ), `Ratios refer to each other in a circle: ${[...path, feature.name].join(' -> ')}.`);
-    require(path.length < MAX_RATIO_DEPTH, `Ratio "${path[0]}" is nested more than ${MAX_RATIO_DEPTH} deep.`);
-    for (const name of [feature.of, feature.to]) {
-      const operand = byName.get(name);
-      require(operand !== undefined, `Ratio "${feature.name}" uses "${name}", which is not a feature.`);
-      visit(operand as FeatureSpec, [...path, feature.name]);
-    }
-    ordered.add(feature);
-  };
-  for (const feature of features) visit(feature, []);
-  return [...ordered];
+function checkList<Entry extends { readonly name: string }>(
+  key: string,
+  entries: readonly Entry[],
+  most: number,
+  check: (entry: Entry, require: Require) => void,
+): void {
+  at(key)(entries.length <= most, `There are ${entries.length} ${key}, and the limit is ${most}.`);
+  const names = new Set<string>();
+  entries.forEach((entry, index) => {
+    at(key, index)(!names.has(entry.name), `Two ${key} are named "${entry.name}".`);
+    names.add(entry.name);
+    check(entry, at(key, index));
+  });
 }
 
-function checkFeature(feature: FeatureSpec, horizonUs: number): void {
+function checkFeature(feature: FeatureSpec, horizonUs: number, require: Require): void {
   const label = `Feature ${JSON.stringify(feature.name)}`;
   require(NAME.test(
     feature.name,
   ), `${label} needs a name of up to 128 letters, digits and underscores that starts with no digit.`);
-  require(!RECORD_FIELDS.includes(
+  require(![...RECORD_FIELDS, '__proto__'].includes(
     feature.name,
   ), `${label} has a name that every features record uses already.`);
-  if ('windowUs' in feature) {
-    require(feature.windowUs >= 0 &&
-      Number.isSafeInteger(feature.windowUs), `${label} needs a window of whole microseconds.`);
-    require(feature.windowUs <=
-      horizonUs, `${label} has a window longer than dedup.horizon. Raise the horizon, or leave it out.`);
-  }
-  if ('last' in feature) {
-    const { last } = feature;
-    require(Number.isInteger(last) &&
-      last >= 1 &&
-      last <= MAX_LAST, `${label} needs a "last" from 1 to ${MAX_LAST}.`);
-  }
+  if ('windowUs' in feature)
+    require(isWhole(feature.windowUs, 0), `${label} needs a window of whole microseconds.`);
+  const reach = 'since' in feature ? '"since", which counts as a window of 25h,' : 'a window';
+  require(reachUsOf(feature) <=
+    horizonUs, `${label} has ${reach} longer than dedup.horizon. Raise the horizon, or leave it out.`);
+  if ('last' in feature)
+    require(isWhole(feature.last, 1) &&
+      feature.last <= MAX_LAST, `${label} needs a "last" from 1 to ${MAX_LAST}.`);
+  if (feature.fn === 'ewma') require(feature.halfLifeUs > 0, `${label} needs a "halfLife" above 0.`);
   if (feature.fn !== 'custom') return;
   const { empty, add, merge, value } = feature.aggregate;
   const whole = Array.isArray(empty) && [add, merge, value].every((member) => typeof member === 'function');
@@ -87,9 +74,25 @@ function checkFeature(feature: FeatureSpec, horizonUs: number): void {
     MAX_AGGREGATE_CELLS, `${label} has more than ${MAX_AGGREGATE_CELLS} numbers of state.`);
 }
 
-function checkThresholds({ name, above, below, clear }: AlertSpec): void {
+function checkBar({ name, everyUs, graceUs }: BarSpec, require: Require): void {
+  require(name.length <= MAX_BAR_NAME, `The name of a bar may have at most ${MAX_BAR_NAME} characters.`);
+  require(isWhole(everyUs, 1) &&
+    isWhole(graceUs, 0), `Bar "${name}" needs an "every" and a "grace" of whole microseconds.`);
+}
+
+function checkAlert(
+  { name, feature, above, below, clear }: AlertSpec,
+  features: readonly string[],
+  require: Require,
+): void {
+  if (!features.includes(feature))
+    require(false, `Alert "${name}" watches "${feature}", which is not a feature.${didYouMean(feature, features)}`);
   require((above === undefined) !==
     (below === undefined), `Alert "${name}" needs exactly one of "above" and "below".`);
   const inside = clear === undefined || (above === undefined ? clear >= (below as number) : clear <= above);
   require(inside, `Alert "${name}" has its "clear" beyond its threshold, so it would clear while it should be raised.`);
+}
+
+function isWhole(value: number, least: number): boolean {
+  return Number.isSafeInteger(value) && value >= least;
 }

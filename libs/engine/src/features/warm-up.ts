@@ -1,6 +1,6 @@
-import { Expression } from '../expression';
 import { reachUsOf, type BarSpec, type EngineSettings, type FeatureSpec } from '../settings';
 import { TradeInputs } from '../windows/inputs';
+import { operandNamesOf } from './derivations';
 
 /** A feature or bar that a change of settings leaves without a value for a while, in symbols that have ticked. */
 export interface WarmUp {
@@ -45,7 +45,7 @@ export function warmUpsAfter(old: EngineSettings, next: EngineSettings): WarmUp[
       forTrades: Math.max(0, lastOf(feature) - kept.trades),
       endsWithDay: 'since' in feature,
     };
-    const operands = operandsOf(feature).flatMap((name) => byName.get(name) ?? []);
+    const operands = operandNamesOf(feature).flatMap((name) => byName.get(name) ?? []);
     const parts = [own, ...operands.filter((operand) => operand !== feature).map(warmUpOf)];
     const timed = parts.filter(({ forUs }) => forUs > 0);
     warmUp = {
@@ -68,9 +68,4 @@ export function warmUpsAfter(old: EngineSettings, next: EngineSettings): WarmUp[
   return [...next.features.map(warmUpOf), ...bars].filter(
     ({ missing, forUs, forTrades }) => missing.length + forUs + forTrades > 0,
   );
-}
-
-function operandsOf(feature: FeatureSpec): readonly string[] {
-  if (feature.fn === 'ratio') return [feature.of, feature.to];
-  return feature.fn === 'expr' ? new Expression(feature.expr).names : [];
 }

@@ -36,7 +36,7 @@ export interface IdStoreOptions {
   readonly budgetBytes: number;
   readonly filter?: FilterKind;
   /** The places of the extra fields that a replay needs. */
-  readonly extraPlaces?: readonly number[];
+  readonly extraPlaces?: readonly (readonly number[])[];
 }
 
 /**
@@ -51,13 +51,13 @@ export class IdStore {
   /** The first page that is not indexed, or Infinity once all are. */
   #coldPage: number;
   readonly #pager: Pager;
-  readonly #extraPlaces: readonly number[];
+  readonly #extraPlaces: readonly (readonly number[])[];
 
   private constructor(
     pager: Pager,
     readonly journal: Journal,
     readonly index: IdIndex,
-    extraPlaces: readonly number[],
+    extraPlaces: readonly (readonly number[])[],
   ) {
     this.#extraPlaces = extraPlaces;
     this.#pager = pager;
@@ -128,8 +128,8 @@ export class IdStore {
     const { view: key, starts } = keys;
     const keyAt = starts[keyRow];
     const keyBytes = starts[keyRow + 1] - keyAt;
-    const places = this.#extraPlaces;
-    const hasExtras = places.length > 0 && (head & KIND_MASK) === Kind.Trade;
+    const places = this.#extraPlaces[head & KIND_MASK];
+    const hasExtras = places.length > 0;
     const extraBytes = hasExtras ? mostExtraBytes(values, row, places) : 0;
     const page = journal.roomFor(mostEntryBytes(values, row, keyBytes) + extraBytes);
     const { view, end: at } = page;

@@ -14,7 +14,7 @@ import type { TickBatch } from '../tick/batch';
  * with zeros to whole words. A number takes no word when absent, one when a float holds it exactly, and else two.
  * A running total takes the place of the qty, and is told from one by its three words: a double and a zero.
  *
- * A trade is followed, on the same page, by a record for each extra field that it has and that the windows keep. Those
+ * A tick is followed, on the same page, by a record for each extra field that it has and that a feature reads. Those
  * serve a replay alone, so they are not carried forward. Their head has a side that no entry has, and no flags.
  *
  *   | head | a double, or text |      head | mark (9) | size in words (9) | text's length (9) | field's place (5) |

@@ -1,14 +1,26 @@
 import { copyBytes } from '../bytes';
-import { TextColumn, type TickBatch } from '../tick/batch';
+import { derivationsOf } from '../features/derivations';
+import type { EngineSettings } from '../settings';
+import { Kind, TextColumn, type TickBatch } from '../tick/batch';
+import { TradeInputs } from '../windows/inputs';
 import {
   EXTRA_MARK,
   EXTRA_PLACE_SHIFT,
   entryHead,
   extraLength,
+  KIND_MASK,
   padded,
   SIZE_SHIFT,
   WIDTHS_SHIFT,
 } from './entry';
+
+/** By the kind of an entry, the places of the extra fields that a replay needs: for the windows, and for `fn: expr`. */
+export function journaledPlaces(settings: EngineSettings): number[][] {
+  const named = [...derivationsOf(settings.features).values()].flatMap(({ fields }) => fields);
+  const ofTicks = (settings.extra ?? []).flatMap(({ name }, place) => (named.includes(name) ? [place] : []));
+  const places = Array.from({ length: KIND_MASK + 1 }, (_, kind) => (kind <= Kind.Release ? ofTicks : []));
+  return places.with(Kind.Trade, [...new Set([...new TradeInputs(settings).extraPlaces, ...ofTicks])]);
+}
 
 /** The most that the records of these extra fields can take. `places` are among the batch's extra fields. */
 export function mostExtraBytes(batch: TickBatch, row: number, places: readonly number[]): number {

@@ -1,3 +1,5 @@
+import { derivationsOf } from '../features/derivations';
+import { compileLack } from '../features/derived-code';
 import type { Results } from '../results';
 import type { EngineSettings } from '../settings';
 import { aligned, type Arena } from '../state/arena';
@@ -17,6 +19,8 @@ interface Alert {
   readonly sign: number;
   readonly raiseLevel: number;
   readonly clearLevel: number;
+  /** Whether a step lacks a field of the tick that the feature reads, if it reads any. */
+  readonly lacksField: ((run: Run, step: number) => boolean) | undefined;
 }
 
 /** Raises an alert once when its feature passes the threshold, and clears it once when that falls back past `clear`. */
@@ -34,18 +38,22 @@ export class Alerts implements SymbolOperator {
     arena: Arena,
     directory: Directory,
     snapshots: Snapshots,
-    { alerts, features }: EngineSettings,
+    { alerts, features, extra }: EngineSettings,
   ) {
     this.#arena = arena;
     this.#directory = directory;
     this.#snapshots = snapshots;
     this.cells = aligned(Math.ceil(alerts.length / 8));
+    const derivations = derivationsOf(features);
     this.#alerts = alerts.map(({ name, feature, above, below, clear }, index) => {
       const sign = above === undefined ? -1 : 1;
       const threshold = above ?? (below as number);
+      const watched = features.findIndex((candidate) => candidate.name === feature);
+      const fields = derivations.get(watched)?.fields ?? [];
       return {
         name,
-        feature: features.findIndex((candidate) => candidate.name === feature),
+        feature: watched,
+        lacksField: fields.length > 0 ? compileLack(fields, extra) : undefined,
         byte: 8 * Section.Planned + index,
         sign,
         raiseLevel: sign * threshold,
@@ -71,6 +79,8 @@ export class Alerts implements SymbolOperator {
       // While a window is not covered, what is known can raise an alert, and nothing can clear one.
       if (bounds !== undefined && wasRaised) continue;
       const value = bounds === undefined ? values[valuesAt + alert.feature] : bounds[alert.sign > 0 ? 0 : 1];
+      // A quote has no price and a refresh has no tick, which says nothing about the breach.
+      if (wasRaised && value !== value && alert.lacksField?.(run, step)) continue;
       if (alert.sign * value > (wasRaised ? alert.clearLevel : alert.raiseLevel) !== wasRaised)
         this.#flip(alert, value, run, step, idleUs);
     }

@@ -12,6 +12,7 @@ import type { RecordFormat } from '../state/symbols';
 import { Verdict, type TickBatch } from '../tick/batch';
 import type { Work } from '../work';
 import { Alerts } from './alerts';
+import { carryQuotes } from './carried-quote';
 import { Clocks } from './clocks';
 import { Deduplicator } from './deduplicator';
 import { Punctuator } from './punctuator';
@@ -20,6 +21,7 @@ import { Retention } from './retention';
 import { Run, RUN_STEPS } from './run';
 import { Sequences } from './sequences';
 import { SymbolView } from './symbol-view';
+import { TickValues } from './tick-values';
 import { Totals } from './totals';
 import { Windows } from './windows';
 
@@ -36,6 +38,8 @@ export class Pipeline {
   readonly format: RecordFormat;
   readonly #quotes: Quotes;
   readonly #totals: Totals;
+  readonly #tickValues: TickValues;
+  readonly #carriesQuote: boolean;
   readonly #run = new Run();
   readonly #pager: Pager;
   readonly #ids: IdStore;
@@ -56,12 +60,13 @@ export class Pipeline {
     const quotes = new Quotes(arena, pager, snapshots, settings);
     const totals = new Totals(arena);
     const alerts = new Alerts(arena, directory, snapshots, settings);
-    const windowsAt = Section.Planned + alerts.cells;
+    const tickValues = new TickValues(arena, settings, Section.Planned + alerts.cells);
+    const windowsAt = Section.Planned + alerts.cells + tickValues.cells;
     const windows = new Windows(arena, pager, directory, snapshots, clocks, settings, windowsAt);
     const { sections, bars } = windows;
     const sources = { clocks, sequences, totals, windows };
     this.deduplicator = new Deduplicator(arena, ids, snapshots, sources, rules, root.unmatchedAmendments);
-    this.view = new SymbolView(clocks, quotes, windows);
+    this.view = new SymbolView(clocks, quotes, windows, tickValues);
     this.punctuator = new Punctuator(
       arena,
       directory,
@@ -86,6 +91,8 @@ export class Pipeline {
         sections,
         bars,
         this.retention,
+        // It takes what is left of the page, so it comes last.
+        tickValues,
       ],
       spill: (at, all, tooFull) => {
         quotes.spill(at, tooFull);
@@ -98,6 +105,8 @@ export class Pipeline {
     this.alerts = alerts;
     this.#quotes = quotes;
     this.#totals = totals;
+    this.#tickValues = tickValues;
+    this.#carriesQuote = settings.carriesQuote === true;
     this.#pager = pager;
     this.#ids = ids;
     this.#snapshots = snapshots;
@@ -141,10 +150,14 @@ export class Pipeline {
 
   *#apply(batch: TickBatch, results: Results | undefined, wallUs: number): Work<void> {
     const run = this.#run;
+    const evaluated = results ?? this.#tickValues.resultsForReplay(batch.count);
+    run.batch = batch;
     this.sequences.apply(batch, run, wallUs);
     for (let step = 0; (step = this.#quotes.apply(batch, run, step)) < run.count;) yield* this.#pager.load();
     this.#totals.apply(batch, run);
-    yield* this.windows.apply(batch, run, results);
+    yield* this.windows.apply(batch, run, evaluated);
+    if (evaluated !== undefined) this.#tickValues.apply(run, evaluated);
+    if (results !== undefined && this.#carriesQuote) carryQuotes(batch, run, results);
     if (results !== undefined) this.alerts.apply(run, results);
     this.punctuator.apply(run, wallUs);
     run.finish(results?.events);

@@ -71,6 +71,13 @@ export class Punctuator implements SymbolOperator {
     return Math.max(clockUs, this.#directory.facts[symbolAt(this.#arena, at) * FACTS + Fact.Shown]);
   }
 
+  /** Writes the values of the symbol's last features record, from a tick or a refresh. */
+  *showLast(at: number, out: Float64Array, outAt: number): Work<void> {
+    const refreshed = this.#directory.facts[symbolAt(this.#arena, at) * FACTS + Fact.Shown] > -Infinity;
+    if (refreshed) yield* this.#view.features(at, this.shownUs(at), out, outAt);
+    else yield* this.#view.afterTick(at, out, outAt);
+  }
+
   apply({ count, symbols, accepted }: Run, wallUs: number): void {
     const arena = this.#arena;
     const { cells } = arena;

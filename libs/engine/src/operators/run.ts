@@ -1,6 +1,7 @@
 import type { Bounds } from '../features/bounds';
 import type { QuoteColumns } from '../quotes/book';
 import type { SieveEvent } from '../results';
+import type { TickBatch } from '../tick/batch';
 import type { Effect } from '../windows/trade';
 
 /** Few enough that a run's rows and slots stay in the processor's nearest cache from one operator to the next. */
@@ -12,6 +13,8 @@ export const RUN_STEPS = 256;
  */
 export class Run {
   count = 0;
+  /** Whose rows these are. Undefined for a look at a symbol between its ticks. */
+  batch: TickBatch | undefined = undefined;
   /** By step: the row in the batch, and the address of its symbol. */
   readonly rows: Int32Array;
   readonly symbols: Int32Array;

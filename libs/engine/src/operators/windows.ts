@@ -1,5 +1,6 @@
 import { Bounding } from '../features/bounds';
-import { compileFormulas, type Formulas } from '../features/formula-code';
+import { DerivedFeatures } from '../features/derived-code';
+import { compileFormulas, type Evaluate } from '../features/formula-code';
 import { Plan } from '../features/plan';
 import type { Results } from '../results';
 import type { EngineSettings } from '../settings';
@@ -42,7 +43,8 @@ export class Windows {
   readonly #series: readonly Series[];
   /** The trades, if there are bars. */
   readonly #barred: Series | undefined;
-  readonly #formulas: Formulas;
+  readonly #direct: Evaluate;
+  readonly #derived: DerivedFeatures | undefined;
   readonly #bounding: Bounding | undefined;
   /** Where the section lies in a symbol's record. */
   readonly #offset: number;
@@ -66,7 +68,8 @@ export class Windows {
     this.#trades = new Series(arena, pager, this.#parties, plan.trades);
     this.#quotes = new Series(arena, pager, this.#parties, plan.quotes);
     this.#series = [this.#trades, this.#quotes].filter((series) => series.plan.windows.length > 0);
-    this.#formulas = compileFormulas(settings.features, plan);
+    this.#direct = compileFormulas(settings.features, plan);
+    this.#derived = DerivedFeatures.of(settings);
     const watched = settings.alerts.map(({ feature }) => feature);
     this.#bounding = watched.length > 0 ? new Bounding(settings.features, watched) : undefined;
     this.#offset = offset;
@@ -114,7 +117,7 @@ export class Windows {
     this.#evaluate(this.#draft, run, step, out, outAt);
     ageUs[step] = ownAgeUs;
     const changesUs = [
-      ...this.#formulas.warmUpsUs.map((warmUpUs) => firstUs + warmUpUs),
+      ...(this.#derived?.warmUpsUs ?? []).map((warmUpUs) => firstUs + warmUpUs),
       ...this.#series.flatMap((series) => this.#departuresUs(series, run.clockUs[step])),
     ];
     return Math.min(...changesUs.filter((changeUs) => changeUs > asOfUs));
@@ -252,18 +255,17 @@ export class Windows {
 
   #evaluate(section: number, run: Run, step: number, out: Float64Array, outAt: number): void {
     const { cells, words } = this.#arena;
-    const { direct, derived } = this.#formulas;
-    direct(cells, section, run, step, out, outAt);
+    this.#direct(cells, section, run, step, out, outAt);
     const partial =
       words[2 * (section + this.#trades.plan.at) + SeriesWord.Partial] |
       words[2 * (section + this.#quotes.plan.at) + SeriesWord.Partial];
     if (partial !== 0) this.#hideUncovered(section, run, step, out, outAt);
-    if (derived !== undefined) derived(cells, section, run, step, out, outAt);
+    else this.#derived?.evaluate(run, step, out, outAt);
   }
 
-  /** A window that reaches back past what was kept has null for its features. */
+  /** A window that reaches back past what was kept has null for its features, and for those made of them. */
   #hideUncovered(section: number, run: Run, step: number, out: Float64Array, outAt: number): void {
-    const kept = this.#bounding && new Map<number, number>();
+    const kept = (this.#bounding ?? this.#derived) && new Map<number, number>();
     const hide = (features: Iterable<number>, isBound: boolean): void => {
       for (const feature of features) {
         kept?.set(feature, isBound ? (kept.get(feature) ?? out[outAt + feature]) : NaN);
@@ -284,7 +286,10 @@ export class Windows {
         }
       }
     }
-    if (this.#bounding === undefined || kept === undefined) return;
+    if (kept === undefined) return;
+    this.#derived?.evaluate(run, step, out, outAt);
+    this.#derived?.hide(kept.keys(), out, outAt);
+    if (this.#bounding === undefined) return;
     run.bounds.set(step, this.#bounding.boundsOf(kept, this.sections.hasNegativePrices(run.symbols[step])));
   }
 

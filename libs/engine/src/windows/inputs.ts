@@ -26,7 +26,7 @@ export interface Need {
   readonly required: readonly number[];
 }
 
-const QUOTE_COLUMNS = {
+export const QUOTE_COLUMNS = {
   bid: 'prevailingBid',
   ask: 'prevailingAsk',
   bid_qty: 'prevailingBidQty',

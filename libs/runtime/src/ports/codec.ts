@@ -1,4 +1,4 @@
-import type { Bar, Results, SieveEvent, TickBatch } from '@ticksieve/engine';
+import type { Bar, CarriedField, Results, SieveEvent, TickBatch } from '@ticksieve/engine';
 import type { RecordColumns, RecordWriter } from './records';
 
 /** The credit of a mapping that has made a sound tick. No number of bad records outweighs it. */
@@ -53,6 +53,8 @@ export interface Rejection {
 export interface OutputEncoder {
   /** Writes a standard tick, keyed by its symbol. Without it, a clean record has the input's bytes. */
   readonly clean?: (out: RecordWriter, batch: TickBatch, row: number) => void;
+  /** What a features record takes from its row, besides the symbol, id and time. */
+  readonly carry?: readonly CarriedField[];
   /** Keyed by the row's symbol. `headers` is encoded and whole. */
   features(
     out: RecordWriter,

@@ -1,4 +1,12 @@
-import { Results, sameBytes, TickBatch, Verdict, type TextColumn } from '@ticksieve/engine';
+import {
+  Results,
+  sameBytes,
+  TickBatch,
+  Verdict,
+  type CarriedField,
+  type EngineSettings,
+  type TextColumn,
+} from '@ticksieve/engine';
 import { murmur2 } from '../partitioners';
 import type { OutputEncoder } from '../ports/codec';
 import type { RowHeaders } from '../ports/probe';
@@ -10,7 +18,8 @@ const FIRST_CAPACITY = 64;
 
 /** Holds each symbol's newest features record until the commit. */
 export class LatestFeatures {
-  #batch = new TickBatch(FIRST_CAPACITY);
+  readonly #carry: readonly CarriedField[];
+  #batch: TickBatch;
   #results: Results;
   /** Open addressing by symbol: a held row plus one, or 0. Twice the batch's capacity. */
   #table = new Int32Array(2 * FIRST_CAPACITY);
@@ -20,8 +29,10 @@ export class LatestFeatures {
   readonly #headers: DataView[] = [];
   #rounds = 0;
 
-  constructor(featureCount: number) {
-    this.#results = new Results(featureCount, FIRST_CAPACITY);
+  constructor({ features, extra }: EngineSettings, carry: readonly CarriedField[] = []) {
+    this.#carry = carry;
+    this.#batch = new TickBatch(FIRST_CAPACITY, extra);
+    this.#results = new Results(features.length, FIRST_CAPACITY);
   }
 
   keep(batch: TickBatch, results: Results, cause: Cause, headers: RowHeaders | undefined): void {
@@ -31,6 +42,7 @@ export class LatestFeatures {
       const held = this.#rowFor(batch, row);
       if (this.#round[held] === round) continue;
       this.#copy(batch, results, row, held);
+      if (cause === 'tick') this.#copyCarried(batch, results, row, held);
       this.#round[held] = round;
       this.#cause[held] = cause;
       this.#headers[held] = headers?.get(row) ?? NO_HEADERS;
@@ -77,12 +89,24 @@ export class LatestFeatures {
     }
   }
 
+  #copyCarried(batch: TickBatch, results: Results, row: number, to: number): void {
+    const held = this.#batch;
+    for (const field of this.#carry) {
+      if (field.type === 'text')
+        copyText(batch, field.columnOf(batch, results), row, held, field.columnOf(held, this.#results), to);
+      else field.columnOf(held, this.#results)[to] = field.columnOf(batch, results)[row];
+    }
+  }
+
   #grow(): void {
     const [batch, results] = [this.#batch, this.#results];
-    this.#batch = new TickBatch(2 * batch.capacity);
+    this.#batch = new TickBatch(2 * batch.capacity, batch.extra);
     this.#results = new Results(results.featureCount, 2 * batch.capacity);
     this.#table = new Int32Array(4 * batch.capacity);
-    for (let row = 0; row < batch.count; row++) this.#copy(batch, results, row, this.#rowFor(batch, row));
+    for (let row = 0; row < batch.count; row++) {
+      this.#copy(batch, results, row, this.#rowFor(batch, row));
+      this.#copyCarried(batch, results, row, row);
+    }
   }
 }
 

@@ -21,7 +21,7 @@ export class Outputs {
     this.#attempt = attempt;
     this.#encoder = encoder;
     if (emit === 'latest' || attempt.context.topology.latest)
-      this.#latest = new LatestFeatures(engine.features.length);
+      this.#latest = new LatestFeatures(engine, encoder.carry);
   }
 
   ticks(records: RecordColumns, intake: Intake, results: Results, headers: RowHeaders | undefined): void {

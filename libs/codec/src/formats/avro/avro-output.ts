@@ -2,6 +2,7 @@ import {
   compile,
   copyBytes,
   WRITTEN_FIELDS,
+  type CarriedField,
   type Field,
   type Results,
   type TextColumn,
@@ -82,6 +83,44 @@ export function writeFeatures(
   return writeOptionalDoubles(to, at + 1, results.features, row * results.featureCount, results.featureCount);
 }
 
+/** Follows `writeFeatures`. `mostTickBytes` is room enough, as no field is carried twice. */
+export function writeCarried(
+  to: DataView,
+  start: number,
+  carry: readonly CarriedField[],
+  batch: TickBatch,
+  results: Results,
+  row: number,
+  cause: Cause,
+): number {
+  let at = start;
+  for (const field of carry) {
+    if (cause !== 'tick') to.setUint8(at++, 0);
+    else if (field.type === 'text')
+      at = writeOptionalText(to, at, batch, field.columnOf(batch, results), row);
+    else if (field.type === 'word')
+      at = writeOptionalWord(to, at, field.words[field.columnOf(batch, results)[row]]);
+    else if (field.type === 'number')
+      at = writeOptionalDoubles(to, at, field.columnOf(batch, results), row, 1);
+    else at = writeOptionalLong(to, at, field.columnOf(batch, results), row);
+  }
+  return at;
+}
+
+/** The word is ASCII. */
+function writeOptionalWord(to: DataView, start: number, word: string): number {
+  to.setUint8(start, 2);
+  const at = writeVarint(to, start + 1, word.length);
+  for (let index = 0; index < word.length; index++) to.setUint8(at + index, word.charCodeAt(index));
+  return at + word.length;
+}
+
+function writeOptionalLong(to: DataView, at: number, column: Float64Array, row: number): number {
+  const present = Number.isFinite(column[row]);
+  to.setUint8(at, present ? 2 : 0);
+  return present ? writeVarlong(to, at + 1, column, row) : at + 1;
+}
+
 export function mostTickBytes({ textColumns, extra }: TickBatch, row: number): number {
   let bytes = FRAME_BYTES + (WRITTEN_FIELDS.length + extra.length) * (1 + LONG_BYTES);
   for (let index = 0; index < textColumns.length; index++) bytes += textColumns[index].length[row];
@@ -97,11 +136,9 @@ function fieldCode({ type, column: name, written }: Field): string {
       return `at = writeVarint(to, at, ${column}[row]);`;
     case 'amount':
       return `at = writeOptionalDoubles(to, at, ${column}, row, 1);`;
-    default: {
-      const write = `at = writeVarlong(to, at, ${column}, row);`;
-      if (written === 'always') return `if (${column}[row] >= 0) ${write} else at = writeVarint(to, at, -1);`;
-      return `if (Number.isFinite(${column}[row])) { to.setUint8(at++, 2); ${write} } else to.setUint8(at++, 0);`;
-    }
+    default:
+      if (written !== 'always') return `at = writeOptionalLong(to, at, ${column}, row);`;
+      return `at = ${column}[row] >= 0 ? writeVarlong(to, at, ${column}, row) : writeVarint(to, at, -1);`;
   }
 }
 
@@ -116,7 +153,15 @@ function writeExtra(to: DataView, start: number, batch: TickBatch, row: number):
 
 /** Follows `tickSchema` of the batch's extra fields. Only a skipped row can lack a time, which is then written as -1. */
 export const writeTick: (to: DataView, at: number, batch: TickBatch, row: number) => number = compile(
-  { writeText, writeOptionalText, writeOptionalDoubles, writeExtra, writeVarint, writeVarlong },
+  {
+    writeText,
+    writeOptionalText,
+    writeOptionalDoubles,
+    writeOptionalLong,
+    writeExtra,
+    writeVarint,
+    writeVarlong,
+  },
   `return function writeTick(to, at, batch, row) {
     ${WRITTEN_FIELDS.map(fieldCode).join('\n')}
     return batch.extra.length === 0 ? at : writeExtra(to, at, batch, row);

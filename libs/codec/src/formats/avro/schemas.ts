@@ -1,4 +1,4 @@
-import { SieveError, type ExtraField } from '@ticksieve/engine';
+import { SieveError, type CarriedField, type ExtraField } from '@ticksieve/engine';
 import barSchema from '../../../../../schemas/bar.avsc';
 import eventSchema from '../../../../../schemas/event.avsc';
 import rejectedSchema from '../../../../../schemas/rejected.avsc';
@@ -19,8 +19,10 @@ export function tickSchema(extra: readonly ExtraField[] = []): string {
 
 const AVRO_NAME = /^[A-Za-z_]\w*$/;
 
-/** Every feature is optional, so any two lists of features give schemas that are compatible both ways. */
-export function featuresSchema(names: readonly string[]): string {
+const CARRIED_TYPES = { text: 'string', word: 'string', number: 'double', integer: 'long' };
+
+/** Every feature and carried field is optional, so any two lists of them give schemas that are compatible both ways. */
+export function featuresSchema(names: readonly string[], carry: readonly CarriedField[] = []): string {
   const unfit = names.find((name) => !AVRO_NAME.test(name));
   if (unfit !== undefined) {
     const message = `The feature ${JSON.stringify(unfit)} cannot be an Avro field. Name it with letters, digits and _.`;
@@ -39,6 +41,7 @@ export function featuresSchema(names: readonly string[]): string {
       { name: 'as_of_us', type: time },
       { name: 'cause', type: { type: 'enum', name: 'Cause', symbols: ['tick', 'idle'] } },
       ...names.map((name) => ({ name, type: ['null', 'double'], default: null })),
+      ...carry.map(({ name, type }) => ({ name, type: ['null', CARRIED_TYPES[type]], default: null })),
     ],
   });
 }
