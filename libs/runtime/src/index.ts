@@ -12,7 +12,7 @@ export * from './partitioners';
 export * from './settings';
 export * from './varint';
 export { startRuntime } from './instance';
-export { checkStoredState, type Start } from './preflight';
+export { checkStoredState, storedSettings, type Start } from './preflight';
 export { inputMissing } from './refusals';
 export { Scope } from './flow/scope';
 export { surveyInput, type TopicSurvey } from './routing/input-survey';

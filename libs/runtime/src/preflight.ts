@@ -1,3 +1,5 @@
+import type { EngineSettings } from '@ticksieve/engine';
+import { lastCheckpoint } from './changelog/last-checkpoint';
 import { hasRemedy, Scope } from './flow/scope';
 import type { TopicPartition } from './ports/probe';
 import type { RuntimePorts, RuntimeSettings } from './settings';
@@ -5,6 +7,7 @@ import { rebind } from './state/binding';
 import { resumeLatest } from './task/latest-backfill';
 import { decodeOffsetMetadata } from './task/offset-metadata';
 import { MappingGuard } from './state/mapping-guard';
+import { reviveSettings } from './state/rules';
 import { partitionsOf, type Topology } from './topology';
 
 export interface Start {
@@ -18,6 +21,20 @@ export async function checkStoredState(start: Start): Promise<void> {
   const { settings, ports, topology } = start;
   await preflight(start);
   await new MappingGuard(settings, ports, topology).check(new Scope(ports.host));
+}
+
+/** The settings under which the partitions' states were last stored, each once. */
+export async function storedSettings({ settings, ports, topology }: Start): Promise<EngineSettings[]> {
+  const scope = new Scope(ports.host);
+  const lasts = await Promise.all(
+    partitionsOf(topology.state).map(async ({ topic, partition }) => {
+      const { start, stableEnd } = await ports.log.bounds(topic, partition);
+      return lastCheckpoint(scope, ports.log, { topic, partition, from: start, to: stableEnd });
+    }),
+  );
+  const rules = lasts.flatMap((last) => (last && last.manifest.symbols > 0 ? [last.manifest.rules] : []));
+  const distinct = new Map(rules.map((each) => [each.engine, each]));
+  return [...distinct.values()].map((each) => reviveSettings(each, settings.engine));
 }
 
 /**

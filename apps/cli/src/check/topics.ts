@@ -39,7 +39,7 @@ export async function checkTopics(log: Log, config: Config): Promise<Finding[]> 
     text: `topic ${name} ${planned.has(name) ? 'will be created' : 'exists'} (partitions: ${partitions})`,
   }));
   if (!planned.has(topology.state.name) && !planned.has(topology.source.name))
-    topics.push(await checkState(start));
+    topics.push(...(await checkState(start)));
   if (topics.every(({ level }) => level !== 'problem'))
     topics.push(...(await checkSample(start, registryOf(config))));
   return [

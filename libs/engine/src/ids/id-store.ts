@@ -15,7 +15,7 @@ import type { IdStats } from '../reports';
 import type { FilterKind } from '../settings';
 import type { PageWriter } from '../state/page-writer';
 import type { Pager } from '../state/pager';
-import { BATCH_ROWS, Kind, TickBatch } from '../tick/batch';
+import { BATCH_ROWS, TickBatch } from '../tick/batch';
 import type { Work } from '../work';
 import { IdIndex } from './id-index';
 import { IdLookup } from './id-lookup';
@@ -28,6 +28,8 @@ const CACHE_BYTES_PER_HIT = 65_536;
 
 const NO_VALUES = { price: NaN, qty: NaN, side: 0 };
 const note = new TickBatch(1);
+
+const NO_PLACES = Array.from({ length: KIND_MASK + 1 }, (): number[] => []);
 
 export interface IdStoreOptions {
   /** Whether the store must hold a journal. */
@@ -69,7 +71,7 @@ export class IdStore {
 
   static *open(
     pager: Pager,
-    { stored, seed, budgetBytes, filter = 'bloom', extraPlaces = [] }: IdStoreOptions,
+    { stored, seed, budgetBytes, filter = 'bloom', extraPlaces = NO_PLACES }: IdStoreOptions,
   ): Work<IdStore> {
     const journal = new Journal(pager, stored);
     yield* pager.load();

@@ -134,8 +134,9 @@ export function expressionsOf(reader: FeatureSpec | BarSpec): Expression[] {
   return [where, of].flatMap((source) => (source === undefined ? [] : [new Expression(source)]));
 }
 
-/** Whether any expression reads the prevailing quote. In `expr`, a feature's name goes before a field's. */
-export function namesQuoteField({ features, bars = [] }: InputSettings): boolean {
+/** Whether a record carries the prevailing quote, or an expression reads it. In `expr`, a feature's name goes before a field's. */
+export function namesQuoteField({ features, bars = [], carriesQuote }: EngineSettings): boolean {
+  if (carriesQuote) return true;
   const ofTrades = [...features, ...bars].flatMap(expressionsOf).flatMap(({ names }) => names);
   const ofTicks = features.flatMap((feature) =>
     feature.fn === 'expr' ? new Expression(feature.expr).names : [],
