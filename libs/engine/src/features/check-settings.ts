@@ -1,6 +1,8 @@
+import { SieveError } from '../errors';
 import { didYouMean } from '../nearest';
 import { RECORD_FIELDS } from '../results';
 import { reachUsOf, type AlertSpec, type BarSpec, type EngineSettings, type FeatureSpec } from '../settings';
+import { TimeZone } from '../tick/time-zone';
 import { checkExpressions } from './check-expressions';
 import { derivationsOf } from './derivations';
 import { demand } from './setting-error';
@@ -62,6 +64,7 @@ function checkFeature(feature: FeatureSpec, horizonUs: number, require: Require)
   const reach = 'since' in feature ? '"since", which counts as a window of 25h,' : 'a window';
   require(reachUsOf(feature) <=
     horizonUs, `${label} has ${reach} longer than dedup.horizon. Raise the horizon, or leave it out.`);
+  if ('since' in feature) checkZone(feature.since.timeZone, label, require);
   if ('last' in feature)
     require(isWhole(feature.last, 1) &&
       feature.last <= MAX_LAST, `${label} needs a "last" from 1 to ${MAX_LAST}.`);
@@ -72,6 +75,15 @@ function checkFeature(feature: FeatureSpec, horizonUs: number, require: Require)
   require(whole, `${label} needs an aggregate with an "empty" array and the functions "add", "merge" and "value".`);
   require(empty.length <=
     MAX_AGGREGATE_CELLS, `${label} has more than ${MAX_AGGREGATE_CELLS} numbers of state.`);
+}
+
+function checkZone(name: string, label: string, require: Require): void {
+  try {
+    new TimeZone(name, 'timeZone');
+  } catch (error) {
+    if (!(error instanceof SieveError)) throw error;
+    require(false, `${label}: ${error.message}`);
+  }
 }
 
 function checkBar({ name, everyUs, graceUs }: BarSpec, require: Require): void {
