@@ -15,7 +15,7 @@ export const PARTS = ['where', 'of', 'extra', 'prevailing', 'merge', 'since', 'e
 export type Part = (typeof PARTS)[number];
 
 /** The parts that the engine has. TICKSIEVE_PARTS=where,of tries others. */
-const TRIED = `where,of,extra,prevailing,merge,since,${process.env.TICKSIEVE_PARTS ?? ''}`.split(',');
+const TRIED = `expr,where,of,extra,prevailing,merge,since,${process.env.TICKSIEVE_PARTS ?? ''}`.split(',');
 export const READY = PARTS.filter((part) => TRIED.includes(part));
 
 const HOUR_US = 3_600_000_000;
