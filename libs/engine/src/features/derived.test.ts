@@ -69,7 +69,10 @@ test.each([
   quote(2, { venue: 'N', fee: 4 }),
   trade(2, 20, { kind: 'CORRECT', event_id: 'x', venue: 'N', fee: 5 }),
 ])('a look-up shows the last record, also from the journal and from a snapshot: %j', (last) => {
-  const rig = new Rig({ ...SETTINGS, alerts: [] }, FULL_SIZE);
+  const rig = new Rig(
+    { ...SETTINGS, alerts: [], bars: [{ name: 'm1', everyUs: 60 * SECOND_US, graceUs: 0 }] },
+    FULL_SIZE,
+  );
   rig.feed([trade(1, 10, { event_id: 'x' })]);
   rig.snapshotAll();
   const [{ features }] = rig.feed([last]).lines;

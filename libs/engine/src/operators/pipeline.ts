@@ -89,10 +89,9 @@ export class Pipeline {
         alerts,
         sequences,
         sections,
+        tickValues,
         bars,
         this.retention,
-        // It takes what is left of the page, so it comes last.
-        tickValues,
       ],
       spill: (at, all, tooFull) => {
         quotes.spill(at, tooFull);

@@ -7,11 +7,14 @@ import type { PageWriter } from '../state/page-writer';
 import type { SymbolOperator } from '../state/symbol-record';
 import type { Run } from './run';
 
+/** Each stored value starts with this, which tells it from the id of a bar that may follow. */
+const MARK = -1;
+
 type NamedValue = readonly [name: string, value: number];
 
 /**
  * The values that each symbol's last tick gave the features that read its fields. No window can give them again,
- * and a look-up has to agree with that tick's record. They end the symbol's page, and take no byte where all are null.
+ * and a look-up has to agree with that tick's record. A null takes no byte of the symbol's page.
  */
 export class TickValues implements SymbolOperator {
   /** Of its section. */
@@ -39,6 +42,7 @@ export class TickValues implements SymbolOperator {
   resultsForReplay(rows: number): Results | undefined {
     if (this.cells === 0) return undefined;
     if (rows > (this.#replayed?.asOfUs.length ?? 0)) this.#replayed = new Results(this.#featureCount, rows);
+    this.#replayed?.clear();
     return this.#replayed;
   }
 
@@ -67,7 +71,7 @@ export class TickValues implements SymbolOperator {
 
   read(at: number, page: PageReader): void {
     this.start(at);
-    for (let left = page.remaining > 0 ? page.count() : 0; left > 0; left--) {
+    while (page.takes(MARK)) {
       const [name, value] = [page.text(), page.double()];
       const cell = this.#names.indexOf(name);
       if (cell >= 0) this.#arena.cells[at + this.#offset + cell] = value;
@@ -81,8 +85,8 @@ export class TickValues implements SymbolOperator {
       .map((name, cell): NamedValue => [name, this.#arena.cells[at + this.#offset + cell]])
       .filter(([, value]) => !Number.isNaN(value))
       .concat(this.#unknown.get(at) ?? []);
-    if (values.length > 0) out.int(values.length);
     for (const [name, value] of values) {
+      out.int(MARK);
       out.text(name);
       out.double(value);
     }

@@ -49,6 +49,13 @@ export class PageReader {
     return this.view.getInt32(this.skip(4), true);
   }
 
+  /** Steps over the next integer if it is this one. */
+  takes(mark: number): boolean {
+    const found = this.remaining >= 4 && this.view.getInt32(this.#at, true) === mark;
+    if (found) this.#at += 4;
+    return found;
+  }
+
   /** An integer from 0 to `most`. */
   count(most: number = this.remaining): number {
     const count = this.int();
