@@ -46,8 +46,8 @@ const RISK_FEATURES = [
   { name: 'largest_trade_1m', fn: 'max', of: 'price * qty', window: '1m' },
   { name: 'lowest_sale_1m', fn: 'min', of: 'price', window: '1m', where: "side == 'SELL'" },
   { name: 'smooth_price', fn: 'ewma', of: 'price', halfLife: '10s', window: '1m' },
-  { name: 'day_position', fn: 'sum', of: SIGNED_QTY, since: '00:00' },
-  { name: 'day_vwap', fn: 'vwap', since: '00:00' },
+  { name: 'day_position', fn: 'sum', of: SIGNED_QTY, since: '00:00', timeZone: 'UTC' },
+  { name: 'day_vwap', fn: 'vwap', since: '00:00', timeZone: 'UTC' },
   { name: 'premium_bps', fn: 'expr', expr: '1e4 * (price / day_vwap - 1)' },
   { name: 'exposure', fn: 'expr', expr: 'abs(day_position) * smooth_price' },
 ];
