@@ -83,6 +83,23 @@ test("an Avro record's list is read with its key and timestamp", async () => {
   );
 });
 
+test('a price at one position of an Avro list stops at another that lies far behind it', async () => {
+  const registry = new MemoryRegistry();
+  const data = { type: 'array', items: { type: 'array', items: 'double' } };
+  const write = registry.writer({ type: 'record', name: 'Trades', fields: [{ name: 'data', type: data }] });
+  const input = { fields: { ...fields, price: 'data.0.0', qty: 'data.0.1' } };
+  const decoder = createTickDecoder({ format: 'auto', topic: 'raw', input, registry });
+  const empty = Array(9).fill([]);
+  const records = [
+    [TWO[0], ...empty],
+    [TWO[0], ...empty, TWO[1]],
+  ].map((data) => ({ ...record([]), value: write({ data }) }));
+  expect(await decodeAll(decoder, records)).toMatchObject([
+    { price: 10 },
+    { verdict: 'invalid', detail: expect.stringContaining('data.*.0') },
+  ]);
+});
+
 test('a redriven record gives the element and the timestamp that its headers name', async () => {
   const again = (index) =>
     record(TWO, { 'ticksieve-element-v1': index, 'ticksieve-timestamp-v1': '1600000000000' });

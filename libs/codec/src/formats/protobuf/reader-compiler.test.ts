@@ -246,3 +246,12 @@ test("Kafka Connect's options are no obstacle, and editions say which zeros are 
     [7, 0],
   ]);
 });
+
+test('a price at one position of a repeated field stops at a second element', async () => {
+  const { write, read } = setUp('message Tick { repeated Trade d = 1; } message Trade { double p = 1; }');
+  const input = { fields: { price: 'd.0.p' }, constants: { symbol: 'A', event_time_us: 1, qty: 1 } };
+  expect(await read(input, [write({ d: [{ p: 1 }] }), write({ d: [{ p: 1 }, { p: 2 }] })])).toMatchObject([
+    { price: 1 },
+    { verdict: 'invalid', detail: expect.stringContaining('d.*.p') },
+  ]);
+});
