@@ -15,7 +15,8 @@ for await (const line of createInterface({ input: createReadStream(process.argv[
   if (result.verdict !== 'accepted' || tick.kind !== 'TRADE') continue;
 
   // Buy one share when the price is 0.3% under its average, and sell when it has recovered.
-  const { premium, last_price: price } = result.features;
+  const { price } = tick;
+  const { premium } = result.features;
   if (premium === null) continue;
   if (premium < 0.997 && !entryPrices.has(tick.symbol)) {
     entryPrices.set(tick.symbol, price);

@@ -15,9 +15,7 @@ input:
   # The first app reports gaps.
   constants: { symbol: FIRM, seq: '' }
   skip: { kind: [QUOTE] }
-# A copy or a bust may come at any time in the day.
-dedup: { horizon: 1d }
 features:
-  - { name: notional_1d, fn: notional, window: 1d }
+  - { name: day_notional, fn: notional, since: '00:00', timeZone: UTC }
 alerts:
-  - { name: firm_limit, feature: notional_1d, above: 200000 }
+  - { name: firm_limit, feature: day_notional, above: 200000 }

@@ -1,5 +1,6 @@
-# Limits on a firm's own executions. risk-consumer.js reads the features, as JSON.
+# Limits on a firm's own executions. risk-consumer.js and risk_consumer.py read the features, as JSON.
 app: risk
+topics: { latest: ticks.latest }
 output: { format: json }
 # A copy or a bust may come at any time in the day.
 dedup: { horizon: 1d }

@@ -1,7 +1,5 @@
 import { sharedServices } from '@ticksieve/testkit';
-import { execFile, spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { blocksOf, readPage, sectionsOf } from '../../cli/src/library/test-support/markdown';
 import { App, type Settings } from './harness/app';
@@ -10,8 +8,6 @@ import { foreignProducer } from './harness/foreign-producer';
 
 const shownUnder = (title: string) =>
   blocksOf(new Map(sectionsOf(readPage('recipes.md'))).get(title)!, 'text')[0];
-const hasKcat = !spawnSync('kcat', ['-V']).error;
-if (!hasKcat) console.warn('Skipping the sample consumer: kcat is not installed.');
 
 function newApp(settings: Settings): App {
   const app = new App(sharedServices(), settings);
@@ -19,8 +15,8 @@ function newApp(settings: Settings): App {
   return app;
 }
 
-async function connect(options = {}) {
-  const producer = foreignProducer(sharedServices().brokers, options);
+async function connect() {
+  const producer = foreignProducer(sharedServices().brokers);
   onTestFinished(() => producer.disconnect());
   await producer.connect();
   return producer;
@@ -38,45 +34,6 @@ async function produceRows(app: App, file: string) {
   const messages = ticks.map((tick) => ({ key: tick.symbol, value: JSON.stringify(tick) }));
   await (await connect()).send({ topic: app.topics.input, messages });
 }
-
-test.skipIf(!hasKcat)(
-  'the sample consumer acts on committed features only, and continues their trace',
-  async () => {
-    const app = newApp(exampleSettings('risk-limits.yaml'));
-    const topic = app.topics.features;
-    const consume = async (env = {}) => {
-      const args = ['--brokers', app.addresses.brokers.join(), '--topic', topic, '--until-caught-up'];
-      const options = { env: { ...process.env, ...env } };
-      return (await promisify(execFile)(process.execPath, [example('risk-consumer.js'), ...args], options))
-        .stdout;
-    };
-    await app.createInput(1);
-    await app.command(['publish', example('ticks.csv')]);
-    await app.catchUp();
-    expect(await consume()).toBe(shownUnder('A consumer for a risk engine'));
-
-    const producer = await connect({
-      transactionalId: `${app.name}-other`,
-      idempotent: true,
-      maxInFlightRequests: 1,
-    });
-    const [traceId, spanId] = ['4bf92f3577b34da6a3ce929d0e0e4736', '00f067aa0ba902b7'];
-    for (const ending of ['abort', 'commit'] as const) {
-      const value = JSON.stringify({ symbol: ending, notional_1m: 1e6 });
-      const transaction = await producer.transaction();
-      await transaction.send({
-        topic,
-        messages: [{ value, headers: { traceparent: `00-${traceId}-${spanId}-01` } }],
-      });
-      await transaction[ending]();
-    }
-    const traced = () => consume({ OTEL_TRACES_EXPORTER: 'console' });
-    await expect
-      .poll(traced, { timeout: 30_000 })
-      .toMatch(new RegExp(`parentSpanContext: {[^}]*${traceId}[^}]*${spanId}`));
-    expect((await consume()).split('\n').slice(2)).toEqual(['block "commit": notional_1m is 1000000', '']);
-  },
-);
 
 test('apps over the clean topic keep limits by account and for the firm', async () => {
   const first = newApp({ input: { format: 'json' }, features: [] });

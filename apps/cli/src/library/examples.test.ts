@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
@@ -40,6 +40,16 @@ const recipes = sectionsOf(readPage('recipes.md')).filter(([, text]) => !text.in
 test.each(recipes)('recipes.md: %s', async (_, section) => {
   expect(await run('sh', '-e', '-c', blocksOf(section, 'sh')[0])).toBe(blocksOf(section, 'text')[0]);
 });
+
+test.each(recipes.filter(([, text]) => text.includes('```csv')))(
+  'recipes.md shows the files of: %s',
+  (_, section) => {
+    const [, rows, config] = /replay (\S+) --config (\S+)/.exec(section)!;
+    const read = (path: string) => readFileSync(join(ROOT, path), 'utf8');
+    expect(blocksOf(section, 'csv')).toEqual([read(rows)]);
+    expect(blocksOf(section, 'yaml')).toEqual([read(config).replace(/^#.*\n/, '')]);
+  },
+);
 
 test('the declarations stand alone, pass the examples and catch mistakes', async () => {
   writeFileSync(
