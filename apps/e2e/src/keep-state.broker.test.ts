@@ -10,6 +10,7 @@ import {
   JSON_ONLY,
   produceJson,
   refusal,
+  START_US,
   test,
   trades,
 } from './test-support/fixtures';
@@ -74,6 +75,30 @@ test('the advice for a re-created input keeps ticks that only the clean topic ho
   await recreateInput(app);
   await followAdvice(app);
   await expectEachOnce(app, count);
+});
+
+test('bars go on from revisions that only the clean topic accounts for', async ({ newApp }) => {
+  const app = newApp({ ...SETTINGS, bars: [{ name: 'm10', every: '10m' }] });
+  await app.createInput(PARTITIONS);
+  // With the clocks this far ahead, each later trade writes its bar again.
+  const ahead = trades(-12, 0).map((trade, index) => ({
+    ...trade,
+    symbol: `S${index}`,
+    event_time_us: START_US + 1200e6,
+  }));
+  await produceJson(
+    app,
+    [0, 1, 2, 3].flatMap((copy) => ahead.map((trade) => ({ ...trade, qty: 1, event_id: `a${copy}` }))),
+  );
+  const count = await killBetweenCheckpoints(app);
+  await recreateInput(app);
+  await followAdvice(app);
+  await produceJson(app, trades(0, count + 120));
+  await app.catchUp();
+  const bars = (await app.values('bars')).filter(({ symbol }) => symbol === 'S0');
+  expect(bars.map((bar) => [bar.revision, bar.count])).toEqual(
+    Array.from({ length: (count + 120) / 12 }, (_, revision) => [revision, revision + 1]),
+  );
 });
 
 test('the advice for input that retention removed keeps every tick', async ({ newApp }) => {

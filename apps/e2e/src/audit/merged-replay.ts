@@ -5,7 +5,7 @@ import type { Decoded } from '../harness/value-decoder';
 import type { Findings } from './findings';
 
 /** What is compared of each output. A replay's clean records are standard ticks, and its rejections name files. */
-const COMPARED: Record<Exclude<Role, 'input'>, (records: Decoded[]) => string[]> = {
+const COMPARED: Record<Exclude<Role, 'input' | 'bars' | 'latest'>, (records: Decoded[]) => string[]> = {
   clean: (records) => records.map(({ event_id }) => String(event_id)).sort(),
   rejected: (records) => records.map(({ reason }) => String(reason)).sort(),
   features: causedByTicks,

@@ -3,6 +3,7 @@ import type { Log } from '@ticksieve/runtime';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Findings } from '../audit/findings';
+import { compareBarsWithReplay } from '../audit/same-bars';
 import { compareWithUndisturbed } from '../audit/same-outputs';
 import type { App } from '../harness/app';
 import { CliProcess } from '../harness/cli-process';
@@ -11,6 +12,8 @@ import { Dice } from './dice';
 
 export interface KilledBacklog {
   readonly findings: Findings;
+  /** The path of the generated file. */
+  readonly stream: string;
   /** How many distinct ticks the stream holds. */
   readonly distinct: number;
   /** Input records at each kill. */
@@ -26,6 +29,7 @@ export async function killWhileDraining(
   ticks: number,
   killCount: number,
   seed: number,
+  generateOptions: readonly string[] = [],
 ): Promise<KilledBacklog> {
   const dice = new Dice(seed);
   const stream = join(app.dir, 'stream.csv');
@@ -38,6 +42,7 @@ export async function killWhileDraining(
     '--out',
     stream,
     '--json',
+    ...generateOptions,
   ]).succeeded();
   const [header, ...rows] = (await readFile(stream, 'utf8')).trimEnd().split('\n');
   const sliceRows = Math.ceil(ticks / killCount);
@@ -66,7 +71,8 @@ export async function killWhileDraining(
   await app.catchUp();
   const findings = new Findings();
   await compareWithUndisturbed(app, findings);
-  return { findings, kills, distinct: (JSON.parse(counts) as { accepted: number }).accepted };
+  if (app.topics.bars) await compareBarsWithReplay(app, stream, findings);
+  return { findings, stream, kills, distinct: (JSON.parse(counts) as { accepted: number }).accepted };
 }
 
 /** Uncommitted records count, so that a kill can fall inside a transaction. */

@@ -25,7 +25,10 @@ function report(line: string): void {
 
 async function runOnBacklog(ticks: number, killCount: number, seed: number): Promise<boolean> {
   const services = await startServices();
-  const app = new App({ brokers: services.cluster.brokers, registryUrl: services.registry.url });
+  const app = new App(
+    { brokers: services.cluster.brokers, registryUrl: services.registry.url },
+    { bars: [{ name: 's1', every: '1s', grace: '10ms' }] },
+  );
   try {
     const { findings, kills, distinct } = await killWhileDraining(app, ticks, killCount, seed);
     for (const { committed, published } of kills)

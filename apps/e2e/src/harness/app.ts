@@ -10,7 +10,8 @@ import { ValueDecoder, type Decoded } from './value-decoder';
 
 const ROLES = ['input', 'clean', 'features', 'events', 'rejected'] as const;
 
-export type Role = (typeof ROLES)[number];
+/** An app has `bars` where its settings have bars, and `latest` where they name it. */
+export type Role = (typeof ROLES)[number] | 'bars' | 'latest';
 
 /** Keys of the configuration file. Where two are laid over each other, their sections are merged. */
 export type Settings = Readonly<Record<string, unknown>>;
@@ -48,7 +49,9 @@ export class App {
       app: this.name,
       kafka: { brokers: addresses.brokers },
       registry: { url: addresses.registryUrl },
-      topics: Object.fromEntries(ROLES.map((role) => [role, `${this.name}.${role}`])),
+      topics: Object.fromEntries(
+        [...ROLES, ...(settings.bars ? ['bars'] : [])].map((role) => [role, `${this.name}.${role}`]),
+      ),
       state: { dir: this.stateDir },
       http: { port: 0 },
     };

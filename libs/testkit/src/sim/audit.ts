@@ -1,8 +1,9 @@
-import { decodeText, type SieveEvent } from '@ticksieve/engine';
+import { decodeText, type Bar, type SieveEvent } from '@ticksieve/engine';
 import { compareFeatures, Oracle } from '@ticksieve/oracle';
 import { stateTopicName, type RuntimeSettings } from '@ticksieve/runtime';
 import {
   compareAlerts,
+  compareBars,
   compareGaps,
   compareLastAlerts,
   compareLists,
@@ -12,6 +13,8 @@ import {
 import { TOPICS } from './editions';
 import type { Promised } from './feed';
 import { backlogOrder, findOvertaking, nameOf, readInputs, stretchesOf, type Input } from './input-order';
+import { BARS_TOPIC } from './language';
+import { compareLatest } from './latest-audit';
 import type { StoredRecord } from './partition-log';
 import { Reference } from './reference';
 import { cleanTick, mapTick, type SimFeatures, type SimRejection, type SimTick } from './sim-codec';
@@ -117,6 +120,15 @@ class Auditor {
       ? compareAlerts(first.engine, judged, events)
       : compareLastAlerts(first.engine, emitted, events);
     expectNone(fault, `alerts ${partition}`);
+    if (!this.#world.hasLanguage) return;
+    const since = stretches.findIndex(({ settings }) => settings.barsTopic);
+    const lastWithout = stretches.findLastIndex(({ settings }) => !settings.barsTopic);
+    const bars = this.#world.read<Bar>(BARS_TOPIC, partition);
+    expectNone(compareBars(reference.bars, bars, lastWithout < since), `bars ${partition}`);
+    expectNone(
+      compareLatest(this.#world, partition, features, emitted, lastWithout < 0),
+      `latest ${partition}`,
+    );
   }
 
   #checkOrder(taken: readonly Input[], partition: number): void {

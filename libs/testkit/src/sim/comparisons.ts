@@ -1,4 +1,4 @@
-import type { AlertSpec, EngineSettings, SieveEvent } from '@ticksieve/engine';
+import type { AlertSpec, Bar, EngineSettings, SieveEvent } from '@ticksieve/engine';
 import type { SimFeatures } from './sim-codec';
 
 export class Finding extends Error {}
@@ -95,6 +95,33 @@ function watchedValue(
 function isBeyond({ above, below, clear }: AlertSpec, value: number | null, raised: boolean): boolean {
   const level = (raised ? clear : undefined) ?? above ?? below ?? NaN;
   return value !== null && (above === undefined ? value < level : value > level);
+}
+
+/**
+ * The wall clock may write a bar sooner and so more often, so bars are compared by their last revisions. Where the
+ * settings have been without bars for a while, numbers may be left out, and older bars stay as they were.
+ */
+export function compareBars(
+  expected: readonly Bar[],
+  actual: readonly Bar[],
+  unbroken: boolean,
+): string | undefined {
+  const keyOf = ({ symbol, bar, start_us }: Bar): string => `${symbol} ${bar} ${start_us}`;
+  const last = new Map<string, Bar>();
+  for (const bar of actual) {
+    const next = (last.get(keyOf(bar))?.revision ?? -1) + 1;
+    if (unbroken ? bar.revision !== next : bar.revision < next)
+      return `${JSON.stringify(bar)} should have revision ${next}`;
+    last.set(keyOf(bar), bar);
+  }
+  const wanted = new Map(expected.map((bar) => [keyOf(bar), bar]));
+  const figuresOf = (bar: Bar | undefined): string =>
+    bar?.count ? JSON.stringify({ ...bar, revision: undefined }) : 'empty';
+  for (const key of [...wanted.keys(), ...(unbroken ? last.keys() : [])]) {
+    const [should, is] = [wanted.get(key), last.get(key)].map(figuresOf);
+    if (should !== is) return `${key} should end as ${should}, but is ${is}`;
+  }
+  return undefined;
 }
 
 /** The wall clock may report a gap sooner or later, so gaps are compared by what is still missing in the end. */

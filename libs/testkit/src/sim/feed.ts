@@ -91,6 +91,22 @@ export class Feed {
     else if (roll < 52 && this.#merged)
       this.#publish({ ...tick, event_time_us: tick.event_time_us + DAY_US, seq: undefined });
     else this.#publish(tick);
+    if (world.hasLanguage && chance.odds(0.25)) this.#publish(this.#quoteBeside(tick));
+  }
+
+  /** From one of two sources, and often with one side only. */
+  #quoteBeside({ symbol, event_id, event_time_us }: SimTick): SimTick {
+    const { chance } = this.#world;
+    const bid = { bid: chance.int(95, 99), bid_qty: chance.int(1, 5) };
+    const ask = { ask: chance.int(101, 105), ask_qty: chance.int(1, 5) };
+    return {
+      symbol,
+      kind: 'QUOTE',
+      source: chance.pick(['X', 'Y']),
+      event_id: `q${event_id}`,
+      event_time_us: event_time_us - chance.int(0, 20_000),
+      ...chance.pick([bid, ask, { ...bid, ...ask }]),
+    };
   }
 
   #timeOf(symbol: string, nowMs: number): number {
@@ -128,6 +144,10 @@ export class Feed {
       event_time_us: this.#timeOf(symbol, nowMs) - chance.int(0, 20_000),
       price: 100 + chance.int(-500, 500) / 100,
       qty: chance.int(1, 90) / 10,
+      ...(this.#world.hasLanguage && {
+        venue: chance.pick(['N', 'N', 'D', undefined]),
+        fee: chance.int(0, 9) / 8,
+      }),
     };
   }
 

@@ -22,6 +22,8 @@ export interface Plot {
   readonly editions: readonly RuntimeSettings[];
   /** The same, after the deploy that the plot calls for. */
   readonly later: readonly RuntimeSettings[];
+  /** Those of them that the run has to end with, if not any. */
+  readonly last?: readonly RuntimeSettings[];
   readonly moreInputs: readonly string[];
 }
 

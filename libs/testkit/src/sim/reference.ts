@@ -1,5 +1,5 @@
 import { DEFAULT_LIMITS, driveSync, Engine, Results, TickBatch, VERDICT_NAMES } from '@ticksieve/engine';
-import type { EngineSettings, Limits, SieveEvent, Work } from '@ticksieve/engine';
+import type { Bar, EngineSettings, Limits, SieveEvent, Work } from '@ticksieve/engine';
 import { addMapped, featuresAt, type SimFeatures, type SimTick } from './sim-codec';
 
 const AMPLE = { dedupBytes: 1 << 16, windowBytes: 1 << 24 };
@@ -7,17 +7,20 @@ const AMPLE = { dedupBytes: 1 << 16, windowBytes: 1 << 24 };
 /** An engine that never crashes, fed one tick at a time. */
 export class Reference {
   readonly events: SieveEvent[] = [];
+  /** Since the settings last had none. */
+  bars: Bar[] = [];
   readonly #pages = new Map<string, Uint8Array | undefined>();
-  readonly #batch = new TickBatch(1);
   readonly #limits: Limits;
   #settings: EngineSettings;
   #engine: Engine;
+  #batch: TickBatch;
   #results: Results;
 
   constructor(settings: EngineSettings, limits = DEFAULT_LIMITS) {
     this.#limits = limits;
     this.#settings = settings;
     this.#engine = this.#open();
+    this.#batch = new TickBatch(1, settings.extra);
     this.#results = new Results(settings.features.length, 1);
   }
 
@@ -30,7 +33,9 @@ export class Reference {
     } while (this.#engine.needsReplay);
     this.#settings = settings;
     this.#engine = this.#open();
+    this.#batch = new TickBatch(1, settings.extra);
     this.#results = new Results(settings.features.length, 1);
+    if (!settings.bars) this.bars = [];
   }
 
   push(tick: SimTick): { verdict: string; features?: SimFeatures } {
@@ -38,15 +43,20 @@ export class Reference {
     batch.clear();
     addMapped(batch, tick);
     this.#run(this.#engine.rerun(batch, results, 0));
-    this.events.push(...results.events);
+    this.#collect();
     const verdict = VERDICT_NAMES[batch.verdict[0]];
     return { verdict, features: verdict === 'accepted' ? featuresAt(batch, results, 0, 'tick') : undefined };
   }
 
   finish(): void {
-    for (let more = true; more; this.events.push(...this.#results.events)) {
+    for (let more = true; more; this.#collect()) {
       more = this.#run(this.#engine.finish(this.#results));
     }
+  }
+
+  #collect(): void {
+    this.events.push(...this.#results.events);
+    this.bars.push(...this.#results.bars);
   }
 
   #open(): Engine {

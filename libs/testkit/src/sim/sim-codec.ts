@@ -17,6 +17,8 @@ export interface SimTick extends Tick {
   /** The registry knows this record's schema only from this time on. */
   readonly schemaFromMs?: number;
   readonly padding?: string;
+  readonly venue?: string;
+  readonly fee?: number;
 }
 
 export interface SimFeatures {
@@ -155,11 +157,15 @@ export function featuresAt(
   };
 }
 
+const writeFeatures: OutputEncoder['features'] = (out, batch, results, row, cause) => {
+  const features = featuresAt(batch, results, row, cause);
+  writeJson(out, features.symbol, features);
+};
+
 export const SIM_ENCODER: OutputEncoder = {
-  features(out, batch, results, row, cause) {
-    const features = featuresAt(batch, results, row, cause);
-    writeJson(out, features.symbol, features);
-  },
+  features: writeFeatures,
+  latest: writeFeatures,
+  bar: (out, bar) => writeJson(out, bar.symbol, bar),
   event: (out, event) => writeJson(out, event.symbol, event),
   rejected: (out, records, row, rejection) =>
     writeJson(out, '', { ...rejection, offset: records.offset[row], value: valueOf(records, row) }),

@@ -1,11 +1,13 @@
 import { SieveError } from '@ticksieve/engine';
 import { audit } from './audit';
+import { auditListing } from './latest-audit';
 import type { Bug } from './bugs';
 import { Chance } from './chance';
 import { Finding } from './comparisons';
 import { TOPICS } from './editions';
 import { Feed } from './feed';
 import { Fleet } from './fleet';
+import { withLanguage } from './language';
 import { drawPlot, drawPlotName, type Plot, type PlotName } from './plot';
 import type { SimTick } from './sim-codec';
 import { World } from './world';
@@ -35,7 +37,8 @@ export async function simulate(
   options: { bug?: Bug; plot?: PlotName; trace?: (line: string) => void } = {},
 ): Promise<RunReport> {
   const chance = new Chance(~seed);
-  const plot = drawPlot(options.plot ?? drawPlotName(new Chance(seed + 2 ** 30)), chance);
+  const drawn = drawPlot(options.plot ?? drawPlotName(new Chance(seed + 2 ** 30)), chance);
+  const plot = [1, 5, 6].includes(seed % 7) ? withLanguage(drawn, new Chance(seed + 2 ** 29)) : drawn;
   const world = new World({
     seed,
     partitions: chance.int(1, plot.name === 'steady' ? 4 : 3),
@@ -48,7 +51,9 @@ export async function simulate(
   const { timeline, broker } = world;
   const backlog = plot.name === 'backlog';
   const troubleMs = backlog ? CATCH_UP_TROUBLE_MS : TROUBLE_MS;
-  world.trace(`The plot is ${plot.name}${world.lists ? ', with lists' : ''}`);
+  world.trace(
+    `The plot is ${plot.name}${world.lists ? ', with lists' : ''}${plot.last ? ', with bars' : ''}`,
+  );
   if (backlog) {
     new Feed(world).schedule(chance.int(80, 180), TROUBLE_MS);
     await timeline.run(TROUBLE_MS + BACKLOG_AGE_MS);
@@ -64,8 +69,10 @@ export async function simulate(
       timeline.after(chance.next() * troubleMs, () => lookUp(world, fleet, feed));
     await unfold(plot, world, fleet, troubleMs + 100);
     fleet.heal();
+    if (plot.last) fleet.rollOut(plot.last);
     await settle(world, fleet);
     audit(world, feed.promised, backlog);
+    if (plot.last) await auditListing(world, fleet.instances);
   } catch (error) {
     finding =
       error instanceof Finding || error instanceof SieveError
@@ -134,8 +141,11 @@ function lookUp(world: World, fleet: Fleet, feed: Feed): void {
         fleet.failures.push(new Finding(`a look-up showed ${symbol} ${id} before it was committed`));
       }
     };
-    runtime.describeId(symbol, '', id).then(check, (error: unknown) => {
+    const failed = (error: unknown): void => {
       if (!(error instanceof SieveError)) fleet.failures.push(error);
-    });
+    };
+    runtime.describeId(symbol, '', id).then(check, failed);
+    // It must change nothing that the audit can see.
+    if (world.hasLanguage) runtime.listFeatures(0, { from: 0, limit: 4 }).catch(failed);
   }
 }

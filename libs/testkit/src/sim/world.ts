@@ -85,6 +85,11 @@ export class World {
       this.broker.createTopic(topic, options.partitions ?? 2, { 'max.message.bytes': '16000' });
   }
 
+  /** Some edition has bars, expressions and latest values. */
+  get hasLanguage(): boolean {
+    return this.editions.some(({ barsTopic }) => barsTopic !== undefined);
+  }
+
   newDisk(): SimDisk {
     return new SimDisk(`disk${++this.#disks}`);
   }
