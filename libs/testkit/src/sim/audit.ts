@@ -13,7 +13,7 @@ import {
 import { TOPICS } from './editions';
 import type { Promised } from './feed';
 import { backlogOrder, findOvertaking, nameOf, readInputs, stretchesOf, type Input } from './input-order';
-import { BARS_TOPIC } from './language';
+import { BARS_TOPIC, PLAIN_FEATURES } from './language';
 import { compareLatest } from './latest-audit';
 import type { StoredRecord } from './partition-log';
 import { Reference } from './reference';
@@ -48,12 +48,16 @@ class Auditor {
   readonly #reasons: Map<string, string>;
   readonly #backlog: Input[] | undefined;
   readonly #stateTopic: string;
+  /** The oracle cannot change its extra fields or its quotes. Features that may read them are then the reference's to judge. */
+  readonly #oracleFeatures: number;
 
   constructor(world: World, backlog: boolean) {
     const [{ app, engine }] = world.editions;
     this.#world = world;
     this.#inputs = readInputs(world);
     this.#backlog = backlog ? backlogOrder(this.#inputs, engine) : undefined;
+    const sameInputs = world.editions.every((edition) => edition.engine.extra === engine.extra);
+    this.#oracleFeatures = sameInputs ? Infinity : PLAIN_FEATURES;
     this.#stateTopic = stateTopicName(app);
     this.#rejections = world.read<SimRejection>(TOPICS.rejected);
     this.#reasons = new Map(this.#rejections.map((rejection) => [nameOf(rejection), rejection.reason]));
@@ -174,7 +178,10 @@ class Auditor {
     const values = outcome.features?.values;
     if (values)
       expectNone(
-        compareFeatures(oracle.features(tick.symbol), (_, index) => values[index]),
+        compareFeatures(
+          oracle.features(tick.symbol).slice(0, this.#oracleFeatures),
+          (_, index) => values[index],
+        ),
         nameOf(input),
       );
     return outcome;

@@ -6,6 +6,14 @@ import type { Plot } from './plot';
 export const BARS_TOPIC = 'bars';
 export const LATEST_TOPIC = 'latest';
 
+/** Every edition begins with so many features that read neither a quote nor an extra field. */
+export const PLAIN_FEATURES = 3;
+
+const EXTRA: EngineSettings['extra'] = [
+  { name: 'venue', type: 'text' },
+  { name: 'fee', type: 'number' },
+];
+
 const FEATURES: readonly FeatureSpec[] = [
   { name: 'blocks', fn: 'volume', windowUs: 700_000, where: "qty >= 4 && venue != 'D'" },
   { name: 'fees', fn: 'sum', of: 'fee * qty', last: 6 },
@@ -36,17 +44,17 @@ export function withLanguage(plot: Plot, chance: Chance): Plot {
     { name: 'all', everyUs: chance.pick([100_000, 400_000]), graceUs: chance.pick([0, 10_000, 100_000]) },
     { name: 'some', everyUs: 250_000, graceUs: 30_000, where: chance.pick(['qty > 3', "venue == 'N'"]) },
   ];
-  const plainEngine = remembered((engine: EngineSettings) =>
-    days ? { ...engine, horizonUs: Infinity } : engine,
-  );
+  const inputs = { extra: EXTRA, quotes };
+  const inputsToo = deployed && chance.odds(0.5);
+  const plainEngine = remembered((engine: EngineSettings) => ({
+    ...engine,
+    ...(days && { horizonUs: Infinity }),
+    ...(!inputsToo && inputs),
+  }));
   const richEngine = remembered((engine: EngineSettings): EngineSettings => ({
     ...plainEngine(engine),
+    ...inputs,
     features: [...engine.features, ...some, ...(days ? DAYS : [])],
-    extra: [
-      { name: 'venue', type: 'text' },
-      { name: 'fee', type: 'number' },
-    ],
-    quotes,
     bars,
   }));
   const plain = remembered((edition: RuntimeSettings) => ({

@@ -1,16 +1,12 @@
 import { decodeText } from '@ticksieve/engine';
 import { compareLists, compareRecords, Finding } from './comparisons';
-import { SIM_SETTINGS } from './editions';
-import { LATEST_TOPIC } from './language';
+import { LATEST_TOPIC, PLAIN_FEATURES } from './language';
 import type { SimFeatures } from './sim-codec';
 import type { Instance, World } from './world';
 
-/** Every edition begins with these, so they can be compared whichever wrote a record. */
-const SHARED_FEATURES = SIM_SETTINGS.engine.features.length;
-
 /** A record that no tick caused may have been summed in another order. */
 function digestOf({ symbol, values }: Pick<SimFeatures, 'symbol' | 'values'>): string {
-  return `${symbol} ${values.slice(0, SHARED_FEATURES).map((value) => Number((value ?? NaN).toFixed(6)))}`;
+  return `${symbol} ${values.slice(0, PLAIN_FEATURES).map((value) => Number((value ?? NaN).toFixed(6)))}`;
 }
 
 function newestOf(records: readonly SimFeatures[]): SimFeatures[] {
