@@ -2,6 +2,7 @@ import { decodeText, type Bar, type SieveEvent } from '@ticksieve/engine';
 import { compareFeatures, Oracle } from '@ticksieve/oracle';
 import { stateTopicName, type RuntimeSettings } from '@ticksieve/runtime';
 import {
+  barKey,
   compareAlerts,
   compareBars,
   compareGaps,
@@ -128,7 +129,13 @@ class Auditor {
     const since = stretches.findIndex(({ settings }) => settings.barsTopic);
     const lastWithout = stretches.findLastIndex(({ settings }) => !settings.barsTopic);
     const bars = this.#world.read<Bar>(BARS_TOPIC, partition);
-    expectNone(compareBars(reference.bars, bars, lastWithout < since), `bars ${partition}`);
+    // The end of a file also closes the bar of a held outlier, whose time may be minutes away.
+    const clocksUs = new Map(features.map(({ symbol, as_of_us }) => [symbol, as_of_us]));
+    const begun = new Set(bars.map(barKey));
+    const due = reference.bars.filter(
+      (bar) => bar.start_us <= (clocksUs.get(bar.symbol) ?? Infinity) || begun.has(barKey(bar)),
+    );
+    expectNone(compareBars(due, bars, lastWithout < since), `bars ${partition}`);
     expectNone(
       compareLatest(this.#world, partition, features, emitted, lastWithout < 0),
       `latest ${partition}`,

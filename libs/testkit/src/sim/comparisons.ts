@@ -97,6 +97,10 @@ function isBeyond({ above, below, clear }: AlertSpec, value: number | null, rais
   return value !== null && (above === undefined ? value < level : value > level);
 }
 
+export function barKey({ symbol, bar, start_us }: Bar): string {
+  return `${symbol} ${bar} ${start_us}`;
+}
+
 /**
  * The wall clock may write a bar sooner and so more often, so bars are compared by their last revisions. Where the
  * settings have been without bars for a while, numbers may be left out, and older bars stay as they were.
@@ -106,15 +110,14 @@ export function compareBars(
   actual: readonly Bar[],
   unbroken: boolean,
 ): string | undefined {
-  const keyOf = ({ symbol, bar, start_us }: Bar): string => `${symbol} ${bar} ${start_us}`;
   const last = new Map<string, Bar>();
   for (const bar of actual) {
-    const next = (last.get(keyOf(bar))?.revision ?? -1) + 1;
+    const next = (last.get(barKey(bar))?.revision ?? -1) + 1;
     if (unbroken ? bar.revision !== next : bar.revision < next)
       return `${JSON.stringify(bar)} should have revision ${next}`;
-    last.set(keyOf(bar), bar);
+    last.set(barKey(bar), bar);
   }
-  const wanted = new Map(expected.map((bar) => [keyOf(bar), bar]));
+  const wanted = new Map(expected.map((bar) => [barKey(bar), bar]));
   const figuresOf = (bar: Bar | undefined): string =>
     bar?.count ? JSON.stringify({ ...bar, revision: undefined }) : 'empty';
   for (const key of [...wanted.keys(), ...(unbroken ? last.keys() : [])]) {
