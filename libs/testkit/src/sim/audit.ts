@@ -94,9 +94,12 @@ class Auditor {
     const emitted = this.#world.read<SimFeatures>(TOPICS.features, partition);
     const clean: string[] = [];
     const features: SimFeatures[] = [];
+    /** Of the symbols that have had a tick since the settings last had no bars. */
+    const clocksUs = new Map<string, number>();
     for (const { settings, inputs, repartitioned } of stretches) {
       reference.configure(settings.engine);
       oracle.configure(settings.engine);
+      if (!settings.barsTopic) clocksUs.clear();
       for (const input of inputs) {
         if (this.verdicts.has(nameOf(input))) throw new Finding(`${nameOf(input)} was taken twice`);
         const outcome = this.#judge(input, partition, settings, reference, oracle);
@@ -109,6 +112,7 @@ class Auditor {
           `${outcome.features.symbol} ${this.#world.lists ? standard : `${input.text} ${input.headers}`}`,
         );
         features.push(outcome.features);
+        if (settings.barsTopic) clocksUs.set(outcome.features.symbol, outcome.features.as_of_us);
       }
     }
     reference.finish();
@@ -130,10 +134,10 @@ class Auditor {
     const lastWithout = stretches.findLastIndex(({ settings }) => !settings.barsTopic);
     const bars = this.#world.read<Bar>(BARS_TOPIC, partition);
     // The end of a file also closes the bar of a held outlier, whose time may be minutes away.
-    const clocksUs = new Map(features.map(({ symbol, as_of_us }) => [symbol, as_of_us]));
+    // And the last bar of a symbol that has been silent since before there were bars.
     const begun = new Set(bars.map(barKey));
     const due = reference.bars.filter(
-      (bar) => bar.start_us <= (clocksUs.get(bar.symbol) ?? Infinity) || begun.has(barKey(bar)),
+      (bar) => bar.start_us <= (clocksUs.get(bar.symbol) ?? -Infinity) || begun.has(barKey(bar)),
     );
     expectNone(compareBars(due, bars, lastWithout < since), `bars ${partition}`);
     expectNone(
