@@ -97,6 +97,8 @@ async function configOf(file: ConfigFile, directory: string): Promise<Config> {
   const input = inputs.find(({ topic }) => topic === file.topics.input) ?? inputs[0];
   const topics = { ...file.topics, input: input.topic };
   const engine = await engineSettings(file, directory, extraFieldsOf(entries));
+  if (topics.latest !== undefined && engine.features.length === 0)
+    throw configError('topics.latest is set, but with no features there is no record to put there.');
   const connections = new Connections(file, directory);
   const { app, instanceId, workers, standbys, output, emit, log } = file;
   return {
