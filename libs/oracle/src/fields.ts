@@ -66,8 +66,9 @@ export function termsOf(trades: readonly Standing[], of: string): Term[] {
   });
 }
 
-/** Finding the prevailing quote walks the quotes, so it is done only where an expression names it. */
-export function namesQuote({ features, bars = [] }: OracleSettings): boolean {
+/** Finding the prevailing quote walks the quotes, so it is done only where something names it. */
+export function namesQuote({ features, bars = [], carriesQuote }: OracleSettings): boolean {
+  if (carriesQuote) return true;
   const sources = [
     ...features.flatMap(({ fn, where, of, expr }) => [where, expr, fn === 'ratio' ? undefined : of]),
     ...bars.map(({ where }) => where),

@@ -106,6 +106,8 @@ export interface OracleSettings {
   readonly alerts: readonly OracleAlert[];
   readonly extra?: readonly { readonly name: string }[];
   readonly quotes?: OracleQuotes;
+  /** True where features records carry the prevailing quote. */
+  readonly carriesQuote?: boolean;
   readonly bars?: readonly OracleBarSpec[];
 }
 

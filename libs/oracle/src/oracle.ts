@@ -149,6 +149,21 @@ export class Oracle {
     }));
   }
 
+  /** Call once the tick is accepted. Names the first of these fields that its features record carries wrongly. */
+  compareCarried(
+    tick: OracleTick,
+    names: readonly string[],
+    record: Readonly<Record<string, unknown>>,
+  ): string | undefined {
+    const scope = scopeOf(this.#stateOf(tick.symbol).cause as Entry);
+    for (const name of names) {
+      const value = name === 'seq' ? (tick.seq ?? null) : scope(name);
+      if (record[name] !== value)
+        return `the carried ${name} is ${JSON.stringify(record[name])}, but recomputing gives ${JSON.stringify(value)}`;
+    }
+    return undefined;
+  }
+
   /**
    * Takes the bars that were written since the last call, in their order, once the ticks that caused them have been
    * pushed. Names the first that is wrong, early, missing or out of date, or returns undefined.

@@ -1,7 +1,14 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, it } from 'vitest';
-import { expectedOf, expectFeatures, folders, MAPPING_CASES } from '../test-support/cases';
+import {
+  expectBars,
+  expectedOf,
+  expectFeatures,
+  FEATURE_CASES,
+  folders,
+  MAPPING_CASES,
+} from '../test-support/cases';
 import { ROOT, workspace } from '../test-support/cli';
 
 const MADE_UP = join(ROOT, 'apps/cli/fixtures/cases');
@@ -22,7 +29,7 @@ const withCause = (event: any) => ('alert' in event ? { cause: 'tick', ...event 
 const subject = (event: any) => JSON.stringify(Object.entries({ ...event, value: null }).sort());
 const sorted = (events: any[]) => events.toSorted((a, b) => subject(a).localeCompare(subject(b)));
 
-const cases = [...folders(MADE_UP), ...MAPPING_CASES, ...real];
+const cases = [...folders(MADE_UP), ...MAPPING_CASES, ...FEATURE_CASES, ...real];
 
 it.each(cases.map((dir) => [basename(dir), dir]))('%s', async (_, dir) => {
   const expected = expectedOf(dir);
@@ -54,4 +61,5 @@ it.each(cases.map((dir) => [basename(dir), dir]))('%s', async (_, dir) => {
   );
 
   expectFeatures(records('features.jsonl'), expected);
+  if (expected.bars) expectBars(records('bars.jsonl'), expected);
 });

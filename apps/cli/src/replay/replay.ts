@@ -42,7 +42,7 @@ export async function replay(paths: string[], options: ReplayOptions): Promise<v
   );
   mkdirSync(out, { recursive: true });
 
-  const verifier = options.verify ? new Verifier(config.engine, options.verifyEvery ?? 1) : undefined;
+  const verifier = options.verify ? new Verifier(config, options.verifyEvery ?? 1) : undefined;
   // Results move into place at the end, so a run that fails leaves the earlier ones as they were.
   const { tally, findings, bars } = await withScratchDirectory(out, async (scratch) => {
     const result = await writeResults(paths, config, options, scratch, verifier);

@@ -1,15 +1,16 @@
+import { featureRows, TextBuffer, type FeatureRows } from '@ticksieve/codec';
 import {
   readTick,
   SieveError,
   Verdict,
   VERDICT_NAMES,
   type Bar,
-  type EngineSettings,
   type Results,
   type SieveEvent,
   type TickBatch,
 } from '@ticksieve/engine';
 import { compareEvents, compareFeatures, Oracle, type OracleEvent } from '@ticksieve/oracle';
+import type { Config } from '../config';
 import type { FileBatch } from '../files/read-ticks';
 import { formatCount } from '../printable';
 
@@ -18,6 +19,10 @@ export class Verifier {
   readonly #oracle: Oracle;
   readonly #every: number;
   readonly #hasBars: boolean;
+  readonly #carriedNames: readonly string[];
+  /** Fields are carried by the writer, so they are read back from what it writes. */
+  readonly #carriedRows: FeatureRows;
+  readonly #buffer = new TextBuffer();
   readonly #lastEvents: SieveEvent[] = [];
   readonly #lastBars: Bar[] = [];
   #difference: string | undefined;
@@ -25,9 +30,11 @@ export class Verifier {
   #recomputed = 0;
 
   /** Features are recomputed for one accepted tick in `every`. Verdicts, events and bars always are. */
-  constructor(settings: EngineSettings, every: number) {
+  constructor({ engine: settings, carry }: Pick<Config, 'engine' | 'carry'>, every: number) {
     this.#oracle = new Oracle(settings);
     this.#every = every;
+    this.#carriedNames = carry.map(({ name }) => name);
+    this.#carriedRows = featureRows('jsonl', [], carry);
     this.#hasBars = settings.bars !== undefined;
   }
 
@@ -88,6 +95,10 @@ export class Verifier {
       return `qty is ${tick.qty}, but recomputing gives ${expected.derivedQty}`;
     if (results.featureCount === 0 || this.#accepted++ % this.#every !== 0) return undefined;
     this.#recomputed++;
-    return compareFeatures(this.#oracle.features(tick.symbol), observed);
+    const difference = compareFeatures(this.#oracle.features(tick.symbol), observed);
+    if (difference !== undefined || this.#carriedNames.length === 0) return difference;
+    this.#carriedRows.write(this.#buffer, batch, results, row);
+    const record = JSON.parse(new TextDecoder().decode(this.#buffer.take())) as Record<string, unknown>;
+    return this.#oracle.compareCarried(tick, this.#carriedNames, record);
   }
 }
