@@ -1,7 +1,11 @@
+import { compareFeatures, Oracle } from '@ticksieve/oracle';
 import { test } from 'vitest';
+import type { FeatureSpec } from './index';
 import { audit } from './test-support/audit';
 import { Dice } from './test-support/dice';
 import { nastyLanguage, PARTS, READY, type Part } from './test-support/nasty-language';
+import type { Row } from './test-support/nasty-stream';
+import { NOW_US, Rig } from './test-support/rig';
 import { holdsFor } from './test-support/shrink';
 import { BUILDS, seeds } from './test-support/trials';
 
@@ -31,4 +35,41 @@ test.each<[string, Part[]]>([
 
 test('so do random mixtures of them', () => {
   for (const seed of seeds(40, 0)) holds(seed, (dice) => PARTS.filter(() => dice.chance(0.7)));
+});
+
+test('as such features come and go, those kept are right, and those added are right or null', () => {
+  // Which trades can still be amended depends on the longest `last`, so that one stays.
+  const anchor: FeatureSpec = { name: 'anchor', fn: 'count', last: 70 };
+  for (const seed of seeds(40, 5000)) {
+    const dice = new Dice(seed);
+    const parts = PARTS.filter((part) => part !== 'expr' && part !== 'bars' && dice.chance(0.7));
+    const { settings, rows } = nastyLanguage(dice, parts, 240, { skips: 0 });
+    const pool = settings.features.filter(({ fn }) => fn !== 'ratio');
+    const stages = Array.from({ length: 4 }, () => [anchor, ...pool.filter(() => dice.chance(0.6))]);
+    const build = dice.pick([BUILDS['tiny limits'], BUILDS['full-size pages']]);
+
+    const check = (some: readonly Row[]) => {
+      const rig = new Rig({ ...settings, features: stages[0], alerts: [] }, build);
+      const oracle = new Oracle({ ...settings, features: [anchor, ...pool], alerts: [] });
+      let kept = stages[0];
+      for (const [stage, features] of stages.entries()) {
+        rig.change({ features });
+        kept = kept.filter((feature) => features.includes(feature));
+        const part = some.slice((stage * some.length) / 4, ((stage + 1) * some.length) / 4);
+        for (const [at, line] of rig.feedAll(part, 7).entries()) {
+          if (oracle.push(part[at], NOW_US).verdict !== 'accepted') continue;
+          const values = new Map(features.map(({ name }, index) => [name, line.features![index]]));
+          const expected = oracle
+            .features(line.symbol)
+            .filter(({ name }) => values.has(name))
+            .map((each) => ({ ...each, mayBeNull: !kept.some(({ name }) => name === each.name) }));
+          const fault = compareFeatures(expected, (name) => values.get(name));
+          if (fault) return `stage ${stage}, row ${at}: ${fault}`;
+        }
+      }
+      return undefined;
+    };
+    const names = stages.map((features) => features.map(({ name }) => name).join(' '));
+    holdsFor(rows, check, { seed, ...settings, stages: names });
+  }
 });

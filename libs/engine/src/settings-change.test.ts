@@ -18,12 +18,6 @@ const trade = (id: number, timeUs: number, more: Partial<Row> = {}): Row => ({
 });
 const volume = (windowUs: number): FeatureSpec => ({ name: `volume_${windowUs}`, fn: 'volume', windowUs });
 
-function change(rig: Rig, changes: Partial<EngineSettings>): void {
-  rig.snapshotAll();
-  rig.settings = { ...rig.settings, ...changes };
-  rig.reopen();
-}
-
 test('after features change, those kept are right, and those added are right or null', () => {
   for (const seed of seeds(60, 0)) {
     const dice = new Dice(seed);
@@ -49,7 +43,7 @@ test('after features change, those kept are right, and those added are right or 
       const oracle = new Oracle({ ...base, features: pool.flat() });
       let kept = stages[0];
       for (const [stage, features] of stages.entries()) {
-        change(rig, { features });
+        rig.change({ features });
         kept = kept.filter((feature) => features.includes(feature));
         const part = some.slice((stage * some.length) / 4, ((stage + 1) * some.length) / 4);
         for (const [at, line] of rig.feedAll(part, 7).entries()) {
@@ -84,7 +78,7 @@ test('the same features and alerts in another order carry on as they were', () =
     const rig = new Rig(before, TINY);
     const oracle = new Oracle(before);
     for (const [at, row] of nastyStream(dice, 150, { skips: 0 }).entries()) {
-      if (at === 100) change(rig, after);
+      if (at === 100) rig.change(after);
       const { lines, events } = rig.feed([row]);
       const observed = (name: string) =>
         lines[0].features![rig.settings.features.findIndex((one) => one.name === name)];
@@ -110,7 +104,7 @@ test('however the horizon changes, no tick is accepted twice', () => {
     const rig = new Rig(PLAIN_SETTINGS, TINY);
     const accepted: Row[] = [];
     for (let at = 0; at < rows.length; at += 60) {
-      change(rig, { horizonUs: dice.pick([10, 100, 1000, Infinity]) });
+      rig.change({ horizonUs: dice.pick([10, 100, 1000, Infinity]) });
       const lines = rig.feedAll(rows.slice(at, at + 60), 10);
       accepted.push(...rows.slice(at, at + 60).filter((_, row) => lines[row].verdict === 'accepted'));
     }
@@ -131,13 +125,13 @@ describe.each([
 
   test('a feature within the retained trades has its value at once', () => {
     const rig = filled({ features: [volume(500)] });
-    change(rig, { features: [volume(100), { name: 'count', fn: 'count', last: 20 }, volume(500)] });
+    rig.change({ features: [volume(100), { name: 'count', fn: 'count', last: 20 }, volume(500)] });
     expect(featuresAfter(rig, trade(301, 3010))).toEqual([11, 20, 51]);
   });
 
   test('a longer window is null until it is covered', () => {
     const rig = filled({ horizonUs: 100, features: [volume(100)] });
-    change(rig, { horizonUs: 2000, features: [volume(100), volume(2000)] });
+    rig.change({ horizonUs: 2000, features: [volume(100), volume(2000)] });
     const lines = rig.feedAll(Array.from({ length: 200 }, (_, at) => trade(301 + at, 3010 + 10 * at)));
     expect(lines[0].features).toEqual([11, NaN]);
     expect(new Set(lines.map(({ features }) => features![1]))).toEqual(new Set([NaN, 201]));
@@ -159,7 +153,7 @@ describe.each([
       { name: 'thin', feature: 'volume', below: 150 },
       { name: 'dearer', feature: 'vwap', above: 8 },
     ];
-    change(rig, { horizonUs: 2000, features: features(2000), alerts: [...alerts, ...added] });
+    rig.change({ horizonUs: 2000, features: features(2000), alerts: [...alerts, ...added] });
     const steps = Array.from({ length: 200 }, (_, at) => rig.feed([trade(301 + at, 3010 + 10 * at)]));
     const events = steps.flatMap(({ lines, events }) =>
       events.map((event) => [event.type, 'alert' in event && event.alert, lines[0].features![0]]),
@@ -172,7 +166,7 @@ describe.each([
 
   test('a look-up under a deploy that is rolled back changes nothing that is stored', () => {
     const [looked, left] = [0, 1].map(() => filled({ features: [volume(500)] }));
-    for (const rig of [looked, left]) change(rig, { features: [volume(100)] });
+    for (const rig of [looked, left]) rig.change({ features: [volume(100)] });
     expect(looked.drive(looked.engine.describeSymbol('A'))!.features).toEqual({ volume_100: 11 });
     for (const rig of [looked, left]) rig.snapshotAll();
     expect(looked.pages).toEqual(left.pages);
@@ -180,25 +174,25 @@ describe.each([
 
   test('a longer horizon does not claim the ids that were dropped', () => {
     const rig = filled({ horizonUs: 100 });
-    change(rig, { horizonUs: Infinity });
+    rig.change({ horizonUs: Infinity });
     const copies = Array.from({ length: 301 }, (_, id) => trade(id, 10 * id));
     const verdicts = () => rig.feedAll(copies).map(({ verdict }) => verdict);
     const expected = copies.map((_, id) => (id < 287 ? 'too_old' : 'duplicate'));
     expect(verdicts()).toEqual(expected);
     rig.feed([trade(999, 1e9)]);
-    change(rig, {});
+    rig.change({});
     expect(verdicts()).toEqual(expected);
   });
 
   test('a shorter horizon applies at once, and lengthening it again accepts no copy', () => {
     const rig = filled({ horizonUs: Infinity });
-    change(rig, { horizonUs: 100 });
+    rig.change({ horizonUs: 100 });
     expect(rig.feed([trade(286, 2860), trade(287, 2870)]).lines).toMatchObject([
       { verdict: 'too_old' },
       { verdict: 'duplicate' },
     ]);
     rig.feedAll(Array.from({ length: 300 }, (_, id) => trade(id, id, { symbol: 'B' })));
-    change(rig, { horizonUs: Infinity });
+    rig.change({ horizonUs: Infinity });
     const lines = rig.feedAll(Array.from({ length: 301 }, (_, id) => trade(id, 10 * id)));
     expect(lines.filter(({ verdict }) => verdict !== 'too_old' && verdict !== 'duplicate')).toEqual([]);
   });
@@ -212,14 +206,14 @@ describe.each([
       merge: (state: Float64Array, later: Float64Array) => void (state[0] += later[0]),
       value: (state: Float64Array) => state[0],
     };
-    change(rig, { features: [{ ...custom, aggregate: counter, revision: '2' }] });
+    rig.change({ features: [{ ...custom, aggregate: counter, revision: '2' }] });
     expect(featuresAfter(rig, trade(301, 3010))).toEqual([200]);
   });
 
   test('a raised alert stays raised, and an added one is judged on the next tick', () => {
     const old = { name: 'old', feature: 'volume_100', above: 5 };
     const rig = filled({ features: [volume(100)], alerts: [old] });
-    change(rig, { alerts: [{ ...old, name: 'new' }, old] });
+    rig.change({ alerts: [{ ...old, name: 'new' }, old] });
     expect(rig.feed([trade(301, 3010)]).events).toMatchObject([{ type: 'alert_raised', alert: 'new' }]);
   });
 });

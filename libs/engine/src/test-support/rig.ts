@@ -169,6 +169,12 @@ export class Rig {
     } while (this.engine.needsReplay);
   }
 
+  change(changes: Partial<EngineSettings>): void {
+    this.snapshotAll();
+    this.settings = { ...this.settings, ...changes };
+    this.reopen();
+  }
+
   get storedBytes(): number {
     return [...this.pages.values()].reduce((sum, { bytes }) => sum + bytes.length, 0);
   }
