@@ -1,4 +1,4 @@
-import type { EngineSettings, SieveEvent, Tick } from '@ticksieve/engine';
+import type { Bar, EngineSettings, SieveEvent, Tick } from '@ticksieve/engine';
 import { compareFeatures, Oracle } from '@ticksieve/oracle';
 import type { ReadRecord } from '@ticksieve/testkit';
 import type { App, Role } from '../harness/app';
@@ -10,29 +10,37 @@ import { wholeRecord } from './same-outputs';
 const RECOMPUTE_EVERY = 101;
 
 /** Holds an app's committed outputs to what the oracle makes of its committed input. */
-export async function auditByOracle(app: App, settings: EngineSettings, findings: Findings): Promise<void> {
+export async function auditByOracle(
+  app: App,
+  settings: EngineSettings,
+  carry: readonly string[],
+  findings: Findings,
+): Promise<void> {
   for (const partition of (await app.offsets()).keys())
-    await auditPartition(app, partition, new Oracle(settings), findings);
+    await auditPartition(app, partition, settings, carry, findings);
 }
 
 async function auditPartition(
   app: App,
   partition: number,
-  oracle: Oracle,
+  settings: EngineSettings,
+  carry: readonly string[],
   findings: Findings,
 ): Promise<void> {
+  const oracle = new Oracle(settings);
   const decoded = async (role: Role): Promise<Decoded[]> => {
     const values: Decoded[] = [];
     for (const { value } of await app.records(role, partition))
       values.push(await app.decoder.decode(value as Buffer));
     return values;
   };
-  const [input, clean, allFeatures, rejected, events] = await Promise.all([
+  const [input, clean, allFeatures, rejected, events, bars] = await Promise.all([
     app.records('input', partition),
     app.records('clean', partition),
     decoded('features'),
     decoded('rejected'),
     decoded('events'),
+    settings.bars ? decoded('bars') : [],
   ]);
   const features = allFeatures.filter(({ cause }) => cause === 'tick');
   const expected = {
@@ -67,13 +75,17 @@ async function auditPartition(
     expected.features.push(subjectOf({ ...tick, as_of_us: outcome.asOfUs }));
     expected.events.push(...(outcome.events as SieveEvent[]));
     if (expected.features.length % RECOMPUTE_EVERY !== 0) continue;
-    const difference = compareFeatures(oracle.features(tick.symbol), observed);
+    const difference =
+      compareFeatures(oracle.features(tick.symbol), observed) ?? oracle.compareCarried(tick, carry, actual);
     if (difference) findings.add('differing', `input ${partition} offset ${record.offset}: ${difference}`);
     findings.count('features records recomputed', 1);
   }
 
   takeRefreshes();
+  const wrongBar = oracle.compareBars(bars as unknown as Bar[], 'idle');
+  if (wrongBar) findings.add('differing', `bars ${partition}: ${wrongBar}`);
 
+  findings.count('bars', bars.length);
   findings.count('input records', input.length);
   findings.count('rejections', expected.rejected.length);
   findings.count('events', events.length);

@@ -1,4 +1,4 @@
-import { DEFAULT_SETTINGS, type Tick } from '@ticksieve/engine';
+import { DEFAULT_SETTINGS, type EngineSettings, type Tick } from '@ticksieve/engine';
 import { TickGenerator } from '@ticksieve/generator';
 import TICK_SCHEMA from '../../../../schemas/tick.avsc';
 import type { Findings } from '../audit/findings';
@@ -26,12 +26,42 @@ export interface Trial {
 }
 
 const ALERT = { name: 'buying', feature: 'pressure_1s', above: 0.6, clear: 0.2 };
+const SELLS = "side == 'SELL'";
+const CARRY = ['price', 'side', 'bid'];
+const KEYED_ENGINE: EngineSettings = {
+  ...DEFAULT_SETTINGS,
+  horizonUs: 60e6,
+  features: [
+    ...DEFAULT_SETTINGS.features,
+    { name: 'sold_10s', fn: 'volume', where: SELLS, windowUs: 10e6 },
+    { name: 'slippage_10s', fn: 'avg', of: 'abs(price - (bid + ask) / 2)', windowUs: 10e6 },
+    { name: 'premium', fn: 'expr', expr: 'floor(1e4 * (price / vwap_10s - 1))' },
+  ],
+  alerts: [ALERT],
+  bars: [{ name: 'sold', everyUs: 1e6, graceUs: 1e5, where: SELLS }],
+  quotes: { merge: 'best', maxAgeUs: 5e6 },
+};
+
+/** Settings of the engine as the configuration file has them, where `windowUs: 5` is `window: 5us`. */
+function configured(settings: object = {}): Settings {
+  return Object.fromEntries(
+    Object.entries(settings).map(([key, value]) =>
+      key.endsWith('Us') ? [key.slice(0, -2), `${value}us`] : [key, value],
+    ),
+  );
+}
 
 /** Avro ticks keyed by symbol, with duplicates, disorder, gaps, amendments and bad records. */
 export const KEYED: Trial = {
   name: 'keyed by symbol',
   partitions: 6,
-  settings: { alerts: [ALERT] },
+  settings: {
+    features: KEYED_ENGINE.features.map(configured),
+    alerts: [ALERT],
+    bars: KEYED_ENGINE.bars?.map(configured),
+    quotes: configured(KEYED_ENGINE.quotes),
+    output: { carry: CARRY },
+  },
   instances: { a: {}, b: { instanceId: 'b' }, c: { commit: { perPartition: true } } },
   async openFeed(app, seed) {
     const encode = await avroEncoder(app.addresses.registryUrl, app.topics.input, TICK_SCHEMA);
@@ -60,8 +90,7 @@ export const KEYED: Trial = {
     await until('the group to catch up', () => app.isCaughtUp());
     await retire();
   },
-  audit: (app, findings) =>
-    auditByOracle(app, { ...DEFAULT_SETTINGS, horizonUs: 60e6, alerts: [ALERT] }, findings),
+  audit: (app, findings) => auditByOracle(app, KEYED_ENGINE, CARRY, findings),
 };
 
 /**
