@@ -3,7 +3,7 @@ import { test } from 'vitest';
 import type { FeatureSpec } from './index';
 import { audit } from './test-support/audit';
 import { Dice } from './test-support/dice';
-import { nastyLanguage, PARTS, READY, type Part } from './test-support/nasty-language';
+import { nastyLanguage, PARTS, type Part } from './test-support/nasty-language';
 import type { Row } from './test-support/nasty-stream';
 import { NOW_US, Rig } from './test-support/rig';
 import { holdsFor } from './test-support/shrink';
@@ -11,11 +11,7 @@ import { BUILDS, seeds } from './test-support/trials';
 
 function holds(seed: number, choose: (dice: Dice) => Part[]): void {
   const dice = new Dice(seed);
-  const { settings, rows } = nastyLanguage(
-    dice,
-    choose(dice).filter((part) => READY.includes(part)),
-    200,
-  );
+  const { settings, rows } = nastyLanguage(dice, choose(dice), 200);
   const build = dice.pick([BUILDS['tiny limits'], BUILDS['tiny limits'], BUILDS['full-size pages']]);
   holdsFor(rows, (some) => audit(some, { seed, settings, build }), { seed, ...settings });
 }

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import type { EngineSettings } from './index';
 import { againstLine } from './test-support/audit';
 import { Dice } from './test-support/dice';
-import { nastyLanguage, READY } from './test-support/nasty-language';
+import { nastyLanguage, PARTS } from './test-support/nasty-language';
 import { nastySettings, PLAIN_SETTINGS } from './test-support/nasty-settings';
 import { nastyStream, type Row } from './test-support/nasty-stream';
 import { FULL_SIZE, NOW_US, Rig, TINY, type Line } from './test-support/rig';
@@ -46,7 +46,7 @@ test('refreshes show and alert what the oracle projects, as look-ups do, and cha
     const { settings, rows, unitUs } = dice.chance(0.5)
       ? nastyLanguage(
           dice,
-          READY.filter(() => dice.chance(0.6)),
+          PARTS.filter(() => dice.chance(0.6)),
           150,
           habits,
         )

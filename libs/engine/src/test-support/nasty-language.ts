@@ -14,10 +14,6 @@ import { nastyStream, type Habits, type Row } from './nasty-stream';
 export const PARTS = ['where', 'of', 'extra', 'prevailing', 'merge', 'since', 'expr', 'bars'] as const;
 export type Part = (typeof PARTS)[number];
 
-/** The parts that the engine has. TICKSIEVE_PARTS=where,of tries others. */
-const TRIED = `expr,where,of,extra,prevailing,merge,since,${process.env.TICKSIEVE_PARTS ?? ''}`.split(',');
-export const READY = PARTS.filter((part) => TRIED.includes(part));
-
 const HOUR_US = 3_600_000_000;
 /** Each is two days before the zone's clocks change, if they do. */
 const PLACES = [
