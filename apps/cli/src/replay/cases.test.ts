@@ -51,7 +51,8 @@ it.each(cases.map((dir) => [basename(dir), dir]))('%s', async (_, dir) => {
     return;
   }
   expect(result).toMatchObject({ status: 0, stdout: expect.stringContaining('Verified') });
-  expect(JSON.parse(read('summary.json'))).toEqual(expected.summary);
+  const bars = expected.bars && records('bars.jsonl');
+  expect(JSON.parse(read('summary.json'))).toEqual({ ...expected.summary, bars: bars?.length });
   expect(records('clean.jsonl')).toHaveLength(expected.summary.accepted);
   expect(records('rejected.jsonl').map(({ reason }) => reason)).toEqual(expected.rejected);
   expect(sorted(records('events.jsonl'))).toEqual(
@@ -61,5 +62,5 @@ it.each(cases.map((dir) => [basename(dir), dir]))('%s', async (_, dir) => {
   );
 
   expectFeatures(records('features.jsonl'), expected);
-  if (expected.bars) expectBars(records('bars.jsonl'), expected);
+  if (bars) expectBars(bars, expected);
 });
