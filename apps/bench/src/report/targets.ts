@@ -64,6 +64,13 @@ function targets({
     ],
     ['Cost of 1-hour windows, against 1-second ones', cases(scaling, /^1-hour/), 'costRatio', 'at most', 1.5],
     ['Cost of newest-first input, against ordered', cases(scaling, /^newest/), 'costRatio', 'at most', 1.5],
+    [
+      'Nanoseconds a tick with 1,000 features',
+      cases(scaling, /^1,000 features/),
+      'scaledTickNs',
+      'at most',
+      10_000,
+    ],
   ];
 }
 

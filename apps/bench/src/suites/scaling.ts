@@ -30,14 +30,24 @@ function over(windowUs: number): FeatureSpec[] {
   );
 }
 
-/** Ten functions over each of a hundred different windows. */
-function thousandFeatures(): FeatureSpec[] {
-  return Array.from({ length: 1000 }, (_, index) => ({
-    name: `feature_${index}`,
+const SUMMED_FUNCTIONS = SPREAD_FUNCTIONS.slice(0, 5);
+
+/** Ways to have a thousand features, each of which gives the feature at an index. */
+const MIXES: Readonly<Record<string, (index: number) => Omit<FeatureSpec, 'name'>>> = {
+  '1,000 features against 16': (index) => ({
     fn: SPREAD_FUNCTIONS[index % 10],
     windowUs: 100_000 * (1 + Math.floor(index / 10)),
-  }));
-}
+  }),
+  '1,000 features on 500 windows against 16': (index) => ({
+    fn: index % 2 === 0 ? 'vwap' : 'count',
+    windowUs: 20_000 * (1 + Math.floor(index / 2)),
+  }),
+  '1,000 features under 1,000 filters against 16': (index) => ({
+    fn: SUMMED_FUNCTIONS[index % 5],
+    windowUs: index % 2 === 0 ? SECOND_US : 10 * SECOND_US,
+    where: `qty > ${index / 5}`,
+  }),
+};
 
 function comparisons(million: number): Comparison[] {
   const job = (
@@ -72,11 +82,13 @@ function comparisons(million: number): Comparison[] {
       limit: 100,
       jobs: [job(3 * million), job(3 * million, { symbols: 100_000 })],
     },
-    {
-      name: '1,000 features against 16',
-      limit: 1000 / 16,
-      jobs: [job(million), job(million, {}, { features: thousandFeatures() })],
-    },
+    ...Object.entries(MIXES).map(([name, mix]): Comparison => {
+      const features = Array.from(
+        { length: 1000 },
+        (_, index) => ({ ...mix(index), name: `feature_${index}` }) as FeatureSpec,
+      );
+      return { name, limit: 1000 / 16, jobs: [job(million), job(million, {}, { features })] };
+    }),
   ];
 }
 

@@ -48,6 +48,7 @@ const ENDS: Fold<'open' | 'close'> = {
   empty: { open: NaN, close: NaN },
   add: (own) => `if (count === 0) ${own.open} = price; ${own.close} = price;`,
   merge: (own, later) => `if (count === 0) ${own.open} = ${later.open}; ${own.close} = ${later.close};`,
+  restart: (own) => `${own.open} = price;`,
 };
 
 /** Welford's update, under which a flat price has no deviation at all. */

@@ -31,6 +31,8 @@ export interface Fold<Field extends string = string> {
   merge(own: Record<Field, string>, later: Record<Field, string>, at: string, laterAt: string): string;
   /** Only for a fold to which order means nothing: a condition under which a trade's leaving does not change it. */
   outlasts?(own: Record<Field, string>): string;
+  /** Only for a fold that is put right, after its oldest trade has left, by being shown the next one. */
+  restart?(own: Record<Field, string>): string;
 }
 
 export type Lane = Sum | Fold;

@@ -8,6 +8,8 @@ const SMALL_INTEGER = 2 ** 29;
 
 /** A comment, or what alike pieces of source may differ in: a number, or a numbered name in the scope. */
 const PARTICULAR = /(\/\/.*|\b(?:term|table|part)\d+\b|(?<![\w.])\d+(?:\.\d+)?(?:e[+-]?\d+)?)/;
+/** Ends the text before an offset. Integers can be added in any order, and so a record's addresses share a sum. */
+const ADDRESS = /\b(?:section|series|window|outAt) \+ $/;
 const NAME = /[A-Za-z_]\w*/g;
 
 /** Where blocks of statements stand, and so what a function that holds some of them needs. */
@@ -91,7 +93,8 @@ export class Linker {
         if (column.every((other) => other === token)) return token;
         const [table, base] = this.#tabulate(column);
         const cell = `own${first + [...tables.add(table)].indexOf(table)}`;
-        return base === undefined ? cell : `(${base} + ${cell})`;
+        if (base === undefined) return cell;
+        return ADDRESS.test(tokens[members[0]][place - 1]) ? `${cell} + ${base}` : `(${base} + ${cell})`;
       });
       const cells = [...tables].map((table, index) => `const own${first + index} = ${table}[row];`);
       return [{ members, source: `${cells.join(' ')}\n${wrap(text.join(''))}` }];

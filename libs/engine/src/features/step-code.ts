@@ -142,14 +142,33 @@ class WindowSource {
   }
 
   #leaveTally(tally: WindowTally, index: number): string {
-    const { layout } = tally;
-    const outlast = foldsOf(tally).map(
-      (lane) => lane.outlasts?.(layout.fields(lane, addressOf(tally))) ?? 'false',
-    );
-    return `${layout.count(addressOf(tally))}--;
+    return `const count = --${tally.layout.count(addressOf(tally))};
       ${this.#changeSums(tally, index, '-')}
-      ${outlast.length > 0 ? `if (!(${outlast.join(' && ')})) ${this.#outdate(index, Part.Folds)}` : ''}
+      ${this.#leaveFolds(tally, index)}
       ${this.#countParty(tally, -1)}`;
+  }
+
+  /** Folds are built again only where there is no quicker way to the same bits. */
+  #leaveFolds(tally: WindowTally, index: number): string {
+    const { layout } = tally;
+    const folds = foldsOf(tally);
+    if (folds.length === 0) return '';
+    const fields = (lane: Fold): Record<string, string> => layout.fields(lane, addressOf(tally));
+    const outlast = folds
+      .filter((lane) => !lane.restart)
+      .map((lane) => lane.outlasts?.(fields(lane)) ?? 'false');
+    const restarts = folds.flatMap((lane) => lane.restart?.(fields(lane)) ?? []);
+    const { tradeCells } = this.#plan.inputs;
+    const restart = `else for (let next = left + ${tradeCells}; ; next += ${tradeCells}) {
+      const trade = next, timeUs = cells[trade + ${Trade.Time}];
+      if (timeUs !== timeUs) { ${this.#outdate(index, Part.Folds)} break; }
+      ${READ_TRADE}
+      if (qty > 0) { ${ifAmong(layout.subset, `${restarts.join(' ')} break;`, false)} }
+    }`;
+    return `const left = trade;
+      if (count === 0) { ${folds.map((lane) => layout.clearFold(lane, addressOf(tally))).join(' ')} }
+      else if (!(${outlast.join(' && ') || 'true'})) ${this.#outdate(index, Part.Folds)}
+      ${restarts.length > 0 ? restart : ''}`;
   }
 
   /** A sum that has lost digits is built again, and so is one that had, each time that a trade leaves it. */

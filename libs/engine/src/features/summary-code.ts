@@ -23,6 +23,12 @@ export const READ_TRADE = `const price = cells[trade + ${Trade.Price}], qty = ce
 
 const pairsOf = (lane: Sum): number => (lane.bySide ? SIDE_NAMES.length : 1);
 
+/** An address so many cells on. V8 checks each addition for overflow, and so would not join two constants itself. */
+export function plus(at: string, cells: number): string {
+  const [, base, offset] = /^(\w+) \+ (\d+)$/.exec(at) ?? ['', at, '0'];
+  return `${base} + ${Number(offset) + cells}`;
+}
+
 /** Adds `term` to the pair at `at`, and sets `rounded` if the pair cannot hold the result exactly. */
 function addToPair(at: string, term: string): string {
   return `{
@@ -73,11 +79,11 @@ export class TallyLayout {
 
   /** Not 0 where a sum has lost digits. Nothing may be subtracted then. */
   rounded(at: string): string {
-    return `cells[${at} + ${this.foldCells}]`;
+    return `cells[${plus(at, this.foldCells)}]`;
   }
 
   addressOf(lane: Lane, at: string, cell = 0): string {
-    return `${at} + ${(this.#offsets.get(lane) as number) + cell}`;
+    return plus(at, (this.#offsets.get(lane) as number) + cell);
   }
 
   fields<Field extends string>(lane: Fold<Field>, at: string): Record<Field, string> {
@@ -112,6 +118,12 @@ export class TallyLayout {
     return sums.map(change).join('\n');
   }
 
+  clearFold(lane: Fold, at: string): string {
+    return Object.entries(this.fields(lane, at))
+      .map(([field, cell]) => `${cell} = ${lane.empty[field]};`)
+      .join(' ');
+  }
+
   addToFold(lane: Fold, at: string): string {
     return `// ${lane.name}\n{ ${lane.add(this.fields(lane, at), this.addressOf(lane, at))} }`;
   }
@@ -120,16 +132,12 @@ export class TallyLayout {
   foldSource(lanes: readonly Lane[]): string {
     const folds = lanes.filter((lane): lane is Fold => !isSum(lane));
     const each = (source: (lane: Fold) => string): string => folds.map(source).join('\n');
-    const clear = (lane: Fold): string =>
-      Object.entries(this.fields(lane, 'at'))
-        .map(([field, cell]) => `${cell} = ${lane.empty[field]};`)
-        .join(' ');
     const merge = (lane: Fold): string => {
       const [own, later] = [this.fields(lane, 'at'), this.fields(lane, 'laterAt')];
       return `{ ${lane.merge(own, later, this.addressOf(lane, 'at'), this.addressOf(lane, 'laterAt'))} }`;
     };
     return `{
-      clear: function clearFolds(cells, at) { ${this.count('at')} = 0; ${each(clear)} },
+      clear: function clearFolds(cells, at) { ${this.count('at')} = 0; ${each((lane) => this.clearFold(lane, 'at'))} },
       add: function addFolds(cells, words, at, from, to) {
         let count = ${this.count('at')};
         ${this.#eachTrade(`${each((lane) => this.addToFold(lane, 'at'))} count++;`)}

@@ -1,7 +1,7 @@
 import type { Fold, Formula, Lane, WindowReader } from './lanes';
 import type { Linker } from './linker';
 import { ALL_TRADES, type Subset } from './subsets';
-import { TallyLayout, type Summarizer, type Summarizers } from './summary-code';
+import { plus, TallyLayout, type Summarizer, type Summarizers } from './summary-code';
 
 /** Runs formulas to see what they read. */
 export class Needs {
@@ -66,7 +66,7 @@ export class SummaryLayout {
   readerAt(at: string, partiesOf: (subset: Subset) => string = () => 'NaN'): WindowReader {
     const only = (subset: Subset): WindowReader => {
       const tally = this.tallies.get(subset);
-      const lanes = tally?.layout.readerAt(`${at} + ${tally.offset}`);
+      const lanes = tally?.layout.readerAt(plus(at, tally.offset));
       return { ...lanes, distinctParties: () => partiesOf(subset), only } as WindowReader;
     };
     return only(ALL_TRADES);

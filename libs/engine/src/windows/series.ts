@@ -6,7 +6,7 @@ import type { Arena } from '../state/arena';
 import type { Pager } from '../state/pager';
 import { Cursors } from './cursors';
 import { edgeUsOf } from './day-starts';
-import { Part, SeriesCell, SeriesWord, SpareCell, TreeWord, WHOLE_SUMMARY, WindowWord } from './layout';
+import { SeriesCell, SeriesWord, SpareCell, TreeWord, WHOLE_SUMMARY, WindowWord } from './layout';
 import { NodeCell, NodeWord } from './nodes';
 import type { Parties } from './parties';
 import { SummaryTrees } from './summary-tree';
