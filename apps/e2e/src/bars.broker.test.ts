@@ -1,3 +1,4 @@
+import { DEFAULT_SETTINGS } from '@ticksieve/engine';
 import { uniqueName, withAdmin } from '@ticksieve/testkit';
 import { expect } from 'vitest';
 import { killWhileDraining } from './chaos/killed-backlog';
@@ -87,14 +88,11 @@ test('a topic of latest values that is named later gets the quiet symbols, and t
 
   const named = { topics: { latest } };
   const read = async () => parseLines(await app.command(['tail', 'latest'], named));
-  const valuesOf = ({
-    symbol,
-    as_of_us,
-    event_id: _id,
-    event_time_us: _time,
-    cause: _cause,
-    ...features
-  }: any) => ({ symbol, as_of_us, features });
+  const valuesOf = (record: any) => ({
+    symbol: record.symbol,
+    as_of_us: record.as_of_us,
+    features: Object.fromEntries(DEFAULT_SETTINGS.features.map(({ name }) => [name, record[name]])),
+  });
   await app.catchUp(named);
   const running = app.start(['run'], { ...named, workers: 2 });
   await running.ready();
