@@ -202,3 +202,20 @@ test('trades that are kept for revisions leave memory, and closing a bar reads n
   expect(rig.engine.stats().windowBytes).toBeLessThan(1.2 * windowBytes);
   expect(rig.deeds).not.toContain('read t');
 });
+
+test('the summaries of those trades leave memory too, and come back for a revision', () => {
+  const windowBytes = 96 * 1024;
+  const rig = new Rig(withBars([M1]), { ...TINY, budget: { ...FULL_SIZE.budget, windowBytes } });
+  let mostBytes = 0;
+  for (let second = 0; second < 1500; second += 10) {
+    rig.feed(seconds(second, second + 10));
+    rig.snapshotAll();
+    mostBytes = Math.max(mostBytes, rig.engine.stats().windowBytes);
+  }
+  expect(rig.deeds).not.toContain('read s');
+  expect(mostBytes).toBeLessThan(1.2 * windowBytes);
+  expect(feed(rig, trade(200.5), amend('CANCEL', 700, 1500))).toEqual([
+    [180, 61, 1],
+    [660, 59, 1],
+  ]);
+});

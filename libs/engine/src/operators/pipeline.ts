@@ -97,6 +97,7 @@ export class Pipeline {
         quotes.spill(at, tooFull);
         sections.spill(at, all, tooFull, bars.neededLeaves(at));
       },
+      collapse: (at, tooFull) => sections.collapse(at, tooFull),
     };
     this.clocks = clocks;
     this.sequences = sequences;

@@ -221,8 +221,9 @@ export class Windows {
 
     if (!owner.step.slide(cells, words, series)) return false;
     const trimmable = words[2 * series + TreeWord.Trades] >= words[2 * series + SeriesWord.TrimTrades];
-    if (trimmable && run.settledUs[step] > cells[series + SeriesCell.TrimUs])
-      owner.trim(series, run.settledUs[step]);
+    if (trimmable && run.settledUs[step] > cells[series + SeriesCell.TrimUs]) {
+      if (!owner.trim(series, run.settledUs[step])) return false;
+    }
     if (words[2 * series + SeriesWord.Partial] === 1) owner.confirmCoverage(series, run.settledUs[step]);
     return true;
   }

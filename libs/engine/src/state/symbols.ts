@@ -21,6 +21,8 @@ export interface RecordFormat {
   /** In the order of their sections in a symbol's page. */
   readonly operators: readonly SymbolOperator[];
   readonly spill: Spill;
+  /** The same for the summaries of trades that have left. */
+  readonly collapse: (at: number, tooFull: () => boolean) => void;
 }
 
 /**
@@ -103,6 +105,7 @@ export class Symbols {
     this.#evict((at) => (arena.words[2 * at + HeaderWord.Flags] & SymbolFlag.Used) === 0 && tooFull());
     for (const all of [false, true]) {
       for (const at of this.#resident) if (tooFull()) this.#format.spill(at, all, tooFull);
+      for (const at of this.#resident) if (tooFull()) this.#format.collapse(at, tooFull);
     }
     this.#evict(tooFull);
     for (const at of this.#resident) arena.words[2 * at + HeaderWord.Flags] &= ~SymbolFlag.Used;

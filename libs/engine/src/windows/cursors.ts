@@ -15,7 +15,7 @@ import {
   WindowCell,
   WindowWord,
 } from './layout';
-import { isSpilled, NodeCell, NodeWord } from './nodes';
+import { isSpilled, NodeCell, NodeWord, standsIn } from './nodes';
 import type { Parties } from './parties';
 import type { SummaryTrees } from './summary-tree';
 import { PARTY_SHIFT, Trade, TradeWord } from './trade';
@@ -66,12 +66,15 @@ export class Cursors implements WindowCalls {
     const plan = this.#windows[index];
     const window = series + plan.at;
     const next = words[2 * words[2 * window + WindowWord.Leaf] + NodeWord.Next];
+    // Whether it jumps must not depend on which branches are collapsed.
+    if (standsIn(words, next)) return this.#pages.want(series, next);
     // Parties would have to be counted again after a jump, which pays only where little is left, as in a new day.
     const walks = plan.countsParties && plan.days === undefined;
     const landmark = walks ? words[2 * series + TreeWord.Tail] : words[2 * next + NodeWord.Next];
     const edgeUs = edgeUsOf(plan, cells[series + SeriesCell.ClockUs]);
     if (landmark !== 0 && landmark !== next && cells[landmark + NodeCell.KeyUs] < edgeUs) {
       const target = this.#trees.leafOf(series, edgeUs - 0.5, 0);
+      if (standsIn(words, target)) return this.#pages.want(series, target);
       if (cells[target + NodeCell.KeyUs] > cells[next + NodeCell.KeyUs]) return this.seek(series, plan);
     }
     if (!this.#pages.want(series, next)) return this.#pages.wantFrom(series, next, READ_AHEAD_LEAVES);

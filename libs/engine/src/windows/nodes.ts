@@ -40,6 +40,8 @@ export const NodeWord = {
   Flags: 13,
   /** The tail's summary holds only folds, and only those of this many of its cells. */
   Folded: 14,
+  /** 1 for the first leaf of a collapsed branch. It is spilled, and stands in for its siblings. */
+  StandsIn: 15,
 } as const;
 
 /** It has changed since it was saved. */
@@ -130,6 +132,10 @@ export class Nodes {
 
 export function isSpilled(words: Int32Array, leaf: number): boolean {
   return words[2 * leaf + NodeWord.Start] === 0;
+}
+
+export function standsIn(words: Int32Array, leaf: number): boolean {
+  return words[2 * leaf + NodeWord.StandsIn] === 1;
 }
 
 /** The node after this one under the same parent, or 0. */

@@ -7,7 +7,7 @@ import type { Pager } from '../state/pager';
 import { Cursors } from './cursors';
 import { edgeUsOf } from './day-starts';
 import { SeriesCell, SeriesWord, SpareCell, TreeWord, WHOLE_SUMMARY, WindowWord } from './layout';
-import { NodeCell, NodeWord } from './nodes';
+import { NodeCell, NodeWord, standsIn } from './nodes';
 import type { Parties } from './parties';
 import { SummaryTrees } from './summary-tree';
 import { CANCELLED, SIDE_MASK, Trade, TradeWord, type Effect } from './trade';
@@ -219,19 +219,22 @@ export class Series {
     return this.pages.want(series, leaf) ? this.#find(leaf, timeUs, ordinal) : WAITING;
   }
 
-  /** Drops the leaves that no window can need again. Call after a slide. */
-  trim(series: number, settledUs: number): void {
+  /** Drops the leaves that no window can need again. Call after a slide. False when it has to wait. */
+  trim(series: number, settledUs: number): boolean {
     const { cells, words } = this.#arena;
     while (
       settledUs > cells[series + SeriesCell.TrimUs] &&
       words[2 * series + TreeWord.Trades] >= words[2 * series + SeriesWord.TrimTrades]
     ) {
       const first = words[2 * series + TreeWord.First];
-      if (this.plan.windows.some(({ at }) => words[2 * (series + at) + WindowWord.Leaf] === first)) return;
+      if (this.plan.windows.some(({ at }) => words[2 * (series + at) + WindowWord.Leaf] === first)) break;
+      const second = words[2 * first + NodeWord.Next];
+      if (standsIn(words, second)) return this.pages.want(series, second);
       this.trees.dropFirst(series);
       this.#noteDropped(series, cells[words[2 * series + TreeWord.First] + NodeCell.KeyUs]);
       this.#scheduleTrim(series);
     }
+    return true;
   }
 
   /** Trades up to this time may lack one of these inputs, which are places among the kept ones. Often -Infinity. */

@@ -5,7 +5,7 @@ import type { PageReader } from '../state/page-reader';
 import type { PageWriter } from '../state/page-writer';
 import type { Pager } from '../state/pager';
 import { Part, TreeWord } from './layout';
-import { DIRTY, isSpilled, link, nextSibling, NodeCell, NodeWord } from './nodes';
+import { DIRTY, isSpilled, link, nextSibling, NodeCell, NodeWord, standsIn } from './nodes';
 import type { Parties } from './parties';
 import type { SummaryTrees } from './summary-tree';
 import { BASE_TRADE_CELLS, CANCELLED, PARTY_SHIFT, SIDE_MASK, Trade, TradeWord } from './trade';
@@ -93,9 +93,10 @@ export class TreePages {
     this.#trees.nodes.free(kept);
   }
 
-  /** True if the leaf is in memory. Otherwise it is now wanted. */
+  /** True if the leaf is in memory. Otherwise it is now wanted, or the siblings that it stands in for are. */
   want(tree: number, leaf: number): boolean {
     if (!isSpilled(this.#arena.words, leaf)) return true;
+    if (standsIn(this.#arena.words, leaf)) return this.#wantSiblings(tree, leaf);
     this.#pager.want(this.#trees.keyOf(tree, leaf), PageType.Leaf, (page) =>
       this.#readLeaf(tree, leaf, page, false),
     );
@@ -113,10 +114,50 @@ export class TreePages {
 
   /** Lets a leaf's trades leave memory, if the store has them. */
   spill(leaf: number): void {
+    if (this.#isStored(leaf)) this.#trees.nodes.spill(leaf);
+  }
+
+  /**
+   * Lets the nodes of spilled leaves leave memory too, a branch at a time, while `tooFull` says so. Such a branch
+   * keeps its summary and its first leaf, so the tree looks as if that leaf had all of its trades.
+   */
+  collapse(tree: number, tooFull: () => boolean): void {
     const { words } = this.#arena;
-    const epoch = words[2 * leaf + NodeWord.Epoch];
-    if (epoch >= 0 && epoch <= this.#pager.storedEpoch && words[2 * leaf + NodeWord.Flags] === 0)
-      this.#trees.nodes.spill(leaf);
+    const first = words[2 * words[2 * tree + TreeWord.First] + NodeWord.Parent];
+    for (let branch = first; branch !== 0 && tooFull(); branch = words[2 * branch + NodeWord.Next]) {
+      const leaf = words[2 * branch + NodeWord.FirstChild];
+      if (branch === first || standsIn(words, leaf) || !this.#isStored(branch)) continue;
+      const leaves: number[] = [];
+      for (let each = leaf; each !== 0; each = nextSibling(words, each)) leaves.push(each);
+      if (!leaves.every((each) => isSpilled(words, each))) continue;
+      link(words, leaf, words[2 * words[2 * branch + NodeWord.LastChild] + NodeWord.Next]);
+      words[2 * branch + NodeWord.LastChild] = leaf;
+      words[2 * leaf + NodeWord.StandsIn] = 1;
+      for (const sibling of leaves.slice(1)) this.#trees.nodes.free(sibling);
+    }
+  }
+
+  #isStored(node: number): boolean {
+    const { words } = this.#arena;
+    const epoch = words[2 * node + NodeWord.Epoch];
+    return epoch >= 0 && epoch <= this.#pager.storedEpoch && words[2 * node + NodeWord.Flags] === 0;
+  }
+
+  /** The leaf keeps its address, since whoever waits for it may hold that. */
+  #wantSiblings(tree: number, leaf: number): false {
+    const branch = this.#arena.words[2 * leaf + NodeWord.Parent];
+    this.#pager.want(this.#trees.keyOf(tree, branch), PageType.Branch, (page) => {
+      this.#readBranch(tree, branch, page, new Set());
+      const { words } = this.#arena;
+      const twin = words[2 * branch + NodeWord.FirstChild];
+      link(words, words[2 * branch + NodeWord.LastChild], words[2 * leaf + NodeWord.Next]);
+      link(words, leaf, words[2 * twin + NodeWord.Next]);
+      if (words[2 * branch + NodeWord.LastChild] === twin) words[2 * branch + NodeWord.LastChild] = leaf;
+      words[2 * branch + NodeWord.FirstChild] = leaf;
+      words[2 * leaf + NodeWord.StandsIn] = 0;
+      this.#trees.nodes.free(twin);
+    });
+    return false;
   }
 
   #saveBelow(tree: number, branch: number, out: PageWriter): void {

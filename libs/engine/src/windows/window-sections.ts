@@ -1,5 +1,5 @@
 import { encodeText, viewOf } from '../bytes';
-import type { Plan } from '../features/plan';
+import { MOST_HELD, type Plan } from '../features/plan';
 import { hashBytes } from '../hash';
 import type { Clocks } from '../operators/clocks';
 import type { Arena } from '../state/arena';
@@ -9,7 +9,7 @@ import type { Pager } from '../state/pager';
 import { symbolAt, type SymbolOperator } from '../state/symbol-record';
 import type { Work } from '../work';
 import { TreeWord, WindowWord } from './layout';
-import { NodeCell } from './nodes';
+import { NodeCell, NodeWord } from './nodes';
 import type { Series } from './series';
 import { ArrivingSeries, writeSeries } from './series-pages';
 import { Trade } from './trade';
@@ -35,6 +35,7 @@ export class WindowSections implements SymbolOperator {
   readonly #unmigrated = new Map<number, Uint8Array>();
   #arrivals: { series: ArrivingSeries; amendableUs: number }[] = [];
   readonly #planHash: readonly number[];
+  readonly #hasBars: boolean;
   readonly #arena: Arena;
   readonly #pager: Pager;
   readonly #clocks: Clocks;
@@ -52,6 +53,7 @@ export class WindowSections implements SymbolOperator {
     const signature = encodeText(plan.signature);
     this.#planHash = [2, 0x5bd1e995].map((seed) => hashBytes(seed, viewOf(signature), 0, signature.length));
     this.cells = plan.cells;
+    this.#hasBars = plan.bars.length > 0;
     this.#arena = arena;
     this.#pager = pager;
     this.#clocks = clocks;
@@ -68,8 +70,14 @@ export class WindowSections implements SymbolOperator {
   tradeFloorUs(at: number): number {
     const { cells, words } = this.#arena;
     const [{ plan }] = this.#series;
-    const first = words[2 * (at + this.#offset + plan.at) + TreeWord.First];
-    const oldestUs = plan.longestLast ? cells[first + NodeCell.KeyUs] : Infinity;
+    const series = at + this.#offset + plan.at;
+    let leaf = words[2 * series + TreeWord.First];
+    // Bars keep trades for longer than any can be amended. A window steps back by no more than the held trades.
+    if (this.#hasBars && plan.longestLast) {
+      leaf = words[2 * (series + plan.longestLast.at) + WindowWord.Leaf];
+      for (let left = MOST_HELD; left > 0; left--) leaf = words[2 * leaf + NodeWord.Previous] || leaf;
+    }
+    const oldestUs = plan.longestLast ? cells[leaf + NodeCell.KeyUs] : Infinity;
     return Math.max(this.storedTradeFloorUs(at), Math.min(this.#clocks.lastingFloorUs(at), oldestUs));
   }
 
@@ -134,6 +142,12 @@ export class WindowSections implements SymbolOperator {
   spill(at: number, all: boolean, tooFull: () => boolean, needed: readonly number[]): void {
     for (const { cursors, plan } of this.#series) {
       if (plan.windows.length > 0) cursors.spill(at + this.#offset + plan.at, all, tooFull, needed);
+    }
+  }
+
+  collapse(at: number, tooFull: () => boolean): void {
+    for (const { pages, plan } of this.#series) {
+      if (plan.windows.length > 0) pages.collapse(at + this.#offset + plan.at, tooFull);
     }
   }
 
