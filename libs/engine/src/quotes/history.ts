@@ -8,6 +8,8 @@ import { Track, type Shelf } from './track';
 /** The sides that a quote has, as bits. */
 const Shape = { Bid: 1, Ask: 2 } as const;
 const SHAPES = 4;
+/** What a history takes outside the arena, roughly, without its chunks. */
+const HISTORY_BYTES = 256;
 
 /**
  * One symbol's recent quotes, for the late ticks that ask which prevailed at their time. Each source has a track for
@@ -19,7 +21,9 @@ export class History {
   /** By the source's number and then by shape. */
   readonly #tracks: (Track | undefined)[] = [];
 
-  constructor(readonly shelf: Shelf) {}
+  constructor(readonly shelf: Shelf) {
+    shelf.arena.usedBytes += HISTORY_BYTES;
+  }
 
   /** True if `add` and `fill` can be called for this time. Otherwise pages are now wanted. */
   want(timesUs: Float64Array, step: number): boolean {
@@ -59,6 +63,7 @@ export class History {
 
   release(discarded: boolean): void {
     for (const track of this.#tracks) track?.release(discarded);
+    this.shelf.arena.usedBytes -= HISTORY_BYTES;
   }
 
   read(page: PageReader): void {
