@@ -13,7 +13,7 @@ import type { Snapshots } from '../state/snapshots';
 import { symbolAt, type SymbolOperator } from '../state/symbol-record';
 import { Kind, type TickBatch } from '../tick/batch';
 import { MAX_MAGNITUDE } from '../tick/validate';
-import { namesQuoteField } from '../windows/inputs';
+import { prevailingUse } from '../windows/inputs';
 import type { Run } from './run';
 
 /** The quote that the row in hand gives. */
@@ -38,6 +38,7 @@ export class Quotes implements SymbolOperator {
   readonly #maxAgeUs: number;
   readonly #isRead: boolean;
   readonly #keepsHistory: boolean;
+  readonly #showsEveryTick: boolean;
 
   constructor(arena: Arena, pager: Pager, snapshots: Snapshots, settings: EngineSettings) {
     const { quotes = DEFAULT_QUOTES } = settings;
@@ -48,7 +49,9 @@ export class Quotes implements SymbolOperator {
     this.#book = new Book(quotes);
     this.#maxAgeUs = quotes.maxAgeUs;
     this.#isRead = settings.features.some(({ fn }) => fn in QUOTE_FORMULAS);
-    this.#keepsHistory = namesQuoteField(settings);
+    const { byTrades, byTicks } = prevailingUse(settings);
+    this.#keepsHistory = byTrades || byTicks;
+    this.#showsEveryTick = byTicks;
   }
 
   /** Roughly the memory of the quotes that cannot leave it before their symbols' next snapshots. */
@@ -70,7 +73,8 @@ export class Quotes implements SymbolOperator {
       if (kind[row] === Kind.Quote || (priced && kind[row] === Kind.Trade))
         this.#take(batch, run, step, history);
       if (this.#isRead) this.show(run, step, run.clockUs);
-      if (history !== undefined) this.#showPrevailing(run, step, history);
+      if (history !== undefined && (this.#showsEveryTick || kind[row] === Kind.Trade))
+        this.#showPrevailing(run, step, history);
     }
     return count;
   }

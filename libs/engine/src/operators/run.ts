@@ -41,7 +41,7 @@ export class Run {
   readonly bidQty: Float64Array;
   readonly ask: Float64Array;
   readonly askQty: Float64Array;
-  /** The quote that prevailed at the step's own time, where an expression names a field of it. NaN is null. */
+  /** The quote that prevailed at the step's own time, where something reads it for that step. NaN is null. */
   readonly prevailingBid: Float64Array;
   readonly prevailingBidQty: Float64Array;
   readonly prevailingAsk: Float64Array;

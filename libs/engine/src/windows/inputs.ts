@@ -134,17 +134,22 @@ export function expressionsOf(reader: FeatureSpec | BarSpec): Expression[] {
   return [where, of].flatMap((source) => (source === undefined ? [] : [new Expression(source)]));
 }
 
-/** Whether a record carries the prevailing quote, or an expression reads it. In `expr`, a feature's name goes before a field's. */
-export function namesQuoteField({ features, bars = [], carriesQuote }: EngineSettings): boolean {
-  if (carriesQuote) return true;
+/** Whether the prevailing quote of trades is read, and that of every tick. In `expr`, a feature hides a field. */
+export function prevailingUse({ features, bars = [], carriesQuote }: EngineSettings): {
+  byTrades: boolean;
+  byTicks: boolean;
+} {
   const ofTrades = [...features, ...bars].flatMap(expressionsOf).flatMap(({ names }) => names);
   const ofTicks = features.flatMap((feature) =>
     feature.fn === 'expr' ? new Expression(feature.expr).names : [],
   );
-  return Object.keys(QUOTE_COLUMNS).some(
-    (field) =>
-      ofTrades.includes(field) || (ofTicks.includes(field) && !features.some(({ name }) => name === field)),
-  );
+  const fields = Object.keys(QUOTE_COLUMNS);
+  return {
+    byTrades: fields.some((field) => ofTrades.includes(field)),
+    byTicks:
+      carriesQuote === true ||
+      fields.some((field) => ofTicks.includes(field) && !features.some(({ name }) => name === field)),
+  };
 }
 
 function possibleInputs({ extra = [], quotes = DEFAULT_QUOTES }: InputSettings): Input[] {
