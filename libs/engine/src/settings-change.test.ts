@@ -1,7 +1,8 @@
 import { compareEvents, compareFeatures, Oracle } from '@ticksieve/oracle';
 import { describe, expect, test } from 'vitest';
-import type { EngineSettings, FeatureSpec } from './index';
+import { reachUsOf, warmUpsAfter, type EngineSettings, type FeatureSpec } from './index';
 import { Dice } from './test-support/dice';
+import { nastyLanguage } from './test-support/nasty-language';
 import { everyFunction, nastySettings, ORDER_HASH, PLAIN_SETTINGS } from './test-support/nasty-settings';
 import { nastyStream, type Row } from './test-support/nasty-stream';
 import { FULL_SIZE, NOW_US, Rig, TINY } from './test-support/rig';
@@ -17,6 +18,11 @@ const trade = (id: number, timeUs: number, more: Partial<Row> = {}): Row => ({
   ...more,
 });
 const volume = (windowUs: number): FeatureSpec => ({ name: `volume_${windowUs}`, fn: 'volume', windowUs });
+const filtered = (where: string): FeatureSpec => ({ name: 'filtered', fn: 'volume', windowUs: 100, where });
+const EXTRA = [
+  { name: 'venue', type: 'text' },
+  { name: 'fee', type: 'number' },
+] as const;
 
 test('after features change, those kept are right, and those added are right or null', () => {
   for (const seed of seeds(60, 0)) {
@@ -68,6 +74,92 @@ test('after features change, those kept are right, and those added are right or 
       stages: stages.map((features) => features.map(({ name }) => name).join(' ')),
     });
   }
+});
+
+test('after expressions change, features whose inputs were kept are right, and the others right or null', () => {
+  for (const seed of seeds(40, 2000)) {
+    const dice = new Dice(seed);
+    const { settings, rows } = nastyLanguage(dice, ['where', 'of', 'extra', 'prevailing'], 240, {
+      amendments: 0,
+    });
+    const pool = settings.features.filter(({ fn }) => fn !== 'ratio');
+    // These keep the trades, and one keeps the quotes, so only inputs go missing.
+    const anchors: FeatureSpec[] = [
+      { name: 'long', fn: 'count', windowUs: Math.max(0, ...pool.map(reachUsOf)) },
+      { name: 'many', fn: 'count', last: 1000 },
+      { name: 'quoted', fn: 'max', of: 'bid', last: 1 },
+    ];
+    const base = { ...settings, alerts: [] };
+    const stages = Array.from({ length: 4 }, () => [...anchors, ...pool.filter(() => dice.chance(0.4))]);
+    const build = dice.pick([TINY, TINY, FULL_SIZE]);
+
+    const check = (some: readonly Row[]) => {
+      const rig = new Rig({ ...base, features: stages[0] }, build);
+      const oracle = new Oracle({ ...base, features: [...anchors, ...pool] });
+      for (const [stage, features] of stages.entries()) {
+        const warming = stages
+          .slice(0, stage)
+          .flatMap((earlier) => warmUpsAfter({ ...base, features: earlier }, { ...base, features }))
+          .map(({ name }) => name);
+        change(rig, { features });
+        const part = some.slice((stage * some.length) / 4, ((stage + 1) * some.length) / 4);
+        for (const [at, line] of rig.feedAll(part, 7).entries()) {
+          const { verdict } = part[at].skipped ? oracle.skip(part[at]) : oracle.push(part[at], NOW_US);
+          if (verdict !== 'accepted') continue;
+          const values = new Map(features.map(({ name }, index) => [name, line.features![index]]));
+          const expected = oracle
+            .features(line.symbol)
+            .filter(
+              ({ name }) => values.has(name) && !(warming.includes(name) && Number.isNaN(values.get(name))),
+            );
+          const fault = compareFeatures(expected, (name) => values.get(name));
+          if (fault) return `stage ${stage}, row ${at}: ${fault}`;
+        }
+      }
+      return undefined;
+    };
+    holdsFor(rows, check, { seed, stages });
+  }
+});
+
+test('says which features and bars a change leaves without values, and for how long', () => {
+  const old = { ...PLAIN_SETTINGS, extra: EXTRA, features: [volume(100), filtered('fee > 1')] };
+  const features: FeatureSpec[] = [
+    { name: 'kept', fn: 'sum', of: 'fee * qty', where: "party == 'A'", windowUs: 100 },
+    volume(250),
+    filtered("venue == 'D'"),
+    { name: 'slip', fn: 'avg', of: 'price - bid', last: 5 },
+    { name: 'both', fn: 'expr', expr: 'filtered + slip + price' },
+  ];
+  const bars = [{ name: 'lit', everyUs: 60, graceUs: 0, where: "source != 'D'" }];
+  expect(warmUpsAfter(old, { ...old, features, bars })).toMatchObject([
+    { name: 'volume_250', missing: [], forUs: 150, forTrades: 0 },
+    { name: 'filtered', missing: ['venue'], forUs: 100, forTrades: 0 },
+    { name: 'slip', missing: ['bid'], forUs: 0, forTrades: 5 },
+    { name: 'both', missing: ['venue', 'bid'], forUs: 100, forTrades: 5 },
+    { name: 'lit', kind: 'bar', missing: ['source'], forUs: 60 },
+  ]);
+});
+
+test('a long window with a different text in each trade stays within its budget, also across a change', () => {
+  const budget = { dedupBytes: 1 << 20, windowBytes: 1 << 20 };
+  const day = (where: string): FeatureSpec[] => [{ name: 'day', fn: 'count', windowUs: 1e9, where }];
+  const settings = { ...PLAIN_SETTINGS, horizonUs: 1e9, extra: EXTRA, features: day("venue != 'D'") };
+  const rig = new Rig(settings, { ...FULL_SIZE, budget });
+  const order = (id: number) => trade(id, id, { venue: `order-${id}`.padEnd(40, '.') });
+  let mostBytes = 0;
+  for (let from = 0; from < 60_000; from += 1000) {
+    rig.feedAll(
+      Array.from({ length: 1000 }, (_, at) => order(from + at)),
+      1000,
+    );
+    mostBytes = Math.max(mostBytes, rig.engine.stats().windowBytes);
+  }
+  change(rig, { features: day(`venue != '${order(7).venue}'`) });
+  expect(rig.feed([order(60_000)]).lines[0].features).toEqual([60_000]);
+  expect(Math.max(mostBytes, rig.engine.stats().windowBytes)).toBeLessThan(1.25 * budget.windowBytes);
+  rig.feed([1, 2, 3, 4, 5].map((id) => trade(-id, 3e9 + id)));
+  expect(rig.engine.stats().windowBytes).toBeLessThan(20_000);
 });
 
 test('the same features and alerts in another order carry on as they were', () => {
@@ -208,6 +300,71 @@ describe.each([
     };
     rig.change({ features: [{ ...custom, aggregate: counter, revision: '2' }] });
     expect(featuresAfter(rig, trade(301, 3010))).toEqual([200]);
+  });
+
+  describe('and expressions', () => {
+    const marked = (id: number) =>
+      trade(id, 10 * id, {
+        venue: id % 2 ? 'D' : 'NASDAQ GLOBAL',
+        fee: 2,
+        party: `p${id % 2}`,
+        bid: 9,
+        ask: 11,
+      });
+    function running(changes: Partial<EngineSettings>): Rig {
+      const rig = new Rig({ ...PLAIN_SETTINGS, extra: EXTRA, ...changes }, build);
+      rig.feedAll(Array.from({ length: 301 }, (_, id) => marked(id)));
+      return rig;
+    }
+    const next = (rig: Rig, from: number, count: number) =>
+      rig
+        .feedAll(Array.from({ length: count }, (_, at) => marked(from + at)))
+        .map(({ features }) => features);
+    const nulls = (count: number, ...others: number[]) =>
+      Array.from({ length: count }, () => [NaN, ...others]);
+
+    test('a changed filter over kept inputs, or over the party, has its value at once', () => {
+      const rig = running({ features: [filtered("venue == 'D'")] });
+      change(rig, { features: [filtered("venue != 'D'")], extra: EXTRA.toReversed() });
+      expect(next(rig, 301, 1)).toEqual([[5]]);
+      change(rig, { features: [filtered("party == 'p0'")] });
+      expect(next(rig, 302, 1)).toEqual([[6]]);
+    });
+
+    test('a feature whose inputs were not kept is null until covered, while others on its window go on', () => {
+      const rig = running({ features: [volume(100)] });
+      change(rig, { features: [filtered("venue != 'D'"), volume(100)] });
+      expect(next(rig, 301, 5)).toEqual(nulls(5, 11));
+      change(rig, {});
+      expect(next(rig, 306, 6)).toEqual([...nulls(5, 11), [5, 11]]);
+    });
+
+    test('an input that was dropped for a while is not taken for kept', () => {
+      const rig = running({ features: [filtered('fee > 1')] });
+      change(rig, { features: [volume(100)] });
+      next(rig, 301, 1);
+      change(rig, { features: [filtered('fee > 1')] });
+      expect(next(rig, 302, 11)).toEqual([...nulls(10), [11]]);
+    });
+
+    test('the prevailing quote counts as not kept under other quote settings', () => {
+      const rig = running({ features: [filtered('price > bid')] });
+      change(rig, { quotes: { merge: 'best', maxAgeUs: 1000 } });
+      expect(next(rig, 301, 11)).toEqual([...nulls(10), [11]]);
+    });
+
+    test.each([
+      ["venue == 'D'", 305],
+      ["venue != 'D'", 311],
+    ])('a limit on %s is raised as soon as it is sure to be passed', (where, raisedBy) => {
+      const rig = running({ features: [volume(100)] });
+      change(rig, {
+        features: [filtered(where)],
+        alerts: [{ name: 'limit', feature: 'filtered', above: 2 }],
+      });
+      const ids = Array.from({ length: 12 }, (_, at) => 301 + at);
+      expect(ids.filter((id) => rig.feed([marked(id)]).events.length > 0)).toEqual([raisedBy]);
+    });
   });
 
   test('a raised alert stays raised, and an added one is judged on the next tick', () => {

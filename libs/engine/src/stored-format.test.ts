@@ -47,6 +47,11 @@ const history = [
   running(1, 104),
 ];
 
+function printed(rig) {
+  const pages = [...rig.pages].map(([key, { bytes }]) => [key, Buffer.from(bytes).toString('base64')]);
+  return `${JSON.stringify(Object.fromEntries(pages), null, 2)}\n`;
+}
+
 test('pages are written byte for byte as in format version 2', async () => {
   const rig = new Rig(settings, FULL_SIZE);
   // The second checkpoint leaves the last entries to be replayed.
@@ -55,10 +60,7 @@ test('pages are written byte for byte as in format version 2', async () => {
   rig.feed(history.slice(79));
   rig.checkpoint();
   expect(rig.engine.needsReplay).toBe(true);
-  const pages = [...rig.pages].map(([key, { bytes }]) => [key, Buffer.from(bytes).toString('base64')]);
-  await expect(`${JSON.stringify(Object.fromEntries(pages), null, 2)}\n`).toMatchFileSnapshot(
-    golden(2).pathname,
-  );
+  await expect(printed(rig)).toMatchFileSnapshot(golden(2).pathname);
 });
 
 function open(version) {
@@ -91,6 +93,26 @@ test.each([1, 2])('pages of format version %i open whole', (version) => {
   expect(events.map(({ type }) => type)).toEqual(['gap_filled']);
   expect(rig.drive(rig.engine.describeSymbol('AAA')).raised_alerts).toEqual(['busy']);
   expect(rig.drive(rig.engine.describeSymbol('BBB')).features.avg_spread).toBe(2);
+});
+
+test('kept inputs are written byte for byte as in format version 2, and read from leaves and the journal', async () => {
+  const extra = [
+    { name: 'venue', type: 'text' },
+    { name: 'fee', type: 'number' },
+  ] as const;
+  const features = [{ name: 'fees', fn: 'sum', of: 'fee', where: "venue != 'D'", windowUs: 60e6 }] as const;
+  const rig = new Rig({ ...DEFAULT_SETTINGS, extra, features }, FULL_SIZE);
+  const trades = Array.from({ length: 63 }, (_, n) =>
+    trade(n, { seq: n, venue: ['D', 'NASDAQ GLOBAL', undefined][n % 3], fee: n === 61 ? undefined : 2 }),
+  );
+  for (const part of [trades.slice(0, 60), trades.slice(60)]) {
+    rig.feed(part);
+    rig.checkpoint();
+  }
+  expect(rig.engine.needsReplay).toBe(true);
+  await expect(printed(rig)).toMatchFileSnapshot(golden('2-inputs').pathname);
+  rig.reopen();
+  expect(rig.feed([trade(1, { kind: 'CANCEL', seq: undefined })]).lines[0].features).toEqual([80]);
 });
 
 test('stored running totals go on', () => {

@@ -289,7 +289,7 @@ export class Series {
 
   /** Wherever the clock goes, the window holds nothing from before this time. */
   #earliestStartUs(series: number, window: WindowPlan, settledUs: number): number {
-    return window.last > 0 ? this.#arena.cells[series + SeriesCell.DroppedUs] : settledUs - window.spanUs;
+    return window.last > 0 ? this.#arena.cells[series + SeriesCell.DroppedUs] : edgeUsOf(window, settledUs);
   }
 
   #isTooLate(series: number, run: Run, step: number): boolean {
