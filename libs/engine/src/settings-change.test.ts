@@ -83,11 +83,10 @@ test('after expressions change, features whose inputs were kept are right, and t
       amendments: 0,
     });
     const pool = settings.features.filter(({ fn }) => fn !== 'ratio');
-    // These keep the trades, and one keeps the quotes, so only inputs go missing.
+    // These keep the trades, so only inputs go missing.
     const anchors: FeatureSpec[] = [
       { name: 'long', fn: 'count', windowUs: Math.max(0, ...pool.map(reachUsOf)) },
       { name: 'many', fn: 'count', last: 1000 },
-      { name: 'quoted', fn: 'max', of: 'bid', last: 1 },
     ];
     const base = { ...settings, alerts: [] };
     const stages = Array.from({ length: 4 }, () => [...anchors, ...pool.filter(() => dice.chance(0.4))]);
@@ -351,6 +350,14 @@ describe.each([
       const rig = running({ features: [filtered('price > bid')] });
       change(rig, { quotes: { merge: 'best', maxAgeUs: 1000 } });
       expect(next(rig, 301, 11)).toEqual([...nulls(10), [11]]);
+    });
+
+    test('a late trade whose quote was not kept leaves its window uncovered', () => {
+      const rig = running({ features: [volume(100)] });
+      const quote = (id: number) => trade(id, 10 * id, { kind: 'QUOTE', bid: 9, ask: 11 });
+      rig.feedAll(Array.from({ length: 20 }, (_, at) => quote(301 + at)));
+      change(rig, { features: [filtered('price > bid')] });
+      expect(rig.feed([trade(999, 3125)]).lines[0].features).toEqual([NaN]);
     });
 
     test.each([

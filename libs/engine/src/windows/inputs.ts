@@ -72,8 +72,9 @@ export class TradeInputs {
       ...expressionsOf(reader).map(({ canonical }) => canonical),
       ...('halfLifeUs' in reader ? [reader.halfLifeUs] : []),
     ]);
+    const functions = settings.features.map(({ fn }) => fn);
     const isPlain = this.kept.length === 0 && evaluated.flat().length === 0;
-    this.signature = isPlain ? '' : JSON.stringify([this.kept.map(({ key }) => key), evaluated]);
+    this.signature = isPlain ? '' : JSON.stringify([this.kept.map(({ key }) => key), functions, evaluated]);
   }
 
   /** Groups features, by their places in the settings, by what they need. Those that need no input are left out. */

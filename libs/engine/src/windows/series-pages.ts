@@ -124,12 +124,12 @@ export class ArrivingSeries {
    * Yields whenever it has wanted leaves, of which a migration takes `leavesAtOnce`. Trades before `amendableUs` may
    * have missed their amendments.
    */
-  *complete(amendableUs: number, leavesAtOnce: number): Generator<void, void> {
+  *complete(amendableUs: number, highestUs: number, leavesAtOnce: number): Generator<void, void> {
     this.#owner.pages.link(this.#series);
     if (this.#samePlan) this.#wantCursors();
     yield;
     if (this.#samePlan) this.#resume();
-    else if (this.#owner.plan.windows.length > 0) yield* this.#migrate(amendableUs, leavesAtOnce);
+    else if (this.#owner.plan.windows.length > 0) yield* this.#migrate(amendableUs, highestUs, leavesAtOnce);
   }
 
   #wantCursors(): void {
@@ -170,26 +170,30 @@ export class ArrivingSeries {
   }
 
   /** Computes every summary and window from the trades that were kept. */
-  *#migrate(amendableUs: number, leavesAtOnce: number): Generator<void, void> {
+  *#migrate(amendableUs: number, highestUs: number, leavesAtOnce: number): Generator<void, void> {
     const droppedUs = this.#arena.cells[this.#series + SeriesCell.DroppedUs];
     const lostUs = ({ spanUs, last }: WindowPlan): number =>
       this.#windows.find((old) => old.spanUs === spanUs && old.last === last)?.lostUs ??
       (droppedUs === -Infinity ? droppedUs : Math.max(droppedUs, amendableUs - 1));
-    this.#dateNewInputs();
+    this.#dateNewInputs(highestUs);
     yield* this.#resummarise(leavesAtOnce);
     yield* this.#owner.rewind(this.#series, lostUs);
   }
 
-  /** Every trade so far lacks them, and the tail has the latest. */
-  #dateNewInputs(): void {
+  /**
+   * Every trade so far lacks them, and the tail has the latest. Past quotes may not have been kept either, so a late
+   * trade that is yet to come can lack its quote up to the symbol's highest time.
+   */
+  #dateNewInputs(highestUs: number): void {
     const { cells, words } = this.#arena;
     const { plan, trees } = this.#owner;
     const tail = words[2 * this.#series + TreeWord.Tail];
     const last = words[2 * tail + NodeWord.End] - plan.inputs.tradeCells;
     const latestUs = trees.nodes.tradesIn(tail) > 0 ? cells[last + Trade.Time] : -Infinity;
-    const lostAt = this.#series + plan.inputsLostAt;
-    for (let at = lostAt; at < lostAt + plan.inputs.kept.length; at++)
-      if (Number.isNaN(cells[at])) cells[at] = latestUs;
+    plan.inputs.kept.forEach(({ from }, index) => {
+      const at = this.#series + plan.inputsLostAt + index;
+      if (Number.isNaN(cells[at])) cells[at] = 'run' in from ? highestUs : latestUs;
+    });
   }
 
   /** The leaves pass through memory, and stay only while there is room. */

@@ -33,7 +33,7 @@ export class WindowSections implements SymbolOperator {
   readonly cells: number;
   /** By symbol, the sections that have been migrated and not saved, as they were stored. */
   readonly #unmigrated = new Map<number, Uint8Array>();
-  #arrivals: { series: ArrivingSeries; amendableUs: number }[] = [];
+  #arrivals: { series: ArrivingSeries; amendableUs: number; highestUs: number }[] = [];
   readonly #planHash: readonly number[];
   readonly #hasBars: boolean;
   readonly #arena: Arena;
@@ -108,6 +108,7 @@ export class WindowSections implements SymbolOperator {
         this.#arrivals.push({
           series: new ArrivingSeries(this.#arena, owner, series, page, form, samePlan),
           amendableUs,
+          highestUs: this.#clocks.highestUs(at),
         });
     }
     if (!samePlan) this.#unmigrated.set(at, page.source.subarray(from, page.source.length - page.remaining));
@@ -117,7 +118,9 @@ export class WindowSections implements SymbolOperator {
     const arrivals = this.#arrivals;
     this.#arrivals = [];
     const leavesAtOnce = Math.ceil(MIGRATED_LEAVES_AT_ONCE / arrivals.length);
-    let unfinished = arrivals.map(({ series, amendableUs }) => series.complete(amendableUs, leavesAtOnce));
+    let unfinished = arrivals.map(({ series, amendableUs, highestUs }) =>
+      series.complete(amendableUs, highestUs, leavesAtOnce),
+    );
     while ((unfinished = unfinished.filter((work) => work.next().done !== true)).length > 0)
       yield* this.#pager.load();
   }
