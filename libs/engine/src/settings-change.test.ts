@@ -138,6 +138,9 @@ test('says which features and bars a change leaves without values, and for how l
     { name: 'both', missing: ['venue', 'bid'], forUs: 100, forTrades: 5 },
     { name: 'lit', kind: 'bar', missing: ['source'], forUs: 60 },
   ]);
+  const barred = { ...old, horizonUs: 300, bars: [{ name: 'slow', everyUs: 200, graceUs: 0 }] };
+  expect(warmUpsAfter(old, barred)).toMatchObject([{ name: 'slow', missing: [], forUs: 200 }]);
+  expect(warmUpsAfter(barred, { ...barred, features: [volume(250)] })).toEqual([]);
 });
 
 test('a long window with a different text in each trade stays within its budget, also across a change', () => {

@@ -1,3 +1,4 @@
+import { barReachUs } from '../bars/plan';
 import { reachUsOf, type BarSpec, type EngineSettings, type FeatureSpec } from '../settings';
 import { TradeInputs } from '../windows/inputs';
 import { operandNamesOf } from './derivations';
@@ -29,7 +30,8 @@ export function warmUpsAfter(old: EngineSettings, next: EngineSettings): WarmUp[
       .flatMap(({ key, name }) => (keptKeys.includes(key) ? [] : [name]));
   const [ofTrades, ofQuotes] = [false, true].map((quotes) => {
     const features = old.features.filter((feature) => isOfQuotes(feature) === quotes);
-    return { us: Math.max(0, ...features.map(reachUsOf)), trades: Math.max(0, ...features.map(lastOf)) };
+    const us = Math.max(0, quotes ? 0 : barReachUs(old), ...features.map(reachUsOf));
+    return { us, trades: Math.max(0, ...features.map(lastOf)) };
   });
 
   const byName = new Map(next.features.map((feature) => [feature.name, feature]));
@@ -62,7 +64,7 @@ export function warmUpsAfter(old: EngineSettings, next: EngineSettings): WarmUp[
 
   const bars = (next.bars ?? []).map((bar): WarmUp => {
     const missing = missingFor(bar);
-    const forUs = missing.length > 0 ? bar.everyUs : 0;
+    const forUs = missing.length > 0 || bar.everyUs > ofTrades.us ? bar.everyUs : 0;
     return { name: bar.name, kind: 'bar', missing, forUs, forTrades: 0, endsWithDay: false };
   });
   return [...next.features.map(warmUpOf), ...bars].filter(
