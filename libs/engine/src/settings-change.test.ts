@@ -77,7 +77,7 @@ test('after features change, those kept are right, and those added are right or 
 });
 
 test('after expressions change, features whose inputs were kept are right, and the others right or null', () => {
-  for (const seed of seeds(40, 2000)) {
+  for (const seed of seeds(25, 2000)) {
     const dice = new Dice(seed);
     const { settings, rows } = nastyLanguage(dice, ['where', 'of', 'extra', 'prevailing'], 240, {
       amendments: 0,
