@@ -100,7 +100,7 @@ test('after expressions change, features whose inputs were kept are right, and t
           .slice(0, stage)
           .flatMap((earlier) => warmUpsAfter({ ...base, features: earlier }, { ...base, features }))
           .map(({ name }) => name);
-        change(rig, { features });
+        rig.change({ features });
         const part = some.slice((stage * some.length) / 4, ((stage + 1) * some.length) / 4);
         for (const [at, line] of rig.feedAll(part, 7).entries()) {
           const { verdict } = part[at].skipped ? oracle.skip(part[at]) : oracle.push(part[at], NOW_US);
@@ -157,7 +157,7 @@ test('a long window with a different text in each trade stays within its budget,
     );
     mostBytes = Math.max(mostBytes, rig.engine.stats().windowBytes);
   }
-  change(rig, { features: day(`venue != '${order(7).venue}'`) });
+  rig.change({ features: day(`venue != '${order(7).venue}'`) });
   expect(rig.feed([order(60_000)]).lines[0].features).toEqual([60_000]);
   expect(Math.max(mostBytes, rig.engine.stats().windowBytes)).toBeLessThan(1.25 * budget.windowBytes);
   rig.feed([1, 2, 3, 4, 5].map((id) => trade(-id, 3e9 + id)));
@@ -327,31 +327,31 @@ describe.each([
 
     test('a changed filter over kept inputs, or over the party, has its value at once', () => {
       const rig = running({ features: [filtered("venue == 'D'")] });
-      change(rig, { features: [filtered("venue != 'D'")], extra: EXTRA.toReversed() });
+      rig.change({ features: [filtered("venue != 'D'")], extra: EXTRA.toReversed() });
       expect(next(rig, 301, 1)).toEqual([[5]]);
-      change(rig, { features: [filtered("party == 'p0'")] });
+      rig.change({ features: [filtered("party == 'p0'")] });
       expect(next(rig, 302, 1)).toEqual([[6]]);
     });
 
     test('a feature whose inputs were not kept is null until covered, while others on its window go on', () => {
       const rig = running({ features: [volume(100)] });
-      change(rig, { features: [filtered("venue != 'D'"), volume(100)] });
+      rig.change({ features: [filtered("venue != 'D'"), volume(100)] });
       expect(next(rig, 301, 5)).toEqual(nulls(5, 11));
-      change(rig, {});
+      rig.change({});
       expect(next(rig, 306, 6)).toEqual([...nulls(5, 11), [5, 11]]);
     });
 
     test('an input that was dropped for a while is not taken for kept', () => {
       const rig = running({ features: [filtered('fee > 1')] });
-      change(rig, { features: [volume(100)] });
+      rig.change({ features: [volume(100)] });
       next(rig, 301, 1);
-      change(rig, { features: [filtered('fee > 1')] });
+      rig.change({ features: [filtered('fee > 1')] });
       expect(next(rig, 302, 11)).toEqual([...nulls(10), [11]]);
     });
 
     test('the prevailing quote counts as not kept under other quote settings', () => {
       const rig = running({ features: [filtered('price > bid')] });
-      change(rig, { quotes: { merge: 'best', maxAgeUs: 1000 } });
+      rig.change({ quotes: { merge: 'best', maxAgeUs: 1000 } });
       expect(next(rig, 301, 11)).toEqual([...nulls(10), [11]]);
     });
 
@@ -359,7 +359,7 @@ describe.each([
       const rig = running({ features: [volume(100)] });
       const quote = (id: number) => trade(id, 10 * id, { kind: 'QUOTE', bid: 9, ask: 11 });
       rig.feedAll(Array.from({ length: 20 }, (_, at) => quote(301 + at)));
-      change(rig, { features: [filtered('price > bid')] });
+      rig.change({ features: [filtered('price > bid')] });
       expect(rig.feed([trade(999, 3125)]).lines[0].features).toEqual([NaN]);
     });
 
@@ -368,7 +368,7 @@ describe.each([
       ["venue != 'D'", 311],
     ])('a limit on %s is raised as soon as it is sure to be passed', (where, raisedBy) => {
       const rig = running({ features: [volume(100)] });
-      change(rig, {
+      rig.change({
         features: [filtered(where)],
         alerts: [{ name: 'limit', feature: 'filtered', above: 2 }],
       });
