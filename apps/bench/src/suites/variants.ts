@@ -123,31 +123,34 @@ export async function timeVariant(
   return figures;
 }
 
+/** All cases and builds take turns, since each is compared with the workload as well as with its other build. */
 export async function variantsSuite(session: Session): Promise<Tables> {
   const cases = session.select(VARIANTS);
+  const sides = cases.flatMap((variant) => [
+    { variant, cli: undefined },
+    ...(session.against === undefined || variant.alone ? [] : [{ variant, cli: session.against }]),
+  ]);
   await warmBrokerOn(session, await session.shared(TRADES));
-  const variants: Row[] = [];
-  let plain: DrainFigures | undefined;
-  for (const variant of cases) {
-    const builds = session.against === undefined || variant.alone ? [{}] : [{}, { cli: session.against }];
-    const [ours, ...others] = await alternate(session.runs ?? 1, builds, (build) =>
-      timeVariant(session, variant, build),
-    );
+  const figures = await alternate(session.runs ?? 1, sides, ({ variant, cli }) =>
+    timeVariant(session, variant, { cli }),
+  );
+  const figuresOf = (variant: VariantCase): DrainFigures[] =>
+    figures.filter((_, index) => sides[index].variant === variant);
+  const plain = figuresOf(PLAIN).at(0);
+  const variants = cases.map((variant): Row => {
+    const [ours, ...others] = figuresOf(variant);
     const other = others.at(0);
-    if (variant === PLAIN) plain = ours;
-    variants.push(
-      session.note({
-        case: variant.name,
-        ticksPerSecond: ours.ticksPerSecond,
-        ...(plain && { ofTheWorkload: ours.ticksPerSecond / plain.ticksPerSecond }),
-        peakResidentMb: ours.peakResidentMb,
-        ticksPerCpuSecond: ours.ticksPerCpuSecond,
-        ...(other && {
-          otherBuildTicksPerCpuSecond: other.ticksPerCpuSecond,
-          timesTheOther: ours.ticksPerCpuSecond / other.ticksPerCpuSecond,
-        }),
+    return session.note({
+      case: variant.name,
+      ticksPerSecond: ours.ticksPerSecond,
+      ...(plain && { ofTheWorkload: ours.ticksPerSecond / plain.ticksPerSecond }),
+      peakResidentMb: ours.peakResidentMb,
+      ticksPerCpuSecond: ours.ticksPerCpuSecond,
+      ...(other && {
+        otherBuildTicksPerCpuSecond: other.ticksPerCpuSecond,
+        timesTheOther: ours.ticksPerCpuSecond / other.ticksPerCpuSecond,
       }),
-    );
-  }
+    });
+  });
   return { variants };
 }
