@@ -1,14 +1,14 @@
-import { sharedServices, uniqueName, withAdmin } from '@ticksieve/testkit';
+import { pythonPackages, sharedServices, uniqueName, withAdmin } from '@ticksieve/testkit';
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { blocksOf, readPage, sectionsOf } from '../../cli/src/library/test-support/markdown';
 import { App } from './harness/app';
 import { example, exampleSettings } from './harness/example-settings';
 import { foreignProducer } from './harness/foreign-producer';
-import { pythonPackages } from './harness/python';
 
-const PYTHONPATH = pythonPackages();
+const PYTHONPATH = pythonPackages(readFileSync(example('requirements.txt'), 'utf8').trim().split('\n'));
 const hasKcat = !spawnSync('kcat', ['-V']).error;
 if (!hasKcat) console.warn('Skipping the JavaScript consumer: kcat is not installed.');
 

@@ -2,3 +2,4 @@ export * from './broker/index';
 export { findProgram } from './programs';
 export { sampleStatus } from './sample-status';
 export { PYTHON_SCHEMAS, pythonRecord } from './python-records';
+export { installPythonPackages, pythonPackages } from './python';
