@@ -1,170 +1,55 @@
-import {
-  csvLine,
-  featureRows,
-  tickRows,
-  type FeatureRows,
-  type FileFormat,
-  type TickRows,
-} from '@ticksieve/codec';
-import {
-  Verdict,
-  VERDICT_NAMES,
-  type Bar,
-  type CarriedField,
-  type ExtraField,
-  type Results,
-  type SieveEvent,
-} from '@ticksieve/engine';
-import { join } from 'node:path';
-import { KeptRecords } from '../files/kept-records';
-import { OutputFile } from '../files/output-file';
-import type { FileBatch } from '../files/read-ticks';
+import type { FileFormat } from '@ticksieve/codec';
+import type { Bar, CarriedField, ExtraField, Results, TickBatch } from '@ticksieve/engine';
 
-const EVENT_COLUMNS = [
-  'type',
-  'symbol',
-  'as_of_us',
-  'source',
-  'from_seq',
-  'to_seq',
-  'seq',
-  'alert',
-  'value',
-  'cause',
-];
-const BAR_COLUMNS = [
-  'symbol',
-  'bar',
-  'start_us',
-  'end_us',
-  'open',
-  'high',
-  'low',
-  'close',
-  'volume',
-  'notional',
-  'vwap',
-  'count',
-  'revision',
-] satisfies (keyof Bar)[];
-const REJECTED_COLUMNS = ['reason', 'detail', 'file', 'line', 'record', 'index'];
+export type OutputFormat = FileFormat;
 
-type Row = Readonly<Record<string, string | number | null>>;
+/** The columns of the files whose rows are plain objects. */
+export const RECORD_COLUMNS = {
+  events: ['type', 'symbol', 'as_of_us', 'source', 'from_seq', 'to_seq', 'seq', 'alert', 'value', 'cause'],
+  rejected: ['reason', 'detail', 'file', 'line', 'record', 'index'],
+  bars: [
+    'symbol',
+    'bar',
+    'start_us',
+    'end_us',
+    'open',
+    'high',
+    'low',
+    'close',
+    'volume',
+    'notional',
+    'vwap',
+    'count',
+    'revision',
+  ] satisfies (keyof Bar)[],
+};
 
-export function recordFileNames(format: FileFormat): string[] {
-  return ['clean', 'features', 'events', 'rejected'].map((name) => `${name}.${format}`);
+export type RecordFile = keyof typeof RECORD_COLUMNS;
+export type OutputName = 'clean' | 'features' | RecordFile;
+
+/** A column that a row lacks is null. */
+export type Row = Readonly<Record<string, string | number | null | undefined>>;
+
+export interface OutputPlan {
+  readonly directory: string;
+  readonly featureNames: readonly string[];
+  readonly carry: readonly CarriedField[];
+  readonly extra: readonly ExtraField[];
+  readonly hasBars: boolean;
 }
 
-export function barsFileName(format: FileFormat): string {
-  return `bars.${format}`;
+/**
+ * One format's files. It may run on a thread of its own. Each call is awaited before the next, and its arguments
+ * are valid until then. A job that fails never calls `close`.
+ */
+export interface Output {
+  /** Appends the batch's accepted rows to the clean file and, where there are features, to the features file. */
+  writeTicks(batch: TickBatch, results: Results): Promise<void>;
+  writeRecords(file: RecordFile, rows: readonly Row[]): Promise<void>;
+  /** Afterwards every file of `outputNames` exists, even one with no rows. */
+  close(): Promise<void>;
 }
 
-/** The file of bars, which exists only where there are bars. */
-export class BarsOutput {
-  count = 0;
-  readonly #format: FileFormat;
-  readonly #file: OutputFile;
-
-  constructor(directory: string, format: FileFormat) {
-    this.#format = format;
-    this.#file = openWith(
-      join(directory, barsFileName(format)),
-      format === 'csv' ? csvLine(BAR_COLUMNS) : '',
-    );
-  }
-
-  async write(bars: readonly Bar[]): Promise<void> {
-    this.count += bars.length;
-    for (const bar of bars) {
-      this.#file.buffer.text(lineOf(this.#format, BAR_COLUMNS, { ...bar }));
-      if (this.#file.full) await this.#file.flush();
-    }
-  }
-
-  close(): Promise<void> {
-    return this.#file.close();
-  }
-}
-
-/** The four files of records. */
-export class Outputs {
-  readonly #format: FileFormat;
-  readonly #tickRows: TickRows;
-  readonly #featureRows: FeatureRows | undefined;
-  readonly #clean: OutputFile;
-  readonly #features: OutputFile;
-  readonly #events: OutputFile;
-  readonly #rejected: OutputFile;
-  readonly #records = new KeptRecords();
-
-  constructor(
-    directory: string,
-    format: FileFormat,
-    featureNames: readonly string[],
-    carry: readonly CarriedField[],
-    extra?: readonly ExtraField[],
-  ) {
-    const [clean, features, events, rejected] = recordFileNames(format).map((name) => join(directory, name));
-    const header = (columns: string[]): string => (format === 'csv' ? csvLine(columns) : '');
-    this.#format = format;
-    this.#tickRows = tickRows(format, extra);
-    this.#featureRows = featureNames.length > 0 ? featureRows(format, featureNames, carry) : undefined;
-    this.#clean = openWith(clean, this.#tickRows.header);
-    this.#features = openWith(features, this.#featureRows?.header ?? '');
-    this.#events = openWith(events, header(EVENT_COLUMNS));
-    this.#rejected = openWith(rejected, header(REJECTED_COLUMNS));
-  }
-
-  async writeRows(input: FileBatch, results: Results): Promise<void> {
-    for (let row = 0; row < input.batch.count;) {
-      row = this.#appendRows(input, results, row);
-      for (const file of [this.#clean, this.#features, this.#rejected]) if (file.full) await file.flush();
-    }
-  }
-
-  async writeEvents(events: readonly SieveEvent[]): Promise<void> {
-    for (const event of events) {
-      this.#append(this.#events, EVENT_COLUMNS, event);
-      if (this.#events.full) await this.#events.flush();
-    }
-  }
-
-  async close(): Promise<void> {
-    for (const file of [this.#clean, this.#features, this.#events, this.#rejected]) await file.close();
-  }
-
-  /** Returns the next row. With thousands of features, one batch is many buffers. */
-  #appendRows({ batch, origin }: FileBatch, results: Results, row: number): number {
-    for (; row < batch.count && !this.#features.full && !this.#rejected.full; row++) {
-      const verdict = batch.verdict[row];
-      if (verdict === Verdict.Accepted) {
-        this.#tickRows.write(this.#clean.buffer, batch, row);
-        this.#featureRows?.write(this.#features.buffer, batch, results, row);
-      } else if (verdict >= Verdict.Invalid) {
-        const rejection = {
-          reason: VERDICT_NAMES[verdict],
-          detail: batch.details.get(row) ?? '',
-          ...this.#records.keep(origin(row)),
-        };
-        this.#append(this.#rejected, REJECTED_COLUMNS, rejection);
-      }
-    }
-    return row;
-  }
-
-  #append(file: OutputFile, columns: string[], row: Row): void {
-    file.buffer.text(lineOf(this.#format, columns, row));
-  }
-}
-
-function lineOf(format: FileFormat, columns: string[], row: Row): string {
-  return format === 'csv'
-    ? csvLine(columns.map((column) => row[column]))
-    : `${JSON.stringify(row, columns)}\n`;
-}
-
-function openWith(path: string, header: string): OutputFile {
-  const file = new OutputFile(path);
-  file.buffer.text(header);
-  return file;
+export function outputNames(hasBars: boolean): OutputName[] {
+  return ['clean', 'features', 'events', 'rejected', ...(hasBars ? (['bars'] as const) : [])];
 }

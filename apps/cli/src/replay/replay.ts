@@ -1,4 +1,4 @@
-import type { FileFormat } from '@ticksieve/codec';
+import type { Results } from '@ticksieve/engine';
 import { mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadConfig, type Config } from '../config';
@@ -9,7 +9,9 @@ import { Tally } from '../files/tally';
 import { formatCount, printable } from '../printable';
 import { Findings } from '../report/findings';
 import { renderReport } from '../report/page';
-import { barsFileName, BarsOutput, Outputs, recordFileNames } from './outputs';
+import { openOutput } from './open-output';
+import { outputNames, type OutputFormat, type Row } from './outputs';
+import { Rejections } from './rejections';
 import { sieveFiles } from './sieve-files';
 import { Verifier } from './verifier';
 
@@ -19,7 +21,7 @@ const REPORT = 'report.html';
 export interface ReplayOptions extends ReadOptions {
   readonly out: string;
   readonly config?: string;
-  readonly format: FileFormat;
+  readonly format: OutputFormat;
   readonly verify?: boolean;
   readonly verifyEvery?: number;
 }
@@ -28,8 +30,7 @@ export async function replay(paths: string[], options: ReplayOptions): Promise<v
   const { out, format } = options;
   const config = await loadConfig(options.config);
   const names = [
-    ...recordFileNames(format),
-    ...(config.barsTopic ? [barsFileName(format)] : []),
+    ...outputNames(Boolean(config.barsTopic)).map((name) => `${name}.${format}`),
     REPORT,
     SUMMARY,
   ];
@@ -69,33 +70,35 @@ async function writeResults(
   verifier: Verifier | undefined,
 ): Promise<{ tally: Tally; findings: Findings; bars?: number }> {
   const featureNames = config.engine.features.map(({ name }) => name);
-  const outputs = new Outputs(directory, options.format, featureNames, config.carry, config.engine.extra);
-  const bars = config.barsTopic ? new BarsOutput(directory, options.format) : undefined;
+  const output = await openOutput(config, directory, options.format);
+  const rejections = new Rejections();
+  let barCount = 0;
+  const writeEvents = async ({ events, bars }: Results): Promise<void> => {
+    barCount += bars.length;
+    await output.writeRecords('events', events);
+    if (bars.length > 0) await output.writeRecords('bars', bars as readonly object[] as Row[]);
+  };
   const tally = new Tally();
   const findings = new Findings(featureNames);
   await sieveFiles(readTicks(paths, config, options), config, directory, {
     async batch(input, results, nowUs) {
-      await outputs.writeRows(input, results);
-      await outputs.writeEvents(results.events);
-      await bars?.write(results.bars);
+      await output.writeTicks(input.batch, results);
+      await output.writeRecords('rejected', rejections.of(input));
+      await writeEvents(results);
       tally.add(input, results.unidentified);
       findings.addTicks(input.batch, results);
       findings.addEvents(results.events);
       verifier?.batch(input, results, nowUs);
     },
     async ending(results) {
-      await outputs.writeEvents(results.events);
-      await bars?.write(results.bars);
+      await writeEvents(results);
       findings.addEvents(results.events);
       verifier?.ending(results);
     },
   });
-  await outputs.close();
-  await bars?.close();
+  await output.close();
+  const bars = config.barsTopic ? barCount : undefined;
   writeFileSync(join(directory, REPORT), renderReport(paths, tally, findings));
-  writeFileSync(
-    join(directory, SUMMARY),
-    `${JSON.stringify({ ...tally.summary(), bars: bars?.count }, null, 2)}\n`,
-  );
-  return { tally, findings, bars: bars?.count };
+  writeFileSync(join(directory, SUMMARY), `${JSON.stringify({ ...tally.summary(), bars }, null, 2)}\n`);
+  return { tally, findings, bars };
 }
