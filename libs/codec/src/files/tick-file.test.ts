@@ -265,3 +265,31 @@ test('a sample has every digit, and only the start of a long text', async () => 
     ]),
   ]);
 });
+
+test('a row reads the same deep in a file, where cells are found in the bytes, as at its top', async () => {
+  const header = 'symbol,event_time_ms,event_id,price,qty\nA,1,x,1.5,1\n';
+  const filler = `A,1,${'x'.repeat(200)},1.5,1\n`.repeat(400);
+  const rows = [
+    ...['A,2,y,1.25,3', ' A , 2 ,\ty, 1 , 3 ', '"A","2"," y,z ","1,234",""', 'é,2,,1,1', 'A,2,y,1,3\r'],
+    ...['A,2,"y""z",1,3', 'A,2, "y",1,3', 'A,2,y"z,1,3', 'A,2,"y"z,1,3', 'A,2,"y\nz",1,3', 'A,2,y,1,"3'],
+    ...[
+      'A,2,y#1,1,3',
+      'A,2,y,1,3 # a, b',
+      'A,2,y,1,3#c',
+      'A,2,y,1',
+      'A,2,y,1,3,',
+      ',,,,',
+      '"", ,,,',
+      '',
+      '```',
+    ],
+  ];
+  const shown = (found: Awaited<ReturnType<typeof read>>, skipped: number) =>
+    found.slice(1 + skipped).map((row) => ({ ...row, line: row.line - skipped }));
+  for (const row of rows) {
+    for (const text of [row, `${row}\nB,3,z,2,2\n`])
+      expect(shown(await read(header + filler + text), 400), text).toEqual(
+        shown(await read(header + text), 0),
+      );
+  }
+});

@@ -4,13 +4,16 @@ import { MAX_NUMBER_BYTES, writeNumber } from './number-text';
 /** Text that is encoded once and written many times. */
 export class Literal {
   readonly view: DataView;
+  /** Eight bytes each. No eight bytes of UTF-8 are a NaN, so every bit survives a copy. */
+  readonly words: Float64Array;
   readonly length: number;
 
   constructor(text: string) {
     const bytes = encodeText(text);
-    const padded = new Uint8Array(bytes.length + 3);
+    const padded = new Uint8Array(bytes.length + 7);
     padded.set(bytes);
-    this.view = viewOf(padded);
+    const view = (this.view = viewOf(padded));
+    this.words = Float64Array.from({ length: padded.length >> 3 }, (_, i) => view.getFloat64(8 * i, true));
     this.length = bytes.length;
   }
 }
@@ -37,10 +40,10 @@ export class TextBuffer {
     this.length += length;
   }
 
-  literal({ view: from, length }: Literal): void {
-    this.reserve(length + 3);
+  literal({ words, length }: Literal): void {
+    this.reserve(length + 7);
     const { view, length: at } = this;
-    for (let done = 0; done < length; done += 4) view.setInt32(at + done, from.getInt32(done, true), true);
+    for (let i = 0; i < words.length; i++) view.setFloat64(at + 8 * i, words[i], true);
     this.length = at + length;
   }
 

@@ -5,6 +5,7 @@ import type { Layout } from '../../mapping/field-reader';
 import { foldCase, foldName, type CsvShape } from './csv-header';
 import { csvParser, isBlankCell, withoutLateQuotes, type ParsedCsv } from './csv-parser';
 import { decimalMarkOf, withDecimalPoint, type DecimalMark } from './decimal-comma';
+import { PlainRows } from './plain-rows';
 import { FENCE, MAX_LINE_BYTES, type Lines } from '../../files/lines';
 import type { RecordSource } from '../../files/record-source';
 
@@ -26,7 +27,10 @@ export class CsvSource implements RecordSource {
   /** The columns up to the last that has a name. */
   readonly #width: number;
   readonly #parse: (text: string) => ParsedCsv;
-  /** Undefined where the quotes are broken. */
+  readonly #plain: PlainRows;
+  /** The window's first records are those of `#plain`. */
+  #plainCount = 0;
+  /** The records after those. Undefined where the quotes are broken. */
   #rows: (string[] | undefined)[] = [];
   #nextLine: number;
   #firstRowWidth: number | undefined;
@@ -46,6 +50,7 @@ export class CsvSource implements RecordSource {
     this.#columns = columns;
     this.#width = columns.findLastIndex((name) => name !== '') + 1;
     this.#parse = csvParser(separator);
+    this.#plain = new PlainRows(separator, this.#width, columns.length);
     this.#nextLine = firstDataLine;
   }
 
@@ -66,8 +71,9 @@ export class CsvSource implements RecordSource {
   async fill(): Promise<number> {
     const { lines } = this;
     for (this.#rows = []; ;) {
+      this.#findPlainRows();
       this.#parseWindow();
-      if (this.#rows.length > 0 || lines.ended) break;
+      if (this.#count > 0 || lines.ended) break;
       await lines.advance(this.#nextLine);
       this.#nextLine = 0;
     }
@@ -75,11 +81,24 @@ export class CsvSource implements RecordSource {
       this.#rows.flatMap((row) => this.#numberColumns.map((column) => row?.[column] ?? '')),
     );
     if (this.#cells) this.#cells.hasDecimalPoint = this.#decimalMark === 'point';
-    return this.#rows.length;
+    return this.#count;
   }
 
   read(record: number): Fault | undefined {
-    const row = this.#rows[record];
+    const cells = this.#cells;
+    if (record >= this.#plainCount || cells === undefined) return this.#readParsed(record - this.#plainCount);
+    cells.clear();
+    cells.record = this.lines.view;
+    this.#plain.read(record, this.#columnOf, cells);
+    return undefined;
+  }
+
+  get #count(): number {
+    return this.#plainCount + this.#rows.length;
+  }
+
+  #readParsed(index: number): Fault | undefined {
+    const row = this.#rows[index];
     const cells = this.#cells;
     if (row === undefined || cells === undefined) return BROKEN_QUOTES;
     if (this.#remarks !== 'never' && row[this.#width - 1]?.includes('#')) this.#dropRemark(row);
@@ -104,7 +123,20 @@ export class CsvSource implements RecordSource {
     throw new SieveError('usage', 'input_mapping', message);
   }
 
-  /** Parses the window in one call. Only where that does not give a row a line does it go line by line. */
+  /** Takes lines up to the first that needs the parser. The first window does, since it settles the file's habits. */
+  #findPlainRows(): void {
+    const { bytes, starts, ends, count } = this.lines;
+    let record = 0;
+    if (this.#firstRowWidth !== undefined && this.#decimalMark !== 'comma') {
+      let line = this.#nextLine;
+      for (; line < count && this.#plain.find(record, bytes, starts[line], ends[line]); line++, record++)
+        this.firstLines[record] = this.lastLines[record] = line;
+      this.#nextLine = line;
+    }
+    this.#plainCount = record;
+  }
+
+  /** Parses the rest of the window in one call. Only where that does not give a row a line does it go line by line. */
   #parseWindow(): void {
     const { lines } = this;
     const first = this.#nextLine;
@@ -143,8 +175,8 @@ export class CsvSource implements RecordSource {
 
   #add(row: string[] | undefined, lastLine: number): void {
     if (row === undefined || !(row.every(isBlankCell) || this.#isFence(row))) {
-      this.firstLines[this.#rows.length] = this.#nextLine;
-      this.lastLines[this.#rows.length] = lastLine;
+      this.firstLines[this.#count] = this.#nextLine;
+      this.lastLines[this.#count] = lastLine;
       this.#rows.push(row);
     }
     this.#nextLine = lastLine + 1;
