@@ -9,6 +9,7 @@ const outdir = process.env.TICKSIEVE_DIST ?? 'dist';
 const entryPoints = {
   ticksieve: 'apps/cli/src/main.ts',
   worker: 'apps/cli/src/run/thread-main.ts',
+  writer: 'apps/cli/src/replay/writer-main.ts',
   index: 'apps/cli/src/library/index.ts',
 };
 

@@ -1,4 +1,3 @@
-import type { Results } from '@ticksieve/engine';
 import { mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadConfig, type Config } from '../config';
@@ -9,11 +8,11 @@ import { Tally } from '../files/tally';
 import { formatCount, printable } from '../printable';
 import { Findings } from '../report/findings';
 import { renderReport } from '../report/page';
-import { openOutput } from './open-output';
-import { outputNames, type OutputFormat, type Row } from './outputs';
+import { outputNames, type OutputFormat } from './outputs';
 import { Rejections } from './rejections';
 import { sieveFiles } from './sieve-files';
 import { Verifier } from './verifier';
+import { WriteQueue } from './write-queue';
 
 const SUMMARY = 'summary.json';
 const REPORT = 'report.html';
@@ -70,33 +69,39 @@ async function writeResults(
   verifier: Verifier | undefined,
 ): Promise<{ tally: Tally; findings: Findings; bars?: number }> {
   const featureNames = config.engine.features.map(({ name }) => name);
-  const output = await openOutput(config, directory, options.format);
+  const queue = new WriteQueue({
+    directory,
+    format: options.format,
+    featureNames,
+    carriedNames: config.carry.map(({ name }) => name),
+    extra: config.engine.extra ?? [],
+    hasBars: Boolean(config.barsTopic),
+  });
   const rejections = new Rejections();
-  let barCount = 0;
-  const writeEvents = async ({ events, bars }: Results): Promise<void> => {
-    barCount += bars.length;
-    await output.writeRecords('events', events);
-    if (bars.length > 0) await output.writeRecords('bars', bars as readonly object[] as Row[]);
-  };
   const tally = new Tally();
   const findings = new Findings(featureNames);
-  await sieveFiles(readTicks(paths, config, options), config, directory, {
-    async batch(input, results, nowUs) {
-      await output.writeTicks(input.batch, results);
-      await output.writeRecords('rejected', rejections.of(input));
-      await writeEvents(results);
-      tally.add(input, results.unidentified);
-      findings.addTicks(input.batch, results);
-      findings.addEvents(results.events);
-      verifier?.batch(input, results, nowUs);
-    },
-    async ending(results) {
-      await writeEvents(results);
-      findings.addEvents(results.events);
-      verifier?.ending(results);
-    },
-  });
-  await output.close();
+  let barCount = 0;
+  try {
+    await sieveFiles(readTicks(paths, config, options), config, directory, {
+      async batch(input, results, nowUs) {
+        await queue.add(results, input.batch, rejections.of(input));
+        barCount += results.bars.length;
+        tally.add(input, results.unidentified);
+        findings.addTicks(input.batch, results);
+        findings.addEvents(results.events);
+        verifier?.batch(input, results, nowUs);
+      },
+      async ending(results) {
+        await queue.add(results);
+        barCount += results.bars.length;
+        findings.addEvents(results.events);
+        verifier?.ending(results);
+      },
+    });
+    await queue.close();
+  } finally {
+    await queue.stop();
+  }
   const bars = config.barsTopic ? barCount : undefined;
   writeFileSync(join(directory, REPORT), renderReport(paths, tally, findings));
   writeFileSync(join(directory, SUMMARY), `${JSON.stringify({ ...tally.summary(), bars }, null, 2)}\n`);

@@ -130,6 +130,11 @@ export class TickBatch extends (Columns as new (
     this.#blank(capacity);
   }
 
+  /** How much of `text` is in use. */
+  get textBytes(): number {
+    return this.#textUsed;
+  }
+
   clear(): void {
     this.#blank(this.count);
     this.count = 0;

@@ -25,7 +25,10 @@ export function carriesQuote(names: readonly string[]): boolean {
 /** The fields that `output.carry` names. Throws a `SettingError`. */
 export function carriedFields(
   names: readonly string[],
-  { features, extra = [] }: EngineSettings,
+  {
+    features,
+    extra = [],
+  }: Pick<EngineSettings, 'extra'> & { readonly features: readonly { name: string }[] },
 ): CarriedField[] {
   const known = new Map<string, CarriedField>();
   const offer = (field: object & { name: string }, column: string): unknown =>
