@@ -1,12 +1,21 @@
 /** A page's bytes, or undefined where the store has no such key. */
 export type StoredPage = Uint8Array | undefined;
 
+/** The keys of pages to read. */
+export interface PageRequest extends ReadonlyArray<string> {
+  /**
+   * Given where the engine keeps none of the bytes. A store may then show it a page in a buffer that the store
+   * reuses, and leave that page out of its answer.
+   */
+  readonly glance?: (index: number, page: Uint8Array) => void;
+}
+
 /**
  * Engine work that may need pages from the store. It yields their keys and is resumed with their
  * bytes, in the same order. The engine does no I/O itself, and runs one piece of work at a time.
  * After work has thrown or been abandoned, the engine must be dropped.
  */
-export type Work<T> = Generator<readonly string[], T, readonly StoredPage[]>;
+export type Work<T> = Generator<PageRequest, T, readonly StoredPage[]>;
 
 /** One write of a checkpoint. Keys are short ASCII. */
 export interface PageChange {
@@ -28,7 +37,7 @@ export interface Checkpoint {
 
 export async function drive<T>(
   work: Work<T>,
-  read: (keys: readonly string[]) => Promise<readonly StoredPage[]>,
+  read: (keys: PageRequest) => Promise<readonly StoredPage[]>,
 ): Promise<T> {
   let step = work.next();
   while (!step.done) step = work.next(await read(step.value));

@@ -35,6 +35,8 @@ export function isDamage(cause: unknown): boolean {
 }
 
 export function storeFailure(dir: string, cause: unknown): SieveError {
+  // The engine raised it, on being shown a page.
+  if (cause instanceof SieveError) return cause;
   if (!isDamage(cause)) return unusableDirectory(dir, cause);
   const detail = innermost(cause);
   return new SieveError('rebuild', 'store_damaged', `The store in ${dir} is damaged (${detail}).`, { cause });

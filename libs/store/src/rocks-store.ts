@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { basename } from 'node:path';
-import { assert, type StoredPage } from '@ticksieve/engine';
+import { assert, type PageRequest, type StoredPage } from '@ticksieve/engine';
 import type { PageStore } from '@ticksieve/runtime';
 import type { Changes } from './database';
 import { discard } from './discard';
@@ -33,7 +33,7 @@ export class RocksStore implements PageStore {
     return this.#change(() => this.#open(existsSync(this.#dir)));
   }
 
-  async read(keys: readonly string[]): Promise<StoredPage[]> {
+  async read(keys: PageRequest): Promise<StoredPage[]> {
     return keys.length === 0 ? [] : this.#use(({ pages }) => pages.read(keys));
   }
 

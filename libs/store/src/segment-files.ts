@@ -15,6 +15,12 @@ const MOST_BLOCKING_BYTES = 64 << 10;
 /** Linux caches a longer write in huge pages, which a virtual machine must often get back from its host first. */
 const MOST_WRITE_BYTES = 256 << 10;
 
+/** A read that takes longer than this went to the disk. */
+const CACHED_READ_MS = 0.06;
+
+/** The page that is being shown. One buffer stays in the processor's cache, and leaves no garbage. */
+const shownBytes = new Uint8Array(MOST_BLOCKING_BYTES);
+
 const readAt = promisify(read);
 const writeAt = promisify(writev);
 
@@ -37,6 +43,11 @@ function runsOf(pointers: readonly Pointer[]): Run[] {
     run.pointers.push(pointer);
   }
   return runs;
+}
+
+function check(page: Uint8Array, { segment, checksum }: Pointer): Uint8Array {
+  if (crc32(page) !== checksum) throw new Error(`a page in segment ${segment} fails its checksum`);
+  return page;
 }
 
 /** `left` has the next page last, here and below. */
@@ -100,8 +111,7 @@ export class SegmentFiles {
     const fds = new Map<number, number>();
     const blockUntilMs = performance.now() + BLOCKING_MS;
     const readRun = async ({ segment, offset, length, pointers: inRun }: Run): Promise<void> => {
-      const fd = fds.get(segment) ?? openSync(this.#pathOf(segment), 'r');
-      fds.set(segment, fd);
+      const fd = this.#open(segment, fds);
       const bytes = Buffer.allocUnsafeSlow(length);
       const bytesRead =
         length <= MOST_BLOCKING_BYTES && performance.now() < blockUntilMs
@@ -110,9 +120,7 @@ export class SegmentFiles {
       if (bytesRead < length) throw new Error(`segment ${segment} is cut short`);
       for (const pointer of inRun) {
         const page = bytes.subarray(pointer.offset - offset, pointer.offset - offset + pointer.length);
-        if (crc32(page) !== pointer.checksum)
-          throw new Error(`a page in segment ${segment} fails its checksum`);
-        pages.set(pointer, page);
+        pages.set(pointer, check(page, pointer));
       }
     };
     try {
@@ -123,8 +131,41 @@ export class SegmentFiles {
     }
   }
 
+  /** Shows pages one by one, for as long as the kernel has nearly all of them cached. Marks those that it showed. */
+  show(
+    pointers: readonly (Pointer | undefined)[],
+    look: (index: number, page: Uint8Array) => void,
+  ): Uint8Array {
+    const shown = new Uint8Array(pointers.length);
+    const fds = new Map<number, number>();
+    try {
+      let lastMs = performance.now();
+      for (let index = 0, slowReads = 0; index < pointers.length && slowReads <= 2 + index / 16; index++) {
+        const pointer = pointers[index];
+        if (pointer === undefined || pointer.length > shownBytes.length) continue;
+        const { segment, offset, length } = pointer;
+        if (readSync(this.#open(segment, fds), shownBytes, 0, length, offset) < length)
+          throw new Error(`segment ${segment} is cut short`);
+        look(index, check(shownBytes.subarray(0, length), pointer));
+        shown[index] = 1;
+        const nowMs = performance.now();
+        if (nowMs - lastMs > CACHED_READ_MS) slowReads++;
+        lastMs = nowMs;
+      }
+      return shown;
+    } finally {
+      for (const fd of fds.values()) closeSync(fd);
+    }
+  }
+
   remove(segment: number): Promise<void> {
     return rm(this.#pathOf(segment), { force: true });
+  }
+
+  #open(segment: number, fds: Map<number, number>): number {
+    let fd = fds.get(segment);
+    if (fd === undefined) fds.set(segment, (fd = openSync(this.#pathOf(segment), 'r')));
+    return fd;
   }
 
   #pathOf(segment: number): string {

@@ -1,8 +1,9 @@
 import { crc32 } from '@node-rs/crc32';
-import { isLogPage, type StoredPage } from '@ticksieve/engine';
+import { isLogPage, type PageRequest, type StoredPage } from '@ticksieve/engine';
 import { allEnded } from './all-ended';
 import type { Changes, Pages } from './database';
-import { decodePointer, encodePointer } from './pointer';
+import { decodePointer, encodePointer, type Pointer } from './pointer';
+import { PointerCache } from './pointer-cache';
 import { SegmentFiles } from './segment-files';
 import { SegmentTable } from './segment-table';
 
@@ -17,6 +18,9 @@ export class SegmentedDatabase {
   readonly #database: Pages;
   readonly #files: SegmentFiles;
   readonly #reads = new Set<Promise<unknown>>();
+  readonly #pointers = new PointerCache();
+  /** Writes that replaced or deleted pointers. A read that overlaps one may have been given an old pointer. */
+  #replacements = 0;
   /** Each write changes a copy, so that one that fails leaves this as it is stored. */
   #storedTable: StoredPage;
   #lastWrite: Promise<unknown> = Promise.resolve();
@@ -34,8 +38,8 @@ export class SegmentedDatabase {
     return new SegmentedDatabase(database, files, storedTable);
   }
 
-  async read(keys: readonly string[]): Promise<StoredPage[]> {
-    const reading = this.#read(keys);
+  async read(keys: PageRequest): Promise<StoredPage[]> {
+    const reading = keys.glance ? this.#glance(keys, keys.glance) : this.#read(keys);
     this.#reads.add(reading);
     try {
       return await reading;
@@ -58,6 +62,28 @@ export class SegmentedDatabase {
     return pointers.map((pointer, at) => (pointer ? pages.get(pointer) : values[at]));
   }
 
+  /** Pages that are not shown here, such as those on a slow disk, are read in the usual way. */
+  async #glance(keys: readonly string[], glance: NonNullable<PageRequest['glance']>): Promise<StoredPage[]> {
+    const shown = this.#files.show(await this.#pointersOf(keys), glance);
+    const rest = keys.filter((_, at) => shown[at] === 0);
+    const pages = rest.length > 0 ? (await this.#read(rest)).reverse() : [];
+    return keys.map((_, at) => (shown[at] === 0 ? pages.pop() : undefined));
+  }
+
+  async #pointersOf(keys: readonly string[]): Promise<(Pointer | undefined)[]> {
+    const pointers = keys.map((key) => (isLogPage(key) ? this.#pointers.get(key) : undefined));
+    const unknown: number[] = [];
+    for (let at = 0; at < keys.length; at++) if (!pointers[at] && isLogPage(keys[at])) unknown.push(at);
+    if (unknown.length === 0) return pointers;
+    const replacements = this.#replacements;
+    const values = await this.#database.readTogether(unknown.map((at) => keys[at]));
+    unknown.forEach((at, index) => {
+      const pointer = (pointers[at] = decodePointer(values[index]));
+      if (pointer && replacements === this.#replacements) this.#pointers.set(keys[at], pointer);
+    });
+    return pointers;
+  }
+
   async #write(changes: Changes): Promise<void> {
     const { batch, logPages } = separate(changes);
     if (logPages.size === 0) return this.#database.write(batch);
@@ -65,7 +91,7 @@ export class SegmentedDatabase {
     const table = new SegmentTable(this.#storedTable);
     const replacedKeys = [...logPages.keys()].filter((key) => table.mayHavePointer(key));
     const { segment, offset } = table.end();
-    const appended = point(logPages, table, segment, offset, batch);
+    const { appended, pointers } = point(logPages, table, segment, offset, batch);
     const [replaced] = await allEnded([
       this.#database.readTogether(replacedKeys),
       this.#files.append(segment, offset, appended),
@@ -76,6 +102,9 @@ export class SegmentedDatabase {
     batch.push({ key: TABLE_KEY, bytes: storedTable });
     await this.#database.write(batch);
     this.#storedTable = storedTable;
+    if (replacedKeys.length > 0) this.#replacements++;
+    for (const key of replacedKeys) this.#pointers.forget(key);
+    pointers.forEach((pointer, key) => this.#pointers.set(key, pointer));
 
     if (deadSegments.length === 0) return;
     // A read that began before the batch may hold a pointer into one of them.
@@ -103,8 +132,9 @@ function point(
   segment: number,
   start: number,
   batch: Changes[number][],
-): Uint8Array[] {
+): { appended: Uint8Array[]; pointers: Map<string, Pointer> } {
   const appended: Uint8Array[] = [];
+  const pointers = new Map<string, Pointer>();
   let offset = start;
   logPages.forEach((page, key) => {
     // Segments are counted in bytes, so an empty page could not keep one alive. It stays in RocksDB.
@@ -113,9 +143,10 @@ function point(
     table.add(key, pointer);
     batch.push({ key, bytes: encodePointer(pointer) });
     appended.push(page);
+    pointers.set(key, pointer);
     offset += page.length;
   });
-  return appended;
+  return { appended, pointers };
 }
 
 /** Returns the segments that died. */

@@ -1,4 +1,4 @@
-import { drive, type Checkpoint, type StoredPage, type Work } from '@ticksieve/engine';
+import { drive, type Checkpoint, type PageRequest, type StoredPage, type Work } from '@ticksieve/engine';
 import type { PageStore } from '@ticksieve/runtime';
 
 /** Bounds what an engine can add to its memory while a slow disk is still writing. */
@@ -43,7 +43,7 @@ export class Spill {
     await this.#store?.close();
   }
 
-  async #read(keys: readonly string[]): Promise<StoredPage[]> {
+  async #read(keys: PageRequest): Promise<StoredPage[]> {
     return this.#store ? this.#store.read(keys) : keys.map(() => undefined);
   }
 }

@@ -1,5 +1,5 @@
 import { scale } from '../hash';
-import type { Filter } from './filter';
+import { SIFTED_AT_ONCE, type Filter } from './filter';
 
 const BLOCK_WORDS = 16;
 const BLOCK_BITS = 32 * BLOCK_WORDS;
@@ -7,7 +7,16 @@ const BLOCK_BITS = 32 * BLOCK_WORDS;
 const BLOCK_MULTIPLE = 8;
 const SECTORS = 8;
 const STEP = 0x2c9277b5;
+const [STEP_2, STEP_3] = [Math.imul(STEP, STEP), Math.imul(Math.imul(STEP, STEP), STEP)];
 const FILL_SAMPLE_WORDS = 256;
+
+const siftedBlocks = new Int32Array(SIFTED_AT_ONCE);
+const firstSectorBits = new Int32Array(SIFTED_AT_ONCE);
+
+/** Its lowest bit is the one that the top six of `bits` choose in a sector. */
+function bitOf(words: Int32Array, sectorAt: number, bits: number): number {
+  return words[sectorAt | (bits >>> 31)] >> (bits >>> 26);
+}
 
 /**
  * A blocked Bloom filter. An id sets one bit in each of the eight 64-bit sectors of one 64-byte block,
@@ -52,21 +61,37 @@ export class BloomFilter implements Filter {
   }
 
   mayHold(first: number, second: number): boolean {
-    if (this.#blocks === 0) return true;
-    const { words } = this;
-    const block = BLOCK_WORDS * scale(first, this.#blocks);
-    // Sectors are tested four at a time: a branch after each would be mispredicted, and stall the next lookup's load.
-    let found = 1;
-    for (let sector = 0, bits = second; sector < SECTORS; sector++) {
-      bits = Math.imul(bits, STEP);
-      found &= words[block + 2 * sector + (bits >>> 31)] >>> (bits >>> 26);
-      if (sector === 3 && found === 0) return false;
-    }
-    return found !== 0;
+    return this.#blocks === 0 || this.#holds(BLOCK_WORDS * scale(first, this.#blocks), second) === 1;
   }
 
-  touch(first: number): number {
-    return this.#blocks === 0 ? 0 : this.words[BLOCK_WORDS * scale(first, this.#blocks)];
+  sift(firsts: Int32Array, seconds: Int32Array, count: number, maybe: Int32Array): number {
+    const { words } = this;
+    const blocks = this.#blocks;
+    if (blocks === 0) {
+      for (let id = 0; id < count; id++) maybe[id] = id;
+      return count;
+    }
+    for (let id = 0; id < count; id++) siftedBlocks[id] = BLOCK_WORDS * scale(firsts[id], blocks);
+    for (let id = 0; id < count; id++)
+      firstSectorBits[id] = bitOf(words, siftedBlocks[id], Math.imul(seconds[id], STEP));
+    // Three sectors rule out all but one id in 16.
+    let left = 0;
+    for (let id = 0; id < count; id++) {
+      const block = siftedBlocks[id];
+      const second = seconds[id];
+      maybe[left] = id;
+      left +=
+        1 &
+        firstSectorBits[id] &
+        bitOf(words, block | 2, Math.imul(second, STEP_2)) &
+        bitOf(words, block | 4, Math.imul(second, STEP_3));
+    }
+    let found = 0;
+    for (let at = 0; at < left; at++) {
+      const id = (maybe[found] = maybe[at]);
+      found += this.#holds(siftedBlocks[id], seconds[id]);
+    }
+    return found;
   }
 
   remove(): void {
@@ -83,5 +108,16 @@ export class BloomFilter implements Filter {
     }
     this.words = words;
     this.#blocks = blocks;
+  }
+
+  /** 1 or 0, with no branch to mispredict. */
+  #holds(block: number, second: number): number {
+    const { words } = this;
+    let found = 1;
+    for (let sector = 0, bits = second; sector < SECTORS; sector++) {
+      bits = Math.imul(bits, STEP);
+      found &= bitOf(words, block | (sector << 1), bits);
+    }
+    return found;
   }
 }

@@ -76,8 +76,14 @@ export class CuckooFilter implements Filter {
     return this.#copies(bucket, print) > 0;
   }
 
-  touch(first: number): number {
-    return this.words.length === 0 ? 0 : this.#read(BUCKET_SLOTS * scale(first, this.words[Header.Buckets]));
+  sift(firsts: Int32Array, seconds: Int32Array, count: number, maybe: Int32Array): number {
+    const buckets = this.words.length === 0 ? 0 : this.words[Header.Buckets];
+    // What this loop writes does not matter, only what it loads.
+    for (let id = 0; id < count && buckets > 0; id++)
+      maybe[id] = this.#read(BUCKET_SLOTS * scale(firsts[id], buckets));
+    let found = 0;
+    for (let id = 0; id < count; id++) if (this.mayHold(firsts[id], seconds[id])) maybe[found++] = id;
+    return found;
   }
 
   remove(first: number, second: number): void {

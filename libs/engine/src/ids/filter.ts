@@ -1,3 +1,5 @@
+export const SIFTED_AT_ONCE = 256;
+
 /**
  * An approximate set of ids, each given as two independent 32-bit hashes.
  * It only ever proves absence: `mayHold` is true for everything added and not removed.
@@ -11,10 +13,10 @@ export interface Filter {
   add(first: number, second: number): void;
   mayHold(first: number, second: number): boolean;
   /**
-   * Loads a word of the id's place, to bring that into the processor's cache. In a loop of such loads the
-   * misses overlap, which they do not where each is followed by a branch.
+   * `mayHold` for up to `SIFTED_AT_ONCE` ids. It lists the indexes of those that may be held, and returns their count.
+   * All their places are loaded first, in a loop with no branch, so that the cache misses overlap.
    */
-  touch(first: number): number;
+  sift(firsts: Int32Array, seconds: Int32Array, count: number, maybe: Int32Array): number;
   /** Forgets one earlier `add` of this id, if this kind of filter can. */
   remove(first: number, second: number): void;
   /** Gives up memory, at the price of more false positives. In the end it holds none and always says "maybe". */

@@ -1,6 +1,6 @@
 import { assert } from '../errors';
-import { finish, scale } from '../hash';
-import { damaged } from '../state/format';
+import { scale } from '../hash';
+import { damaged, keyDigits } from '../state/format';
 import type { PageReader } from '../state/page-reader';
 import type { PageWriter } from '../state/page-writer';
 import type { Pager } from '../state/pager';
@@ -8,7 +8,8 @@ import type { FilterKind } from '../settings';
 import type { StoredPage } from '../work';
 import { BloomFilter } from './bloom-filter';
 import { CuckooFilter } from './cuckoo-filter';
-import type { Filter } from './filter';
+import { SIFTED_AT_ONCE, type Filter } from './filter';
+import { spread, type Probes } from './probes';
 
 /** A slot is an id's second hash, then its place in the journal. A place of 0 marks a free slot. */
 export const SLOT_BYTES = 8;
@@ -21,6 +22,13 @@ const FILTER_PAGE_WORDS = 65_536;
 /** A larger table would take too long to clear. */
 const MOST_REUSED_BYTES = 8 << 20;
 const FILTERS = { bloom: BloomFilter, cuckoo: CuckooFilter };
+
+const filterHashes = new Int32Array(SIFTED_AT_ONCE);
+
+/** What a filter takes for an id's first hash. */
+function filterHash(page: number, idSpread: number, pageShare: number): number {
+  return ((page * 2 ** 32 + idSpread) * pageShare) | 0;
+}
 
 /** Shared by all engines of a thread, whose tables mostly have one size. */
 let spareTable: Int32Array | undefined;
@@ -50,13 +58,13 @@ export class Generation {
   /** The checkpoint that carried its last page. */
   completeEpoch = Infinity;
   readonly slots: number;
-  readonly #borrowed = new Map<number, Int32Array>();
   /** While the filter is being built: the slots that are left, the next one, and the first page of its cluster. */
   #unfilteredSlots = 0;
   #nextSlot = 0;
   #clusterPage = 0;
   /** The free slot at which `lacks` last ended. */
   #freeSlot = 0;
+  readonly #name: string;
   readonly #pageShare: number;
   readonly #pager: Pager;
   readonly #pageBytes: number;
@@ -71,6 +79,7 @@ export class Generation {
     this.#pager = pager;
     this.#pageBytes = pager.limits.indexPageSlots * SLOT_BYTES;
     this.slots = pages * pager.limits.indexPageSlots;
+    this.#name = keyDigits(firstPage, 7);
     this.#pageShare = 1 / pages;
     this.filter = new BloomFilter(new Int32Array(0));
   }
@@ -114,9 +123,21 @@ export class Generation {
     return this.endPage < Infinity && this.#unfilteredSlots === 0;
   }
 
-  /** What the filter takes for an id's first hash. */
-  filterHash(first: number, second: number): number {
-    return this.#filterHash(scale(first, this.pages), second);
+  /** Lists the probes that the generation may hold, and returns their count. */
+  sift({ count, firsts, seconds, shares, spreads, maybe }: Probes): number {
+    if (this.isFiltered) {
+      const { pages } = this;
+      const pageShare = this.#pageShare;
+      for (let id = 0; id < count; id++)
+        filterHashes[id] = filterHash((shares[id] * pages) | 0, spreads[id], pageShare);
+      return this.filter.sift(filterHashes, seconds, count, maybe);
+    }
+    const table = this.table as Int32Array;
+    // What this loop writes does not matter, only what it loads.
+    for (let id = 0; id < count; id++) maybe[id] = table[2 * scale(firsts[id], this.slots)];
+    let found = 0;
+    for (let id = 0; id < count; id++) if (!this.lacks(firsts[id], seconds[id])) maybe[found++] = id;
+    return found;
   }
 
   /** True where no slot on the id's way through the table has its second hash. */
@@ -143,7 +164,7 @@ export class Generation {
   }
 
   forget(first: number, second: number): void {
-    if (this.isFiltered) this.filter.remove(this.filterHash(first, second), second);
+    if (this.isFiltered) this.filter.remove(this.#filterHash(scale(first, this.pages), second), second);
   }
 
   seal(endPage: number, kind: FilterKind): void {
@@ -181,21 +202,14 @@ export class Generation {
     this.#clusterPage = clusterPage;
   }
 
-  /** The stored page that holds the slot, if it is in memory. Otherwise it is now wanted. */
-  borrow(slot: number): Int32Array | undefined {
-    const page = Math.floor((slot * SLOT_BYTES) / this.#pageBytes);
-    const words = this.#borrowed.get(page);
-    if (words !== undefined) return words;
-    const key = this.#key('x', page);
-    this.#pager.wantBytes(key, (stored) => {
-      const aligned = new Uint8Array(sized(key, stored, this.#pageBytes));
-      this.#borrowed.set(page, new Int32Array(aligned.buffer));
-    });
-    return undefined;
-  }
-
-  returnBorrowed(): void {
-    if (this.#borrowed.size > 0) this.#borrowed.clear();
+  /** Names the place of each entry with these hashes: at once, or as the pager loads, if the table has left memory. */
+  search(first: number, second: number, found: (place: number) => void): void {
+    const { slots, table } = this;
+    let slot = scale(first, slots);
+    if (table === undefined) return this.#searchStored(slot, second, found, this.pages);
+    for (; table[2 * slot + 1] !== 0; slot = slot + 1 === slots ? 0 : slot + 1) {
+      if (table[2 * slot] === second) found(table[2 * slot + 1]);
+    }
   }
 
   /** Call only once the table is stored, or is needed no more. */
@@ -247,8 +261,24 @@ export class Generation {
       this.#pager.delete(this.#key('f', page), true);
   }
 
+  #searchStored(slot: number, second: number, found: (place: number) => void, pagesLeft: number): void {
+    const { indexPageSlots } = this.#pager.limits;
+    const page = Math.floor(slot / indexPageSlots);
+    const key = this.#key('x', page);
+    this.#pager.wantGlance(key, (stored) => {
+      const bytes = sized(key, stored, this.#pageBytes);
+      for (let at = (slot % indexPageSlots) * SLOT_BYTES; at < bytes.length; at += SLOT_BYTES) {
+        const place = wordAt(bytes, at + 4);
+        if (place === 0) return;
+        if (wordAt(bytes, at) === second) found(place);
+      }
+      if (pagesLeft === 0) throw damaged(key, 'its table has no free slot');
+      this.#searchStored(((page + 1) * indexPageSlots) % this.slots, second, found, pagesLeft - 1);
+    });
+  }
+
   #filterHash(page: number, second: number): number {
-    return ((page * 2 ** 32 + (finish(second) >>> 0)) * this.#pageShare) | 0;
+    return filterHash(page, spread(second), this.#pageShare);
   }
 
   #eachFilterPage(words: Int32Array, visit: (key: string, bytes: Uint8Array) => void): void {
@@ -259,8 +289,12 @@ export class Generation {
   }
 
   #key(prefix: string, page: number): string {
-    return `${prefix}${this.firstPage.toString(36).padStart(7, '0')}.${page.toString(36).padStart(4, '0')}`;
+    return `${prefix}${this.#name}.${keyDigits(page, 4)}`;
   }
+}
+
+function wordAt(bytes: Uint8Array, at: number): number {
+  return bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24);
 }
 
 /** Table and filter pages have no header of their own: the index root's version covers them. */

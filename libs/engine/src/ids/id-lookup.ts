@@ -1,6 +1,7 @@
 import { sameBytes } from '../bytes';
 import { scale } from '../hash';
-import { Entry } from '../journal/entry';
+import { Entry, entryBytes } from '../journal/entry';
+import { Excerpts, WANTED } from '../journal/excerpts';
 import type { Journal } from '../journal/journal';
 import type { Pager } from '../state/pager';
 import { BATCH_ROWS } from '../tick/batch';
@@ -8,13 +9,13 @@ import type { Work } from '../work';
 import { OFFSET_BITS, type Generation } from './generation';
 import type { IdIndex } from './id-index';
 import type { Keys } from './keys';
+import { Probes } from './probes';
 
-const PROBES_AT_ONCE = 256;
-const filterHashes = new Int32Array(PROBES_AT_ONCE);
+const probes = new Probes();
 
 /**
  * Finds every entry with a row's key. `prepare` asks the older generations' filters about a run of rows, and loads
- * the pages behind each "maybe". A hash only points the way: keys are compared in full.
+ * the entries behind each "maybe". A hash only points the way: keys are compared in full.
  */
 export class IdLookup {
   /** What the last `find` found: each entry's page, offset and generation. Valid until the next `prepare`. */
@@ -33,12 +34,19 @@ export class IdLookup {
   /** Lookups that had to read a page of the journal. */
   journalReads = 0;
 
-  /** For each row, a chain through `#nextHit` and `#hitGeneration` of the filters that said "maybe". 0 ends it. */
-  readonly #firstHit = new Int32Array(BATCH_ROWS);
-  readonly #nextHit: number[] = [0];
-  readonly #hitGeneration: number[] = [0];
+  /** The row and the generation's age for each filter that said "maybe". */
+  readonly #hitRow: number[] = [];
+  readonly #hitAge: number[] = [];
   #hits = 0;
+  /** For each row, a chain through `#nextLead` of the places to which older tables point. 0 ends it. */
+  readonly #firstLead = new Int32Array(BATCH_ROWS);
+  readonly #nextLead: number[] = [0];
+  readonly #leadAge: number[] = [0];
+  readonly #leadPlace: number[] = [0];
+  #leads = 0;
+  readonly #excerpts: Excerpts;
   #lacksPage = false;
+  #probedRow = 0;
   #touched = 0;
   readonly #pager: Pager;
   readonly #journal: Journal;
@@ -50,18 +58,22 @@ export class IdLookup {
     this.#journal = journal;
     this.#index = index;
     this.#keys = keys;
+    this.#excerpts = new Excerpts(pager);
   }
 
   /** Prepares rows from `from`, the first `doubts` of `doubtful` among them. Returns where it stopped, at most `to`. */
   *prepare(from: number, to: number, doubts: number): Work<number> {
     for (;;) {
-      this.#askFilters(from, to, doubts);
+      this.#askFilters(doubts);
       if (this.#hits <= this.#pager.limits.coldLookups || doubts === 1) break;
       doubts = Math.max(1, Math.floor((doubts * this.#pager.limits.coldLookups) / this.#hits / 2));
       to = this.doubtful[doubts];
     }
-    let confirmed = this.#visitHits(from, to);
-    for (; this.#pager.waiting; confirmed = this.#visitHits(from, to)) yield* this.#pager.load();
+    this.#excerpts.clear();
+    this.#searchTables(from, to);
+    if (this.#pager.waiting) yield* this.#pager.load();
+    const confirmed = this.#visitLeads(from, to);
+    if (this.#pager.waiting) yield* this.#pager.load();
     this.absentProbes += doubts * this.#index.sealed.length - confirmed;
     this.hits += this.#hits;
     this.falsePositives += this.#hits - confirmed;
@@ -81,7 +93,7 @@ export class IdLookup {
   /** True where the hashes alone show that no entry has the row's key. */
   isAbsent(row: number): boolean {
     const { first, second } = this.#keys;
-    const absent = this.#firstHit[row] === 0 && this.#index.active.lacks(first[row], second[row]);
+    const absent = this.#firstLead[row] === 0 && this.#index.active.lacks(first[row], second[row]);
     this.absentRow = absent ? row : -1;
     return absent;
   }
@@ -90,115 +102,99 @@ export class IdLookup {
   find(row: number, to: number): boolean {
     this.#lacksPage = false;
     this.count = 0;
-    this.#probe(this.#index.active, row);
-    if (this.#firstHit[row] !== 0) this.#probeHits(row);
+    this.#probeActive(row);
+    this.#followLeads(row);
     if (!this.#lacksPage) return true;
     for (let later = row + 1; later < to; later++) {
       this.count = 0;
-      if (this.#keys.identified[later] === 1) this.#probe(this.#index.active, later);
+      if (this.#keys.identified[later] === 1) this.#probeActive(later);
     }
     return false;
   }
 
-  #askFilters(from: number, to: number, doubts: number): void {
+  #askFilters(doubts: number): void {
     const { sealed } = this.#index;
-    this.#firstHit.fill(0, from, to);
     this.#hits = 0;
-    for (let age = 0; age < sealed.length; age++) {
-      if (!sealed[age].isFiltered) this.#askTable(age, doubts);
-      else
-        for (let at = 0; at < doubts; at += PROBES_AT_ONCE)
-          this.#askFilter(age, at, Math.min(doubts, at + PROBES_AT_ONCE));
-    }
-  }
-
-  #askFilter(age: number, from: number, to: number): void {
-    const generation = this.#index.sealed[age];
-    const { filter } = generation;
-    const { first, second } = this.#keys;
-    const { doubtful } = this;
-    let touched = this.#touched;
-    for (let doubt = from; doubt < to; doubt++) {
-      const row = doubtful[doubt];
-      touched ^= filter.touch((filterHashes[doubt - from] = generation.filterHash(first[row], second[row])));
-    }
-    this.#touched = touched;
-    for (let doubt = from; doubt < to; doubt++) {
-      if (filter.mayHold(filterHashes[doubt - from], second[doubtful[doubt]]))
-        this.#addHit(doubtful[doubt], age);
-    }
-  }
-
-  #askTable(age: number, doubts: number): void {
-    const generation = this.#index.sealed[age];
-    const { first, second } = this.#keys;
-    for (let doubt = 0; doubt < doubts; doubt++) {
-      const row = this.doubtful[doubt];
-      if (!generation.lacks(first[row], second[row])) this.#addHit(row, age);
+    for (let from = 0; from < doubts && sealed.length > 0; from += probes.count) {
+      probes.fill(this.#keys, this.doubtful, from, doubts);
+      for (let age = 0; age < sealed.length; age++) {
+        const found = sealed[age].sift(probes);
+        for (let at = 0; at < found; at++) this.#addHit(this.doubtful[from + probes.maybe[at]], age);
+      }
     }
   }
 
   #addHit(row: number, age: number): void {
-    const hit = ++this.#hits;
-    this.#nextHit[hit] = this.#firstHit[row];
-    this.#hitGeneration[hit] = age;
-    this.#firstHit[row] = hit;
+    this.#hitRow[this.#hits] = row;
+    this.#hitAge[this.#hits++] = age;
   }
 
-  /** Walks as far as memory allows, so that missing pages become wanted. Returns the hits that were true. */
-  #visitHits(from: number, to: number): number {
-    const firstHit = this.#firstHit;
-    let confirmed = 0;
-    for (let row = from; row < to && this.#hits > 0; row++) {
-      if (firstHit[row] === 0) continue;
-      this.count = 0;
-      confirmed += this.#probeHits(row);
+  #searchTables(from: number, to: number): void {
+    const { first, second } = this.#keys;
+    this.#firstLead.fill(0, from, to);
+    this.#leads = 0;
+    for (let hit = 0; hit < this.#hits; hit++) {
+      const row = this.#hitRow[hit];
+      const age = this.#hitAge[hit];
+      this.#index.sealed[age].search(first[row], second[row], (place) => this.#addLead(row, age, place));
     }
-    return confirmed;
   }
 
-  #probeHits(row: number): number {
+  #addLead(row: number, age: number, place: number): void {
+    const lead = ++this.#leads;
+    this.#nextLead[lead] = this.#firstLead[row];
+    this.#leadAge[lead] = age;
+    this.#leadPlace[lead] = place;
+    this.#firstLead[row] = lead;
+  }
+
+  /** Wants the entries that are not in memory. Returns how many hits were true, as far as hashes tell. */
+  #visitLeads(from: number, to: number): number {
     let confirmed = 0;
-    for (let hit = this.#firstHit[row]; hit !== 0; hit = this.#nextHit[hit]) {
-      const before = this.count;
-      this.#probe(this.#index.sealed[this.#hitGeneration[hit]], row);
-      if (this.count > before) confirmed++;
-    }
-    return confirmed;
-  }
-
-  #probe(generation: Generation, row: number): void {
-    const { slots, table } = generation;
-    const second = this.#keys.second[row];
-    let slot = scale(this.#keys.first[row], slots);
-    for (let left = slots; left > 0; left--) {
-      const words = table ?? generation.borrow(slot);
-      if (words === undefined) {
-        this.#lacksPage = true;
-        return;
+    for (let row = from; row < to && this.#leads > 0; row++) {
+      for (let lead = this.#firstLead[row], age = -1; lead !== 0; lead = this.#nextLead[lead]) {
+        if (age !== this.#leadAge[lead]) confirmed++;
+        age = this.#leadAge[lead];
+        this.count = 0;
+        this.#compare(this.#index.sealed[age], this.#leadPlace[lead], row);
       }
-      const at = table === undefined ? (2 * slot) % words.length : 2 * slot;
-      if (words[at + 1] === 0) return;
-      if (words[at] === second) this.#compare(generation, words[at + 1], row);
-      slot = slot + 1 === slots ? 0 : slot + 1;
     }
+    return Math.min(confirmed, this.#hits);
   }
+
+  #followLeads(row: number): void {
+    for (let lead = this.#firstLead[row]; lead !== 0; lead = this.#nextLead[lead])
+      this.#compare(this.#index.sealed[this.#leadAge[lead]], this.#leadPlace[lead], row);
+  }
+
+  #probeActive(row: number): void {
+    this.#probedRow = row;
+    this.#index.active.search(this.#keys.first[row], this.#keys.second[row], this.#compareActive);
+  }
+
+  readonly #compareActive = (place: number): void =>
+    this.#compare(this.#index.active, place, this.#probedRow);
 
   #compare(generation: Generation, place: number, row: number): void {
     const number = generation.firstPage + (place >>> OFFSET_BITS);
     if (number < this.#journal.firstPage) return;
-    const page = this.#journal.page(number);
-    if (page === undefined) {
+    const pageAt = (place & ((1 << OFFSET_BITS) - 1)) << 2;
+    const recent = this.#journal.recentPage(number);
+    const at = recent === undefined ? this.#excerpts.find(number, pageAt) : pageAt;
+    if (at === WANTED) {
       this.#lacksPage = true;
       return void this.journalReads++;
     }
+    const page = (recent ?? this.#excerpts).view;
     const { view, starts } = this.#keys;
     const bytes = starts[row + 1] - starts[row];
-    const at = (place & ((1 << OFFSET_BITS) - 1)) << 2;
     // The key's shape gives its length, so equal leading bytes mean an equal key.
-    if (at + Entry.Key + bytes > page.end || !sameBytes(view, starts[row], bytes, page.view, at + Entry.Key))
+    if (
+      Entry.Key + bytes > entryBytes(page, at) ||
+      !sameBytes(view, starts[row], bytes, page, at + Entry.Key)
+    )
       return;
-    this.pages[this.count] = page.view;
+    this.pages[this.count] = page;
     this.offsets[this.count] = at;
     this.generations[this.count++] = generation;
   }

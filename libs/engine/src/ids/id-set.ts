@@ -21,6 +21,7 @@ export interface IdSetOptions {
 export class IdSet {
   readonly #pager: Pager;
   readonly #ids: IdStore;
+  #topRank = -Infinity;
 
   private constructor(pager: Pager, ids: IdStore) {
     this.#pager = pager;
@@ -48,14 +49,27 @@ export class IdSet {
     keys.fill(batch, ONE_SYMBOL, ONE_SYMBOL);
     for (let from = 0; from < batch.count;) {
       const most = Math.min(batch.count, from + (yield* this.#ids.makeRoom()));
-      for (let row = from; row < most; row++) lookup.doubtful[row - from] = row;
-      const to = yield* lookup.prepare(from, most, most - from);
+      const to = yield* lookup.prepare(from, most, this.#listDoubtful(from, most));
       while ((from = this.#addRows(batch, from, to)) < to) yield* this.#pager.load();
     }
   }
 
   checkpoint(): Checkpoint {
     return this.#pager.checkpoint((out) => this.#ids.save(out));
+  }
+
+  /** A key that ranks above all earlier ones is in no older generation. */
+  #listDoubtful(from: number, to: number): number {
+    const { keys, lookup } = this.#ids;
+    const { identified, rank } = keys;
+    let topRank = this.#topRank;
+    let doubts = 0;
+    for (let row = from; row < to; row++) {
+      if (identified[row] === 1 && rank[row] > topRank) topRank = rank[row];
+      else lookup.doubtful[doubts++] = row;
+    }
+    this.#topRank = topRank;
+    return doubts;
   }
 
   /** Returns the row at which it stopped for pages, or `to`. */

@@ -114,7 +114,6 @@ export class IdStore {
       yield* this.warm(false);
     }
     journal.returnBorrowed();
-    for (const generation of index.sealed) generation.returnBorrowed();
     this.#rotateIfFull();
     index.buildFilters();
     this.#fitBudget();

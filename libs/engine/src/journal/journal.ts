@@ -1,5 +1,5 @@
 import { viewOf } from '../bytes';
-import { PAGE_VERSION, PageType } from '../state/format';
+import { keyDigits, PAGE_VERSION, PageType } from '../state/format';
 import type { PageReader } from '../state/page-reader';
 import type { PageWriter } from '../state/page-writer';
 import type { Pager } from '../state/pager';
@@ -37,8 +37,7 @@ function emptyPage(): JournalPage {
   return page;
 }
 
-/** Page numbers are keyed in a fixed width, so that the store sees them rise. */
-export const journalKey = (number: number): string => `i${number.toString(36).padStart(7, '0')}`;
+export const journalKey = (number: number): string => `i${keyDigits(number, 7)}`;
 
 function readPage(reader: PageReader): JournalPage {
   const { source, view } = reader;
@@ -53,7 +52,7 @@ function readPage(reader: PageReader): JournalPage {
  * Every accepted tick, in numbered pages that grow at the head and are dropped at the other end. It is both the
  * memory of ids and the record from which a recovery brings symbols up to date. Each page is written once.
  *
- * The newest pages are in memory. Older ones are read from the store for the length of one lookup.
+ * The newest pages are in memory. Older ones are read from the store for as long as they are borrowed.
  */
 export class Journal {
   firstPage = 0;
@@ -117,10 +116,15 @@ export class Journal {
     this.head = emptyPage();
   }
 
+  /** The page if it is among the newest, which are in memory. */
+  recentPage(number: number): JournalPage | undefined {
+    if (number < this.#firstRecent) return undefined;
+    return number === this.headPage ? this.head : this.#recent.get(number);
+  }
+
   /** The page if it is in memory. Otherwise it is now wanted. */
   page(number: number): JournalPage | undefined {
-    if (number === this.headPage) return this.head;
-    return (number >= this.#firstRecent ? this.#recent : this.#borrowed).get(number) ?? this.#want(number);
+    return this.recentPage(number) ?? this.#borrowed.get(number) ?? this.#want(number);
   }
 
   /** Reads a run of pages, which stay valid until they are dropped or `shrinkTo` is called. */

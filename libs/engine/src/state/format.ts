@@ -21,6 +21,9 @@ export function damaged(key: string, fault: string): SieveError {
   return new SieveError('rebuild', 'state_damaged', `State page ${key} is damaged: ${fault}.`);
 }
 
+/** Numbers in keys have a fixed width, so that the store sees them rise. */
+export const keyDigits = (number: number, width: number): string => number.toString(36).padStart(width, '0');
+
 const LOG_PAGE_KEY = /^(?:i[0-9a-z]{7}|[xf][0-9a-z]{7}\.[0-9a-z]{4})$/;
 
 /**

@@ -19,6 +19,7 @@ export class Pager {
   pagesRead = 0;
   readonly #upgrade: Upgrade | undefined;
   readonly #wanted = new Map<string, (page: StoredPage) => void>();
+  #glances = new Map<string, ((page: StoredPage) => void)[]>();
   /** For each key to delete, whether its page is derived. */
   readonly #deleted = new Map<string, boolean>();
   /** By symbol, the pages that only its last snapshot still refers to. */
@@ -32,7 +33,7 @@ export class Pager {
   }
 
   get waiting(): boolean {
-    return this.#wanted.size > 0;
+    return this.#wanted.size > 0 || this.#glances.size > 0;
   }
 
   get deletions(): number {
@@ -45,20 +46,28 @@ export class Pager {
 
   /** Wants a page that must exist. */
   want(key: string, type: number, receive: (page: PageReader) => void): void {
-    this.wantBytes(key, (stored) => receive(this.#open(key, type, stored)));
+    this.wantBytes(key, (stored) => receive(this.open(key, type, stored)));
   }
 
   wantIfStored(key: string, type: number, receive: (page: PageReader) => void): void {
-    this.wantBytes(key, (stored) => stored && receive(this.#open(key, type, stored)));
+    this.wantBytes(key, (stored) => stored && receive(this.open(key, type, stored)));
   }
 
   wantBytes(key: string, receive: (page: StoredPage) => void): void {
     this.#wanted.set(key, receive);
   }
 
+  /** Wants a look at a page, whose bytes are valid only during the call. All looks at one page share a read. */
+  wantGlance(key: string, look: (page: StoredPage) => void): void {
+    const looks = this.#glances.get(key);
+    if (looks === undefined) this.#glances.set(key, [look]);
+    else looks.push(look);
+  }
+
   /** Reads all wanted pages, and those that their receivers want in turn. */
   *load(): Work<void> {
     while (this.waiting) {
+      if (this.#glances.size > 0) yield* this.#glance();
       const wanted = [...this.#wanted];
       this.#wanted.clear();
       for (let from = 0; from < wanted.length; from += MOST_KEYS_PER_READ) {
@@ -105,7 +114,23 @@ export class Pager {
     };
   }
 
-  #open(key: string, type: number, stored: StoredPage): PageReader {
+  open(key: string, type: number, stored: StoredPage): PageReader {
     return new PageReader(key, this.#upgrade ? this.#upgrade(key, type, stored) : stored, type);
+  }
+
+  *#glance(): Work<void> {
+    const keys = [...this.#glances.keys()];
+    const looks = [...this.#glances.values()];
+    this.#glances = new Map();
+    for (let from = 0; from < keys.length; from += MOST_KEYS_PER_READ) {
+      const part = keys.slice(from, from + MOST_KEYS_PER_READ);
+      const glance = (index: number, page: StoredPage): void => {
+        const waiting = looks[from + index];
+        for (let look = waiting.pop(); look !== undefined; look = waiting.pop()) look(page);
+      };
+      const pages = yield Object.assign(part, { glance });
+      this.pagesRead += part.length;
+      for (let index = 0; index < part.length; index++) glance(index, pages[index]);
+    }
   }
 }

@@ -1,4 +1,4 @@
-import type { StoredPage } from '@ticksieve/engine';
+import type { PageRequest, StoredPage } from '@ticksieve/engine';
 
 /**
  * The local pages of one partition. Damage is `rebuild` `store_damaged`; a full disk is `fatal` `disk_full`.
@@ -6,7 +6,7 @@ import type { StoredPage } from '@ticksieve/engine';
  */
 export interface PageStore {
   /** The caller may keep the bytes. */
-  read(keys: readonly string[]): Promise<StoredPage[]>;
+  read(keys: PageRequest): Promise<StoredPage[]>;
   /** All or nothing. Undefined bytes delete the key. The bytes may be reused once it resolves. */
   write(changes: readonly { readonly key: string; readonly bytes: Uint8Array | undefined }[]): Promise<void>;
   /** Leaves an empty, working store, however damaged it was. */
