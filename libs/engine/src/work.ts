@@ -1,13 +1,17 @@
 /** A page's bytes, or undefined where the store has no such key. */
 export type StoredPage = Uint8Array | undefined;
 
+/** A look at pages of which the engine keeps nothing. */
+export interface Glance {
+  /** For each key, the bytes that the engine will look at. The others need not be the page's own. */
+  readonly spans: readonly { readonly from: number; readonly to: number }[];
+  readonly show: (index: number, page: Uint8Array) => void;
+}
+
 /** The keys of pages to read. */
 export interface PageRequest extends ReadonlyArray<string> {
-  /**
-   * Given where the engine keeps none of the bytes. A store may then show it a page in a buffer that the store
-   * reuses, and leave that page out of its answer.
-   */
-  readonly glance?: (index: number, page: Uint8Array) => void;
+  /** If given, a store may show a page in a buffer that it reuses, and leave that page out of its answer. */
+  readonly glance?: Glance;
 }
 
 /**

@@ -1,26 +1,48 @@
+import { crc32 } from '@node-rs/crc32';
 import type { StoredPage } from '@ticksieve/engine';
 
-/*   | 0xff | version | segment | offset | length | CRC-32 of the page |   Numbers are 4 bytes, little-endian. */
+/*   | 0xff | version | segment | offset | length | CRC-32 of each of four blocks |   Numbers are 4 bytes, little-endian. */
 const TAG = 0xff;
 const VERSION = 1;
-const POINTER_BYTES = 18;
+export const BLOCKS = 4;
+const CHECKSUMS_AT = 14;
+const POINTER_BYTES = CHECKSUMS_AT + 4 * BLOCKS;
+const LEAST_BLOCK_BYTES = 4096;
 
 /** Where a log page lies. */
 export interface Pointer {
   readonly segment: number;
   readonly offset: number;
   readonly length: number;
-  readonly checksum: number;
+  /** One for each block, so that a part of the page can be read and checked alone. */
+  readonly checksums: readonly number[];
 }
 
-export function encodePointer({ segment, offset, length, checksum }: Pointer): Uint8Array {
+export const blockBytes = (length: number): number => Math.max(LEAST_BLOCK_BYTES, Math.ceil(length / BLOCKS));
+
+export function blockChecksum(page: Uint8Array, block: number): number {
+  const bytes = blockBytes(page.length);
+  const at = block * bytes;
+  return at < page.length
+    ? crc32(new Uint8Array(page.buffer, page.byteOffset + at, Math.min(bytes, page.length - at)))
+    : 0;
+}
+
+export function pointTo(page: Uint8Array, segment: number, offset: number): Pointer {
+  const checksums: number[] = [];
+  for (let block = 0; block < BLOCKS; block++) checksums.push(blockChecksum(page, block));
+  return { segment, offset, length: page.length, checksums };
+}
+
+export function encodePointer({ segment, offset, length, checksums }: Pointer): Uint8Array {
   const bytes = Buffer.allocUnsafe(POINTER_BYTES);
   bytes[0] = TAG;
   bytes[1] = VERSION;
   bytes.writeUInt32LE(segment, 2);
   bytes.writeUInt32LE(offset, 6);
   bytes.writeUInt32LE(length, 10);
-  bytes.writeUInt32LE(checksum, 14);
+  for (let block = 0; block < BLOCKS; block++)
+    bytes.writeUInt32LE(checksums[block], CHECKSUMS_AT + 4 * block);
   return bytes;
 }
 
@@ -33,5 +55,6 @@ export function decodePointer(value: StoredPage): Pointer | undefined {
   if (value[1] !== VERSION) throw new Error(`a pointer has the unknown version ${value[1]}`);
   const word = (at: number): number =>
     (value[at] | (value[at + 1] << 8) | (value[at + 2] << 16) | (value[at + 3] << 24)) >>> 0;
-  return { segment: word(2), offset: word(6), length: word(10), checksum: word(14) };
+  const checksums = Array.from({ length: BLOCKS }, (_, block) => word(CHECKSUMS_AT + 4 * block));
+  return { segment: word(2), offset: word(6), length: word(10), checksums };
 }

@@ -1,9 +1,9 @@
 import { closeSync, constants, openSync, read, readSync, writev } from 'node:fs';
 import { readdir, rm, stat, truncate } from 'node:fs/promises';
 import { promisify } from 'node:util';
-import { crc32 } from '@node-rs/crc32';
+import type { Glance } from '@ticksieve/engine';
 import { allEnded } from './all-ended';
-import type { Pointer } from './pointer';
+import { blockBytes, blockChecksum, BLOCKS, type Pointer } from './pointer';
 
 const SUFFIX = '.segment';
 /**
@@ -19,7 +19,8 @@ const MOST_WRITE_BYTES = 256 << 10;
 const CACHED_READ_MS = 0.06;
 
 /** The page that is being shown. One buffer stays in the processor's cache, and leaves no garbage. */
-const shownBytes = new Uint8Array(MOST_BLOCKING_BYTES);
+const shownBuffer = new ArrayBuffer(MOST_BLOCKING_BYTES);
+const shownBytes = new Uint8Array(shownBuffer);
 
 const readAt = promisify(read);
 const writeAt = promisify(writev);
@@ -45,9 +46,30 @@ function runsOf(pointers: readonly Pointer[]): Run[] {
   return runs;
 }
 
-function check(page: Uint8Array, { segment, checksum }: Pointer): Uint8Array {
-  if (crc32(page) !== checksum) throw new Error(`a page in segment ${segment} fails its checksum`);
+function check(
+  page: Uint8Array,
+  { segment, checksums }: Pointer,
+  first = 0,
+  end: number = BLOCKS,
+): Uint8Array {
+  for (let block = first; block < end; block++) {
+    if (blockChecksum(page, block) !== checksums[block])
+      throw new Error(`a page in segment ${segment} fails its checksum`);
+  }
   return page;
+}
+
+/** Reads the blocks that cover a span, into their places in the page. */
+function readSpan(fd: number, pointer: Pointer, { from, to }: Glance['spans'][number]): Uint8Array {
+  const { segment, offset, length } = pointer;
+  const size = blockBytes(length);
+  const first = Math.floor(Math.min(from, length - 1) / size);
+  const end = Math.ceil(Math.min(to, length) / size);
+  const at = first * size;
+  const bytes = Math.min(end * size, length) - at;
+  if (readSync(fd, shownBytes, at, bytes, offset + at) < bytes)
+    throw new Error(`segment ${segment} is cut short`);
+  return check(new Uint8Array(shownBuffer, 0, length), pointer, first, end);
 }
 
 /** `left` has the next page last, here and below. */
@@ -132,10 +154,7 @@ export class SegmentFiles {
   }
 
   /** Shows pages one by one, for as long as the kernel has nearly all of them cached. Marks those that it showed. */
-  show(
-    pointers: readonly (Pointer | undefined)[],
-    look: (index: number, page: Uint8Array) => void,
-  ): Uint8Array {
+  show(pointers: readonly (Pointer | undefined)[], { spans, show }: Glance): Uint8Array {
     const shown = new Uint8Array(pointers.length);
     const fds = new Map<number, number>();
     try {
@@ -143,10 +162,7 @@ export class SegmentFiles {
       for (let index = 0, slowReads = 0; index < pointers.length && slowReads <= 2 + index / 16; index++) {
         const pointer = pointers[index];
         if (pointer === undefined || pointer.length > shownBytes.length) continue;
-        const { segment, offset, length } = pointer;
-        if (readSync(this.#open(segment, fds), shownBytes, 0, length, offset) < length)
-          throw new Error(`segment ${segment} is cut short`);
-        look(index, check(shownBytes.subarray(0, length), pointer));
+        show(index, readSpan(this.#open(pointer.segment, fds), pointer, spans[index]));
         shown[index] = 1;
         const nowMs = performance.now();
         if (nowMs - lastMs > CACHED_READ_MS) slowReads++;

@@ -59,13 +59,36 @@ test('pointers and the segment table have their golden bytes', async () => {
   ]);
   await store.write(deletes([TABLE_PAGE]));
   expect(hex(await inRocksDb((database) => database.read([journalKey(1), TABLE_KEY])))).toEqual([
-    'ff01' + '00000000' + '04000000' + '09000000' + '2639f4cb',
+    'ff01' + '00000000' + '04000000' + '09000000' + '2639f4cb' + '00000000'.repeat(3),
     '010000000100000001000000' + '000000000d00000009000000' + '78303030303030302e30303030206930303030303031',
   ]);
 });
 
+/** The bytes of one span of each page, whether the store shows the page or returns it. */
+async function glanceAt(keys: string[], from: number, to: number) {
+  const shown: Uint8Array[] = [];
+  const show = (index: number, page: Uint8Array) => void (shown[index] = page.slice(from, to));
+  const pages = await store.read(
+    Object.assign([...keys], { glance: { spans: keys.map(() => ({ from, to })), show } }),
+  );
+  return hex(pages.map((page, index) => shown[index] ?? page?.subarray(from, to)));
+}
+
+test('a glance checks the blocks that it shows, and reads no others', async () => {
+  const bytes = Buffer.from(range(0, 16_000).map((at) => at % 251));
+  await store.write([{ key: journalKey(1), bytes }]);
+  writeFileSync(join(dir, '0.segment'), Buffer.from(bytes).fill(0, 9000, 9004));
+  for (const [from, to] of [
+    [0, 8],
+    [4090, 4100],
+    [15_990, 16_100],
+  ])
+    expect(await glanceAt([journalKey(1)], from, to)).toEqual(hex([bytes.subarray(from, to)]));
+  await expect(glanceAt([journalKey(1)], 8190, 8200)).rejects.toMatchObject(DAMAGED);
+});
+
 test('a pointer of an unknown version is damage', async () => {
-  const bytes = Buffer.alloc(18).fill(0xff, 0, 2);
+  const bytes = Buffer.alloc(30).fill(0xff, 0, 2);
   await inRocksDb((database) => database.write([{ key: journalKey(1), bytes }]));
   await expect(store.read([journalKey(1)])).rejects.toMatchObject(DAMAGED);
 });
@@ -78,14 +101,22 @@ test('any mix of overwrites, deletes and restarts reads like a map, and leaves n
   for (let step = 1; step <= 120; step++) {
     const changes = range(0, 1 + below(20)).map(() => ({
       key: keys[below(keys.length)],
-      bytes: below(4) === 0 ? undefined : Buffer.alloc([0, 18, 4096, 16_384][below(4)], below(256)),
+      bytes: below(4) === 0 ? undefined : Buffer.alloc([0, 30, 4096, 16_384][below(4)], below(256)),
     }));
     // A read that overlaps a write must still find its segments.
-    await Promise.all([store.write(changes.slice(0, 5)), store.read(keys), store.write(changes.slice(5))]);
+    await Promise.all([
+      store.write(changes.slice(0, 5)),
+      store.read(keys),
+      glanceAt(keys, 0, 9),
+      store.write(changes.slice(5)),
+    ]);
     for (const { key, bytes } of changes) expected.set(key, bytes);
     if (step % 30 === 0) await store.open();
     const asked = range(0, 1 + below(30)).map(() => keys[below(keys.length)]);
     expect(hex(await store.read(asked))).toEqual(hex(asked.map((key) => expected.get(key))));
+    expect(await glanceAt(asked, 20, 5000)).toEqual(
+      hex(asked.map((key) => expected.get(key)?.subarray(20, 5000))),
+    );
   }
   await store.write(deletes(keys));
   expect(segments()).toEqual([]);

@@ -1,8 +1,7 @@
-import { crc32 } from '@node-rs/crc32';
-import { isLogPage, type PageRequest, type StoredPage } from '@ticksieve/engine';
+import { isLogPage, type Glance, type PageRequest, type StoredPage } from '@ticksieve/engine';
 import { allEnded } from './all-ended';
 import type { Changes, Pages } from './database';
-import { decodePointer, encodePointer, type Pointer } from './pointer';
+import { decodePointer, encodePointer, pointTo, type Pointer } from './pointer';
 import { PointerCache } from './pointer-cache';
 import { SegmentFiles } from './segment-files';
 import { SegmentTable } from './segment-table';
@@ -63,7 +62,7 @@ export class SegmentedDatabase {
   }
 
   /** Pages that are not shown here, such as those on a slow disk, are read in the usual way. */
-  async #glance(keys: readonly string[], glance: NonNullable<PageRequest['glance']>): Promise<StoredPage[]> {
+  async #glance(keys: readonly string[], glance: Glance): Promise<StoredPage[]> {
     const shown = this.#files.show(await this.#pointersOf(keys), glance);
     const rest = keys.filter((_, at) => shown[at] === 0);
     const pages = rest.length > 0 ? (await this.#read(rest)).reverse() : [];
@@ -139,7 +138,7 @@ function point(
   logPages.forEach((page, key) => {
     // Segments are counted in bytes, so an empty page could not keep one alive. It stays in RocksDB.
     if (page === undefined || page.length === 0) return void batch.push({ key, bytes: page });
-    const pointer = { segment, offset, length: page.length, checksum: crc32(page) };
+    const pointer = pointTo(page, segment, offset);
     table.add(key, pointer);
     batch.push({ key, bytes: encodePointer(pointer) });
     appended.push(page);

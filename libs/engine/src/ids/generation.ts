@@ -265,7 +265,7 @@ export class Generation {
     const { indexPageSlots } = this.#pager.limits;
     const page = Math.floor(slot / indexPageSlots);
     const key = this.#key('x', page);
-    this.#pager.wantGlance(key, (stored) => {
+    this.#pager.wantGlance(key, 0, this.#pageBytes, (stored) => {
       const bytes = sized(key, stored, this.#pageBytes);
       for (let at = (slot % indexPageSlots) * SLOT_BYTES; at < bytes.length; at += SLOT_BYTES) {
         const place = wordAt(bytes, at + 4);

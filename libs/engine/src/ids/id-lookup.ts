@@ -179,15 +179,15 @@ export class IdLookup {
     const number = generation.firstPage + (place >>> OFFSET_BITS);
     if (number < this.#journal.firstPage) return;
     const pageAt = (place & ((1 << OFFSET_BITS) - 1)) << 2;
+    const { view, starts } = this.#keys;
+    const bytes = starts[row + 1] - starts[row];
     const recent = this.#journal.recentPage(number);
-    const at = recent === undefined ? this.#excerpts.find(number, pageAt) : pageAt;
+    const at = recent === undefined ? this.#excerpts.find(number, pageAt, bytes) : pageAt;
     if (at === WANTED) {
       this.#lacksPage = true;
       return void this.journalReads++;
     }
     const page = (recent ?? this.#excerpts).view;
-    const { view, starts } = this.#keys;
-    const bytes = starts[row + 1] - starts[row];
     // The key's shape gives its length, so equal leading bytes mean an equal key.
     if (
       Entry.Key + bytes > entryBytes(page, at) ||

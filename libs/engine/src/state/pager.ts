@@ -9,6 +9,13 @@ const MOST_KEYS_PER_READ = 1024;
 /** Rewrites a page of an earlier format in the present one. Any other page comes back as it is. */
 export type Upgrade = (key: string, type: number, page: StoredPage) => StoredPage;
 
+/** All who want to look at one page, and the bytes that cover their needs. */
+interface Looks {
+  from: number;
+  to: number;
+  readonly waiting: ((page: StoredPage) => void)[];
+}
+
 /**
  * An engine's dealings with its store: the pages that it wants read, and which checkpoints are stored.
  * Whatever was saved in checkpoint `epoch` may leave memory once `storedEpoch` has reached it.
@@ -19,7 +26,7 @@ export class Pager {
   pagesRead = 0;
   readonly #upgrade: Upgrade | undefined;
   readonly #wanted = new Map<string, (page: StoredPage) => void>();
-  #glances = new Map<string, ((page: StoredPage) => void)[]>();
+  #glances = new Map<string, Looks>();
   /** For each key to delete, whether its page is derived. */
   readonly #deleted = new Map<string, boolean>();
   /** By symbol, the pages that only its last snapshot still refers to. */
@@ -57,11 +64,13 @@ export class Pager {
     this.#wanted.set(key, receive);
   }
 
-  /** Wants a look at a page, whose bytes are valid only during the call. All looks at one page share a read. */
-  wantGlance(key: string, look: (page: StoredPage) => void): void {
+  /** Wants a look at part of a page, which is valid only during the call. All looks at one page share a read. */
+  wantGlance(key: string, from: number, to: number, look: (page: StoredPage) => void): void {
     const looks = this.#glances.get(key);
-    if (looks === undefined) this.#glances.set(key, [look]);
-    else looks.push(look);
+    if (looks === undefined) return void this.#glances.set(key, { from, to, waiting: [look] });
+    looks.from = Math.min(looks.from, from);
+    looks.to = Math.max(looks.to, to);
+    looks.waiting.push(look);
   }
 
   /** Reads all wanted pages, and those that their receivers want in turn. */
@@ -124,13 +133,14 @@ export class Pager {
     this.#glances = new Map();
     for (let from = 0; from < keys.length; from += MOST_KEYS_PER_READ) {
       const part = keys.slice(from, from + MOST_KEYS_PER_READ);
-      const glance = (index: number, page: StoredPage): void => {
-        const waiting = looks[from + index];
+      const spans = looks.slice(from, from + MOST_KEYS_PER_READ);
+      const show = (index: number, page: StoredPage): void => {
+        const { waiting } = spans[index];
         for (let look = waiting.pop(); look !== undefined; look = waiting.pop()) look(page);
       };
-      const pages = yield Object.assign(part, { glance });
+      const pages = yield Object.assign(part, { glance: { spans, show } });
       this.pagesRead += part.length;
-      for (let index = 0; index < part.length; index++) glance(index, pages[index]);
+      for (let index = 0; index < part.length; index++) show(index, pages[index]);
     }
   }
 }

@@ -1,7 +1,6 @@
 import {
   addTick,
   DEFAULT_LIMITS,
-  driveSync,
   Engine,
   Kind,
   Results,
@@ -182,7 +181,7 @@ export class Rig {
   /** Pages come back at odd addresses, as a store's may. */
   drive<T>(work: Work<T>): T {
     let reads = 0;
-    return driveSync(work, (key) => {
+    const read = (key: string): Uint8Array | undefined => {
       if (++reads > MOST_READS_PER_CALL) throw new Error(`the engine never stops reading ${key}`);
       const page = this.pages.get(key);
       if (!page) return undefined;
@@ -190,7 +189,22 @@ export class Rig {
       const copy = new Uint8Array(page.bytes.length + 1).subarray(1);
       copy.set(page.bytes);
       return copy;
-    });
+    };
+    let step = work.next();
+    while (!step.done) {
+      const { glance } = step.value;
+      const pages = step.value.map(read);
+      // Every other glance is given no more than it asked for, and for no longer.
+      pages.forEach((page, index) => {
+        if (!glance || !page || (reads + index) % 2 === 0) return;
+        const { from, to } = glance.spans[index];
+        glance.show(index, page.fill(0xee, 0, from).fill(0xee, to));
+        page.fill(0xee);
+        pages[index] = undefined;
+      });
+      step = work.next(pages);
+    }
+    return step.value;
   }
 
   #repeat(work: () => Work<boolean>, collect: () => void): void {
