@@ -10,6 +10,8 @@ import { Generation, SLOT_BYTES } from './generation';
 const ROOT_KEY = 'index';
 /** Of the budget. A second table exists only while a sealed one is being saved. */
 const TABLE_SHARE = 0.25;
+/** Tables get smaller as the filters grow, so that both still fit. Not below this, since that makes more generations. */
+const LEAST_TABLE_SHARE = 3 / 16;
 const MOST_TABLE_BYTES = 256 << 20;
 /** Slots of a new table for each id in the journal: few generations while it grows, small ones once ids expire. */
 const GROWING_SLOTS_PER_ID = 8;
@@ -157,7 +159,8 @@ export class IdIndex {
     const { ids } = this.#journal;
     const grown = Math.max(ids * GROWING_SLOTS_PER_ID, Math.min(ids * YOUNG_SLOTS_PER_ID, MOST_YOUNG_SLOTS));
     const wanted = expiring ? ids * STEADY_SLOTS_PER_ID : grown;
-    const slots = Math.min(wanted, Math.min(TABLE_SHARE * this.budgetBytes, MOST_TABLE_BYTES) / SLOT_BYTES);
+    const fitting = Math.max(LEAST_TABLE_SHARE * this.budgetBytes, (this.budgetBytes - this.filterBytes) / 2);
+    const slots = Math.min(wanted, Math.min(fitting, TABLE_SHARE * this.budgetBytes, MOST_TABLE_BYTES) / SLOT_BYTES);
     return Math.max(leastIndexPages, Math.floor(slots / indexPageSlots));
   }
 

@@ -24,6 +24,8 @@ import { Keys } from './keys';
 const WARM_PAGES_AT_ONCE = 128;
 /** Stored pages and tables are cached in this share of the budget, and in more only as lookups show a need. */
 const FIRST_CACHE_SHARE = 1 / 8;
+/** The allocator seldom returns the memory of pages to the system, so they leave alone what filters will need. */
+const MOST_JOURNAL_SHARE = 1 / 4;
 const CACHE_BYTES_PER_HIT = 65_536;
 
 const NO_VALUES = { price: NaN, qty: NaN, side: 0 };
@@ -214,7 +216,8 @@ export class IdStore {
     const firstBytes = FIRST_CACHE_SHARE * index.budgetBytes;
     index.fitBudget(firstBytes + CACHE_BYTES_PER_HIT * lookup.hits);
     const leftBytes = index.budgetBytes - index.tableBytes - index.filterBytes;
-    journal.shrinkTo(Math.min(firstBytes + JOURNAL_PAGE_BYTES * lookup.journalReads, leftBytes));
+    const wantedBytes = firstBytes + JOURNAL_PAGE_BYTES * lookup.journalReads;
+    journal.shrinkTo(Math.min(wantedBytes, MOST_JOURNAL_SHARE * index.budgetBytes, leftBytes));
   }
 
   #rotateIfFull(): void {
