@@ -2,9 +2,11 @@ import type { SampleValue } from '@ticksieve/codec';
 import { TODO_TAG } from '../config/document';
 import { formatCount } from '../printable';
 import { mappingFor, type Mapping } from './mapping';
-import { messageTypes } from './message-types';
+import { messageTypes, type MessageType } from './message-types';
+import { quoteColumns } from './names';
 import { rowsOf, type Envelope } from './rows';
-import { quote, quoteAll, reference, type Setting } from './yaml-text';
+import { cell } from './table';
+import { quote, quoteAll, type Setting } from './yaml-text';
 
 const MOST_LISTED = 30;
 const SECTIONS = ['fields', 'constants', 'values'] as const;
@@ -48,9 +50,11 @@ export interface Draft {
 export function draftConfig(records: readonly SampleValue[], origin: Origin): Draft {
   const { name, envelopes } = origin;
   const rows = records.flatMap((record, index) => rowsOf(record, envelopes?.[index]));
-  const mappings = messageTypes(rows).map((type) => mappingFor(type, envelopes ? undefined : name));
+  const types = messageTypes(rows);
+  const mappings = types.map((type) => mappingFor(type, envelopes ? undefined : name));
   const shared = fileSettings(origin);
-  const open = [...shared, ...mappings.flatMap(({ settings }) => settings)].filter(
+  const quotes = mergeSettings(types);
+  const open = [...shared, ...quotes, ...mappings.flatMap(({ settings }) => settings)].filter(
     ({ doubt }) => doubt,
   ).length;
   const input = [...shared.map(lineOf), ...(mappings.length === 1 ? linesOf(mappings[0]) : [])];
@@ -66,6 +70,7 @@ export function draftConfig(records: readonly SampleValue[], origin: Origin): Dr
     ...(envelopes ? [`topics: { input: ${quote(name)} }`] : []),
     ...block('input', input),
     ...block('inputs', mappings.length > 1 ? entries : []),
+    ...block('quotes', quotes.map(lineOf)),
   ];
   return { text: `${lines.join('\n')}\n${REST}`, open };
 }
@@ -76,6 +81,18 @@ function fileSettings({ columns, encoding }: Origin): Setting[] {
     ...(encoding === undefined ? [] : [{ key: 'encoding', value: quote(encoding) }]),
     ...(columns === undefined ? [] : [{ key: 'columns', value: `[${quoteAll(columns)}]`, doubt }]),
   ];
+}
+
+/** MetaTrader and others send only the side that has changed. */
+function mergeSettings(types: readonly MessageType[]): Setting[] {
+  const isOneSided = ({ role, table }: MessageType): boolean => {
+    const book = quoteColumns(table);
+    const lacks = (side: 'bid' | 'ask'): boolean =>
+      table.rows.some((row) => cell(row, book.get(side)) === '');
+    return role === 'quote' && lacks('bid') && lacks('ask') && book.has('bid') && book.has('ask');
+  };
+  const doubt = 'Some quotes have one side. Does the other still stand? If it is gone, write latest.';
+  return types.some(isOneSided) ? [{ key: 'merge', value: 'sides', doubt }] : [];
 }
 
 function block(key: string, lines: readonly string[]): string[] {
@@ -99,10 +116,6 @@ function linesOf({ settings, unused }: Mapping): string[] {
     ...(has('price') && !has('side')
       ? ["# No column looks like the aggressor's side, which pressure needs."]
       : []),
-    ...unused
-      .filter((column) => has('price') && /cond(itions?)?(\.0)?$/i.test(column))
-      .map((column) => quote(`!has(${reference(column.replace(/\.0$/, ''))}, 'Q')`))
-      .map((when) => `# Trades of every condition count. To leave some out, add to when: ${when}`),
     ...(unused.length > 0 ? [`# Not mapped: ${quoteAll(unused.slice(0, MOST_LISTED))}`] : []),
   ];
 }

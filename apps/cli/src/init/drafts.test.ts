@@ -38,6 +38,44 @@ async function expectDraft(content: string, open: string[], ticks: object[], nam
   expect(await draft.ticks(), draft.text).toMatchObject(ticks);
 }
 
+describe('vendors', () => {
+  it("reads MetaTrader's rows with a last price of 0 as quotes", () =>
+    expectDraft(
+      `symbol,time_msc,bid,ask,last,volume\nA,${T},1.1,1.2,0.0,0\nA,${T + 1},1.1,1.3,0.0,0`,
+      [],
+      [
+        { kind: 'QUOTE', ask: 1.2 },
+        { kind: 'QUOTE', ask: 1.3 },
+      ],
+    ));
+
+  it('proposes to merge quotes that have one side each', async () => {
+    const { text, open } = await drafted(`symbol,ts,bid,ask\nA,${T},1.1,1.2\nA,${T},,1.3\nA,${T},1.2,`);
+    expect(open).toEqual(['merge']);
+    expect((await parseConfig(text.replaceAll('!TODO ', ''))).engine.quotes?.merge).toBe('sides');
+  });
+
+  it("asks about Alpaca's sale conditions, and scopes its ids by exchange", () =>
+    expectDraft(
+      lines(...['D', 'V'].map((x) => [{ T: 't', i: 7, S: 'A', x, p: 1.5, s: 2, t: T, c: ['@', 'M'] }])),
+      ['when'],
+      [
+        { source: 'D', event_id: '7' },
+        { source: 'V', event_id: '7' },
+      ],
+    ));
+
+  it('asks about a column of sale conditions', () =>
+    expectDraft(`symbol,ts,price,qty,Sale Condition\nA,${T},1.5,1,@ Q`, ['when'], [{ price: 1.5 }]));
+
+  it("takes Tushare's type for the side", () =>
+    expectDraft(
+      `code,ts,price,volume,type\nA,${T},1.5,2,买盘\nA,${T},1.5,1,卖盘\nA,${T},1.5,1,中性盘`,
+      [],
+      [{ side: 'BUY' }, { side: 'SELL' }, { side: 'UNKNOWN' }],
+    ));
+});
+
 describe('lists', () => {
   const trades = [
     { id: 1, ts: T, price: 1.5, size: 2 },

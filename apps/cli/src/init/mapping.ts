@@ -2,7 +2,8 @@ import { MAPPABLE_NAMES, parseFieldName } from '@ticksieve/codec';
 import { quoteSettings, tradeSettings } from './amounts';
 import { idSettings, symbolColumn, symbolSetting } from './identity';
 import type { MessageType } from './message-types';
-import { named, quoteColumns, tradeColumns } from './names';
+import { lastStep, named, quoteColumns, tradeColumns } from './names';
+import type { Table } from './table';
 import { timeSettings } from './time';
 import { typeColumns } from './type-words';
 import { field, quote, type Setting } from './yaml-text';
@@ -37,7 +38,11 @@ export function mappingFor({ role, table, when }: MessageType, fileName: string 
   else if (role === 'trade' && table.columns.some((column) => column.toLowerCase() === 'kind'))
     settings.push({ section: 'constants', key: 'kind', value: 'TRADE' });
   settings.unshift(symbolSetting(table, spare()));
-  add('source', named(table, 'source'));
+  // Polygon and Alpaca call the exchange `x`, and each exchange counts its own ids.
+  const exchanges = table.columns.filter(
+    (column) => hasTrades && lastStep(column) === 'x' && isCode(table, column),
+  );
+  add('source', [...named(table, 'source'), ...exchanges]);
   add('party', named(table, 'party'));
   settings.push(...idSettings(table, spare(), settings, hasTrades));
   // The mapping finds these by their own names, so the draft shows them.
@@ -51,4 +56,8 @@ export function mappingFor({ role, table, when }: MessageType, fileName: string 
     return { ...setting, note: setting.note ? `${example}: ${setting.note}` : example };
   };
   return { settings: settings.map(withExample), unused: spare() };
+}
+
+function isCode(table: Table, column: string): boolean {
+  return table.values(column).every((value) => /^([A-Z]|\d{1,2})$/.test(value));
 }

@@ -4,6 +4,7 @@ import { conditionFor } from './condition';
 import { quoteColumns, tradeColumns } from './names';
 import type { TickRow } from './rows';
 import { FEW_VALUES } from './sample';
+import { saleConditionDoubt } from './sale-conditions';
 import { cell, distinct, groupBy, most, Table, toNumber } from './table';
 import { likelyTrades, typeColumns, typeWord } from './type-words';
 import { quote, quoteAll, reference, type Setting } from './yaml-text';
@@ -45,7 +46,7 @@ export function messageTypes(rows: readonly TickRow[]): MessageType[] {
     return [{ role: 'mixed', table: all }];
   const types = typeColumns(all);
   const book = quoteColumns(all);
-  const groups = groupRows(rows, types, book).map((group) => withoutSecondType(group, types));
+  const groups = groupRows(rows, types, book).map((group) => withoutSecondType(neverTraded(group), types));
   if (groups.length === 0) return [{ role: 'trade', table: all, when: noTicksDoubt(all, types) }];
   const kept = groups.slice(0, MOST_TYPES);
   const read = new Set(kept.flatMap((group) => group.rows));
@@ -71,7 +72,8 @@ export function messageTypes(rows: readonly TickRow[]): MessageType[] {
       group.rows.find((row) => row.doubt)?.doubt ??
       (groups.length > MOST_TYPES ? 'The sample has more layouts than are mapped here.' : undefined) ??
       (exact ? undefined : 'Rows of another type pass this too. What tells them apart?') ??
-      bookDoubt(group, table, types, kept);
+      bookDoubt(group, table, types, kept) ??
+      (group.role === 'trade' ? saleConditionDoubt(table) : undefined);
     const note = `${group.rows.length} of ${rows.length} sampled rows`;
     const when = { key: 'when', value: quote(expression || 'true'), note, doubt };
     return { role: group.role, table, when: expression || doubt ? when : undefined };
@@ -126,6 +128,16 @@ function isBrokenTick({ cells }: TickRow, group: Group, table: Table, types: rea
   );
 }
 
+/** A feed of currencies has columns for a last trade, and fills them with 0. */
+function neverTraded(group: Group): Group {
+  const table = tableOf(group.rows);
+  const bid = quoteColumns(table).get('bid');
+  const traded = table.numbers(group.price).some(Boolean);
+  return group.role === 'trade' && bid !== undefined && !traded
+    ? { ...group, role: 'quote', price: bid }
+    : group;
+}
+
 /** Orders and their cancellations often have a trade's columns. A type or a price of 0 gives them away. */
 function withoutSecondType(group: Group, types: readonly string[]): Group {
   if (group.role !== 'trade') return group;
@@ -168,7 +180,9 @@ function bookDoubt(
   );
   if (changes && /\.0\./.test(group.price))
     return 'These may be changes to the book, whose first level is not the best. Are they whole books?';
-  const traded = tradeColumns(table, 'price').length > 0 && tradeColumns(table, 'qty').length > 0;
+  const traded =
+    tradeColumns(table, 'price').some((column) => table.numbers(column).some(Boolean)) &&
+    tradeColumns(table, 'qty').length > 0;
   return traded && all.length === 1
     ? 'These rows have a last trade too, and are read as quotes. For trades, map price and qty, and delete kind.'
     : undefined;

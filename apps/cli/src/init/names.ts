@@ -4,21 +4,21 @@ import type { Table } from './table';
 const USUAL_NAMES = {
   symbol: `symbol ticker sym instid instrumentname instrument tradingsymbol rawsymbol symbolid instrumentid securityid
     htscsecurityid securitycode security productid productcode product currencypair pair contract contractcode symroot
-    tscode stockcode windcode code coin isin ric marketid market 证券代码 股票代码 合约代码 代码 s`,
+    tscode stockcode windcode code coin isin ric marketid market 万得代码 证券代码 股票代码 合约代码 代码 s`,
   time: `eventtime tradetime transacttime transactiontime tradetimestamp tsevent exchangetime exchangetimestamp exchtime
     timeexchange exchts matchtime exectime executiontime executedat execdate tradets siptimestamp
-    timestamp datetime mdtime ticktime quotetime updatetime datatimestamp time timem gmttime utctime timeutc cts ts tstamp
+    timestamp datetime mdtime ticktime quotetime updatetime datatimestamp time timem timemsc gmttime utctime timeutc cts ts tstamp
     mts microtimestamp createtime createdat created unixtime unix epoch tradedatetime sendingtime 成交时间 时间
     participanttimestamp t e seconds date tradedate`,
   receiveTime: 'localtimestamp localtime tsrecv recvtime receivetime receivedat receipttimestamp arrivaltime',
-  date: 'actionday mddate date tradedate datel calendardate day tradingdate tradingday 成交日期 日期 d',
+  date: 'actionday mddate date tradedate datel calendardate day tradingdate tradingday 自然日 成交日期 日期 d',
   subsecond:
     'updatemillisec millisec milliseconds millisecond millis msec ms microseconds micros nanoseconds nanos',
   id: `eventid tradeid trdmatchid execid executionid matchid matchnumber aggtradeid aggregatetradeid dealid tid tradeno
     tradenum tradeindex tradeseqno applseqnum transactionid txid uid id uuid 成交编号`,
   source: 'source venue exchange exchangeid ex exch publisherid channelno channel',
   side: `aggressorside aggressor takerside side tradeside direction tradedirection tradebsflag bsflag buysell bs makerside askbid
-    买卖方向`,
+    bs标志 买卖方向`,
   buyerIsMaker: 'isbuyermaker buyerismaker buyermaker isbuyermm wasbuyermaker m',
   buyerIsTaker: 'isbuyertaker buyeristaker isbuy isbuyer',
   price: `tradeprice tradepx execprice executionprice fillprice matchprice dealprice lastpx price lastprice lasttradeprice
@@ -31,7 +31,7 @@ const USUAL_NAMES = {
   sequence: 'sequence seqno seqnum sequencenumber',
   type: `type msgtype messagetype eventtype recordtype rectype rowtype ticktype datatype updatetype exectype tradetype
     tradecode functioncode action event ev e t channel topic stream ch table feed method subject kind
-    tradecorrectionindicator correction corr trcorr`,
+    成交代码 tradecorrectionindicator correction corr trcorr`,
 } as const;
 
 export type Meaning = keyof typeof USUAL_NAMES;

@@ -12,7 +12,7 @@ const BUYS = /^(\w+_buy|b|buy\w*|bought|bid|1|\+1|true|买.*)$/i;
 const SELLS = /^(\w+_sell|s|sell\w*|sold|a|ask|offer|2|-1|false|卖.*)$/i;
 
 export function holdsSides(table: Table, column: string): boolean {
-  return most(table.values(column), (value) => /^(b|s|buy|sell)$/i.test(value));
+  return most(table.values(column), (value) => /^(b|s|buy|sell|[买卖]盘?|中性盘?)$/i.test(value));
 }
 
 export function isSell(value: string): boolean {
