@@ -205,6 +205,23 @@ test.each([CSV, JSONL])('a pipe that stays open gives the rows that it has', asy
   expect(rowsOf(batch)).toMatchObject(TICKS);
 });
 
+test.each([
+  ['1,250', 1.25],
+  ['7', 7],
+])('the decimal mark of a pipe is not settled by a first chunk with only %s', async (first, price) => {
+  const path = join(folder, `marks${price}.csv`);
+  execFileSync('mkfifo', [path]);
+  const pipe = createWriteStream(path);
+  pipe.write(`symbol;event_time_ms;price;qty\n${`A;1;${first};1\n`.repeat(30)}`);
+  setTimeout(() => pipe.end('A;2;10,5;1\n'), 200);
+  const file = await openTickFile(path, {});
+  const batch = new TickBatch();
+  const prices = [];
+  while (await file.next(batch)) prices.push(...batch.price.subarray(0, batch.count));
+  await file.close();
+  expect(prices).toEqual([...Array(30).fill(price), 10.5]);
+});
+
 test('an encoding is decoded across chunks, and bytes that it lacks cost their row', async () => {
   const rows = Array.from({ length: 9000 }, (_, i) => `\xb3\xc9\xbd\xbb,${i},1,1\n`).join('');
   const content = gzipSync(Buffer.from(`${HEADER}${rows}\x81 x,1,1,1`, 'latin1'));

@@ -12,6 +12,9 @@ import type { RecordSource } from '../../files/record-source';
 /** How many lines a quoted cell may run over. Beyond that, its quote is taken for a stray. */
 export const MAX_RECORD_LINES = 1000;
 
+/** How much of a file settles its decimal mark. */
+const MARK_SAMPLE_BYTES = 32_768;
+
 const BROKEN_QUOTES: Fault = {
   detail: 'the row has a quote that is not closed, or text after a closing quote',
 };
@@ -38,7 +41,7 @@ export class CsvSource implements RecordSource {
   /** By slot, its column or -1. */
   #columnOf: number[] = [];
   #numberColumns: number[] = [];
-  /** Settled by the first window that has rows. */
+  /** Settled by the first rows that have a mark. */
   #decimalMark: DecimalMark | undefined;
   #remarks: 'never' | 'after-space' | 'always' = 'never';
 
@@ -77,9 +80,7 @@ export class CsvSource implements RecordSource {
       await lines.advance(this.#nextLine);
       this.#nextLine = 0;
     }
-    this.#decimalMark ??= decimalMarkOf(
-      this.#rows.flatMap((row) => this.#numberColumns.map((column) => row?.[column] ?? '')),
-    );
+    this.#decimalMark ??= await this.#findDecimalMark();
     if (this.#cells) this.#cells.hasDecimalPoint = this.#decimalMark === 'point';
     return this.#count;
   }
@@ -111,6 +112,20 @@ export class CsvSource implements RecordSource {
     for (let slot = 0; slot < columnOf.length; slot++)
       if (columnOf[slot] >= 0) setCell(cells, slot, row[columnOf[slot]]);
     return undefined;
+  }
+
+  /** A pipe may bring a few rows at a time. Those with no mark need no answer, and a doubtful comma waits for more. */
+  async #findDecimalMark(): Promise<DecimalMark | undefined> {
+    const { lines } = this;
+    for (;;) {
+      const cells = this.#rows.flatMap((row) => this.#numberColumns.map((column) => row?.[column] ?? ''));
+      const mark = decimalMarkOf(cells);
+      if (mark !== 'unknown' || lines.ended || lines.text.length >= MARK_SAMPLE_BYTES) return mark;
+      if (!cells.some((cell) => cell.includes(',')))
+        return cells.some((cell) => cell.includes('.')) ? mark : undefined;
+      await lines.advance(0);
+      this.#parseWindow();
+    }
   }
 
   #find(path: string): number {
