@@ -46,8 +46,9 @@ export async function engineSettings(
   return settings;
 }
 
-function withZone(entry: FeatureEntry, index: number, { input }: ConfigFile): FeatureEntry {
-  const timeZone = entry.timeZone ?? input.timeZone;
+function withZone(entry: FeatureEntry, index: number, { input, inputs = [] }: ConfigFile): FeatureEntry {
+  const zones = new Set(inputs.map(({ timeZone }) => timeZone));
+  const timeZone = entry.timeZone ?? input.timeZone ?? (zones.size === 1 ? [...zones][0] : undefined);
   if (entry.since === undefined) return entry;
   if (timeZone !== undefined) return { ...entry, timeZone };
   throw new SettingError(

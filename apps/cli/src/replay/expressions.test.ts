@@ -57,3 +57,53 @@ test.each([
 ])('a mistake in %j is shown with its line', async (text, message) => {
   await expect(parseConfig(text, 'c.yaml', {})).rejects.toThrow(message);
 });
+
+async function replayRows(config: string, name: string, content: string) {
+  const place = workspace({ 'c.yaml': config, [name]: content });
+  const result = await place.run(`replay ${name} -c c.yaml --out out`);
+  const rows = (file: string) =>
+    place
+      .read(`out/${file}`)
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+  return { ...result, rows };
+}
+
+test('an expression reads the numbers that a field would', async () => {
+  const { rows } = await replayRows(
+    "input: { when: 'abs(px) > 5', fields: { price: { expr: px / 2 } } }\noutput: { carry: [price] }",
+    'a.csv',
+    `symbol,event_time_s,qty,px\n${['"1,234.5"', '$12', '(8)', '"2,000"', '$4', '0x10'].map((px) => `A,1700000000,1,${px}\n`).join('')}`,
+  );
+  expect(rows('features.jsonl').map(({ price }) => price)).toEqual([617.25, 6, -4, 1000]);
+});
+
+test.each([
+  [
+    'fields: { price: pxx }',
+    'a.jsonl',
+    'inputs[1].fields.price, or give its value in inputs[1].constants.price',
+  ],
+  ['fields: { price: px, event_time: event_time_s, side: type }', 'a.jsonl', 'inputs[1].values.side'],
+  ['fields: { price: px, event_time: qty }', 'a.jsonl', 'Set inputs[1].timeUnit'],
+])('advice names the entry of inputs, with %s', async (entry, name, advice) => {
+  const { stderr } = await replayRows(`inputs: [{ when: 'qty == 0' }, { ${entry} }]`, name, JSONL);
+  expect(stderr).toContain(advice);
+});
+
+test('dedup.key takes an extra field from its column', async () => {
+  const content = ['X', 'Y', 'X'].map((ex) => JSONL.replace('"data":[]', `"ex":"${ex}"`)).join('');
+  const config = (from: string) =>
+    `input: { fields: { price: px }, extra: { venue: { from: ${from}, type: text } } }\ndedup: { key: [price, venue] }`;
+  const { rows } = await replayRows(config('ex'), 'a.jsonl', content);
+  expect(rows('features.jsonl')).toHaveLength(2);
+  await expect(parseConfig(config('{ expr: ex }'))).rejects.toThrow(/dedup.key names venue/);
+});
+
+test('since takes the zone that all inputs have', async () => {
+  const config = (zone: string) =>
+    `inputs: [{ when: a, timeZone: UTC }, { timeZone: ${zone} }]\nfeatures: [{ name: v, fn: volume, since: '09:30' }]`;
+  expect((await parseConfig(config('UTC'))).engine.features).toMatchObject([{ since: { timeZone: 'UTC' } }]);
+  await expect(parseConfig(config('Asia/Tokyo'))).rejects.toThrow(/needs a time zone/);
+});

@@ -2,9 +2,11 @@ import { compile, ExpressionCompiler, Value, ValueKind, type Items } from '@tick
 import { Literal } from '../text/text-buffer';
 import { Cell, type Cells } from './cells';
 import type { Fault } from './fault';
-import type { FieldFormula, Formula } from './formula';
+import { slotsOfNames, type FieldFormula, type Formula } from './formula';
+import { typedNumber } from './typed-number';
 
 const QUOTE = 0x22;
+const COMMA = 0x2c;
 const BOOLEANS = [new Literal('false'), new Literal('true')];
 
 /** Runs a mapping's expressions over the cells as they are now. */
@@ -44,9 +46,11 @@ function link<Result>(
   );
   const names = [...slots.keys()];
   const compiler = new ExpressionCompiler((name) => ({ type: 'value', code: `cell${names.indexOf(name)}` }));
-  const loads = [...slots.values()].map(
-    (slot, index) => `const cell${index} = ${compiler.constant(new InputCell(cells, slot))}.load();`,
-  );
+  const numeric = formulas.flatMap((formula) => slotsOfNames(formula, formula.expression.numericNames()));
+  const loads = [...slots.values()].map((slot, index) => {
+    const method = numeric.includes(slot) ? 'loadNumber' : 'load';
+    return `const cell${index} = ${compiler.constant(new InputCell(cells, slot))}.${method}();`;
+  });
   const source = `return () => { ${loads.join('\n')} ${body(compiler)} };`;
   return compile(compiler.scope, source);
 }
@@ -78,6 +82,14 @@ class InputCell implements Items {
     if (!cells.isJson) value.readAsBoolean();
     else if (type === Cell.Text && cells.record.getUint8(at - 1) !== QUOTE && !value.readAsBoolean())
       value.readAsNumber();
+    return value;
+  }
+
+  /** For a cell that is taken for a number. Like a field's reader, this knows `1,234.5` and `$12`. */
+  loadNumber(): Value {
+    const value = this.load();
+    if (value.kind === ValueKind.Text && Number.isNaN(value.number))
+      value.standFor(typedNumber(value.toString(), this.#cells.hasDecimalPoint));
     return value;
   }
 
@@ -157,6 +169,7 @@ class ResultCell {
 
 /** Of text that is a number: true when it has only a sign, digits and a point. */
 function isPlainDecimal(bytes: Uint8Array, start: number, end: number): boolean {
-  for (let at = start; at < end; at++) if (bytes[at] < 0x2b || bytes[at] > 0x39) return false;
+  for (let at = start; at < end; at++)
+    if (bytes[at] < 0x2b || bytes[at] > 0x39 || bytes[at] === COMMA) return false;
   return true;
 }

@@ -1,7 +1,7 @@
 import { Kind, SieveError, Verdict, type TickBatch } from '@ticksieve/engine';
 import { FULL_CREDIT } from '@ticksieve/runtime';
 import type { TickField } from '../input-settings';
-import { describeFault, quoted, type Fault } from './fault';
+import { describeFault, faultOfEntry, quoted, type Fault } from './fault';
 import { adviceFor } from './missing-columns';
 import { oddTime, wrongUnit } from './odd-time';
 import type { RowMapper } from './row-mapper';
@@ -33,7 +33,8 @@ export class MappingWatch {
     this.#rows++;
     if (fault?.stops && this.#unmapped === 0) this.#stop ??= fault;
     const missing = this.hasHeader || mapper === undefined ? undefined : missingValue(batch, row, mapper);
-    const doubt = fault ?? missing ?? (mapper && wrongUnit(batch, row, mapper));
+    const found = fault ?? missing ?? (mapper && wrongUnit(batch, row, mapper));
+    const doubt = found && faultOfEntry(found, mapper?.plan.entry);
     if (doubt === undefined && this.#stop === undefined) {
       this.satisfied = true;
       this.#oddTime = mapper && oddTime(batch, row, mapper);

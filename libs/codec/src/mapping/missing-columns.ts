@@ -1,4 +1,5 @@
 import type { TickField } from '../input-settings';
+import { forEntry } from './fault';
 import { allFormulas } from './plan';
 import type { RowMapper } from './row-mapper';
 
@@ -32,7 +33,7 @@ export function missingColumns(mapper: RowMapper, known: readonly string[] = [])
       if (binding.named) return absent(binding.setting, binding.sources[0].slots);
       return possible || !needed.includes(field)
         ? []
-        : [`There is no column for ${field}. ${adviceFor(field)}`];
+        : [`There is no column for ${field}. ${forEntry(adviceFor(field), plan.entry)}`];
     }),
     ...plan.extras.flatMap((binding) => absent(binding.setting, binding.sources[0].slots)),
     ...allFormulas(plan).flatMap(({ setting, expression, inputs }) =>

@@ -73,6 +73,8 @@ export interface Plan {
   readonly times: TimeSettings;
   /** Undefined for UTF-8. */
   readonly transcoder: Transcoder | undefined;
+  /** Its place in `inputs`, for messages. */
+  readonly entry: number | undefined;
 }
 
 type SlotOf = (path: string) => number;
@@ -116,7 +118,9 @@ function planOver(paths: string[], settings: InputSettings): Plan {
     };
   });
   const extras = bindExtras(settings, slotOf);
-  const key = (settings.dedupKey ?? []).map((name) => keyFieldOf(name, settings) ?? slotOf(name));
+  const key = (settings.dedupKey ?? []).map(
+    (name) => keyFieldOf(name, settings) ?? slotOf(keyColumn(name, settings)),
+  );
   return {
     ...listsFor(paths, [...used], bindings, slotOf),
     paths,
@@ -129,7 +133,16 @@ function planOver(paths: string[], settings: InputSettings): Plan {
     unit: settings.timeUnit,
     times: timeSettingsOf(settings),
     transcoder: Transcoder.from(settings.encoding),
+    entry: settings.entry?.index,
   };
+}
+
+/** In `dedup.key`, an extra field stands for the column that it is read from. */
+function keyColumn(name: string, { extra = {} }: InputSettings): string {
+  const [from, ...joined] = [(Object.hasOwn(extra, name) ? extra[name].from : undefined) ?? name].flat();
+  if (typeof from !== 'string' || joined.length > 0)
+    refuse(`dedup.key names ${name}, an extra field that is joined or computed. Name its columns instead.`);
+  return from;
 }
 
 function listsFor(

@@ -1,7 +1,7 @@
 import { Verdict, type TickBatch } from '@ticksieve/engine';
 import { Cell, type Cells } from './cells';
 import { KeyComposer } from './dedup-key';
-import { describeFault, type Fault } from './fault';
+import { describeFault, faultOfEntry, type Fault } from './fault';
 import { FieldReader, type Layout } from './field-reader';
 import { withResults } from './formula';
 import { FormulaRunner } from './formula-runner';
@@ -68,7 +68,7 @@ export class RowMapper {
     if (this.plan.neighbours.length > 0)
       fault = lostNeighbour(this.plan.neighbours, this.cells, batch, row) ?? fault;
     fault ??= this.#key?.compose(batch, row);
-    return fault && rejectRow(batch, row, fault);
+    return fault && rejectRow(batch, row, faultOfEntry(fault, this.plan.entry));
   }
 
   /** The reader that takes this slot as it is, where nothing else in the mapping looks at the slot. */

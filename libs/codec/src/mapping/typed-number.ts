@@ -29,6 +29,12 @@ export function plainNumber(text: string, hasDecimalPoint: boolean): string {
   return COMMA_GROUPS.test(number) ? fromDecimalComma(number) : number;
 }
 
+/** NaN for text that `plainNumber` does not make a number. */
+export function typedNumber(text: string, hasDecimalPoint: boolean): number {
+  const plain = plainNumber(text, hasDecimalPoint);
+  return /^[-+]?[\d.]+(?:e[-+]?\d+)?$/i.test(plain) ? Number(plain) : NaN;
+}
+
 export function fromDecimalComma(number: string): string {
   return number.replace(/[^-+\d,eE]/g, '').replace(',', '.');
 }

@@ -87,6 +87,12 @@ export class Value {
     this.kind = ValueKind.Number;
   }
 
+  /** Gives text the number that it stands for, where the language alone cannot read it. */
+  standFor(number: number): void {
+    this.cell[0] = Number.isFinite(number) ? number : NaN;
+    this.#hasNumber = true;
+  }
+
   isNull(): boolean {
     return this.kind === ValueKind.Null;
   }
