@@ -7,7 +7,7 @@ const VERSION = 1;
 export const BLOCKS = 4;
 const CHECKSUMS_AT = 14;
 const POINTER_BYTES = CHECKSUMS_AT + 4 * BLOCKS;
-const LEAST_BLOCK_BYTES = 4096;
+const LEAST_BLOCK_BYTES = 1024;
 
 /** Where a log page lies. */
 export interface Pointer {

@@ -3,6 +3,7 @@ import { readdir, rm, stat, truncate } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import type { Glance } from '@ticksieve/engine';
 import { allEnded } from './all-ended';
+import { Descriptors, hold } from './descriptors';
 import { blockBytes, blockChecksum, BLOCKS, type Pointer } from './pointer';
 
 const SUFFIX = '.segment';
@@ -90,10 +91,11 @@ function dropWritten(left: Uint8Array[], bytes: number): void {
 
 /**
  * Numbered files that hold nothing but pages, end to end. They are never synced: Kafka has every page, and a
- * checksum finds what a power cut lost. A file is open only during a call, so an idle store holds no descriptor.
+ * checksum finds what a power cut lost. Files are open only briefly, so an idle store holds no descriptor.
  */
 export class SegmentFiles {
   readonly #dir: string;
+  readonly #held = new Descriptors((segment) => this.#pathOf(segment));
 
   constructor(dir: string) {
     this.#dir = dir;
@@ -130,10 +132,10 @@ export class SegmentFiles {
   /** Each run of neighbours takes one read and one buffer. */
   async read(pointers: readonly Pointer[]): Promise<Map<Pointer, Uint8Array>> {
     const pages = new Map<Pointer, Uint8Array>();
-    const fds = new Map<number, number>();
+    const fds = new Descriptors((segment) => this.#pathOf(segment));
     const blockUntilMs = performance.now() + BLOCKING_MS;
     const readRun = async ({ segment, offset, length, pointers: inRun }: Run): Promise<void> => {
-      const fd = this.#open(segment, fds);
+      const fd = fds.of(segment);
       const bytes = Buffer.allocUnsafeSlow(length);
       const bytesRead =
         length <= MOST_BLOCKING_BYTES && performance.now() < blockUntilMs
@@ -149,39 +151,29 @@ export class SegmentFiles {
       await allEnded(runsOf(pointers).map(readRun));
       return pages;
     } finally {
-      for (const fd of fds.values()) closeSync(fd);
+      fds.close();
     }
   }
 
   /** Shows pages one by one, for as long as the kernel has nearly all of them cached. Marks those that it showed. */
   show(pointers: readonly (Pointer | undefined)[], { spans, show }: Glance): Uint8Array {
     const shown = new Uint8Array(pointers.length);
-    const fds = new Map<number, number>();
-    try {
-      let lastMs = performance.now();
-      for (let index = 0, slowReads = 0; index < pointers.length && slowReads <= 2 + index / 16; index++) {
-        const pointer = pointers[index];
-        if (pointer === undefined || pointer.length > shownBytes.length) continue;
-        show(index, readSpan(this.#open(pointer.segment, fds), pointer, spans[index]));
-        shown[index] = 1;
-        const nowMs = performance.now();
-        if (nowMs - lastMs > CACHED_READ_MS) slowReads++;
-        lastMs = nowMs;
-      }
-      return shown;
-    } finally {
-      for (const fd of fds.values()) closeSync(fd);
+    hold(this.#held);
+    let lastMs = performance.now();
+    for (let index = 0, slowReads = 0; index < pointers.length && slowReads <= 2 + index / 16; index++) {
+      const pointer = pointers[index];
+      if (pointer === undefined || pointer.length > shownBytes.length) continue;
+      show(index, readSpan(this.#held.of(pointer.segment), pointer, spans[index]));
+      shown[index] = 1;
+      const nowMs = performance.now();
+      if (nowMs - lastMs > CACHED_READ_MS) slowReads++;
+      lastMs = nowMs;
     }
+    return shown;
   }
 
   remove(segment: number): Promise<void> {
     return rm(this.#pathOf(segment), { force: true });
-  }
-
-  #open(segment: number, fds: Map<number, number>): number {
-    let fd = fds.get(segment);
-    if (fd === undefined) fds.set(segment, (fd = openSync(this.#pathOf(segment), 'r')));
-    return fd;
   }
 
   #pathOf(segment: number): string {

@@ -75,13 +75,13 @@ async function glanceAt(keys: string[], from: number, to: number) {
 }
 
 test('a glance checks the blocks that it shows, and reads no others', async () => {
-  const bytes = Buffer.from(range(0, 16_000).map((at) => at % 251));
+  const bytes = Buffer.from(range(0, 16_384).map((at) => at % 251));
   await store.write([{ key: journalKey(1), bytes }]);
   writeFileSync(join(dir, '0.segment'), Buffer.from(bytes).fill(0, 9000, 9004));
   for (const [from, to] of [
     [0, 8],
     [4090, 4100],
-    [15_990, 16_100],
+    [16_380, 16_500],
   ])
     expect(await glanceAt([journalKey(1)], from, to)).toEqual(hex([bytes.subarray(from, to)]));
   await expect(glanceAt([journalKey(1)], 8190, 8200)).rejects.toMatchObject(DAMAGED);

@@ -17,6 +17,9 @@ function targets({
   variants,
   repartition,
   stateBytes,
+  manyIds,
+  redis,
+  sort,
 }: Tables): Target[] {
   const cases = (rows: readonly Row[] | undefined, pattern: RegExp): Row[] | undefined =>
     rows?.filter((row) => pattern.test(String(row.case)));
@@ -62,6 +65,12 @@ function targets({
       'at most',
       200,
     ],
+    ['100 million ids, ticks a second', manyIds, 'ticksPerSecond', 'at least', 400_000],
+    ['100 million ids, resident MB', manyIds, 'peakResidentMb', 'at most', 512],
+    ['100 million ids, cost of the last tenth against the first', manyIds, 'lastTenthSlowdown', 'at most', 2],
+    ['10 million ids, ticks a second against Redis', redis, 'rateRatio', 'at least', 1],
+    ['10 million ids, memory against Redis', redis, 'memoryRatio', 'at most', 0.15],
+    ['Time of dedup, against sort -u', sort, 'timeRatio', 'at most', 1],
     ['Cost of 1-hour windows, against 1-second ones', cases(scaling, /^1-hour/), 'costRatio', 'at most', 1.5],
     ['Cost of newest-first input, against ordered', cases(scaling, /^newest/), 'costRatio', 'at most', 1.5],
     [

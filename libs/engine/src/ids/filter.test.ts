@@ -29,6 +29,19 @@ describe.each([BloomFilter, CuckooFilter])('$name', (Kind) => {
     expect((8 * filter.bytes) / 30_000).toBeLessThan(bits + 0.2);
   });
 
+  test.each([0, 4, 16])(
+    'at %d bits an id, sifting many ids gives the answers that each gets alone',
+    (bits) => {
+      const filter = filled(Kind, 1000, bits);
+      const ids = Array.from({ length: 256 }, (_, at) => hashes(900 + at));
+      const [firsts, seconds] = [0, 1].map((part) => Int32Array.from(ids, (id) => id[part]));
+      const maybe = new Int32Array(256);
+      expect([...maybe.subarray(0, filter.sift(firsts, seconds, 256, maybe))]).toEqual(
+        [...ids.keys()].filter((at) => filter.mayHold(...ids[at])),
+      );
+    },
+  );
+
   test('filled to ten times its size, stored, and shrunk to nothing, it loses no id', () => {
     const filter = new Kind(filled(Kind, 2000, 16, 200).words.slice());
     expect(filter.sound).toBe(true);

@@ -17,6 +17,8 @@ export const SLOT_BYTES = 8;
 export const OFFSET_BITS = 12;
 const MOST_JOURNAL_PAGES = 2 ** (31 - OFFSET_BITS) - 16_384;
 const FULL_LOAD = 0.7;
+/** Few probes pass more slots than this. */
+const SEARCHED_SLOTS_AT_ONCE = 32;
 const FILTER_PAGE_WORDS = 65_536;
 
 /** A larger table would take too long to clear. */
@@ -206,7 +208,7 @@ export class Generation {
   search(first: number, second: number, found: (place: number) => void): void {
     const { slots, table } = this;
     let slot = scale(first, slots);
-    if (table === undefined) return this.#searchStored(slot, second, found, this.pages);
+    if (table === undefined) return this.#searchStored(slot, second, found, slots);
     for (; table[2 * slot + 1] !== 0; slot = slot + 1 === slots ? 0 : slot + 1) {
       if (table[2 * slot] === second) found(table[2 * slot + 1]);
     }
@@ -261,19 +263,21 @@ export class Generation {
       this.#pager.delete(this.#key('f', page), true);
   }
 
-  #searchStored(slot: number, second: number, found: (place: number) => void, pagesLeft: number): void {
+  #searchStored(slot: number, second: number, found: (place: number) => void, slotsLeft: number): void {
     const { indexPageSlots } = this.#pager.limits;
-    const page = Math.floor(slot / indexPageSlots);
-    const key = this.#key('x', page);
-    this.#pager.wantGlance(key, 0, this.#pageBytes, (stored) => {
+    const key = this.#key('x', Math.floor(slot / indexPageSlots));
+    const from = (slot % indexPageSlots) * SLOT_BYTES;
+    const to = Math.min(from + SEARCHED_SLOTS_AT_ONCE * SLOT_BYTES, this.#pageBytes);
+    this.#pager.wantGlance(key, from, to, (stored) => {
       const bytes = sized(key, stored, this.#pageBytes);
-      for (let at = (slot % indexPageSlots) * SLOT_BYTES; at < bytes.length; at += SLOT_BYTES) {
+      for (let at = from; at < to; at += SLOT_BYTES) {
         const place = wordAt(bytes, at + 4);
         if (place === 0) return;
         if (wordAt(bytes, at) === second) found(place);
       }
-      if (pagesLeft === 0) throw damaged(key, 'its table has no free slot');
-      this.#searchStored(((page + 1) * indexPageSlots) % this.slots, second, found, pagesLeft - 1);
+      const searched = (to - from) / SLOT_BYTES;
+      if (slotsLeft <= searched) throw damaged(key, 'its table has no free slot');
+      this.#searchStored((slot + searched) % this.slots, second, found, slotsLeft - searched);
     });
   }
 

@@ -11,6 +11,7 @@ import type { IdIndex } from './id-index';
 import type { Keys } from './keys';
 import { Probes } from './probes';
 
+const PREFETCHED_ROWS = 256;
 const probes = new Probes();
 
 /**
@@ -106,6 +107,7 @@ export class IdLookup {
     this.#followLeads(row);
     if (!this.#lacksPage) return true;
     for (let later = row + 1; later < to; later++) {
+      if ((later - row) % PREFETCHED_ROWS === 1) this.prefetch(later, Math.min(to, later + PREFETCHED_ROWS));
       this.count = 0;
       if (this.#keys.identified[later] === 1) this.#probeActive(later);
     }
