@@ -42,8 +42,11 @@ export class MessageSelector implements TypeSelector {
     };
     const count = next();
     let message: ProtoMessage | undefined = count === 0 ? this.top[0] : undefined;
-    for (let depth = 0; depth < count && (depth === 0 || message !== undefined); depth++)
-      message = (message?.nested ?? this.top)[next()];
+    for (let depth = 0; depth < count && (depth === 0 || message !== undefined); depth++) {
+      const index = next();
+      // Python's serializer also counts a map's entry message, which the registry's text may leave out.
+      message = (message?.nested ?? this.top)[index] ?? message?.nestedAmongMaps?.[index];
+    }
     this.#end = at;
     return message && this.types.get(message);
   }

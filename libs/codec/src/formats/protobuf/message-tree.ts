@@ -45,6 +45,8 @@ export interface ProtoMessage {
   readonly fields: ProtoField[];
   /** The messages that are declared inside it, as message indexes count them. */
   readonly nested: ProtoMessage[];
+  /** The same as a descriptor counts them, with a gap for each `map<>` field of the text. */
+  readonly nestedAmongMaps?: (ProtoMessage | undefined)[];
 }
 
 export interface ProtoEnum {
@@ -76,6 +78,9 @@ interface FileDescriptor {
 type FromDescriptor<T> = { fromDescriptor(descriptor: object, edition: string): T };
 
 const BASE64 = /^[A-Za-z0-9+/]+=*$/;
+const MAP_MARK = '__map_of_';
+const STRING_COMMENT_OR_MAP =
+  /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\/\/.*|\/\*[^]*?(?:\*\/|$)|\bmap\s*<[\w\s,.]*>\s*(\w+)/g;
 const GROUP_TYPE = 10;
 const MAX_FIELD_NUMBER = 2 ** 29 - 1;
 
@@ -90,9 +95,16 @@ export function parseMessages(schema: string, references: readonly string[]): Pr
 
 function parseFile(text: string): Root {
   if (!BASE64.test(text.trim()))
-    return protobufjs().parse(withoutCustomOptions(text), { keepCase: true }).root;
+    return protobufjs().parse(withMapMarks(withoutCustomOptions(text)), { keepCase: true }).root;
   const file = protobufDescriptors().FileDescriptorProto.decode(Buffer.from(text, 'base64'));
   return fromDescriptor(file as unknown as FileDescriptor);
+}
+
+/** protobufjs forgets where a field stands among the nested messages, so an empty message marks each map's place. */
+function withMapMarks(text: string): string {
+  return text.replace(STRING_COMMENT_OR_MAP, (match, name?: string) =>
+    name === undefined ? match : `message ${MAP_MARK}${name} {} ${match}`,
+  );
 }
 
 /** protobufjs's own way needs the file's imports at hand, and as descriptors. */
@@ -157,7 +169,14 @@ class Resolver {
     const known = this.#messages.get(type);
     if (known !== undefined) return known;
     const name = type.fullName.slice(1);
-    const message: ProtoMessage = { type: 'message', name, meaning: meaningOf(name), fields: [], nested: [] };
+    const message: ProtoMessage = {
+      type: 'message',
+      name,
+      meaning: meaningOf(name),
+      fields: [],
+      nested: [],
+      nestedAmongMaps: [],
+    };
     this.#messages.set(type, message);
     for (const field of type.fieldsArray) {
       if (!Number.isInteger(field.id) || field.id < 1 || field.id > MAX_FIELD_NUMBER)
@@ -166,7 +185,11 @@ class Resolver {
       if (!(type.get(field.type) as { group?: boolean } | null)?.group)
         message.fields.push(this.#field(field, type));
     }
-    message.nested.push(...type.nestedArray.filter(isType).map((inner) => this.message(inner)));
+    const inner = type.nestedArray
+      .filter(isType)
+      .map((each) => (each.name.startsWith(MAP_MARK) ? undefined : this.message(each)));
+    message.nestedAmongMaps?.push(...inner);
+    message.nested.push(...inner.filter((each) => each !== undefined));
     return message;
   }
 
