@@ -5,6 +5,8 @@ export interface Limits {
   /** A new leaf starts at this many, which leaves room for late trades. */
   readonly leafFillTrades: number;
   readonly branchChildren: number;
+  /** A larger summary lies neither in its node nor in a page. Part of the stored format. */
+  readonly nodeSummaryCells: number;
   /** A page of the journal is closed once it is this full. At most `JOURNAL_PAGE_BYTES`. */
   readonly journalFillBytes: number;
   /** Pages of the journal that are judged and collected together. */
@@ -41,6 +43,7 @@ export const DEFAULT_LIMITS: Limits = {
   leafTrades: 64,
   leafFillTrades: 56,
   branchChildren: 16,
+  nodeSummaryCells: 1024,
   journalFillBytes: 16_384,
   collectPages: 32,
   indexPageSlots: 512,
@@ -65,6 +68,7 @@ export const TINY_LIMITS: Limits = {
   leafTrades: 4,
   leafFillTrades: 3,
   branchChildren: 3,
+  nodeSummaryCells: 20,
   journalFillBytes: 240,
   collectPages: 2,
   indexPageSlots: 8,

@@ -1,7 +1,7 @@
 import type { WindowTally } from '../features/window-layout';
 import type { Arena } from '../state/arena';
 import { Part, SeriesCell, SeriesWord, TreeWord } from '../windows/layout';
-import { NodeCell, NodeWord } from '../windows/nodes';
+import { NodeWord } from '../windows/nodes';
 import type { Series } from '../windows/series';
 import { Trade } from '../windows/trade';
 
@@ -53,7 +53,7 @@ export class Ranges {
     tally.sums.clear(cells, this.summary);
     this.#addLeaf(first, fromUs, toUs, tally);
     if (last !== first) {
-      this.#addBetween(series, first, last, tally);
+      if (!this.#addBetween(series, first, last, tally)) return false;
       this.#addLeaf(last, fromUs, toUs, tally);
     }
     for (const trade of held) {
@@ -85,26 +85,32 @@ export class Ranges {
   }
 
   /** Adds the nodes that lie between two of one level, and whole parents in place of their children. */
-  #addBetween(series: number, left: number, right: number, tally: WindowTally): void {
+  #addBetween(series: number, left: number, right: number, tally: WindowTally): boolean {
     const { words } = this.#arena;
     const leftParent = words[2 * left + NodeWord.Parent];
     const rightParent = words[2 * right + NodeWord.Parent];
     let node = words[2 * left + NodeWord.Next];
     if (leftParent !== rightParent) {
       for (; words[2 * node + NodeWord.Parent] === leftParent; node = words[2 * node + NodeWord.Next])
-        this.#addNode(series, node, tally);
-      this.#addBetween(series, leftParent, rightParent, tally);
+        if (!this.#addNode(series, node, tally)) return false;
+      if (!this.#addBetween(series, leftParent, rightParent, tally)) return false;
       node = words[2 * rightParent + NodeWord.FirstChild];
     }
-    for (; node !== right; node = words[2 * node + NodeWord.Next]) this.#addNode(series, node, tally);
+    for (; node !== right; node = words[2 * node + NodeWord.Next])
+      if (!this.#addNode(series, node, tally)) return false;
+    return true;
   }
 
-  #addNode(series: number, node: number, { folds, sums, nodeOffset }: WindowTally): void {
+  #addNode(series: number, node: number, { folds, sums, nodeOffset }: WindowTally): boolean {
+    const { trees, summaries } = this.#trades;
+    if (!summaries.provide(series, node)) return false;
     const { cells } = this.#arena;
-    this.#trades.trees.settle(series, node, Part.Folds);
-    this.#trades.trees.settle(series, node, Part.Sums);
-    folds.merge(cells, this.summary, node + NodeCell.Summary + nodeOffset);
-    sums.merge(cells, this.summary, node + NodeCell.Summary + nodeOffset);
+    trees.settle(series, node, Part.Folds);
+    trees.settle(series, node, Part.Sums);
+    const at = trees.nodes.summaryOf(node) + nodeOffset;
+    folds.merge(cells, this.summary, at);
+    sums.merge(cells, this.summary, at);
+    return true;
   }
 
   /** They are the last in the tree, and no summary counts them. Undefined when it has wanted a leaf. */

@@ -93,6 +93,7 @@ export class Pipeline {
         bars,
         this.retention,
       ],
+      shed: (at, tooFull) => sections.shed(at, tooFull),
       spill: (at, all, tooFull) => {
         quotes.spill(at, tooFull);
         sections.spill(at, all, tooFull, bars.neededLeaves(at));

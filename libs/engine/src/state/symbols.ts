@@ -20,6 +20,8 @@ export interface RecordFormat {
   readonly cells: number;
   /** In the order of their sections in a symbol's page. */
   readonly operators: readonly SymbolOperator[];
+  /** Frees what can be computed again while `tooFull` says so. */
+  readonly shed: (at: number, tooFull: () => boolean) => void;
   readonly spill: Spill;
   /** The same for the summaries of trades that have left. */
   readonly collapse: (at: number, tooFull: () => boolean) => void;
@@ -103,6 +105,7 @@ export class Symbols {
     if (storedEpoch === this.#retryEpoch && arena.usedBytes < this.#retryBytes) return;
     const tooFull = (): boolean => arena.usedBytes > RELIEF_SHARE * arena.budgetBytes;
     this.#evict((at) => (arena.words[2 * at + HeaderWord.Flags] & SymbolFlag.Used) === 0 && tooFull());
+    for (const at of this.#resident) if (tooFull()) this.#format.shed(at, tooFull);
     for (const all of [false, true]) {
       for (const at of this.#resident) if (tooFull()) this.#format.spill(at, all, tooFull);
       for (const at of this.#resident) if (tooFull()) this.#format.collapse(at, tooFull);

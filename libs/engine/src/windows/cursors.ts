@@ -20,6 +20,7 @@ import type { Parties } from './parties';
 import type { SummaryTrees } from './summary-tree';
 import { PARTY_SHIFT, Trade, TradeWord } from './trade';
 import type { TreePages } from './tree-pages';
+import type { WideSummaries } from './wide-summaries';
 
 /** Leaves that are read together when a cursor meets a spilled one. */
 const READ_AHEAD_LEAVES = 4;
@@ -36,6 +37,7 @@ export class Cursors implements WindowCalls {
   readonly #parties: Parties;
   readonly #trees: SummaryTrees;
   readonly #pages: TreePages;
+  readonly #summaries: WideSummaries;
   readonly #tradeCells: number;
   readonly #windows: readonly WindowPlan[];
   /** Where each window's words start, from those of the series. */
@@ -43,11 +45,19 @@ export class Cursors implements WindowCalls {
   /** By window, the leaves for which its count of parties waits. It goes on with the first. */
   readonly #pausedCounts = new Map<number, number[]>();
 
-  constructor(arena: Arena, parties: Parties, trees: SummaryTrees, pages: TreePages, plan: SeriesPlan) {
+  constructor(
+    arena: Arena,
+    parties: Parties,
+    trees: SummaryTrees,
+    pages: TreePages,
+    summaries: WideSummaries,
+    plan: SeriesPlan,
+  ) {
     this.#arena = arena;
     this.#parties = parties;
     this.#trees = trees;
     this.#pages = pages;
+    this.#summaries = summaries;
     this.#tradeCells = plan.inputs.tradeCells;
     this.#windows = plan.windows;
     this.#wordOffsets = Int32Array.from(plan.windows, ({ at }) => 2 * at);
@@ -98,6 +108,8 @@ export class Cursors implements WindowCalls {
     const plan = this.#windows[index];
     const window = series + plan.at;
     const stale = words[2 * window + WindowWord.Stale];
+    if (stale !== Part.Parties && !this.#summaries.provideAfter(series, words[2 * window + WindowWord.Leaf]))
+      return false;
     if ((stale & Part.Parties) !== 0 && !this.#countParties(series, plan)) return false;
     const { tallies } = plan;
     const marks = 2 * (series + plan.spareAt + SpareCell.Marks);

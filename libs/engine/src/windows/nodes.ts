@@ -1,4 +1,5 @@
 import type { SeriesPlan } from '../features/plan';
+import type { Limits } from '../limits';
 import { EMPTY_RUN, type Arena } from '../state/arena';
 import { InputCells } from './input-cells';
 import type { Parties } from './parties';
@@ -7,7 +8,7 @@ import { PARTY_SHIFT, TradeWord } from './trade';
 /*
  * A node of a tree, which is a leaf or a branch. A leaf's trades lie in a run of their own.
  *
- *   | key time | words | summary of the trades below it |
+ *   | key time | words | summary of the trades below it, or the address of a wide one |
  */
 export const NodeCell = {
   /** With `KeyOrdinal`, its first trade when it was split off. For a tree's first leaf, no trade is earlier. */
@@ -42,6 +43,8 @@ export const NodeWord = {
   Folded: 14,
   /** 1 for the first leaf of a collapsed branch. It is spilled, and stands in for its siblings. */
   StandsIn: 15,
+  /** 0 while it has none. */
+  WideSummary: 2 * NodeCell.Summary,
 } as const;
 
 /** It has changed since it was saved. */
@@ -53,6 +56,9 @@ const SMALL_CAPACITIES = [3, 15];
 /** Makes and frees the nodes of one kind of tree. */
 export class Nodes {
   readonly inputs: InputCells;
+  /** Whether the summaries lie apart from the nodes. See `WideSummaries`. */
+  readonly wide: boolean;
+  readonly #summaryCells: number;
   readonly #tradeCells: number;
   readonly #arena: Arena;
   readonly #parties: Parties;
@@ -60,14 +66,16 @@ export class Nodes {
   readonly #leafTrades: number;
   readonly #fillTrades: number;
 
-  constructor(arena: Arena, parties: Parties, plan: SeriesPlan, leafTrades: number, fillTrades: number) {
+  constructor(arena: Arena, parties: Parties, plan: SeriesPlan, limits: Limits) {
     this.#arena = arena;
     this.#parties = parties;
-    this.#cells = NodeCell.Summary + plan.layout.cells;
+    this.#summaryCells = plan.layout.cells;
+    this.wide = this.#summaryCells > limits.nodeSummaryCells;
+    this.#cells = NodeCell.Summary + (this.wide ? 1 : this.#summaryCells);
     this.#tradeCells = plan.inputs.tradeCells;
     this.inputs = new InputCells(arena, plan.inputs);
-    this.#leafTrades = leafTrades;
-    this.#fillTrades = fillTrades;
+    this.#leafTrades = limits.leafTrades;
+    this.#fillTrades = limits.leafFillTrades;
   }
 
   /** A new leaf is as a spilled one with no trades. */
@@ -82,7 +90,23 @@ export class Nodes {
 
   free(node: number): void {
     if (this.#arena.words[2 * node + NodeWord.Height] === 0) this.spill(node);
+    this.freeSummary(node);
     this.#arena.release(node, this.#cells);
+  }
+
+  summaryOf(node: number): number {
+    return this.wide ? this.#arena.words[2 * node + NodeWord.WideSummary] : node + NodeCell.Summary;
+  }
+
+  allocateSummary(node: number): void {
+    const summary = this.#arena.allocate(this.#summaryCells);
+    this.#arena.words[2 * node + NodeWord.WideSummary] = summary;
+  }
+
+  freeSummary(node: number): void {
+    if (!this.wide || this.summaryOf(node) === 0) return;
+    this.#arena.release(this.summaryOf(node), this.#summaryCells);
+    this.#arena.words[2 * node + NodeWord.WideSummary] = 0;
   }
 
   /** Moves the leaf's trades, if it has any in memory, to a run that can hold this many. */

@@ -12,6 +12,7 @@ import type { Parties } from './parties';
 import { SummaryTrees } from './summary-tree';
 import { CANCELLED, SIDE_MASK, Trade, TradeWord, type Effect } from './trade';
 import { TreePages } from './tree-pages';
+import { WideSummaries } from './wide-summaries';
 
 /** What `place` and `find` return in place of an address. */
 export const NOT_KEPT = 0;
@@ -27,6 +28,7 @@ export const WAITING = -1;
 export class Series {
   readonly trees: SummaryTrees;
   readonly pages: TreePages;
+  readonly summaries: WideSummaries;
   readonly cursors: Cursors;
   readonly step: WindowStep;
   readonly #arena: Arena;
@@ -42,7 +44,8 @@ export class Series {
   ) {
     this.trees = new SummaryTrees(arena, pager, parties, plan);
     this.pages = new TreePages(arena, pager, parties, this.trees, plan);
-    this.cursors = new Cursors(arena, parties, this.trees, this.pages, plan);
+    this.summaries = new WideSummaries(arena, this.trees, this.pages, plan);
+    this.cursors = new Cursors(arena, parties, this.trees, this.pages, this.summaries, plan);
     this.step = compileStep(plan, { calls: this.cursors, parties });
     this.#arena = arena;
     this.#tradeCells = plan.inputs.tradeCells;

@@ -25,8 +25,7 @@ export class SummaryTrees {
   readonly #plan: SeriesPlan;
 
   constructor(arena: Arena, pager: Pager, parties: Parties, plan: SeriesPlan) {
-    const { leafTrades, leafFillTrades } = pager.limits;
-    this.nodes = new Nodes(arena, parties, plan, leafTrades, leafFillTrades);
+    this.nodes = new Nodes(arena, parties, plan, pager.limits);
     this.#arena = arena;
     this.#pager = pager;
     this.#plan = plan;
@@ -161,18 +160,18 @@ export class SummaryTrees {
         after = nextSibling(words, after)
       ) {
         if ((words[2 * after + NodeWord.Flags] & part) !== 0) this.settle(tree, after, part);
-        summarizer.merge(cells, at, after + NodeCell.Summary + nodeOffset);
+        summarizer.merge(cells, at, this.nodes.summaryOf(after) + nodeOffset);
       }
     }
   }
 
-  /** Brings one part of a node's summary up to date. A stale leaf is always in memory. */
+  /** Brings one part of a node's summary up to date. A stale leaf is in memory, unless summaries are wide. */
   settle(tree: number, node: number, part: number): void {
     const { cells, words } = this.#arena;
     if ((words[2 * node + NodeWord.Flags] & part) === 0) return;
     words[2 * node + NodeWord.Flags] &= ~part;
     const summarizer = part === Part.Folds ? this.#plan.summarizers.folds : this.#plan.summarizers.sums;
-    const at = node + NodeCell.Summary;
+    const at = this.nodes.summaryOf(node);
     summarizer.clear(cells, at);
     if (words[2 * node + NodeWord.Height] === 0) {
       summarizer.add(cells, words, at, words[2 * node + NodeWord.Start], words[2 * node + NodeWord.End]);
@@ -182,7 +181,7 @@ export class SummaryTrees {
     let child = words[2 * node + NodeWord.FirstChild];
     for (; child !== 0 && child !== tail; child = nextSibling(words, child)) {
       this.settle(tree, child, part);
-      summarizer.merge(cells, at, child + NodeCell.Summary);
+      summarizer.merge(cells, at, this.nodes.summaryOf(child));
     }
   }
 
@@ -194,17 +193,18 @@ export class SummaryTrees {
     const start = words[2 * tail + NodeWord.Start];
     const end = words[2 * tail + NodeWord.End];
     const folded = words[2 * tail + NodeWord.Folded];
-    if (folded === 0) folds.clear(cells, tail + NodeCell.Summary);
-    folds.add(cells, words, tail + NodeCell.Summary, start + folded, end);
+    const at = this.nodes.summaryOf(tail);
+    if (folded === 0) folds.clear(cells, at);
+    folds.add(cells, words, at, start + folded, end);
     words[2 * tail + NodeWord.Folded] = end - start;
-    return tail + NodeCell.Summary;
+    return at;
   }
 
   /** Computes afresh the summary of a leaf that is in memory. It keeps its page, which holds no summary. */
   resummarise(tree: number, leaf: number): void {
     const { words } = this.#arena;
     this.#outdate(words[2 * leaf + NodeWord.Parent]);
-    if (leaf === words[2 * tree + TreeWord.Tail]) return;
+    if (this.nodes.wide || leaf === words[2 * tree + TreeWord.Tail]) return;
     words[2 * leaf + NodeWord.Flags] |= WHOLE_SUMMARY;
     for (const part of [Part.Folds, Part.Sums]) this.settle(tree, leaf, part);
   }

@@ -19,6 +19,8 @@ const LeafHas = { Parties: 1, Inputs: 2 } as const;
  *   tree   | next id | trades | height | root's id | root's key time | root, if a branch | has tail | tail |
  *   branch | children | summary cells | for each child: id, key time, key ordinal, trades, summary |
  *   leaf   | trades | their first four cells, with no party | what follows | a party for each trade | inputs |
+ *
+ * Wide summaries are left out, as if they had no cells.
  */
 export class TreePages {
   readonly #arena: Arena;
@@ -34,7 +36,7 @@ export class TreePages {
     this.#pager = pager;
     this.#parties = parties;
     this.#trees = trees;
-    this.#summaryCells = plan.layout.cells;
+    this.#summaryCells = trees.nodes.wide ? 0 : plan.layout.cells;
     this.#tradeCells = plan.inputs.tradeCells;
     this.#inputsLostAt = plan.inputsLostAt;
   }
@@ -140,7 +142,7 @@ export class TreePages {
   #isStored(node: number): boolean {
     const { words } = this.#arena;
     const epoch = words[2 * node + NodeWord.Epoch];
-    return epoch >= 0 && epoch <= this.#pager.storedEpoch && words[2 * node + NodeWord.Flags] === 0;
+    return epoch >= 0 && epoch <= this.#pager.storedEpoch && (words[2 * node + NodeWord.Flags] & DIRTY) === 0;
   }
 
   /** The leaf keeps its address, since whoever waits for it may hold that. */
@@ -181,8 +183,10 @@ export class TreePages {
     out.int(words[2 * branch + NodeWord.Children]);
     out.int(this.#summaryCells);
     for (let node = words[2 * branch + NodeWord.FirstChild]; node !== 0; node = nextSibling(words, node)) {
-      this.#trees.settle(tree, node, Part.Folds);
-      this.#trees.settle(tree, node, Part.Sums);
+      if (!this.#trees.nodes.wide) {
+        this.#trees.settle(tree, node, Part.Folds);
+        this.#trees.settle(tree, node, Part.Sums);
+      }
       out.int(words[2 * node + NodeWord.Id]);
       out.double(cells[node + NodeCell.KeyUs]);
       out.int(words[2 * node + NodeWord.KeyOrdinal]);

@@ -141,6 +141,10 @@ export class WindowSections implements SymbolOperator {
     for (const owner of this.#series) owner.release(at + this.#offset + owner.plan.at);
   }
 
+  shed(at: number, tooFull: () => boolean): void {
+    for (const { summaries, plan } of this.#series) summaries.shed(at + this.#offset + plan.at, tooFull);
+  }
+
   /** The `needed` leaves stay in memory. */
   spill(at: number, all: boolean, tooFull: () => boolean, needed: readonly number[]): void {
     for (const { cursors, plan } of this.#series) {
