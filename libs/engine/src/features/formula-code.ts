@@ -17,22 +17,41 @@ export type Evaluate = (
   outAt: number,
 ) => void;
 
+const MOST_JOINED = 32;
+const SUMMARY_CELL = /cells\[section \+ \d+\]/g;
+
 /** The features of windows and of the latest quote, as code in which nothing of the settings appears but numbers. */
 export function compileFormulas(features: readonly FeatureSpec[], plan: Plan): Evaluate {
-  const direct = [plan.trades, plan.quotes].flatMap((series) =>
-    series.windows.flatMap((window) =>
+  const { linker } = plan.trades.subsets;
+  const byWindow = [plan.trades, plan.quotes].flatMap((series) =>
+    series.windows.map((window) =>
       [...window.formulas].map(([index, formula]) => storeCode(index, formula(readerOf(series, window)))),
     ),
+  );
+  // A window's features go together, unless they are many or that would keep them from sharing code with others.
+  const joined = byWindow.map(readingOnce);
+  const shares = linker.shareCode(joined);
+  const direct = byWindow.flatMap((blocks, index) =>
+    features.length <= MOST_JOINED || (shares[index] && blocks.length <= MOST_JOINED)
+      ? joined[index]
+      : blocks,
   );
   features.forEach(({ fn }, index) => {
     if (fn in QUOTE_FORMULAS) direct.push(storeCode(index, QUOTE_FORMULAS[fn as QuoteFunction], READ_QUOTE));
   });
 
-  const { linker } = plan.trades.subsets;
   const parameters = 'cells, section, run, step, out, outAt';
   return linker.compile(
     `return function evaluate(${parameters}) { ${linker.sequence(direct, { parameters })} };`,
   );
+}
+
+/** V8 would read a cell again after each store, since `out` might be the same memory. */
+function readingOnce(blocks: readonly string[]): string {
+  const source = blocks.join('\n');
+  const read = [...new Set(source.match(SUMMARY_CELL))];
+  return `${read.map((cell, index) => `const cell${index} = ${cell};`).join(' ')}
+    ${source.replace(SUMMARY_CELL, (cell) => `cell${read.indexOf(cell)}`)}`;
 }
 
 const READ_QUOTE =

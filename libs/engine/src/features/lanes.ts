@@ -31,7 +31,7 @@ export interface Fold<Field extends string = string> {
   merge(own: Record<Field, string>, later: Record<Field, string>, at: string, laterAt: string): string;
   /** Only for a fold to which order means nothing: a condition under which a trade's leaving does not change it. */
   outlasts?(own: Record<Field, string>): string;
-  /** Only for a fold that is put right, after its oldest trade has left, by being shown the next one. */
+  /** Only for a fold of the first and last trades alone. It is shown the trade that has become the first. */
   restart?(own: Record<Field, string>): string;
 }
 

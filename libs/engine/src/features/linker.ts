@@ -10,6 +10,8 @@ const SMALL_INTEGER = 2 ** 29;
 const PARTICULAR = /(\/\/.*|\b(?:term|table|part)\d+\b|(?<![\w.])\d+(?:\.\d+)?(?:e[+-]?\d+)?)/;
 /** Ends the text before an offset. Integers can be added in any order, and so a record's addresses share a sum. */
 const ADDRESS = /\b(?:section|series|window|outAt) \+ $/;
+/** An index that is a sum. Every address fits in 32 bits, and saying so spares V8 a check of each addition. */
+const INDEX = /(?<=\b(?:cells|words|out|terms))\[([\w *()]+\+[\w +*()]+)\]/g;
 const NAME = /[A-Za-z_]\w*/g;
 
 /** Where blocks of statements stand, and so what a function that holds some of them needs. */
@@ -42,7 +44,10 @@ export class Linker {
 
   compile<Compiled>(source: string): Compiled {
     const used = [...new Set(source.match(NAME))].filter((name) => Object.hasOwn(this.#scope, name));
-    return compile(Object.fromEntries(used.map((name) => [name, this.#scope[name]])), source);
+    return compile(
+      Object.fromEntries(used.map((name) => [name, this.#scope[name]])),
+      source.replace(INDEX, '[($1) | 0]'),
+    );
   }
 
   /** The value of each expression. Alike ones are closures of the same code. */
@@ -53,6 +58,14 @@ export class Linker {
       members.forEach((member, row) => (compiled[member] = make(row)));
     }
     return compiled;
+  }
+
+  /** For each block, whether `sequence` would put it into a loop with others. */
+  shareCode(blocks: readonly string[]): boolean[] {
+    const rolled = new Set(
+      alike(blocks.map(tokensOf)).flatMap((members) => (members.length < FEWEST_ROLLED ? [] : members)),
+    );
+    return blocks.map((_, member) => rolled.has(member));
   }
 
   /** Source that runs each block once, in any order. */
@@ -74,14 +87,8 @@ export class Linker {
   }
 
   #templates(texts: readonly string[], wrap: (text: string) => string): Template[] {
-    // Particulars are the tokens in odd places.
-    const tokens = texts.map((text) => text.split(PARTICULAR));
-    const groups = new Map<string, number[]>();
-    tokens.forEach((own, member) => {
-      const shape = own.map((token, place) => (place % 2 === 0 ? token : kindOf(token))).join('#');
-      (groups.get(shape) ?? (groups.set(shape, []).get(shape) as number[])).push(member);
-    });
-    return [...groups.values()].flatMap((members) => {
+    const tokens = texts.map(tokensOf);
+    return alike(tokens).flatMap((members) => {
       if (members.length < FEWEST_ROLLED)
         return members.map((member) => ({ members: [member], source: wrap(texts[member]) }));
       const tables = new Set<string>();
@@ -120,6 +127,21 @@ export class Linker {
     }
     return name;
   }
+}
+
+/** Particulars are the tokens in odd places. */
+function tokensOf(text: string): string[] {
+  return text.split(PARTICULAR);
+}
+
+/** The places of the texts that have each shape. */
+function alike(tokens: readonly (readonly string[])[]): number[][] {
+  const groups = new Map<string, number[]>();
+  tokens.forEach((own, member) => {
+    const shape = own.map((token, place) => (place % 2 === 0 ? token : kindOf(token))).join('#');
+    (groups.get(shape) ?? (groups.set(shape, []).get(shape) as number[])).push(member);
+  });
+  return [...groups.values()];
 }
 
 function kindOf(particular: string): 'comment' | 'number' | 'name' {

@@ -1,4 +1,5 @@
 import { Part, SeriesCell, SeriesWord, SpareCell, TreeWord, WindowCell, WindowWord } from '../windows/layout';
+import { NodeWord } from '../windows/nodes';
 import type { Parties } from '../windows/parties';
 import { PARTY_SHIFT, Trade, TradeWord } from '../windows/trade';
 import { isSum, type Fold } from './lanes';
@@ -137,8 +138,27 @@ class WindowSource {
     return `const count = ${layout.count(addressOf(tally))}++;
       ${this.#changeSums(tally, index, '+')}
       ${add(folds.filter((lane) => lane.outlasts))}
-      ${ordered.length > 0 ? `if (isLast) { ${add(ordered)} } else ${this.#outdate(index, Part.Folds)}` : ''}
+      ${ordered.length > 0 ? `if (isLast) { ${add(ordered)} } else ${this.#enterLate(tally, ordered, index)}` : ''}
       ${this.#countParty(tally, 1)}`;
+  }
+
+  /** Folds of the first and last trades need no rebuild for a late trade, where those two are at hand. */
+  #enterLate(tally: WindowTally, ordered: readonly Fold[], index: number): string {
+    const { layout } = tally;
+    const restarts = ordered.flatMap((lane) => lane.restart?.(layout.fields(lane, addressOf(tally))) ?? []);
+    if (restarts.length < ordered.length) return this.#outdate(index, Part.Folds);
+    const ifCounted = (trade: string, body: string): string =>
+      `{ const trade = ${trade}; ${READ_TRADE} if (qty > 0) { ${ifAmong(layout.subset, body, false)} } }`;
+    const tailEnd = `words[2 * words[2 * series + ${TreeWord.Tail}] + ${NodeWord.End}]`;
+    const showFirst = ifCounted(
+      `words[2 * window + ${WindowWord.Cursor}]`,
+      `${restarts.join(' ')} known = true;`,
+    );
+    return `{
+      let known = false;
+      ${ifCounted(`${tailEnd} - ${this.#plan.inputs.tradeCells}`, showFirst)}
+      if (!known) ${this.#outdate(index, Part.Folds)}
+    }`;
   }
 
   #leaveTally(tally: WindowTally, index: number): string {
