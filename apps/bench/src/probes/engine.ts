@@ -1,5 +1,5 @@
 import {
-  BATCH_ROWS,
+  batchRowsFor,
   DEFAULT_SETTINGS,
   drive,
   Engine,
@@ -43,8 +43,8 @@ const job = JSON.parse(process.argv[2]) as EngineJob;
 const settings = settingsOf(job);
 const generator = new TickGenerator(job.stream);
 const check = new VerdictCheck(generator);
-const batch = new TickBatch();
-const results = new Results(settings.features.length);
+const batch = new TickBatch(batchRowsFor(settings.features.length));
+const results = new Results(settings.features.length, batch.capacity);
 const store = await openScratchStore(job.scratchDir);
 const idleResidentMb = process.memoryUsage.rss() / MEGABYTE;
 const budget = { dedupBytes: job.dedupBytes ?? DEFAULT_BUDGET_BYTES, windowBytes: DEFAULT_BUDGET_BYTES };
@@ -63,7 +63,7 @@ class Stretch {
 
   async runTo(read: number): Promise<void> {
     while (generator.counts.read < read) {
-      this.ticks += generator.fill(batch, Math.min(job.rows ?? BATCH_ROWS, read - generator.counts.read));
+      this.ticks += generator.fill(batch, Math.min(job.rows ?? batch.capacity, read - generator.counts.read));
       const startMs = performance.now();
       const work = engine.process(batch, results, NOW_US);
       for (let step = work.next(); !step.done;) step = work.next(await store.read(step.value));
