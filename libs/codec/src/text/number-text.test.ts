@@ -34,3 +34,10 @@ test('so are the neighbours of powers of two and ten', () => {
     }
   }
 });
+
+test('so are quotients of every size, and prices', () => {
+  for (let n = 1; n < 200_000; n++) {
+    for (const value of [(n / 977) * 10 ** ((n % 22) - 7), (n * n) / 10 ** (n % 7), -n / 1e4])
+      if (written(value) !== String(value)) expect(written(value)).toBe(String(value));
+  }
+});
