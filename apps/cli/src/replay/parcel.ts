@@ -7,6 +7,11 @@ export interface Parcel {
   readonly textBytes: number;
 }
 
+/** V8 copies shared memory a byte at a time unless both sides start on a whole word. */
+function aligned(bytes: number): number {
+  return (bytes + 7) & ~7;
+}
+
 function bytesOf(column: Uint8Array | Int32Array | Float64Array, length: number): Uint8Array {
   return new Uint8Array(column.buffer, column.byteOffset, length * column.BYTES_PER_ELEMENT);
 }
@@ -30,11 +35,11 @@ export function pack(
   memoryFor: (bytes: number) => SharedArrayBuffer,
 ): Parcel {
   const parts = [batch.text.subarray(0, batch.textBytes), ...columnsOf(batch, results, batch.count)];
-  const memory = memoryFor(parts.reduce((sum, part) => sum + part.length, 0));
+  const memory = memoryFor(parts.reduce((sum, part) => sum + aligned(part.length), 0));
   let at = 0;
   for (const part of parts) {
     new Uint8Array(memory, at).set(part);
-    at += part.length;
+    at += aligned(part.length);
   }
   return { memory, rows: batch.count, textBytes: batch.textBytes };
 }
@@ -54,10 +59,10 @@ export class Unpacked {
     batch.clear();
     batch.addText(new Uint8Array(memory, 0, textBytes));
     batch.count = rows;
-    let at = textBytes;
+    let at = aligned(textBytes);
     for (const column of columnsOf(batch, results, rows)) {
       column.set(new Uint8Array(memory, at, column.length));
-      at += column.length;
+      at += aligned(column.length);
     }
   }
 }

@@ -20,12 +20,13 @@ export class ByteSource {
     readonly sizeBytes: number | undefined,
     stream: Readable,
     readonly transcoder: Transcoder | undefined,
+    readonly chunkBytes = CHUNK_BYTES,
   ) {
     this.#stream = stream;
     this.#chunks = this.#decode(this.#inflate(this.#count(stream)));
   }
 
-  static async open(path: string, encoding?: string): Promise<ByteSource> {
+  static async open(path: string, encoding?: string, chunkBytes = CHUNK_BYTES): Promise<ByteSource> {
     const transcoder = Transcoder.from(encoding);
     if (path === '-') return new ByteSource('standard input', undefined, process.stdin, transcoder);
     const file = await open(path).catch((error: NodeJS.ErrnoException) => {
@@ -38,7 +39,13 @@ export class ByteSource {
       throw new SieveError('usage', 'input_unreadable', `${path} is a folder. Name the files in it.`);
     }
     const sizeBytes = stats.isFile() ? stats.size : undefined;
-    return new ByteSource(path, sizeBytes, file.createReadStream({ highWaterMark: CHUNK_BYTES }), transcoder);
+    return new ByteSource(
+      path,
+      sizeBytes,
+      file.createReadStream({ highWaterMark: chunkBytes }),
+      transcoder,
+      chunkBytes,
+    );
   }
 
   /** Undefined at the end. */
@@ -80,8 +87,11 @@ export class ByteSource {
     let first = true;
     for await (const chunk of chunks) {
       if (first) refuseOtherBytes(this.name, chunk, transcoder?.encoding);
+      // A file's habits are judged by its first chunk, whose size must therefore not depend on the command.
+      const cut = first && chunk.length > CHUNK_BYTES;
       first = false;
-      yield transcoder?.part(chunk) ?? chunk;
+      for (const part of cut ? [chunk.subarray(0, CHUNK_BYTES), chunk.subarray(CHUNK_BYTES)] : [chunk])
+        yield transcoder?.part(part) ?? part;
     }
     if (transcoder !== undefined) yield transcoder.last();
   }
@@ -95,6 +105,6 @@ export class ByteSource {
     })();
     // Only UTF-16 text can start with gzip's first byte. An error in the pipeline comes out of its last stream.
     if (first.value[0] !== 0x1f || (first.value[1] ?? 0x8b) !== 0x8b) yield* all;
-    else yield* pipeline(Readable.from(all), createGunzip({ chunkSize: CHUNK_BYTES }), () => undefined);
+    else yield* pipeline(Readable.from(all), createGunzip({ chunkSize: this.chunkBytes }), () => undefined);
   }
 }

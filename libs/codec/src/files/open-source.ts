@@ -15,6 +15,8 @@ export interface FileOptions {
   readonly columns?: readonly string[];
   /** A label for `TextDecoder`. By default UTF-8. */
   readonly encoding?: string;
+  /** How much is read at once. More is faster, and takes more memory for each open file. */
+  readonly chunkBytes?: number;
 }
 
 /** Opens a file, or standard input for `-`, and closes it again if `use` throws. `wanted` helps to find a CSV header. */
@@ -42,7 +44,7 @@ export async function openSourceAs<T>(
   shapes: readonly Expectation[],
   use: (sourceFor: (shape: number) => RecordSource) => T,
 ): Promise<T> {
-  const bytes = await ByteSource.open(path, options.encoding);
+  const bytes = await ByteSource.open(path, options.encoding, options.chunkBytes);
   try {
     const named = options.format ?? formatOfName(path);
     const layout = named === 'csv' ? 'lines' : await findLayout(bytes, shapes);
