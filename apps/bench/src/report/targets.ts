@@ -20,9 +20,11 @@ function targets({
   manyIds,
   redis,
   sort,
+  replayRatios,
 }: Tables): Target[] {
   const cases = (rows: readonly Row[] | undefined, pattern: RegExp): Row[] | undefined =>
     rows?.filter((row) => pattern.test(String(row.case)));
+  const replayToText = cases(replayRatios, /to JSON Lines/);
   const batches = cases(engine, /in batches/);
   const jsonOutput = cases(variants, /^JSON output/);
   const otherVariants = variants?.filter((row) => !jsonOutput?.includes(row));
@@ -33,6 +35,15 @@ function targets({
     ['p99 latency, against Kafka Streams', latencyRatios, 'p99', 'at most', 0.5],
     ['Ticks a second through repartition, against keyed input', repartition, 'ofTheFirst', 'at least', 0.5],
     ['CPU with the broker at a steady load, against Kafka Streams', latencyRatios, 'cpu', 'at most', 1],
+    ['Speed of replay to JSON Lines, against Polars', replayToText, 'speedRatio', 'at least', 1],
+    ['Memory of replay to JSON Lines, against Polars', replayToText, 'memoryRatio', 'at most', 0.333],
+    [
+      'Speed of replay to Parquet, against Polars',
+      cases(replayRatios, /to Parquet/),
+      'speedRatio',
+      'at least',
+      1.5,
+    ],
     ['The engine alone, ticks a second', batches, 'ticksPerSecond', 'at least', 1_500_000],
     ['The engine alone, longest pause in ms', batches, 'longestPauseMs', 'at most', 10],
     ['Other feeds and settings, against the last release', otherVariants, 'timesTheOther', 'at least', 2],
