@@ -30,17 +30,25 @@ const FORMULA_START = byteSet((character) => FORMULA.test(character));
 /** Copies text unless it has a special byte. */
 function copyPlain(
   out: TextBuffer,
-  from: Uint8Array,
+  from: DataView,
   at: number,
   length: number,
   special: Uint8Array,
 ): boolean {
   out.reserve(length);
-  const { bytes, length: start } = out;
+  const { view, length: start } = out;
   let found = 0;
-  for (let i = 0; i < length; i++) {
-    found |= special[from[at + i]];
-    bytes[start + i] = from[at + i];
+  let done = 0;
+  for (; done + 4 <= length; done += 4) {
+    const word = from.getInt32(at + done, true);
+    found |=
+      special[word & 255] | special[(word >> 8) & 255] | special[(word >> 16) & 255] | special[word >>> 24];
+    view.setInt32(start + done, word, true);
+  }
+  for (; done < length; done++) {
+    const byte = from.getUint8(at + done);
+    found |= special[byte];
+    view.setUint8(start + done, byte);
   }
   if (found === 0) out.length += length;
   return found === 0;
@@ -60,7 +68,7 @@ const JSON_LINES: RowStyle = {
     const at = column.at[row];
     const length = column.length[row];
     out.byte(QUOTE);
-    if (!copyPlain(out, batch.text, at, length, JSON_SPECIAL)) {
+    if (!copyPlain(out, batch.textView, at, length, JSON_SPECIAL)) {
       out.text(JSON.stringify(decodeText(batch.text, at, length)).slice(1, -1));
     }
     out.byte(QUOTE);
@@ -77,7 +85,8 @@ const CSV: RowStyle = {
   text(out, batch, column, row) {
     const at = column.at[row];
     const length = column.length[row];
-    if (FORMULA_START[batch.text[at]] === 0 && copyPlain(out, batch.text, at, length, CSV_SPECIAL)) return;
+    if (FORMULA_START[batch.text[at]] === 0 && copyPlain(out, batch.textView, at, length, CSV_SPECIAL))
+      return;
     out.text(csvLine([decodeText(batch.text, at, length)]).slice(0, -1));
   },
   sparse: false,

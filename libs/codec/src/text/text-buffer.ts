@@ -10,7 +10,7 @@ export class Literal {
 
   constructor(text: string) {
     const bytes = encodeText(text);
-    const padded = new Uint8Array(bytes.length + 7);
+    const padded = new Uint8Array(Math.max(bytes.length + 7, 16));
     padded.set(bytes);
     const view = (this.view = viewOf(padded));
     this.words = Float64Array.from({ length: padded.length >> 3 }, (_, i) => view.getFloat64(8 * i, true));
@@ -41,9 +41,12 @@ export class TextBuffer {
   }
 
   literal({ words, length }: Literal): void {
-    this.reserve(length + 7);
+    this.reserve(length + 16);
     const { view, length: at } = this;
-    for (let i = 0; i < words.length; i++) view.setFloat64(at + 8 * i, words[i], true);
+    // Most are the name of a column, which this writes with no loop.
+    view.setFloat64(at, words[0], true);
+    view.setFloat64(at + 8, words[1], true);
+    for (let i = 2; i < words.length; i++) view.setFloat64(at + 8 * i, words[i], true);
     this.length = at + length;
   }
 
