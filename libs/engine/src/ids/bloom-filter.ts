@@ -1,5 +1,6 @@
 import { scale } from '../hash';
-import { SIFTED_AT_ONCE, type Filter } from './filter';
+import { BATCH_ROWS } from '../tick/batch';
+import type { Filter } from './filter';
 
 const BLOCK_WORDS = 16;
 const BLOCK_BITS = 32 * BLOCK_WORDS;
@@ -10,8 +11,7 @@ const STEP = 0x2c9277b5;
 const [STEP_2, STEP_3] = [Math.imul(STEP, STEP), Math.imul(Math.imul(STEP, STEP), STEP)];
 const FILL_SAMPLE_WORDS = 256;
 
-const siftedBlocks = new Int32Array(SIFTED_AT_ONCE);
-const firstSectorBits = new Int32Array(SIFTED_AT_ONCE);
+const siftedBlocks = new Int32Array(BATCH_ROWS);
 
 /** Its lowest bit is the one that the top six of `bits` choose in a sector. */
 function bitOf(words: Int32Array, sectorAt: number, bits: number): number {
@@ -72,8 +72,8 @@ export class BloomFilter implements Filter {
       return count;
     }
     for (let id = 0; id < count; id++) siftedBlocks[id] = BLOCK_WORDS * scale(firsts[id], blocks);
-    for (let id = 0; id < count; id++)
-      firstSectorBits[id] = bitOf(words, siftedBlocks[id], Math.imul(seconds[id], STEP));
+    // What this loop writes does not matter, only what it loads. The less else it does, the more misses overlap.
+    for (let id = 0; id < count; id++) maybe[id] = words[siftedBlocks[id]];
     // Three sectors rule out all but one id in 16.
     let left = 0;
     for (let id = 0; id < count; id++) {
@@ -82,7 +82,7 @@ export class BloomFilter implements Filter {
       maybe[left] = id;
       left +=
         1 &
-        firstSectorBits[id] &
+        bitOf(words, block, Math.imul(second, STEP)) &
         bitOf(words, block | 2, Math.imul(second, STEP_2)) &
         bitOf(words, block | 4, Math.imul(second, STEP_3));
     }

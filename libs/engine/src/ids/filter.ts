@@ -1,5 +1,3 @@
-export const SIFTED_AT_ONCE = 256;
-
 /**
  * An approximate set of ids, each given as two independent 32-bit hashes.
  * It only ever proves absence: `mayHold` is true for everything added and not removed.
@@ -13,7 +11,7 @@ export interface Filter {
   add(first: number, second: number): void;
   mayHold(first: number, second: number): boolean;
   /**
-   * `mayHold` for up to `SIFTED_AT_ONCE` ids. It lists the indexes of those that may be held, and returns their count.
+   * `mayHold` for up to `BATCH_ROWS` ids. It lists the indexes of those that may be held, and returns their count.
    * All their places are loaded first, in a loop with no branch, so that the cache misses overlap.
    */
   sift(firsts: Int32Array, seconds: Int32Array, count: number, maybe: Int32Array): number;

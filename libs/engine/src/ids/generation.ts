@@ -8,7 +8,8 @@ import type { FilterKind } from '../settings';
 import type { StoredPage } from '../work';
 import { BloomFilter } from './bloom-filter';
 import { CuckooFilter } from './cuckoo-filter';
-import { SIFTED_AT_ONCE, type Filter } from './filter';
+import { BATCH_ROWS } from '../tick/batch';
+import type { Filter } from './filter';
 import { spread, type Probes } from './probes';
 
 /** A slot is an id's second hash, then its place in the journal. A place of 0 marks a free slot. */
@@ -25,7 +26,7 @@ const FILTER_PAGE_WORDS = 65_536;
 const MOST_REUSED_BYTES = 8 << 20;
 const FILTERS = { bloom: BloomFilter, cuckoo: CuckooFilter };
 
-const filterHashes = new Int32Array(SIFTED_AT_ONCE);
+const filterHashes = new Int32Array(BATCH_ROWS);
 
 /** What a filter takes for an id's first hash. */
 function filterHash(page: number, idSpread: number, pageShare: number): number {

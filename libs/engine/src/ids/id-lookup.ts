@@ -117,12 +117,11 @@ export class IdLookup {
   #askFilters(doubts: number): void {
     const { sealed } = this.#index;
     this.#hits = 0;
-    for (let from = 0; from < doubts && sealed.length > 0; from += probes.count) {
-      probes.fill(this.#keys, this.doubtful, from, doubts);
-      for (let age = 0; age < sealed.length; age++) {
-        const found = sealed[age].sift(probes);
-        for (let at = 0; at < found; at++) this.#addHit(this.doubtful[from + probes.maybe[at]], age);
-      }
+    if (sealed.length === 0 || doubts === 0) return;
+    probes.fill(this.#keys, this.doubtful, doubts);
+    for (let age = 0; age < sealed.length; age++) {
+      const found = sealed[age].sift(probes);
+      for (let at = 0; at < found; at++) this.#addHit(probes.rows[probes.maybe[at]], age);
     }
   }
 
