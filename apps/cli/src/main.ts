@@ -5,6 +5,7 @@ import { examples } from './commands/define';
 import { addFileCommands } from './commands/file-commands';
 import { addKafkaCommands } from './commands/kafka-commands';
 import { exitOnClosedOutput, reportFailure } from './exit';
+import { limitHeapGrowth } from './heap-growth';
 
 const program = new Command('ticksieve')
   .description(manifest.description)
@@ -20,6 +21,7 @@ addFileCommands(program);
 addKafkaCommands(program);
 
 exitOnClosedOutput();
+limitHeapGrowth();
 try {
   await program.parseAsync();
 } catch (error) {

@@ -45,6 +45,7 @@ export interface EngineOptions {
 export class Engine {
   /** The journal page from which `recover` has yet to replay, or Infinity. */
   #replayFromPage: number;
+  #recovered = false;
   readonly #settings: EngineSettings;
   readonly #pager: Pager;
   readonly #directory: Directory;
@@ -138,6 +139,7 @@ export class Engine {
   /** Brings every symbol up to the last checkpoint. Any other work does so first, if this has not been called. */
   *recover(): Work<void> {
     yield* this.#ids.warm(false);
+    this.#recovered = true;
     if (this.#replayFromPage === Infinity) return;
     const { journal } = this.#ids;
     const replay = new JournalReplay(this.#arena, journal, this.#directory, this.#settings.extra);
@@ -255,14 +257,14 @@ export class Engine {
   *#process(batch: TickBatch, results: Results, nowUs: number, latestArrivalUs: number): Work<void> {
     assert(batch.count <= BATCH_ROWS, 'a batch has at most BATCH_ROWS rows');
     const symbols = this.#symbols;
-    yield* this.recover();
+    if (!this.#recovered) yield* this.recover();
     this.#snapshots.batchCame(batch.count / batch.capacity);
     results.clear();
     validateTicks(batch);
     rejectFuture(batch, results, latestArrivalUs, this.#settings.maxFutureUs);
     symbols.relieve();
     symbols.findAll(batch);
-    yield* symbols.load();
+    if (symbols.arriving) yield* symbols.load();
     this.#ids.keys.fill(batch, symbols.rowSymbols, symbols.rowAddresses);
     this.#ids.journal.wallUs = nowUs;
     yield* this.#pipeline.process(batch, symbols.rowAddresses, results, nowUs);

@@ -58,8 +58,9 @@ export class Results {
   }
 
   clear(): void {
-    this.events.length = 0;
-    this.bars.length = 0;
+    // Setting a length is a call into the runtime, even where nothing changes.
+    if (this.events.length > 0) this.events.length = 0;
+    if (this.bars.length > 0) this.bars.length = 0;
     this.unidentified = 0;
     this.usedWallClock = false;
   }

@@ -18,6 +18,8 @@ import type { Run } from './run';
 const DUE_US = 0;
 /** Then, for each kind of bar, the start of one that is pending, or NaN. Most trades fall into it. */
 const OPEN_US = 1;
+/** What a ledger takes of the heap, which counts against the arena's budget. */
+const LEDGER_BYTES = 768;
 
 /** One symbol's ledgers. */
 interface Book {
@@ -148,7 +150,7 @@ export class Bars implements SymbolOperator {
     if (!this.any) return;
     const symbol = symbolAt(this.#arena, at);
     const ledgers = this.#plans.map((plan, id) => new Ledger(this.#pager, symbol, id, plan));
-    this.#books.set(at, { ledgers, retired: [] });
+    this.#keep(at, { ledgers, retired: [] });
     this.#review(at);
   }
 
@@ -168,7 +170,7 @@ export class Bars implements SymbolOperator {
     });
     const retired = stored.filter((ledger) => !ledgers.includes(ledger));
     const migrated = added.length + retired.length > 0;
-    this.#books.set(at, { ledgers, retired, unmigrated: migrated ? section.slice() : undefined });
+    this.#keep(at, { ledgers, retired, unmigrated: migrated ? section.slice() : undefined });
     if (this.any) this.#arrivals.push({ at, added });
   }
 
@@ -197,7 +199,12 @@ export class Bars implements SymbolOperator {
   }
 
   release(at: number): void {
-    this.#books.delete(at);
+    if (this.#books.delete(at)) this.#arena.usedBytes -= LEDGER_BYTES * this.#plans.length;
+  }
+
+  #keep(at: number, book: Book): void {
+    this.#books.set(at, book);
+    this.#arena.usedBytes += LEDGER_BYTES * this.#plans.length;
   }
 
   #ledgerOf(at: number, index: number): Ledger {

@@ -1,3 +1,4 @@
+import type { Arena } from '../state/arena';
 import { PageType } from '../state/format';
 import type { PageReader } from '../state/page-reader';
 import type { PageWriter } from '../state/page-writer';
@@ -6,6 +7,8 @@ import type { Pager } from '../state/pager';
 /** A gap is four numbers: its first and last, and the symbol's clock and the wall clock when it was skipped. */
 export const Gap = { From: 0, To: 1, Since: 2, Wall: 3 } as const;
 export const GAP_CELLS = 4;
+/** With its array's spare room. It lies on the heap, and counts against the arena's budget. */
+const GAP_BYTES = 48;
 
 interface Run {
   readonly id: number;
@@ -16,6 +19,7 @@ interface Run {
 
 /** How one symbol's runs of gaps are stored. */
 export interface GapPaging {
+  readonly arena: Arena;
   readonly pager: Pager;
   readonly symbol: number;
   newRunId(): number;
@@ -27,6 +31,7 @@ export interface GapPaging {
  */
 export class GapList {
   #runs: Run[] = [];
+  #count = 0;
   readonly #paging: GapPaging;
 
   constructor(paging: GapPaging) {
@@ -45,6 +50,7 @@ export class GapList {
 
   add(from: number, to: number, sinceUs: number, wallUs: number): void {
     let run = this.#runs.at(-1);
+    this.#counted(1);
     if (run !== undefined && from < run.gaps[run.gaps.length - GAP_CELLS + Gap.From])
       return this.#insert([from, to, sinceUs, wallUs]);
     if (run === undefined || run.gaps.length >= this.#paging.pager.limits.gapsPerPage * GAP_CELLS) {
@@ -66,6 +72,12 @@ export class GapList {
 
   clear(): void {
     for (const run of this.#runs.splice(0)) this.#deletePage(run);
+    this.release();
+  }
+
+  /** Gives its memory back to the budget. Its pages stay. */
+  release(): void {
+    this.#counted(-this.#count);
   }
 
   /** Takes one number out. False if it was not missing, or was skipped before `fromUs`. */
@@ -79,7 +91,10 @@ export class GapList {
     if (seq > to || gaps[at + Gap.Since] < fromUs) return false;
 
     run.dirty = true;
-    if (seq < to) gaps.splice(at + GAP_CELLS, 0, seq + 1, to, gaps[at + Gap.Since], gaps[at + Gap.Wall]);
+    if (seq < to) {
+      gaps.splice(at + GAP_CELLS, 0, seq + 1, to, gaps[at + Gap.Since], gaps[at + Gap.Wall]);
+      this.#counted(1);
+    }
     if (seq > gaps[at + Gap.From]) gaps[at + Gap.To] = seq - 1;
     else this.#cut(index, at);
     this.#splitIfLong(index, gaps);
@@ -130,9 +145,15 @@ export class GapList {
       paged: index > 0,
     }));
     for (const run of this.#runs) {
-      if (run.paged) this.#paging.pager.want(this.#keyOf(run), PageType.Gaps, (own) => readRun(run, own));
-      else readRun(run, page);
+      if (run.paged)
+        this.#paging.pager.want(this.#keyOf(run), PageType.Gaps, (own) => this.#counted(readRun(run, own)));
+      else this.#counted(readRun(run, page));
     }
+  }
+
+  #counted(gaps: number): void {
+    this.#count += gaps;
+    this.#paging.arena.usedBytes += GAP_BYTES * gaps;
   }
 
   #keyOf({ id }: Run): string {
@@ -173,6 +194,7 @@ export class GapList {
     run.dirty = true;
     for (let cell = at + GAP_CELLS; cell < gaps.length; cell++) gaps[cell - GAP_CELLS] = gaps[cell];
     for (let cell = 0; cell < GAP_CELLS; cell++) gaps.pop();
+    this.#counted(-1);
     if (gaps.length > 0) return;
     this.#runs.splice(index, 1);
     this.#deletePage(run);
@@ -197,8 +219,10 @@ function writeRun(run: Run, out: PageWriter): void {
   run.dirty = false;
 }
 
-function readRun(run: Run, page: PageReader): void {
+/** Returns how many gaps it has. */
+function readRun(run: Run, page: PageReader): number {
   const gaps = page.count();
   page.expect(gaps > 0, 'a run of gaps is empty');
   for (let cell = 0; cell < gaps * GAP_CELLS; cell++) run.gaps.push(page.double());
+  return gaps;
 }

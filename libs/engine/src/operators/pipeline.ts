@@ -126,7 +126,8 @@ export class Pipeline {
       while (from < to) {
         from = this.deduplicator.judge(batch, addresses, from, to, run, results);
         if (this.#pager.waiting) yield* this.#pager.load();
-        yield* this.#apply(batch, results, wallUs);
+        const rest = this.#apply(batch, results, wallUs);
+        if (rest !== undefined) yield* rest;
       }
     }
   }
@@ -145,18 +146,47 @@ export class Pipeline {
       else this.clocks.show(run, step);
       const effect = effects.size > 0 ? effects.get(row) : undefined;
       if (effect !== undefined) run.effects.set(step, effect);
-      if (run.count === RUN_STEPS || row === batch.count - 1) yield* this.#apply(batch, undefined, wallUs);
+      if (run.count === RUN_STEPS || row === batch.count - 1)
+        yield* this.#apply(batch, undefined, wallUs) ?? [];
     }
   }
 
-  *#apply(batch: TickBatch, results: Results | undefined, wallUs: number): Work<void> {
+  /** Returns what is left to do, if the run needs pages. Most do not, and a generator costs as much as a tick's step. */
+  #apply(batch: TickBatch, results: Results | undefined, wallUs: number): Work<void> | undefined {
     const run = this.#run;
     const evaluated = results ?? this.#tickValues.resultsForReplay(batch.count);
     run.batch = batch;
     this.sequences.apply(batch, run, wallUs);
-    for (let step = 0; (step = this.#quotes.apply(batch, run, step)) < run.count;) yield* this.#pager.load();
     this.#totals.apply(batch, run);
-    yield* this.windows.apply(batch, run, evaluated);
+    const quoted = this.#quotes.apply(batch, run, 0);
+    const windowed = quoted < run.count ? undefined : this.windows.apply(batch, run, evaluated);
+    if (windowed === run.count) return void this.#conclude(batch, results, evaluated, wallUs);
+    return this.#resume(batch, results, evaluated, wallUs, quoted, windowed);
+  }
+
+  /** `quoted` and `windowed` are the steps at which those operators stopped. The windows may not have begun. */
+  *#resume(
+    batch: TickBatch,
+    results: Results | undefined,
+    evaluated: Results | undefined,
+    wallUs: number,
+    quoted: number,
+    windowed: number | undefined,
+  ): Work<void> {
+    const run = this.#run;
+    for (let step = quoted; step < run.count; step = this.#quotes.apply(batch, run, step))
+      yield* this.#pager.load();
+    yield* this.windows.resume(batch, run, windowed ?? this.windows.apply(batch, run, evaluated), evaluated);
+    this.#conclude(batch, results, evaluated, wallUs);
+  }
+
+  #conclude(
+    batch: TickBatch,
+    results: Results | undefined,
+    evaluated: Results | undefined,
+    wallUs: number,
+  ): void {
+    const run = this.#run;
     if (evaluated !== undefined) this.#tickValues.apply(run, evaluated);
     if (results !== undefined && this.#carriesQuote) carryQuotes(batch, run, results);
     if (results !== undefined) this.alerts.apply(run, results);

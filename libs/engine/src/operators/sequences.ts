@@ -33,6 +33,8 @@ const Tracker = {
   DueAtSeq: 4,
 } as const;
 const STORED_CELLS = 4;
+/** What a tracker's two lists take of the heap before they hold a gap. */
+const GAPS_BYTES = 768;
 
 /** Follows each symbol's sequence numbers, source by source, and reports gaps and resets. */
 export class Sequences implements SymbolOperator {
@@ -135,7 +137,7 @@ export class Sequences implements SymbolOperator {
       const gaps = this.#gapsFor(at, tracker);
       gaps.open.read(page);
       gaps.reported.read(page);
-      if (gaps.open.front === undefined && gaps.reported.front === undefined) this.#gaps.delete(tracker);
+      if (gaps.open.front === undefined && gaps.reported.front === undefined) this.#dropGaps(tracker);
     });
     this.#arrivals.push(at);
   }
@@ -162,7 +164,7 @@ export class Sequences implements SymbolOperator {
   }
 
   release(at: number): void {
-    for (const tracker of this.#trackers.all(at)) this.#gaps.delete(tracker);
+    for (const tracker of this.#trackers.all(at)) this.#dropGaps(tracker);
     this.#trackers.release(at);
   }
 
@@ -245,17 +247,28 @@ export class Sequences implements SymbolOperator {
     return this.#gaps.get(tracker) ?? this.#startGaps(at, tracker);
   }
 
+  #dropGaps(tracker: number): void {
+    const gaps = this.#gaps.get(tracker);
+    if (gaps === undefined) return;
+    gaps.open.release();
+    gaps.reported.release();
+    this.#gaps.delete(tracker);
+    this.#arena.usedBytes -= GAPS_BYTES;
+  }
+
   #startGaps(at: number, tracker: number): Gaps {
     const arena = this.#arena;
     const symbol = symbolAt(arena, at);
     const source = this.#trackers.sourceOf(tracker);
     const paging = {
+      arena,
       pager: this.#pager,
       symbol,
       newRunId: () => arena.words[2 * at + NEXT_RUN_ID_WORD]++,
     };
     const gaps = new Gaps(this.#directory.nameOf(symbol), source, paging, this.#settings);
     this.#gaps.set(tracker, gaps);
+    arena.usedBytes += GAPS_BYTES;
     return gaps;
   }
 }

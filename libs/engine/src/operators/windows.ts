@@ -36,7 +36,7 @@ export class Windows {
   readonly #arena: Arena;
   readonly #pager: Pager;
   readonly #snapshots: Snapshots;
-  readonly #parties = new Parties();
+  readonly #parties: Parties;
   readonly #trades: Series;
   readonly #quotes: Series;
   /** Those of the two that have windows. */
@@ -65,6 +65,7 @@ export class Windows {
     this.#arena = arena;
     this.#pager = pager;
     this.#snapshots = snapshots;
+    this.#parties = new Parties(arena);
     this.#trades = new Series(arena, pager, this.#parties, plan.trades);
     this.#quotes = new Series(arena, pager, this.#parties, plan.quotes);
     this.#series = [this.#trades, this.#quotes].filter((series) => series.plan.windows.length > 0);
@@ -86,10 +87,17 @@ export class Windows {
     return leaves * this.#pager.limits.leafTrades * 8 * this.#trades.plan.inputs.tradeCells;
   }
 
-  /** Applies a run, and writes its features into `results` if there are any. */
-  *apply(batch: TickBatch, run: Run, results: Results | undefined): Work<void> {
+  /**
+   * Applies a run, and writes its features into `results` if there are any. Returns the step at which it has
+   * wanted pages, which `resume` takes up, or the run's count.
+   */
+  apply(batch: TickBatch, run: Run, results: Results | undefined): number {
     this.#listWork(batch, run);
-    for (let step = 0; (step = this.#applyFrom(batch, run, step, results)) < run.count;) {
+    return this.#applyFrom(batch, run, 0, results);
+  }
+
+  *resume(batch: TickBatch, run: Run, from: number, results: Results | undefined): Work<void> {
+    for (let step = from; step < run.count; step = this.#applyFrom(batch, run, step, results)) {
       for (let later = step; later < run.count; later++) {
         for (const series of this.#series)
           series.cursors.readAhead(this.#recordOf(series, run.symbols[later]));

@@ -59,6 +59,11 @@ export class Symbols {
     return this.#resident.length;
   }
 
+  /** True when `load` has something to do. */
+  get arriving(): boolean {
+    return this.#arriving;
+  }
+
   /** Roughly the memory of the records that cannot leave it before their next snapshot. */
   get changedBytes(): number {
     return 8 * this.#format.cells * (this.#snapshots.changedCount + this.#snapshots.requiredCount);

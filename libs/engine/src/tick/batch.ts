@@ -1,4 +1,5 @@
 import { copyBytes, decodeText, viewOf } from '../bytes';
+import { compile } from './compile';
 import {
   NUMBER_FIELDS,
   TEXT_FIELDS,
@@ -51,6 +52,19 @@ export function batchRowsFor(featureCount: number): number {
 
 /** Spare bytes at the end of a batch's text, so that its values can be read a whole word at a time. */
 const TEXT_PADDING_BYTES = 4;
+
+/** Up to this many rows are blanked one by one, since each column's `fill` has a fixed cost. */
+const FEW_ROWS = 32;
+
+const blankRow: (batch: TickBatch, row: number) => void = compile(
+  {},
+  `return function blankRow(batch, row) {
+    ${TEXT_FIELDS.map(({ column }) => `batch.${column}.length[row] = 0;`).join('\n')}
+    ${NUMBER_FIELDS.map(({ column, absent = NaN }) => `batch.${column}[row] = ${absent};`).join('\n')}
+    ${WORD_FIELDS.map(({ column }) => `batch.${column}[row] = 0;`).join('\n')}
+    batch.verdict[row] = 0;
+  };`,
+);
 
 const encoder = new TextEncoder();
 
@@ -136,7 +150,8 @@ export class TickBatch extends (Columns as new (
   }
 
   clear(): void {
-    this.#blank(this.count);
+    if (this.count > FEW_ROWS || this.extra.length > 0) this.#blank(this.count);
+    else for (let row = 0; row < this.count; row++) blankRow(this, row);
     this.count = 0;
     this.#textUsed = 0;
     if (this.details.size > 0) this.details.clear();

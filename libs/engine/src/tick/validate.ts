@@ -15,7 +15,8 @@ export function validateTicks(batch: TickBatch): void {
     const fault = textFault(batch, row) ?? orderFault(batch, row) ?? valueFault(batch, row);
     if (fault !== undefined) batch.reject(row, Verdict.Invalid, fault);
   }
-  batch.extraColumns.forEach((column, index) => validateExtra(batch, batch.extra[index].name, column));
+  for (let index = 0; index < batch.extra.length; index++)
+    validateExtra(batch, batch.extra[index].name, batch.extraColumns[index]);
 }
 
 function validateExtra(batch: TickBatch, name: string, column: TextColumn | Float64Array): void {
