@@ -5,7 +5,9 @@ import ts from 'typescript';
 const ENTRY = 'apps/cli/src/library/index.ts';
 const SOURCES = [
   'apps/cli/src/library/api.ts',
+  'apps/cli/src/library/columns.ts',
   'apps/cli/src/library/open-sieve.ts',
+  'libs/engine/src/tick/fields.ts',
   'libs/engine/src/tick/plain-tick.ts',
   'libs/engine/src/features/functions.ts',
   'libs/engine/src/results.ts',

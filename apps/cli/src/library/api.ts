@@ -7,6 +7,7 @@ import type {
   TradeFunction,
   ValueFunction,
 } from '@ticksieve/engine';
+import type { ColumnResults, TickColumns } from './columns';
 
 /** Such as `500ms`, `10s`, `1m`, `1h` or `1d`. */
 export type Duration = `${number}${'us' | 'ms' | 's' | 'm' | 'h' | 'd'}`;
@@ -102,6 +103,8 @@ export interface Sieve<Extra extends object = object> {
   push(tick: Tick & Extra): TickResult<Extra> & Emitted;
   /** The same as pushing one by one, but faster. There is one result for each tick. */
   pushMany(ticks: Iterable<Tick & Extra>): { readonly results: TickResult<Extra>[] } & Emitted;
+  /** The same again, at the engine's own rate. Columns of the wrong form throw, before any tick is pushed. */
+  pushColumns(columns: TickColumns<Extra>): ColumnResults;
   /** The features of a symbol's last accepted tick, or undefined before its first. */
   features(symbol: string): FeatureValues | undefined;
   /** Reports the gaps and bars that are still open, as the end of a file does. The list is its own `events`. */

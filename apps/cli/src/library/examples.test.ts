@@ -62,6 +62,10 @@ test('the declarations stand alone, pass the examples and catch mistakes', async
     export const value: number | null = result.verdict === 'accepted' ? result.features.a : null;
     // @ts-expect-error A duplicate has no features.
     result.features;
+    const columns = { symbol: ['A'], event_time_us: Float64Array.of(1) };
+    export const column: Float64Array = sieve.pushColumns(columns).features.a;
+    // @ts-expect-error Sides are codes.
+    sieve.pushColumns({ ...columns, side: ['BUY'] });
     // @ts-expect-error There is no such function.
     openSieve({ features: [{ name: 'a', fn: 'vwop', window: '1m' }] });
     // @ts-expect-error There is no such unit.

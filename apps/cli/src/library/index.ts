@@ -13,4 +13,6 @@ export type {
   SieveOptions,
   TickResult,
 } from './api';
+export type { CodeColumn, ColumnResults, NumberColumn, StringColumn, TickColumns } from './columns';
+export { KINDS, SIDES, VERDICTS } from './columns';
 export { openSieve } from './open-sieve';

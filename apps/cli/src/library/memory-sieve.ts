@@ -1,6 +1,7 @@
 import {
   addTick,
   batchRowsFor,
+  DEFAULT_LIMITS,
   driveSync,
   Engine,
   Results,
@@ -11,13 +12,24 @@ import {
   type Bar,
   type CarriedField,
   type SieveEvent,
+  type TextColumn,
   type Tick,
   type Work,
 } from '@ticksieve/engine';
 import { randomInt } from 'node:crypto';
 import type { Config } from '../config';
 import type { CarriedValues, Emitted, FeatureValues, Sieve, TickResult } from './api';
+import { ColumnInput } from './column-input';
+import { ColumnOutput } from './column-output';
+import type { ColumnResults, TickColumns } from './columns';
+import { carriedValue, featureReader, type FeatureReader } from './records';
 import { typeFault } from './type-fault';
+
+/** Nothing is ever recovered, so this only bounds how long expired ids wait for their symbols' snapshots. */
+const REPLAY_BYTES = 32 << 20;
+const limits = { ...DEFAULT_LIMITS, replayBytes: REPLAY_BYTES, backlogReplayBytes: REPLAY_BYTES };
+
+const KEY_MISSING = 'dedup_key is missing, though dedup.key is set';
 
 /** An engine whose pages lie in a Map. */
 export class MemorySieve implements Sieve {
@@ -28,8 +40,11 @@ export class MemorySieve implements Sieve {
   readonly #carry: readonly CarriedField[];
   readonly #hasBars: boolean;
   readonly #needsKey: boolean;
-  /** Copying this gives every record one shape, however many features it has. */
-  readonly #nulls: FeatureValues;
+  readonly #readFeatures: FeatureReader;
+  /** By row, the caller's own strings, which its results share. */
+  readonly #symbols: string[] = [];
+  readonly #ids: string[] = [];
+  readonly #readPage = (key: string): Uint8Array | undefined => this.#pages.get(key);
   readonly #engine: Engine;
   #failure: unknown;
 
@@ -37,16 +52,22 @@ export class MemorySieve implements Sieve {
     this.#carry = carry;
     this.#hasBars = settings.bars !== undefined;
     this.#names = settings.features.map(({ name }) => name);
-    this.#nulls = Object.fromEntries(this.#names.map((name) => [name, null]));
+    this.#readFeatures = featureReader(this.#names);
     this.#needsKey = input.dedupKey !== undefined;
     this.#batch = new TickBatch(batchRowsFor(this.#names.length), settings.extra);
     this.#results = new Results(this.#names.length, this.#batch.capacity);
-    this.#engine = this.#drive(Engine.open({ settings, budget, filter, seed: randomInt(2 ** 31) }));
+    this.#engine = this.#drive(Engine.open({ settings, budget, filter, limits, seed: randomInt(2 ** 31) }));
   }
 
   push(tick: Tick): TickResult & Emitted {
-    const { results, events, bars } = this.pushMany([tick]);
-    return this.#withBars(Object.assign(results[0], { events }), bars);
+    this.#batch.clear();
+    this.#add(tick);
+    this.#process();
+    const result = this.#resultOf(0) as TickResult & { events: SieveEvent[] };
+    const bars: Bar[] = [];
+    result.events = [];
+    this.#settle(result.events, bars);
+    return this.#withBars(result, bars);
   }
 
   pushMany(ticks: Iterable<Tick>): { results: TickResult[] } & Emitted {
@@ -60,6 +81,23 @@ export class MemorySieve implements Sieve {
     return output;
   }
 
+  pushColumns(columns: TickColumns): ColumnResults {
+    const batch = this.#batch;
+    const input = new ColumnInput(columns, batch);
+    const output = new ColumnOutput(input.rows, this.#names, this.#carry);
+    for (let from = 0; from < input.rows; from += batch.count) {
+      for (const [row, values] of input.fill(from)) {
+        const fault = typeFault({ symbol: batch.getText(batch.symbol, row), ...values } as Tick, batch.extra);
+        if (fault !== undefined) batch.reject(row, Verdict.Invalid, fault);
+      }
+      if (this.#needsKey) this.#rejectKeyless();
+      this.#process();
+      output.take(batch, this.#results, from);
+      this.#settle(output.columns.events, output.columns.bars);
+    }
+    return output.columns;
+  }
+
   features(symbol: string): FeatureValues | undefined {
     return this.#drive(this.#engine.describeSymbol(symbol))?.features;
   }
@@ -69,7 +107,7 @@ export class MemorySieve implements Sieve {
     for (let more = true; more;) {
       this.#results.clear();
       more = this.#drive(this.#engine.finish(this.#results));
-      this.#settle({ events, bars });
+      this.#settle(events, bars);
     }
     // To a program that prints or compares it, this stays a plain list of events.
     return Object.defineProperties(events, {
@@ -80,25 +118,40 @@ export class MemorySieve implements Sieve {
 
   /** A program that has no bars, and prints or compares what it gets, sees none. */
   #withBars<T extends object>(output: T, bars: Bar[]): T & { bars: Bar[] } {
-    return Object.defineProperty(output as T & { bars: Bar[] }, 'bars', {
-      value: bars,
-      enumerable: this.#hasBars,
-    });
+    const whole = output as T & { bars: Bar[] };
+    if (!this.#hasBars) return Object.defineProperty(whole, 'bars', { value: bars });
+    whole.bars = bars;
+    return whole;
   }
 
   #add(tick: Tick): void {
+    const batch = this.#batch;
     const fault =
-      typeFault(tick, this.#batch.extra) ??
-      (this.#needsKey && !tick.dedup_key ? 'dedup_key is missing, though dedup.key is set' : undefined);
-    if (fault === undefined) addTick(this.#batch, tick);
-    else this.#batch.reject(this.#batch.addRow(), Verdict.Invalid, fault);
+      typeFault(tick, batch.extra) ?? (this.#needsKey && !tick.dedup_key ? KEY_MISSING : undefined);
+    this.#symbols[batch.count] = tick?.symbol;
+    this.#ids[batch.count] = tick?.event_id ?? '';
+    if (fault === undefined) addTick(batch, tick);
+    else batch.reject(batch.addRow(), Verdict.Invalid, fault);
   }
 
-  #flush(results: TickResult[], emitted: Emitted): void {
+  #rejectKeyless(): void {
+    const batch = this.#batch;
+    for (let row = 0; row < batch.count; row++) {
+      const isKeyless = batch.dedupKey.length[row] === 0 && batch.symbol.length[row] > 0;
+      if (isKeyless && batch.verdict[row] === Verdict.Pending)
+        batch.reject(row, Verdict.Invalid, KEY_MISSING);
+    }
+  }
+
+  #process(): void {
     this.#drive(this.#engine.process(this.#batch, this.#results, Date.now() * 1000));
+  }
+
+  #flush(results: TickResult[], { events, bars }: Emitted): void {
+    this.#process();
     for (let row = 0; row < this.#batch.count; row++) results.push(this.#resultOf(row));
     this.#batch.clear();
-    this.#settle(emitted);
+    this.#settle(events, bars);
   }
 
   #resultOf(row: number): TickResult {
@@ -107,38 +160,31 @@ export class MemorySieve implements Sieve {
     if (verdict === 'duplicate') return { verdict };
     if (verdict !== 'accepted') return { verdict, detail: batch.details.get(row) } as TickResult;
 
-    const features = { ...this.#nulls };
-    for (let at = 0, from = row * this.#names.length; at < this.#names.length; at++) {
-      const value = this.#results.features[from + at];
-      if (!Number.isNaN(value)) features[this.#names[at]] = value;
-    }
     const record = {
       verdict,
-      symbol: batch.getText(batch.symbol, row),
-      event_id: batch.getText(batch.eventId, row) || null,
+      symbol: this.#textOf(batch.symbol, row, this.#symbols[row]),
+      event_id: this.#textOf(batch.eventId, row, this.#ids[row]) || null,
       event_time_us: batch.timeUs[row],
       as_of_us: this.#results.asOfUs[row],
-      features,
+      features: this.#readFeatures(this.#results.features, row * this.#names.length),
     };
     return this.#carry.length === 0 ? record : Object.assign(record, { carried: this.#carriedOf(row) });
   }
 
+  /** The text as the engine has it. Only one that is not ASCII can differ from what was given. */
+  #textOf(column: TextColumn, row: number, given: string): string {
+    return given.length === column.length[row] ? given : this.#batch.getText(column, row);
+  }
+
   #carriedOf(row: number): CarriedValues {
-    const [batch, results] = [this.#batch, this.#results];
     const carried: Record<string, string | number | null> = {};
-    for (const field of this.#carry) {
-      if (field.type === 'text')
-        carried[field.name] = batch.getText(field.columnOf(batch, results), row) || null;
-      else {
-        const value = field.columnOf(batch, results)[row];
-        carried[field.name] = field.type === 'word' ? field.words[value] : Number.isNaN(value) ? null : value;
-      }
-    }
+    for (const field of this.#carry)
+      carried[field.name] = carriedValue(field, this.#batch, this.#results, row);
     return carried;
   }
 
   /** Collects the events and bars, and lets the engine put pages away. */
-  #settle({ events, bars }: Emitted): void {
+  #settle(events: SieveEvent[], bars: Bar[]): void {
     for (const bar of this.#results.bars) bars.push(bar);
     for (const event of this.#results.events) events.push(event);
     if (!this.#engine.wantsCheckpoint) return;
@@ -157,7 +203,7 @@ export class MemorySieve implements Sieve {
       throw new SieveError('fatal', 'sieve_failed', message, { cause: this.#failure });
     }
     try {
-      return driveSync(work, (key) => this.#pages.get(key));
+      return driveSync(work, this.#readPage);
     } catch (error) {
       this.#failure = error;
       throw error;
