@@ -23,8 +23,8 @@ function builtCli(dir: string): string {
 }
 
 /** The choices that change a suite's method, which its stored figures must show. */
-function describeChoices({ only, runs, ticks }: Choices): string {
-  return Object.entries({ only: only?.source, runs, ticks })
+function describeChoices({ only, runs, ticks, minutes }: Choices): string {
+  return Object.entries({ only: only?.source, runs, ticks, minutes })
     .flatMap(([name, value]) => (value === undefined ? [] : `--${name} ${value}`))
     .join(' ');
 }
@@ -82,10 +82,15 @@ await new Command('npm run bench --')
   )
   .option(
     '--ticks <count>',
-    'the size of the backlog in drain, baseline, repartition, recovery, heap and variants',
+    'the size of the backlog in drain, baseline, repartition, recovery, heap, memory and variants',
     count,
   )
-  .option('--against <dir>', 'a built checkout for variants and state-bytes to compare with', builtCli)
+  .option('--minutes <count>', 'the length of soak', count)
+  .option(
+    '--against <dir>',
+    'a built checkout for library, variants and state-bytes to compare with',
+    builtCli,
+  )
   .addOption(new Option('--no-audit', 'do not check the output of drain').conflicts('json'))
   .addOption(
     new Option('--profile <dir>', 'write a V8 CPU profile of each thread of `ticksieve run`').conflicts(

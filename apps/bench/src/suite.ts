@@ -11,6 +11,8 @@ export interface Choices {
   readonly runs?: number;
   /** The size of a backlog. */
   readonly ticks?: number;
+  /** The length of the soak. */
+  readonly minutes?: number;
   /** The script of another build's command line, to compare with. */
   readonly against?: string;
   readonly audit: boolean;

@@ -6,7 +6,7 @@ import { partitionOf, type Publisher } from '@ticksieve/runtime';
 import { uniqueName } from '@ticksieve/testkit';
 import type { Session } from '../suite';
 import { expiringWorkload, PARTITIONS, type IdKind } from '../workload';
-import { openLab } from './lab';
+import { openLab, type TopicConfigs } from './lab';
 import { createProtobufEncoder } from './protobuf-encoder';
 
 export type FeedFormat = 'avro' | 'json' | 'protobuf';
@@ -29,10 +29,14 @@ export class Feed {
     this.#encoder = encoder;
   }
 
-  static async open(session: Session, format: FeedFormat = 'avro'): Promise<Feed> {
+  static async open(
+    session: Session,
+    format: FeedFormat = 'avro',
+    configs: TopicConfigs = {},
+  ): Promise<Feed> {
     const { log, registry } = await session.shared(openLab);
     const topic = uniqueName('input');
-    await log.createTopic(topic, PARTITIONS, {});
+    await log.createTopic(topic, PARTITIONS, configs);
     const encoder =
       format === 'protobuf'
         ? await createProtobufEncoder(registry, topic)

@@ -13,7 +13,10 @@ const BROKER_PROPERTIES = {
   // A run writes gigabytes. Deleted at once, they are not written back to disk during the next.
   'log.segment.delete.delay.ms': 0,
   'log.initial.task.delay.ms': 0,
+  'log.retention.check.interval.ms': 10_000,
 };
+
+export type TopicConfigs = Readonly<Record<string, string>>;
 
 /** One run's consumer group, topics and disk. */
 export interface App {
@@ -29,7 +32,7 @@ export interface Lab {
   readonly registryUrl: string;
   readonly registry: Registry;
   readonly log: Log;
-  newApp(input: string): Promise<App>;
+  newApp(input: string, outputConfigs?: TopicConfigs): Promise<App>;
   remove(app: App): Promise<void>;
 }
 
@@ -49,11 +52,11 @@ export async function openLab(session: Session): Promise<Lab> {
     registryUrl: services.registry.url,
     registry: new Registry({ url: services.registry.url }),
     log,
-    async newApp(input) {
+    async newApp(input, outputConfigs = {}) {
       const name = uniqueName('app');
       const [clean, features, events, rejected] = OUTPUTS.map((output) => `${name}.${output}`);
       await Promise.all(
-        [clean, features, events, rejected].map((topic) => log.createTopic(topic, PARTITIONS, {})),
+        [clean, features, events, rejected].map((topic) => log.createTopic(topic, PARTITIONS, outputConfigs)),
       );
       return {
         name,

@@ -28,7 +28,7 @@ export async function openSink(session: Session): Promise<Sink> {
 
 export interface Variant extends CliOptions {
   /** Top-level keys of the configuration. */
-  readonly config?: object;
+  readonly config?: { readonly state?: object; readonly [key: string]: unknown };
 }
 
 /** For a backlog, the peer has a thread for each of two cores, so ticksieve has as many. */
@@ -51,11 +51,11 @@ export function ticksieve(session: Session, variant: Variant = {}): Contender {
         kafka: { brokers: lab.brokers },
         registry: { url: lab.registryUrl },
         topics: app.topics,
-        state: { dir: join(app.dir, instance) },
         http: { port: 0 },
         commit: { every: `${commitEveryMs}ms` },
         dedup: { horizon: `${HORIZON_US / 1000}ms` },
         ...variant.config,
+        state: { ...variant.config?.state, dir: join(app.dir, instance) },
       };
       const path = join(app.dir, `${instance}.yaml`);
       await mkdir(app.dir, { recursive: true });
@@ -65,7 +65,12 @@ export function ticksieve(session: Session, variant: Variant = {}): Contender {
         OTEL_METRIC_EXPORT_INTERVAL: '5000',
         ...variant.env,
       };
-      return startCli(session, ['run', '--config', path], { env, cli, profile });
+      return startCli(session, ['run', '--config', path], {
+        env,
+        cli,
+        profile,
+        longestMs: variant.longestMs,
+      });
     },
   };
 }

@@ -24,11 +24,16 @@ export class Child {
   #output = '';
   #errors = '';
 
-  constructor(command: string, args: readonly string[], env: NodeJS.ProcessEnv = {}) {
+  constructor(
+    command: string,
+    args: readonly string[],
+    env: NodeJS.ProcessEnv = {},
+    longestMs = LONGEST_LIFE_MS,
+  ) {
     const child = spawn(command, args, {
       env: { ...process.env, ...env },
       stdio: ['ignore', 'pipe', 'pipe'],
-      timeout: LONGEST_LIFE_MS,
+      timeout: longestMs,
       killSignal: 'SIGKILL',
     });
     if (child.pid === undefined) {

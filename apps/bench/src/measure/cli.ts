@@ -15,14 +15,16 @@ export interface CliOptions {
   readonly cli?: string;
   /** Each thread writes a CPU profile into this directory, unless the process is killed. */
   readonly profile?: string;
+  /** The process is killed after this long. */
+  readonly longestMs?: number;
 }
 
 export async function startCli(
   session: Session,
   args: readonly string[],
-  { env, cli, profile }: CliOptions = {},
+  { env, cli, profile, longestMs }: CliOptions = {},
 ): Promise<Child> {
   if (cli === undefined) await session.shared(buildProduct);
   const flags = [...nodeFlags(), ...(profile ? ['--cpu-prof', `--cpu-prof-dir=${profile}`] : [])];
-  return new Child(process.execPath, [...flags, cli ?? `${DIST}/ticksieve.js`, ...args], env);
+  return new Child(process.execPath, [...flags, cli ?? `${DIST}/ticksieve.js`, ...args], env, longestMs);
 }

@@ -15,5 +15,13 @@ export function cpuSeconds(pid: number): number {
 
 /** The kernel's high-water mark of resident memory. NaN for a process that is exiting. */
 export function peakResidentMb(pid: number): number {
-  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
+  return statusMb(pid, /VmHWM:\s*(\d+)/);
+}
+
+export function residentMb(pid: number): number {
+  return statusMb(pid, /VmRSS:\s*(\d+)/);
+}
+
+function statusMb(pid: number, line: RegExp): number {
+  return Number(line.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
 }

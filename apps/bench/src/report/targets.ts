@@ -21,6 +21,9 @@ function targets({
   redis,
   sort,
   replayRatios,
+  library,
+  memory,
+  soakLevels,
 }: Tables): Target[] {
   const cases = (rows: readonly Row[] | undefined, pattern: RegExp): Row[] | undefined =>
     rows?.filter((row) => pattern.test(String(row.case)));
@@ -82,6 +85,35 @@ function targets({
     ['10 million ids, ticks a second against Redis', redis, 'rateRatio', 'at least', 1],
     ['10 million ids, memory against Redis', redis, 'memoryRatio', 'at most', 0.15],
     ['Time of dedup, against sort -u', sort, 'timeRatio', 'at most', 1],
+    [
+      "The library's push, against the last release",
+      cases(library, /^push$/),
+      'timesTheOther',
+      'at least',
+      3,
+    ],
+    [
+      "The library's pushMany, against the last release",
+      cases(library, /Many/),
+      'timesTheOther',
+      'at least',
+      3,
+    ],
+    [
+      "The library's columns, against the engine alone",
+      cases(library, /Columns/),
+      'timesTheOther',
+      'at least',
+      1,
+    ],
+    ['Resident MB beyond the budgets, for each worker', memory, 'beyondBudgetsMb', 'at most', 350],
+    [
+      "Memory, disk and state topic in the soak's last third, against its middle",
+      soakLevels,
+      'growth',
+      'at most',
+      1.1,
+    ],
     ['Cost of 1-hour windows, against 1-second ones', cases(scaling, /^1-hour/), 'costRatio', 'at most', 1.5],
     ['Cost of newest-first input, against ordered', cases(scaling, /^newest/), 'costRatio', 'at most', 1.5],
     [
