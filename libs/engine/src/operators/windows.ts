@@ -25,6 +25,9 @@ import { RUN_STEPS, type Run } from './run';
 /** What is still to be done for a step. Each is struck off when done, so a step can be taken up again after a read. */
 const Todo = { AddTrade: 1, AddQuote: 2, Amend: 4, NoteNegative: 8, NoteBars: 16 } as const;
 
+/** The code of a large plan goes over its windows in strides, which the processor does not foresee. */
+const FEWEST_PREFETCHED_CELLS = 512;
+
 /** Shared by all engines of a thread. */
 const texts = new TextCache();
 
@@ -154,8 +157,14 @@ export class Windows {
     const quotes = this.#quotes;
     const hasTrades = trades.plan.windows.length > 0;
     const hasQuotes = quotes.plan.windows.length > 0;
+    const windowCells = hasTrades ? trades.plan.windows[0].spareAt : 0;
+    const prefetchedCells = windowCells >= FEWEST_PREFETCHED_CELLS ? windowCells : 0;
     for (let step = from; step < count; step++) {
       if (accepted[step] === 0) continue;
+      if (prefetchedCells > 0) {
+        const series = this.#recordOf(trades, symbols[step]);
+        this.#arena.prefetch(series, series + prefetchedCells);
+      }
       if (hasTrades && !this.#advance(trades, Todo.AddTrade | Todo.Amend, batch, run, step, results))
         return step;
       if (hasQuotes && !this.#advance(quotes, Todo.AddQuote, batch, run, step, results)) return step;
