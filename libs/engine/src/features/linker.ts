@@ -10,8 +10,6 @@ const SMALL_INTEGER = 2 ** 29;
 const PARTICULAR = /(\/\/.*|\b(?:term|table|part)\d+\b|(?<![\w.])\d+(?:\.\d+)?(?:e[+-]?\d+)?)/;
 /** Ends the text before an offset. Integers can be added in any order, and so a record's addresses share a sum. */
 const ADDRESS = /\b(?:section|series|window|outAt) \+ $/;
-/** An index that is a sum. Every address fits in 32 bits, and saying so spares V8 a check of each addition. */
-const INDEX = /(?<=\b(?:cells|words|out|terms))\[([\w *()]+\+[\w +*()]+)\]/g;
 const NAME = /[A-Za-z_]\w*/g;
 
 /** Where blocks of statements stand, and so what a function that holds some of them needs. */
@@ -44,10 +42,7 @@ export class Linker {
 
   compile<Compiled>(source: string): Compiled {
     const used = [...new Set(source.match(NAME))].filter((name) => Object.hasOwn(this.#scope, name));
-    return compile(
-      Object.fromEntries(used.map((name) => [name, this.#scope[name]])),
-      source.replace(INDEX, '[($1) | 0]'),
-    );
+    return compile(Object.fromEntries(used.map((name) => [name, this.#scope[name]])), source);
   }
 
   /** The value of each expression. Alike ones are closures of the same code. */
