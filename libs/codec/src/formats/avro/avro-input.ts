@@ -1,6 +1,6 @@
-import { POWERS_OF_TEN } from '@ticksieve/engine';
 import { VarintReader } from '@ticksieve/runtime';
 import { Cell, type Cells } from '../../mapping/cells';
+import { calendarText, decimalText, exactDecimal, hexOf, isPrintable } from '../../mapping/value-text';
 
 /** Confluent's framing: a zero byte, then the schema's id in four. */
 export const FRAME_BYTES = 5;
@@ -78,42 +78,24 @@ export class AvroInput extends VarintReader {
   /** Puts the latest number in a cell as a date or a time of day, so that the two can be joined. */
   calendarTo(cells: Cells, slot: number, logical: string): void {
     const us = this.value[0] * (logical === 'date' ? 86_400_000_000 : logical === 'time-millis' ? 1000 : 1);
-    const iso = new Date(Math.floor(us / 1000)).toJSON() as string | null;
-    if (iso === null || (logical !== 'date' && (us < 0 || us >= 86_400_000_000))) throw DAMAGED;
-    const micros = String(us % 1000).padStart(3, '0');
-    cells.setString(slot, logical === 'date' ? iso.slice(0, -14) : iso.slice(11, -1) + micros);
+    const text = calendarText(us, logical === 'date');
+    if (text === undefined) throw DAMAGED;
+    cells.setString(slot, text);
   }
 
   decimalTo(cells: Cells, slot: number, at: number, length: number, scale: number): void {
     if (length > MAX_DECIMAL_BYTES) throw DAMAGED;
     let unscaled = length > 0 ? this.view.getInt8(at) : 0;
     for (let i = 1; i < length; i++) unscaled = unscaled * 256 + this.bytes[at + i];
-    // Up to 15 digits, a double also gives the same digits back.
-    if (Math.abs(unscaled) < 1e15 && scale < POWERS_OF_TEN.length) {
+    const exact = exactDecimal(unscaled, scale);
+    if (exact !== undefined) {
       cells.type[slot] = Cell.Number;
-      cells.number[slot] = unscaled / POWERS_OF_TEN[scale];
-    } else cells.setString(slot, this.#decimalText(at, length, scale));
+      cells.number[slot] = exact;
+    } else cells.setString(slot, decimalText(this.bytes.subarray(at, at + length), scale));
   }
 
-  /** Printable bytes are text. Others, such as a UUID's, are written in hexadecimal after `\x`. */
   bytesTo(cells: Cells, slot: number, at: number, length: number): void {
-    let printable = true;
-    for (let i = at; i < at + length && printable; i++) {
-      printable = this.bytes[i] >= 0x20 && this.bytes[i] < 0x7f && this.bytes[i] !== 0x5c;
-    }
-    if (printable) cells.setText(slot, at, length);
-    else cells.setString(slot, `\\x${this.#hex(at, length)}`);
-  }
-
-  #decimalText(at: number, length: number, scale: number): string {
-    const unscaled = BigInt.asIntN(8 * length, BigInt(`0x0${this.#hex(at, length)}`));
-    const digits = String(unscaled < 0n ? -unscaled : unscaled).padStart(scale + 1, '0');
-    const whole = digits.length - scale;
-    const fraction = `.${digits.slice(whole)}`.replace(/\.?0*$/, '');
-    return `${unscaled < 0n ? '-' : ''}${digits.slice(0, whole)}${fraction}`;
-  }
-
-  #hex(at: number, length: number): string {
-    return Buffer.from(this.bytes.buffer, this.bytes.byteOffset + at, length).toString('hex');
+    if (isPrintable(this.bytes, at, length)) cells.setText(slot, at, length);
+    else cells.setString(slot, `\\x${hexOf(this.bytes.subarray(at, at + length))}`);
   }
 }
