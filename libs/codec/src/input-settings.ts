@@ -86,4 +86,5 @@ export interface TopicInput {
   readonly input: InputSettings;
 }
 
-export type FileFormat = 'csv' | 'jsonl';
+export type TextFormat = 'csv' | 'jsonl';
+export type FileFormat = TextFormat | 'parquet';

@@ -16,6 +16,7 @@ const PEER = 'apps/bench/peer/replay.py';
 
 const CASES = [
   { name: 'CSV to JSON Lines', input: 'ticks.csv', output: 'jsonl', hasPeer: true },
+  { name: 'CSV to Parquet', input: 'ticks.csv', output: 'parquet', hasPeer: true },
   { name: 'JSON Lines to JSON Lines', input: 'ticks.jsonl', output: 'jsonl' },
   { name: 'gzipped CSV to JSON Lines', input: 'ticks.csv.gz', output: 'jsonl' },
   { name: 'CSV to CSV', input: 'ticks.csv', output: 'csv' },

@@ -13,5 +13,6 @@ export function inputFormatOption(): Option {
   return new Option('--input-format <format>', 'for input whose name does not tell').choices([
     'csv',
     'jsonl',
+    'parquet',
   ]);
 }

@@ -11,12 +11,12 @@ const MB = 2 ** 20;
 export function addFileCommands(program: Command): void {
   program
     .command('replay')
-    .description('run the engine over CSV or JSON Lines files, with no broker')
+    .description('run the engine over CSV, JSON Lines or Parquet files, with no broker')
     .argument('<file...>', 'input files in order, plain or gzipped; - is standard input')
     .requiredOption('-o, --out <dir>', 'where the results go')
     .addOption(configOption())
     .option('--merge', 'interleave the files by event time')
-    .addOption(new Option('--format <format>', 'of the results').choices(['jsonl', 'csv']).default('jsonl'))
+    .addOption(new Option('--format <format>', 'of the results').choices(['jsonl', 'csv', 'parquet']).default('jsonl'))
     .addOption(inputFormatOption())
     .option('--verify', 'recompute everything from scratch, and report the first difference')
     .addOption(
@@ -38,7 +38,7 @@ export function addFileCommands(program: Command): void {
   program
     .command('init')
     .description('draft a configuration from a sample of a file or a topic')
-    .argument('[file]', 'a CSV or JSON Lines sample; - is standard input')
+    .argument('[file]', 'a CSV, JSON Lines or Parquet sample; - is standard input')
     .addOption(new Option('-o, --out <file>', 'a new file to write').default('-', 'standard output'))
     .addOption(inputFormatOption())
     .option('--encoding <label>', 'of a file that is not UTF-8, such as gbk')

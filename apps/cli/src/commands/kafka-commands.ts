@@ -53,7 +53,7 @@ function addPublish(program: Command): void {
   program
     .command('publish')
     .description("send files' rows to the input topic as ticks, keyed by symbol")
-    .argument('<file...>', 'CSV or JSON Lines, plain or gzipped; - is standard input')
+    .argument('<file...>', 'Parquet, or CSV or JSON Lines, plain or gzipped; - is standard input')
     .addOption(configOption())
     .addOption(inputFormatOption())
     .option('--merge', 'interleave the files by event time')
@@ -173,7 +173,7 @@ function addPreload(program: Command): void {
   program
     .command('preload')
     .description('make a stopped app remember historical ticks, without emitting them')
-    .argument('<file...>', 'CSV or JSON Lines, plain or gzipped; - is standard input')
+    .argument('<file...>', 'Parquet, or CSV or JSON Lines, plain or gzipped; - is standard input')
     .addOption(configOption())
     .addOption(inputFormatOption())
     .addHelpText('after', examples('preload serials.csv --config ticksieve.yaml'))

@@ -1,4 +1,4 @@
-import { tickRows, TextBuffer, type FileFormat } from '@ticksieve/codec';
+import { tickRows, TextBuffer, type TextFormat } from '@ticksieve/codec';
 import { TickBatch } from '@ticksieve/engine';
 import { TickGenerator, type TrueCounts } from '@ticksieve/generator';
 import { open } from 'node:fs/promises';
@@ -12,7 +12,7 @@ import { writeOutput } from '../topics/standard-output';
 
 const PACED_BATCHES_A_SECOND = 100;
 const LONGEST_SLEEP_MS = 200;
-const FORMATS: Readonly<Record<string, FileFormat>> = {
+const FORMATS: Readonly<Record<string, TextFormat>> = {
   '.csv': 'csv',
   '.jsonl': 'jsonl',
   '.ndjson': 'jsonl',
@@ -120,7 +120,7 @@ async function toFile(path: string, fill: (sink: Sink) => Promise<void>): Promis
 }
 
 async function toText(
-  format: FileFormat,
+  format: TextFormat,
   write: (bytes: Uint8Array) => Promise<void>,
   fill: (sink: Sink) => Promise<void>,
 ): Promise<void> {

@@ -1,27 +1,20 @@
-import type { FileFormat } from '@ticksieve/codec';
+import { featureColumns, tickColumns, type FileFormat, type TickColumn, type TypedColumn } from '@ticksieve/codec';
 import type { Bar, CarriedField, ExtraField, Results, TickBatch } from '@ticksieve/engine';
 
 export type OutputFormat = FileFormat;
 
+function typed(types: Record<string, TypedColumn['type']>): TypedColumn[] {
+  return Object.entries(types).map(([name, type]) => ({ name, type }));
+}
+
 /** The columns of the files whose rows are plain objects. */
 export const RECORD_COLUMNS = {
-  events: ['type', 'symbol', 'as_of_us', 'source', 'from_seq', 'to_seq', 'seq', 'alert', 'value', 'cause'],
-  rejected: ['reason', 'detail', 'file', 'line', 'record', 'index'],
-  bars: [
-    'symbol',
-    'bar',
-    'start_us',
-    'end_us',
-    'open',
-    'high',
-    'low',
-    'close',
-    'volume',
-    'notional',
-    'vwap',
-    'count',
-    'revision',
-  ] satisfies (keyof Bar)[],
+  events: typed({
+    type: 'text', symbol: 'text', as_of_us: 'time', source: 'text', from_seq: 'integer', to_seq: 'integer', seq: 'integer', alert: 'text', value: 'number', cause: 'text' }),
+  rejected: typed({ reason: 'text', detail: 'text', file: 'text', line: 'integer', record: 'text', index: 'integer' }),
+  bars: typed({
+    symbol: 'text', bar: 'text', start_us: 'time', end_us: 'time', open: 'number', high: 'number', low: 'number', close: 'number', volume: 'number', notional: 'number', vwap: 'number', count: 'integer', revision: 'integer',
+  } satisfies Record<keyof Bar, TypedColumn['type']>),
 };
 
 export type RecordFile = keyof typeof RECORD_COLUMNS;
@@ -48,6 +41,14 @@ export interface Output {
   writeRecords(file: RecordFile, rows: readonly Row[]): Promise<void>;
   /** Afterwards every file of `outputNames` exists, even one with no rows. */
   close(): Promise<void>;
+}
+
+export function outputColumns({
+  featureNames,
+  carry,
+  extra,
+}: Pick<OutputPlan, 'featureNames' | 'carry' | 'extra'>): typeof RECORD_COLUMNS & Record<'clean' | 'features', TickColumn[]> {
+  return { clean: tickColumns(extra), features: featureColumns(featureNames, carry), ...RECORD_COLUMNS };
 }
 
 export function outputNames(hasBars: boolean): OutputName[] {

@@ -8,6 +8,7 @@ import { Tally } from '../files/tally';
 import { formatCount, printable } from '../printable';
 import { Findings } from '../report/findings';
 import { renderReport } from '../report/page';
+import { describeTypes } from './column-types';
 import { outputNames, type OutputFormat } from './outputs';
 import { Rejections } from './rejections';
 import { sieveFiles } from './sieve-files';
@@ -15,6 +16,7 @@ import { Verifier } from './verifier';
 import { WriteQueue } from './write-queue';
 
 const SUMMARY = 'summary.json';
+const TYPES = 'types.json';
 const REPORT = 'report.html';
 
 export interface ReplayOptions extends ReadOptions {
@@ -30,6 +32,7 @@ export async function replay(paths: string[], options: ReplayOptions): Promise<v
   const config = await loadConfig(options.config);
   const names = [
     ...outputNames(Boolean(config.barsTopic)).map((name) => `${name}.${format}`),
+    ...(format === 'parquet' ? [] : [TYPES]),
     REPORT,
     SUMMARY,
   ];
@@ -103,6 +106,7 @@ async function writeResults(
     await queue.stop();
   }
   const bars = config.barsTopic ? barCount : undefined;
+  if (options.format !== 'parquet') writeFileSync(join(directory, TYPES), describeTypes(config));
   writeFileSync(join(directory, REPORT), renderReport(paths, tally, findings));
   writeFileSync(join(directory, SUMMARY), `${JSON.stringify({ ...tally.summary(), bars }, null, 2)}\n`);
   return { tally, findings, bars };

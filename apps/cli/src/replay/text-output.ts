@@ -1,9 +1,9 @@
 import {
-  csvLine,
   featureRows,
   tickRows,
   type FeatureRows,
-  type FileFormat,
+  recordRows,
+  type TextFormat,
   type TickRows,
 } from '@ticksieve/codec';
 import { Verdict, type Results, type TickBatch } from '@ticksieve/engine';
@@ -21,15 +21,17 @@ import {
 
 /** JSON Lines or CSV. */
 export class TextOutput implements Output {
-  readonly #isCsv: boolean;
+  readonly #format: TextFormat;
   readonly #tickRows: TickRows;
-  readonly #featureRows: FeatureRows | undefined;
+  readonly #featureRows: FeatureRows;
+  readonly #hasFeatures: boolean;
   readonly #files = {} as Record<OutputName, OutputFile>;
 
-  constructor({ directory, featureNames, carry, extra, hasBars }: OutputPlan, format: FileFormat) {
-    this.#isCsv = format === 'csv';
-    this.#tickRows = tickRows(format, extra);
-    this.#featureRows = featureNames.length > 0 ? featureRows(format, featureNames, carry) : undefined;
+  constructor({ directory, featureNames, carry, extra, hasBars }: OutputPlan, format: TextFormat) {
+    this.#format = format;
+    this.#tickRows = tickRows(format, extra, 'pointed');
+    this.#featureRows = featureRows(format, featureNames, carry, 'pointed');
+    this.#hasFeatures = featureNames.length > 0;
     for (const name of outputNames(hasBars)) {
       this.#files[name] = new OutputFile(join(directory, `${name}.${format}`));
       this.#files[name].buffer.text(this.#headerOf(name));
@@ -46,11 +48,9 @@ export class TextOutput implements Output {
 
   async writeRecords(name: RecordFile, rows: readonly Row[]): Promise<void> {
     const file = this.#files[name];
-    const columns = RECORD_COLUMNS[name];
+    const lines = recordRows(this.#format, RECORD_COLUMNS[name]);
     for (const row of rows) {
-      file.buffer.text(
-        this.#isCsv ? csvLine(columns.map((column) => row[column])) : `${JSON.stringify(row, columns)}\n`,
-      );
+      file.buffer.text(lines.lineOf(row));
       if (file.full) await file.flush();
     }
   }
@@ -61,8 +61,8 @@ export class TextOutput implements Output {
 
   #headerOf(name: OutputName): string {
     if (name === 'clean') return this.#tickRows.header;
-    if (name === 'features') return this.#featureRows?.header ?? '';
-    return this.#isCsv ? csvLine(RECORD_COLUMNS[name]) : '';
+    if (name === 'features') return this.#featureRows.header;
+    return recordRows(this.#format, RECORD_COLUMNS[name]).header;
   }
 
   /** Returns the next row. With thousands of features, one batch is many buffers. */
@@ -71,7 +71,7 @@ export class TextOutput implements Output {
     for (; row < batch.count && !features.full; row++) {
       if (batch.verdict[row] !== Verdict.Accepted) continue;
       this.#tickRows.write(clean.buffer, batch, row);
-      this.#featureRows?.write(features.buffer, batch, results, row);
+      if (this.#hasFeatures) this.#featureRows.write(features.buffer, batch, results, row);
     }
     return row;
   }

@@ -6,7 +6,7 @@ import { missingColumns } from '../mapping/missing-columns';
 import type { Plan } from '../mapping/plan';
 import { cellsFor } from '../mapping/record-mapper';
 import { RowMapper } from '../mapping/row-mapper';
-import type { RecordSource } from './record-source';
+import type { RowSource } from './record-source';
 
 export interface FileInput extends InputSettings {
   readonly topic?: string;
@@ -26,13 +26,13 @@ export interface Choice {
  * then the first. `doubt` says where it came to that.
  */
 export function chooseInputs(
+  name: string,
   inputs: readonly FileInput[],
   plans: readonly Plan[],
-  sourceFor: (index: number) => RecordSource,
+  sourceFor: (index: number) => RowSource,
 ): Choice {
   if (inputs.length === 1) return { indexes: [0], closest: 0 };
-  const isCsv = sourceFor(0).format === 'csv';
-  const { name } = sourceFor(0).lines.source;
+  const hasHeader = sourceFor(0).format !== 'jsonl';
   const fits = inputs.map((input, index) => {
     const { topic = '' } = input;
     const named = basename(name).includes(topic) ? topic.length : 0;
@@ -57,7 +57,7 @@ export function chooseInputs(
     `${name} fits the inputs for both ${inputs[best.index].topic} and ${inputs[rival.index].topic}, and was read as the first. To choose, put the topic in the file's name.`;
   // A header shows which entries are about some other kind of file.
   const isForeign = (fit: Fit): boolean =>
-    isCsv &&
+    hasHeader &&
     fit.lacking > closest.lacking &&
     inputs[fit.index].topic !== inputs[closest.index].topic &&
     !fit.decides;
@@ -71,13 +71,13 @@ export function chooseInputs(
 function fitOf(
   { constants }: InputSettings,
   plan: Plan,
-  source: RecordSource,
+  source: RowSource,
 ): { lacking: number; found: number; decides: boolean } {
   const cells = cellsFor([plan]);
   const columns = source.columns();
   // Any path may turn up in JSON, so its first records stand in for a header.
   const layout =
-    source.format === 'csv'
+    source.format !== 'jsonl'
       ? source.bind(plan.paths, cells)
       : plan.paths.map((path) => (columns.some((column) => reaches(path, column)) ? {} : undefined));
   const mapper = new RowMapper(plan, layout, cells);

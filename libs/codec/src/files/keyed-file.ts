@@ -7,20 +7,26 @@ import { TOO_MANY } from '../mapping/record-mapper';
 import { rejectRow } from '../mapping/row-mapper';
 import type { TextBuffer } from '../text/text-buffer';
 import { rejectBrokenText } from '../mapping/utf8';
-import { BatchFile, describeColumns } from './batch-file';
+import { BatchFile } from './batch-file';
 import { refuseMetadata } from '../mapping/metadata';
+import { isParquet } from './open-parquet';
 import { openSource, type FileOptions } from './open-source';
 import type { RecordSource } from './record-source';
+import { TextRecords } from './text-records';
 import { ListThinner, spanOf, type ElementSpan } from './thinned-lists';
 
 /** Opens any CSV or JSON Lines file, to read only a key from each record. */
-export function openKeyedFile(
+export async function openKeyedFile(
   path: string,
   keyColumns: readonly string[],
   options: FileOptions = {},
 ): Promise<KeyedFile> {
   const paths = [...new Set(keyColumns)];
   refuseMetadata({ paths }, path);
+  if (await isParquet(path, options.format)) {
+    const message = `${path} is a Parquet file, and dedup copies lines of text. Convert it to CSV or JSON Lines.`;
+    throw new SieveError('usage', 'input_format', message);
+  }
   const problem = listProblem(paths);
   if (problem !== undefined) throw new SieveError('usage', 'input_mapping', problem);
   return openSource(path, options, paths, (source) => new KeyedFile(source, paths));
@@ -28,6 +34,8 @@ export function openKeyedFile(
 
 /** Fills `dedupKey`, which stays empty where all its columns are. A malformed record is rejected as invalid. */
 export class KeyedFile extends BatchFile {
+  /** The bytes above the first record. */
+  readonly header: Uint8Array;
   readonly #source: RecordSource;
   readonly #paths: readonly string[];
   readonly #cells: Cells;
@@ -45,7 +53,8 @@ export class KeyedFile extends BatchFile {
   readonly #thinner = new ListThinner();
 
   constructor(source: RecordSource, paths: readonly string[]) {
-    super(source);
+    super(source, new TextRecords(source));
+    this.header = source.header;
     const columns = source.columns();
     this.#source = source;
     this.#paths = paths;
@@ -57,7 +66,7 @@ export class KeyedFile extends BatchFile {
         ? []
         : [...paths.keys()].filter((slot) => !columns.some((column) => reaches(paths[slot], column)));
     const missing = source.bind(paths, this.#cells).indexOf(undefined);
-    if (missing >= 0 && columns.length > 0) throw this.#noSuchColumn(missing, describeColumns(source));
+    if (missing >= 0 && columns.length > 0) throw this.#noSuchColumn(missing, this.describeColumns());
   }
 
   /** Show it every row in order. A record loses the elements that are not kept, and goes if none is. */
@@ -65,8 +74,16 @@ export class KeyedFile extends BatchFile {
     const span = this.#spans[row];
     if (span === undefined) {
       if (keep) this.copyRaw(row, out);
-    } else if (this.#thinner.add(this.#source.lines.view, this.startOf(row), span, keep, out))
+    } else if (this.#thinner.add(this.#source.lines.view, this.#startOf(row), span, keep, out))
       this.copyRaw(row, out, span.end);
+  }
+
+  /** Appends the bytes of the row's record from `start` on, and its line end. */
+  copyRaw(row: number, out: TextBuffer, start = this.#startOf(row)): void {
+    const { lines, lastLines } = this.#source;
+    const last = lastLines[this.recordOf(row)];
+    out.copy(lines.view, start, lines.starts[last + 1] - start);
+    if (lines.starts[last + 1] === lines.ends[last]) out.byte(0x0a);
   }
 
   protected openRecord(source: RecordSource, record: number): number {
@@ -98,6 +115,10 @@ export class KeyedFile extends BatchFile {
     if (this.#isTranscoded) rejectBrokenText(batch);
     if (this.#hasRecords && this.#unseen.length > 0)
       throw this.#noSuchColumn(this.#unseen[0], 'None of its first records has it.');
+  }
+
+  #startOf(row: number): number {
+    return this.#source.lines.starts[this.#source.firstLines[this.recordOf(row)]];
   }
 
   #noSuchColumn(slot: number, more: string): SieveError {

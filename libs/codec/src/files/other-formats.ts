@@ -4,6 +4,10 @@ const unpack = (command: string): string => `Unpack it, or pipe it in: ${command
 const SAVE = 'Save the sheet as CSV.';
 const CONVERT = 'Convert it to CSV or JSON Lines.';
 
+export const PARQUET_START = 'PAR[1E][\0-\x1f]';
+export const NEEDS_A_FILE =
+  'Parquet is read from its end, so it cannot come from standard input, a pipe or gzip. Name the file itself.';
+
 /** How a file starts, with one character for each byte; what it then is; and the remedy. The first that fits counts. */
 const SIGNATURES: readonly (readonly [start: string, what: string, remedy: string])[] = [
   ['PK\x03\x04.*(?:\\[Content_Types\\]\\.xml|xl/work)', 'an Excel workbook (xlsx)', SAVE],
@@ -17,7 +21,7 @@ const SIGNATURES: readonly (readonly [start: string, what: string, remedy: strin
   ['[(]\xb5\x2f\xfd', 'a Zstandard file', unpack('zstd -dc')],
   ['\x04\x22\x4d\x18', 'an LZ4 file', unpack('lz4 -dc')],
   ['.{257}ustar(?:\0|  \0)', 'a tar archive', unpack('tar -xOf')],
-  ['PAR1[\0-\x1f]', 'a Parquet file', CONVERT],
+  [PARQUET_START, 'a Parquet file', NEEDS_A_FILE],
   ['ARROW1\0', 'an Arrow file', CONVERT],
   ['Obj\x01', 'an Avro container file', CONVERT],
   ['DBN[\x01-\x08]', 'a Databento DBN file', CONVERT],

@@ -7,6 +7,7 @@ import { TICK_FIELDS } from '../input-settings';
 import { Cells } from '../mapping/cells';
 import { ENCODING_ADVICE } from '../mapping/utf8';
 import type { Lines } from './lines';
+import { isParquet, openParquet } from './open-parquet';
 import { openSource, type FileOptions } from './open-source';
 import type { RecordSource } from './record-source';
 import { MOST_SAMPLED_KEYS, sampleJson, sampleText, type SampleValue } from './sample-value';
@@ -27,6 +28,7 @@ type ReadRecord = (record: number) => SampleValue | undefined;
 
 /** Hands a file's records to `taker` in order, and returns whether it reached the end. */
 export async function sampleFile(path: string, options: FileOptions, taker: SampleTaker): Promise<boolean> {
+  if (await isParquet(path, options.format)) return sampleParquet(path, taker);
   const opened = await openSource(path, options, TICK_FIELDS, (source) => source);
   const { lines } = opened;
   try {
@@ -45,6 +47,22 @@ export async function sampleFile(path: string, options: FileOptions, taker: Samp
     return records === 0;
   } finally {
     lines.source.close();
+  }
+}
+
+async function sampleParquet(path: string, taker: SampleTaker): Promise<boolean> {
+  const source = await openParquet(path, (opened) => opened);
+  try {
+    for (let records; (records = await source.fill()) > 0;) {
+      for (let record = 0; record < records; record++) {
+        const text = source.textOf(record);
+        const value = sampleJson(text);
+        if (value !== undefined && !taker.take(value, text.length)) return false;
+      }
+    }
+    return true;
+  } finally {
+    source.close();
   }
 }
 

@@ -13,12 +13,14 @@ import { withDateOf } from '../mapping/time-settings';
 import { UnseenPaths } from '../mapping/unseen-paths';
 import { commonEncoding } from '../text/encoding';
 import { rejectBrokenText } from '../mapping/utf8';
-import { BatchFile, describeColumns } from './batch-file';
+import { BatchFile } from './batch-file';
 import { chooseInputs, type Choice, type FileInput } from './choose-input';
+import { isParquet, openParquet } from './open-parquet';
 import { openSourceAs, type FileOptions } from './open-source';
-import type { RecordSource } from './record-source';
+import type { RecordFile, RowSource } from './record-source';
+import { TextRecords } from './text-records';
 
-/** Opens a CSV or JSON Lines file, or standard input for `-`. Settings that do not fit it are a usage error, here or from `next`. */
+/** Opens a CSV, JSON Lines or Parquet file, or standard input for `-`. Settings that do not fit it are a usage error, here or from `next`. */
 export async function openTickFile(
   path: string,
   input: InputSettings | readonly FileInput[],
@@ -28,21 +30,25 @@ export async function openTickFile(
   const dated = inputs.map((each) => withDateOf(path, each));
   const plans = dated.map(makePlan);
   const shapes = inputs.map(({ columns }, index) => ({ columns, wanted: plans[index].paths }));
-  return openSourceAs(path, { ...options, encoding: commonEncoding(plans) }, shapes, (sourceFor) => {
-    const choice = chooseInputs(inputs, plans, sourceFor);
-    return new TickFile(
-      sourceFor(choice.closest),
-      makePlans(choice.indexes.map((index) => dated[index])),
-      choice,
-    );
-  });
+  const open = (name: string, sourceFor: (index: number) => [RowSource, RecordFile]): TickFile => {
+    const choice = chooseInputs(name, inputs, plans, (index) => sourceFor(index)[0]);
+    const chosen = makePlans(choice.indexes.map((index) => dated[index]));
+    return new TickFile(...sourceFor(choice.closest), chosen, choice);
+  };
+  if (await isParquet(path, options.format))
+    return openParquet(path, (source) => open(path, () => [source, source]));
+  return openSourceAs(path, { ...options, encoding: commonEncoding(plans) }, shapes, (sourceFor) =>
+    open(sourceFor(0).lines.source.name, (index) => {
+      const source = sourceFor(index);
+      return [source, new TextRecords(source)];
+    }),
+  );
 }
 
 export class TickFile extends BatchFile {
   readonly #mapper: RecordMapper;
   readonly #watch: MappingWatch;
   readonly #unseen: UnseenPaths;
-  readonly #source: RecordSource;
   /** By entry, true once it is known to fit the file. */
   readonly #checked: boolean[];
   /** Those of the header, or of the first records. */
@@ -54,8 +60,8 @@ export class TickFile extends BatchFile {
   #damage: Fault | undefined;
 
   /** `plans` are those of the chosen inputs. */
-  constructor(source: RecordSource, plans: readonly Plan[], choice: Choice) {
-    super(source);
+  constructor(source: RowSource, file: RecordFile, plans: readonly Plan[], choice: Choice) {
+    super(source, file);
     const isCsv = source.format === 'csv';
     // Columns such as data.0.p and data.1.p are no list that `*` could walk.
     const entries = isCsv ? plans.map((plan) => ({ ...plan, neighbours: [] })) : plans;
@@ -66,10 +72,9 @@ export class TickFile extends BatchFile {
       source.bind(entries[0].paths, cells, entries.flatMap(numberSlots)),
       cells,
     );
-    this.#watch = new MappingWatch(isCsv);
-    this.#unseen = new UnseenPaths(isCsv ? [] : entries);
+    this.#watch = new MappingWatch(source.format !== 'jsonl');
+    this.#unseen = new UnseenPaths(source.format === 'jsonl' ? entries : []);
     this.#columns = source.columns();
-    this.#source = source;
     this.#checked = plans.map(() => false);
     this.#check(choice.indexes.indexOf(choice.closest));
   }
@@ -98,7 +103,7 @@ export class TickFile extends BatchFile {
     return this.#choice.indexes[this.#mapper.plain ? 0 : this.#entryOfRow[row]];
   }
 
-  protected openRecord(source: RecordSource, record: number): number {
+  protected openRecord(source: RowSource, record: number): number {
     this.#damage = source.read(record);
     return this.#damage === undefined ? this.#mapper.open() : 1;
   }
@@ -130,10 +135,10 @@ export class TickFile extends BatchFile {
     refuseMetadata({ paths: mapper.plan.slots.map((slot) => mapper.plan.paths[slot]) }, this.name);
     const missing = missingColumns(mapper, this.#columns);
     if (missing.length === 0 || this.#columns.length === 0) return;
-    const headerless = this.#mapper.layout.some(Boolean)
+    const headerless = this.format === 'parquet' || this.#mapper.layout.some(Boolean)
       ? []
       : ['If it has no header, list its columns in input.columns.'];
-    const sentences = [...missing, describeColumns(this.#source), ...headerless];
+    const sentences = [...missing, this.describeColumns(), ...headerless];
     const message = `${this.name} does not fit the input settings. ${sentences.join(' ')}`;
     throw new SieveError('usage', 'input_mapping', message);
   }

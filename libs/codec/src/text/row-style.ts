@@ -1,5 +1,5 @@
 import { decodeText, type TextColumn, type TickBatch } from '@ticksieve/engine';
-import type { FileFormat } from '../input-settings';
+import type { TextFormat } from '../input-settings';
 import { papaparse } from '../libraries';
 import { Literal, type TextBuffer } from './text-buffer';
 
@@ -94,4 +94,4 @@ const CSV: RowStyle = {
   ending: new Literal('\n'),
 };
 
-export const ROW_STYLES: Readonly<Record<FileFormat, RowStyle>> = { jsonl: JSON_LINES, csv: CSV };
+export const ROW_STYLES: Readonly<Record<TextFormat, RowStyle>> = { jsonl: JSON_LINES, csv: CSV };

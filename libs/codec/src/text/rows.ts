@@ -8,11 +8,17 @@ import {
   type TextColumn,
   type TickBatch,
 } from '@ticksieve/engine';
-import type { FileFormat } from '../input-settings';
+import type { TextFormat } from '../input-settings';
+import { lacksPoint } from './record-rows';
 import { ROW_STYLES, type RowStyle } from './row-style';
 import { Literal, type TextBuffer } from './text-buffer';
 
 export type Cause = 'tick' | 'idle';
+
+/** `pointed` writes a whole double as `5.0`, so that a reader that guesses types from the first rows gets a double. */
+type Doubles = 'shortest' | 'pointed';
+
+const POINT_ZERO = new Literal('.0');
 
 /** Each `write` appends one whole line. */
 export interface TickRows {
@@ -51,6 +57,11 @@ class Column {
     out.number(column, index);
   }
 
+  pointed(out: TextBuffer, column: Float64Array, index: number): void {
+    this.number(out, column, index);
+    if (lacksPoint(column[index])) out.literal(POINT_ZERO);
+  }
+
   nothing(out: TextBuffer): void {
     out.literal(this.#absent);
   }
@@ -61,7 +72,8 @@ class Column {
 }
 
 /** The batches have these extra fields, which follow the tick's own. */
-export function tickRows(format: FileFormat, extra: readonly ExtraField[] = []): TickRows {
+export function tickRows(format: TextFormat, extra: readonly ExtraField[] = [], doubles: Doubles = 'shortest'): TickRows {
+  const double = doubles === 'pointed' ? 'pointed' : 'number';
   const style = ROW_STYLES[format];
   const fields = [...WRITTEN_FIELDS, ...extra];
   const columns = fields.map(
@@ -73,13 +85,13 @@ export function tickRows(format: FileFormat, extra: readonly ExtraField[] = []):
   const steps = WRITTEN_FIELDS.map(({ type, column }, index) => {
     if (type === 'word') return `out.literal(words[${index}][batch.${column}[row]]);`;
     if (type === 'text') return `columns[${index}].text(out, batch, batch.${column}, row);`;
-    return `columns[${index}].number(out, batch.${column}, row);`;
+    return `columns[${index}].${type === 'amount' ? double : 'number'}(out, batch.${column}, row);`;
   });
   const extraSteps = extra.map(({ type }, index) => {
     const [column, values] = [`columns[${WRITTEN_FIELDS.length + index}]`, `batch.extraColumns[${index}]`];
     return type === 'text'
       ? `${column}.text(out, batch, ${values}, row);`
-      : `${column}.number(out, ${values}, row);`;
+      : `${column}.${double}(out, ${values}, row);`;
   });
   return {
     header: style.header(fields.map(({ name }) => name)),
@@ -94,10 +106,12 @@ export function tickRows(format: FileFormat, extra: readonly ExtraField[] = []):
 }
 
 export function featureRows(
-  format: FileFormat,
+  format: TextFormat,
   names: readonly string[],
   carry: readonly CarriedField[] = [],
+  doubles: Doubles = 'shortest',
 ): FeatureRows {
+  const pointed = doubles === 'pointed';
   const style = ROW_STYLES[format];
   const header = [...RECORD_FIELDS, ...names];
   const [symbol, id, time, asOf, causeColumn, ...features] = header.map(
@@ -115,12 +129,16 @@ export function featureRows(
       asOf.number(out, results.asOfUs, row);
       out.literal(cause === 'tick' ? tick : idle);
       const first = row * results.featureCount;
-      for (let i = 0; i < features.length; i++) features[i].number(out, results.features, first + i);
+      for (let i = 0; i < features.length; i++) {
+ if (pointed) features[i].pointed(out, results.features, first + i);
+ else features[i].number(out, results.features, first + i);
+}
       for (let i = 0; i < carry.length; i++) {
         const field = carry[i];
         if (cause !== 'tick') carried[i].nothing(out);
         else if (field.type === 'word') out.literal(words[i][field.columnOf(batch, results)[row]]);
         else if (field.type === 'text') carried[i].text(out, batch, field.columnOf(batch, results), row);
+        else if (pointed && field.type === 'number') carried[i].pointed(out, field.columnOf(batch, results), row);
         else carried[i].number(out, field.columnOf(batch, results), row);
       }
       out.literal(style.ending);

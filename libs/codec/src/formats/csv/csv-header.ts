@@ -1,3 +1,4 @@
+import { SieveError } from '@ticksieve/engine';
 import { csvParser, isBlankCell, withoutLateQuotes } from './csv-parser';
 import type { Lines } from '../../files/lines';
 
@@ -17,7 +18,7 @@ interface Candidate {
   readonly cells: readonly string[];
 }
 
-export function foldCase(name: string): string {
+function foldCase(name: string): string {
   return name.trim().normalize().toLowerCase();
 }
 
@@ -80,4 +81,15 @@ function usualRows(rows: readonly Candidate[]): Candidate[] {
 function best<T>(items: readonly T[], rank: (item: T) => readonly [number, number]): T {
   const ranked = items.map((item) => ({ item, rank: rank(item) }));
   return ranked.sort((a, b) => b.rank[0] - a.rank[0] || b.rank[1] - a.rank[1])[0]?.item;
+}
+
+/** The column with exactly this name, or else with the nearest spelling of it. -1 where there is none. */
+export function findColumn(columns: readonly string[], name: string, file: string): number {
+  const alike = [String, foldCase, foldName].map((fold) =>
+    [...columns.keys()].filter((index) => fold(columns[index]) === fold(name)),
+  );
+  const found = alike.find((indexes) => indexes.length > 0) ?? [];
+  if (found.length <= 1) return found[0] ?? -1;
+  const message = `${file} has ${found.length} columns named ${JSON.stringify(name)}. Rename all but one.`;
+  throw new SieveError('usage', 'input_mapping', message);
 }

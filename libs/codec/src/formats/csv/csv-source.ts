@@ -1,8 +1,7 @@
-import { SieveError } from '@ticksieve/engine';
 import type { Cells } from '../../mapping/cells';
 import { quoted, type Fault } from '../../mapping/fault';
 import type { Layout } from '../../mapping/field-reader';
-import { foldCase, foldName, type CsvShape } from './csv-header';
+import { findColumn, type CsvShape } from './csv-header';
 import { csvParser, isBlankCell, withoutLateQuotes, type ParsedCsv } from './csv-parser';
 import { decimalMarkOf, withDecimalPoint, type DecimalMark } from './decimal-comma';
 import { PlainRows } from './plain-rows';
@@ -63,7 +62,7 @@ export class CsvSource implements RecordSource {
 
   bind(paths: readonly string[], cells: Cells, numbers?: readonly number[]): Layout {
     this.#cells = cells;
-    this.#columnOf = paths.map((path) => this.#find(path));
+    this.#columnOf = paths.map((path) => findColumn(this.#columns, path, this.lines.source.name));
     this.#numberColumns = [...new Set(numbers?.map((slot) => this.#columnOf[slot]))].filter((at) => at >= 0);
     // An id such as 12#3 is data, so in a column of text a remark needs a space before it.
     const endsInNumber = numbers?.some((slot) => this.#columnOf[slot] === this.#width - 1);
@@ -126,16 +125,6 @@ export class CsvSource implements RecordSource {
       await lines.advance(0);
       this.#parseWindow();
     }
-  }
-
-  #find(path: string): number {
-    const alike = [String, foldCase, foldName].map((fold) =>
-      [...this.#columns.keys()].filter((index) => fold(this.#columns[index]) === fold(path)),
-    );
-    const found = alike.find((columns) => columns.length > 0) ?? [];
-    if (found.length <= 1) return found[0] ?? -1;
-    const message = `${this.lines.source.name} has ${found.length} columns named ${JSON.stringify(path)}. Rename all but one.`;
-    throw new SieveError('usage', 'input_mapping', message);
   }
 
   /** Takes lines up to the first that needs the parser. The first window does, since it settles the file's habits. */

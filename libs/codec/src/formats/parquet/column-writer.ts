@@ -4,10 +4,8 @@ import { ByteWriter } from 'hyparquet-writer/src/bytewriter.js';
 import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
 import { writeRleBitPackedHybrid } from 'hyparquet-writer/src/encoding.js';
 import { compressSync } from 'snappy';
+import type { ColumnType } from '../../files/output-columns';
 import { TextBuffer } from '../../text/text-buffer';
-
-/** A `time` counts microseconds since 1970 in UTC. */
-export type ColumnType = 'text' | 'number' | 'integer' | 'time';
 
 const ELEMENTS = {
   text: { type: 'BYTE_ARRAY', converted_type: 'UTF8', logical_type: { type: 'STRING' } },

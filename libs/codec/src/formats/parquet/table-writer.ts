@@ -1,10 +1,12 @@
-import { TextColumn } from '@ticksieve/engine';
+import { TextColumn, Verdict, type Results, type TickBatch } from '@ticksieve/engine';
 import type { RowGroup } from 'hyparquet';
 import { ByteWriter } from 'hyparquet-writer/src/bytewriter.js';
 import { writeMetadata } from 'hyparquet-writer/src/metadata.js';
 import { appendFileSync, writeFileSync } from 'node:fs';
+import type { TickColumn, TypedColumn } from '../../files/output-columns';
+import type { PlainRecord } from '../../text/record-rows';
 import { TextBuffer } from '../../text/text-buffer';
-import { ColumnWriter, type ColumnType } from './column-writer';
+import { ColumnWriter } from './column-writer';
 
 const MAGIC = Buffer.from('PAR1');
 /** Of all columns together, so that they are compressed while they are in the processor's cache. */
@@ -15,34 +17,37 @@ const GROUP_ROWS = 1 << 17;
 const GROUP_BYTES = 32 << 20;
 const RECORDS_AT_ONCE = 256;
 
-export type TableSchema = readonly { readonly name: string; readonly type: ColumnType }[];
-type PlainRecord = Readonly<Record<string, string | number | null | undefined>>;
 
 /** One Parquet file of flat columns. It holds one row group in memory. */
 export class TableWriter {
-  readonly columns: readonly ColumnWriter[];
+  readonly #columns: readonly ColumnWriter[];
   readonly #path: string;
-  readonly #schema: TableSchema;
+  readonly #schema: readonly TypedColumn[];
   readonly #groups: RowGroup[] = [];
   #groupRows = 0;
   #offset = MAGIC.length;
 
-  constructor(path: string, schema: TableSchema) {
-    this.columns = schema.map(({ name, type }) => new ColumnWriter(name, type));
+  constructor(path: string, schema: readonly TypedColumn[]) {
+    this.#columns = schema.map(({ name, type }) => new ColumnWriter(name, type));
     this.#path = path;
     this.#schema = schema;
     writeFileSync(path, MAGIC);
   }
 
-  /** Call it once every column has been given these rows. */
-  endRows(count: number): void {
-    const { columns } = this;
-    this.#groupRows += count;
-    const pagesBytes = columns.reduce((sum, { pageBytes }) => sum + pageBytes, 0);
-    if (pagesBytes >= Math.max(PAGES_BYTES, LEAST_PAGE_BYTES * columns.length))
-      for (const column of columns) column.endPage();
-    const groupBytes = columns.reduce((sum, { chunkBytes }) => sum + chunkBytes, 0);
-    if (this.#groupRows >= GROUP_ROWS || groupBytes >= GROUP_BYTES) this.#endGroup();
+  /** Adds the accepted rows. `sources` are the columns that the table was made with. */
+  addTicks(sources: readonly TickColumn[], batch: TickBatch, results: Results): void {
+    const all = new Int32Array(batch.count);
+    let count = 0;
+    for (let row = 0; row < all.length; row++) if (batch.verdict[row] === Verdict.Accepted) all[count++] = row;
+    const rows = all.subarray(0, count);
+    sources.forEach(({ valuesOf, words = [], stride, offset }, index) => {
+      const values = valuesOf(batch, results);
+      const column = this.#columns[index];
+      if (values instanceof Float64Array) column.addNumbers(rows, values, stride, offset);
+      else if (values instanceof Uint8Array) column.addWords(rows, values, words);
+      else column.addTexts(rows, values, batch.textView);
+    });
+    this.#endRows(count);
   }
 
   /** A column that a record lacks is null. */
@@ -59,10 +64,10 @@ export class TableWriter {
           texts.length[row] = text.length - texts.at[row];
           numbers[row] = typeof value === 'number' ? value : NaN;
         });
-        if (type === 'text') this.columns[index].addTexts(rows, texts, text.view);
-        else this.columns[index].addNumbers(rows, numbers);
+        if (type === 'text') this.#columns[index].addTexts(rows, texts, text.view);
+        else this.#columns[index].addNumbers(rows, numbers);
       });
-      this.endRows(rows.length);
+      this.#endRows(rows.length);
     }
   }
 
@@ -73,8 +78,8 @@ export class TableWriter {
       version: 2,
       created_by: 'ticksieve',
       schema: [
-        { name: 'schema', num_children: this.columns.length },
-        ...this.columns.map(({ element }) => element),
+        { name: 'schema', num_children: this.#columns.length },
+        ...this.#columns.map(({ element }) => element),
       ],
       num_rows: this.#groups.reduce((sum, group) => sum + group.num_rows, 0n),
       row_groups: this.#groups,
@@ -84,8 +89,18 @@ export class TableWriter {
     appendFileSync(this.#path, footer.getBytes());
   }
 
+  #endRows(count: number): void {
+    const columns = this.#columns;
+    this.#groupRows += count;
+    const pagesBytes = columns.reduce((sum, { pageBytes }) => sum + pageBytes, 0);
+    if (pagesBytes >= Math.max(PAGES_BYTES, LEAST_PAGE_BYTES * columns.length))
+      for (const column of columns) column.endPage();
+    const groupBytes = columns.reduce((sum, { chunkBytes }) => sum + chunkBytes, 0);
+    if (this.#groupRows >= GROUP_ROWS || groupBytes >= GROUP_BYTES) this.#endGroup();
+  }
+
   #endGroup(): void {
-    const columns = this.columns.map((column) => {
+    const columns = this.#columns.map((column) => {
       const { bytes, chunk } = column.endChunk(this.#offset);
       appendFileSync(this.#path, bytes);
       this.#offset += bytes.length;
