@@ -16,7 +16,9 @@ export function addFileCommands(program: Command): void {
     .requiredOption('-o, --out <dir>', 'where the results go')
     .addOption(configOption())
     .option('--merge', 'interleave the files by event time')
-    .addOption(new Option('--format <format>', 'of the results').choices(['jsonl', 'csv', 'parquet']).default('jsonl'))
+    .addOption(
+      new Option('--format <format>', 'of the results').choices(['jsonl', 'csv', 'parquet']).default('jsonl'),
+    )
     .addOption(inputFormatOption())
     .option('--verify', 'recompute everything from scratch, and report the first difference')
     .addOption(

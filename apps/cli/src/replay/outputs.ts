@@ -1,4 +1,10 @@
-import { featureColumns, tickColumns, type FileFormat, type TickColumn, type TypedColumn } from '@ticksieve/codec';
+import {
+  featureColumns,
+  tickColumns,
+  type FileFormat,
+  type TickColumn,
+  type TypedColumn,
+} from '@ticksieve/codec';
 import type { Bar, CarriedField, ExtraField, Results, TickBatch } from '@ticksieve/engine';
 
 export type OutputFormat = FileFormat;
@@ -10,10 +16,39 @@ function typed(types: Record<string, TypedColumn['type']>): TypedColumn[] {
 /** The columns of the files whose rows are plain objects. */
 export const RECORD_COLUMNS = {
   events: typed({
-    type: 'text', symbol: 'text', as_of_us: 'time', source: 'text', from_seq: 'integer', to_seq: 'integer', seq: 'integer', alert: 'text', value: 'number', cause: 'text' }),
-  rejected: typed({ reason: 'text', detail: 'text', file: 'text', line: 'integer', record: 'text', index: 'integer' }),
+    type: 'text',
+    symbol: 'text',
+    as_of_us: 'time',
+    source: 'text',
+    from_seq: 'integer',
+    to_seq: 'integer',
+    seq: 'integer',
+    alert: 'text',
+    value: 'number',
+    cause: 'text',
+  }),
+  rejected: typed({
+    reason: 'text',
+    detail: 'text',
+    file: 'text',
+    line: 'integer',
+    record: 'text',
+    index: 'integer',
+  }),
   bars: typed({
-    symbol: 'text', bar: 'text', start_us: 'time', end_us: 'time', open: 'number', high: 'number', low: 'number', close: 'number', volume: 'number', notional: 'number', vwap: 'number', count: 'integer', revision: 'integer',
+    symbol: 'text',
+    bar: 'text',
+    start_us: 'time',
+    end_us: 'time',
+    open: 'number',
+    high: 'number',
+    low: 'number',
+    close: 'number',
+    volume: 'number',
+    notional: 'number',
+    vwap: 'number',
+    count: 'integer',
+    revision: 'integer',
   } satisfies Record<keyof Bar, TypedColumn['type']>),
 };
 
@@ -47,7 +82,8 @@ export function outputColumns({
   featureNames,
   carry,
   extra,
-}: Pick<OutputPlan, 'featureNames' | 'carry' | 'extra'>): typeof RECORD_COLUMNS & Record<'clean' | 'features', TickColumn[]> {
+}: Pick<OutputPlan, 'featureNames' | 'carry' | 'extra'>): typeof RECORD_COLUMNS &
+  Record<'clean' | 'features', TickColumn[]> {
   return { clean: tickColumns(extra), features: featureColumns(featureNames, carry), ...RECORD_COLUMNS };
 }
 

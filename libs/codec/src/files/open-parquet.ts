@@ -26,7 +26,10 @@ export async function isParquet(path: string, format: FileFormat | undefined): P
   );
 }
 
-export async function createParquetTable(path: string, columns: readonly TypedColumn[]): Promise<TableWriter> {
+export async function createParquetTable(
+  path: string,
+  columns: readonly TypedColumn[],
+): Promise<TableWriter> {
   return new (await import('../formats/parquet/table-writer')).TableWriter(path, columns);
 }
 

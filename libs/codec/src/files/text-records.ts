@@ -30,7 +30,11 @@ export class TextRecords implements RecordFile {
     const { lines, firstLines, lastLines } = this.#source;
     const line = lines.firstNumber + firstLines[record];
     if (line !== this.#latest.line) {
-      const text = lines.bytes.toString('utf8', lines.starts[firstLines[record]], lines.ends[lastLines[record]]);
+      const text = lines.bytes.toString(
+        'utf8',
+        lines.starts[firstLines[record]],
+        lines.ends[lastLines[record]],
+      );
       this.#latest = { line, text };
     }
     return this.#latest.text;

@@ -135,9 +135,10 @@ export class TickFile extends BatchFile {
     refuseMetadata({ paths: mapper.plan.slots.map((slot) => mapper.plan.paths[slot]) }, this.name);
     const missing = missingColumns(mapper, this.#columns);
     if (missing.length === 0 || this.#columns.length === 0) return;
-    const headerless = this.format === 'parquet' || this.#mapper.layout.some(Boolean)
-      ? []
-      : ['If it has no header, list its columns in input.columns.'];
+    const headerless =
+      this.format === 'parquet' || this.#mapper.layout.some(Boolean)
+        ? []
+        : ['If it has no header, list its columns in input.columns.'];
     const sentences = [...missing, this.describeColumns(), ...headerless];
     const message = `${this.name} does not fit the input settings. ${sentences.join(' ')}`;
     throw new SieveError('usage', 'input_mapping', message);

@@ -72,7 +72,11 @@ class Column {
 }
 
 /** The batches have these extra fields, which follow the tick's own. */
-export function tickRows(format: TextFormat, extra: readonly ExtraField[] = [], doubles: Doubles = 'shortest'): TickRows {
+export function tickRows(
+  format: TextFormat,
+  extra: readonly ExtraField[] = [],
+  doubles: Doubles = 'shortest',
+): TickRows {
   const double = doubles === 'pointed' ? 'pointed' : 'number';
   const style = ROW_STYLES[format];
   const fields = [...WRITTEN_FIELDS, ...extra];
@@ -130,15 +134,16 @@ export function featureRows(
       out.literal(cause === 'tick' ? tick : idle);
       const first = row * results.featureCount;
       for (let i = 0; i < features.length; i++) {
- if (pointed) features[i].pointed(out, results.features, first + i);
- else features[i].number(out, results.features, first + i);
-}
+        if (pointed) features[i].pointed(out, results.features, first + i);
+        else features[i].number(out, results.features, first + i);
+      }
       for (let i = 0; i < carry.length; i++) {
         const field = carry[i];
         if (cause !== 'tick') carried[i].nothing(out);
         else if (field.type === 'word') out.literal(words[i][field.columnOf(batch, results)[row]]);
         else if (field.type === 'text') carried[i].text(out, batch, field.columnOf(batch, results), row);
-        else if (pointed && field.type === 'number') carried[i].pointed(out, field.columnOf(batch, results), row);
+        else if (pointed && field.type === 'number')
+          carried[i].pointed(out, field.columnOf(batch, results), row);
         else carried[i].number(out, field.columnOf(batch, results), row);
       }
       out.literal(style.ending);

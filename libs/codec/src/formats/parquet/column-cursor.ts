@@ -98,7 +98,11 @@ export class ColumnCursor {
 
   #openGroup(group: number): void {
     const { chunks, firstRow } = this.#file.groups[group];
-    const { dictionary_page_offset: dictionary, data_page_offset: data, num_values } = chunks[this.#leaf.column];
+    const {
+      dictionary_page_offset: dictionary,
+      data_page_offset: data,
+      num_values,
+    } = chunks[this.#leaf.column];
     this.#group = group;
     this.#offset = Number(dictionary && dictionary < data ? dictionary : data);
     this.#entriesLeft = Number(num_values);

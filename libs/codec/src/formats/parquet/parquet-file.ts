@@ -58,7 +58,8 @@ export class ParquetFile {
   }
 
   read(at: number, length: number): Buffer<ArrayBuffer> {
-    if (!(at >= 0 && length >= 0 && at + length <= this.sizeBytes)) throw new Error('it lies outside the file');
+    if (!(at >= 0 && length >= 0 && at + length <= this.sizeBytes))
+      throw new Error('it lies outside the file');
     const bytes = Buffer.allocUnsafeSlow(length);
     if (readSync(this.#descriptor as number, bytes, 0, length, at) < length)
       throw new Error('the file has shrunk');

@@ -69,7 +69,10 @@ export class ParquetSource implements RowSource, RecordFile {
     });
     this.#nested =
       nested.size > 0
-        ? { printer: new RowPrinter(this.#file, [...nested], 'numbers'), scanner: new JsonScanner(paths, cells) }
+        ? {
+            printer: new RowPrinter(this.#file, [...nested], 'numbers'),
+            scanner: new JsonScanner(paths, cells),
+          }
         : undefined;
     // A boolean is the same text inside a list and outside it.
     cells.isJson = false;

@@ -70,7 +70,8 @@ export function leavesOf(node: SchemaNode): LeafNode[] {
 
 /** The dotted path of each leaf, with `0` for a position in a list. */
 export function pathsIn(node: SchemaNode, way: readonly string[] = []): string[] {
-  if (node.kind === 'struct') return node.fields.flatMap((field) => pathsIn(field.node, [...way, field.name]));
+  if (node.kind === 'struct')
+    return node.fields.flatMap((field) => pathsIn(field.node, [...way, field.name]));
   return node.kind === 'leaf' || node.key ? [way.join('.')] : pathsIn(node.item, [...way, '0']);
 }
 

@@ -17,7 +17,6 @@ const GROUP_ROWS = 1 << 17;
 const GROUP_BYTES = 32 << 20;
 const RECORDS_AT_ONCE = 256;
 
-
 /** One Parquet file of flat columns. It holds one row group in memory. */
 export class TableWriter {
   readonly #columns: readonly ColumnWriter[];
@@ -38,7 +37,8 @@ export class TableWriter {
   addTicks(sources: readonly TickColumn[], batch: TickBatch, results: Results): void {
     const all = new Int32Array(batch.count);
     let count = 0;
-    for (let row = 0; row < all.length; row++) if (batch.verdict[row] === Verdict.Accepted) all[count++] = row;
+    for (let row = 0; row < all.length; row++)
+      if (batch.verdict[row] === Verdict.Accepted) all[count++] = row;
     const rows = all.subarray(0, count);
     sources.forEach(({ valuesOf, words = [], stride, offset }, index) => {
       const values = valuesOf(batch, results);
@@ -106,7 +106,10 @@ export class TableWriter {
       this.#offset += bytes.length;
       return chunk;
     });
-    const bytes = columns.reduce((sum, { meta_data }) => sum + (meta_data?.total_uncompressed_size ?? 0n), 0n);
+    const bytes = columns.reduce(
+      (sum, { meta_data }) => sum + (meta_data?.total_uncompressed_size ?? 0n),
+      0n,
+    );
     this.#groups.push({ columns, total_byte_size: bytes, num_rows: BigInt(this.#groupRows) });
     this.#groupRows = 0;
   }

@@ -40,7 +40,8 @@ const DAY_US = 86_400_000_000;
 export function valueTypeOf(element: SchemaElement): ValueType {
   const { type, converted_type: converted = '', logical_type: logical } = element;
   const name = logical?.type ?? converted.replace(/_.*/, '');
-  const unit = UNITS[logical && 'unit' in logical ? logical.unit : /MILLIS/.test(converted) ? 'MILLIS' : 'MICROS'];
+  const unit =
+    UNITS[logical && 'unit' in logical ? logical.unit : /MILLIS/.test(converted) ? 'MILLIS' : 'MICROS'];
   if (type === 'INT96') return { ...oneByOne(false, int96Nanos), time: { unit: 'ns', local: false } };
   if (name === 'TIMESTAMP') {
     const local = logical?.type === 'TIMESTAMP' && !logical.isAdjustedToUTC;
@@ -113,7 +114,8 @@ function int64s(signed: boolean): ValueType {
           const last = (rest - carry * 10_000) | 0;
           numbers[i] = high * 429_496 + carry;
           text.number(numbers, i);
-          for (let unit = 1000; unit > 0; unit = (unit / 10) | 0) text.byte(0x30 + (((last / unit) | 0) % 10));
+          for (let unit = 1000; unit > 0; unit = (unit / 10) | 0)
+            text.byte(0x30 + (((last / unit) | 0) % 10));
         }
         bounds[i + 1] = text.length;
       }
