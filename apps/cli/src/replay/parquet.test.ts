@@ -10,7 +10,11 @@ const PYTHONPATH = pythonPackages(['pyarrow==27.0.0', 'pandas==3.1.2', 'polars==
 const US = 1_700_000_000_123_456;
 
 function python(cwd: string, args: string[]) {
-  return execFileSync('python3', args, { cwd, env: { ...process.env, PYTHONPATH }, maxBuffer: 2 ** 28 }).toString();
+  return execFileSync('python3', args, {
+    cwd,
+    env: { ...process.env, PYTHONPATH },
+    maxBuffer: 2 ** 28,
+  }).toString();
 }
 const script = (name: string) => join(ROOT, 'apps/cli/fixtures/parquet', name);
 
@@ -32,7 +36,10 @@ describe.skipIf(!PYTHONPATH)('Parquet input', () => {
     for (const name of names) {
       expect(read(`${name}/clean.jsonl`) === read('csv/clean.jsonl'), name).toBe(true);
       const invalid = records(`${name}/rejected.jsonl`).filter(({ reason }) => reason === 'invalid');
-      expect(invalid.map(({ line }) => line), name).toEqual([2500, 5000, 7500]);
+      expect(
+        invalid.map(({ line }) => line),
+        name,
+      ).toEqual([2500, 5000, 7500]);
       expect(JSON.parse(invalid[1].record), name).toEqual({
         Symbol: '平安',
         event_time: expect.stringMatching(/^2023-11-14T22:13:25.003999(000)?Z$/),
@@ -63,15 +70,27 @@ describe.skipIf(!PYTHONPATH)('Parquet input', () => {
     };
     const paths = [...Object.keys(texts), 'nan', 'nothing'];
     const extra = Object.fromEntries(paths.map((from, index) => [`x${index}`, { from, type: 'text' }]));
-    const times = [['ms', US - 456], ['ns', US], ['naive', US - 3_600_000_000], [['day', 'clock'], US - 3_600_000_000]];
+    const times = [
+      ['ms', US - 456],
+      ['ns', US],
+      ['naive', US - 3_600_000_000],
+      [['day', 'clock'], US - 3_600_000_000],
+    ];
     const { run, write, records } = workspace();
     for (const [time, us] of times) {
       const fields = { event_time: time, price: 'cents', qty: 'f32' };
-      write('c.yaml', JSON.stringify({ input: { fields, extra, constants: { symbol: 'A' }, timeZone: 'Europe/Paris' } }));
+      write(
+        'c.yaml',
+        JSON.stringify({ input: { fields, extra, constants: { symbol: 'A' }, timeZone: 'Europe/Paris' } }),
+      );
       expect((await run(['replay', input('types.parquet'), '-c', 'c.yaml', '-o', 'out'])).stderr).toBe('');
       const [tick] = records('out/clean.jsonl');
       expect(tick).toMatchObject({ event_time_us: us, price: 101.1, qty: 1.5 });
-      expect(paths.map((_, index) => tick[`x${index}`])).toEqual([...Object.values(texts), undefined, undefined]);
+      expect(paths.map((_, index) => tick[`x${index}`])).toEqual([
+        ...Object.values(texts),
+        undefined,
+        undefined,
+      ]);
     }
     write('c.yaml', 'input: { fields: { event_time: ns, price: cents, qty: i8 }, constants: { symbol: A } }');
     await run(['replay', input('types.parquet'), '-c', 'c.yaml', '-o', 'out']);
@@ -89,19 +108,27 @@ describe.skipIf(!PYTHONPATH)('Parquet input', () => {
   }, 30_000);
 
   test.each(['pyarrow', 'polars', 'duckdb'])('structs and lists by %s', async (writer) => {
-    const fields = { symbol: 'head.s', event_id: 'data.*.id', event_time: 'data.*.at', price: 'data.*.p', qty: 'data.*.q' };
-    const { run, records } = workspace({ 'c.yaml': JSON.stringify({ input: { fields, skip: { flags: ['odd'] } } }) });
+    const fields = {
+      symbol: 'head.s',
+      event_id: 'data.*.id',
+      event_time: 'data.*.time',
+      price: 'data.*.p',
+      qty: 'data.*.q',
+    };
+    const { run, records } = workspace({
+      'c.yaml': JSON.stringify({ input: { fields, skip: { flags: ['odd'] } } }),
+    });
     await run(['replay', input(`nested-${writer}.parquet`), '-c', 'c.yaml', '-o', 'out']);
-    expect(records('out/clean.jsonl').map((tick) => [tick.symbol, tick.event_id, tick.event_time_us, tick.price])).toEqual(
-      [0, 1, 3, 5].map((i) => [i < 2 ? 'A' : 'B', String(2n ** 60n + BigInt(i)), US + i, 1.5 + i]),
-    );
+    expect(
+      records('out/clean.jsonl').map((tick) => [tick.symbol, tick.event_id, tick.event_time_us, tick.price]),
+    ).toEqual([0, 1, 3, 5].map((i) => [i < 2 ? 'A' : 'B', String(2n ** 60n + BigInt(i)), US + i, 1.5 + i]));
     expect(records('out/rejected.jsonl')).toMatchObject([{ line: 5, index: 1 }]);
   });
 
   test('init drafts a mapping that reads the file, whatever its name', async () => {
     const { run, write, records } = workspace();
     write('ticks', readFileSync(input('nested-duckdb.parquet')));
-    expect(await run('init ticks -o c.yaml')).toMatchObject({ status: 0 });
+    write('c.yaml', (await run('init ticks')).stdout.replaceAll('!TODO', ''));
     expect(await run('replay ticks -c c.yaml -o out')).toMatchObject({ status: 0 });
     expect(records('out/clean.jsonl')[1]).toMatchObject({ symbol: 'A', event_time_us: US + 1, price: 2.5 });
   });
@@ -122,8 +149,12 @@ describe.skipIf(!PYTHONPATH)('Parquet input', () => {
       [['replay', input('empty.parquet')], /^$/, 0],
       [['dedup', input('same-none.parquet'), '-k', 'event_id'], /dedup copies lines of text/, 2],
     ];
-    const results = await Promise.all(cases.map(([args], index) => run([...args, '-o', `out${index}`], bytes)));
-    expect(results).toMatchObject(cases.map(([, stderr, status]) => ({ stderr: expect.stringMatching(stderr), status })));
+    const results = await Promise.all(
+      cases.map(([args], index) => run([...args, '-o', `out${index}`], bytes)),
+    );
+    expect(results).toMatchObject(
+      cases.map(([, stderr, status]) => ({ stderr: expect.stringMatching(stderr), status })),
+    );
   }, 30_000);
 });
 
@@ -143,7 +174,9 @@ bars: [{ name: second, every: 1s }]
     const symbol = i % 2 ? '000001' : '600000';
     return `${symbol},${US + 600_000 * i},0${i},${(i >> 1) + (i > 9 ? 1 : 0)},BUY,${10 + part},${1 + (i % 7) + part},${part},X`;
   });
-  const ticks = ['symbol,event_time_us,event_id,seq,side,price,qty,fee,venue', ...rows, 'A,1,,,,x,,,'].join('\n');
+  const ticks = ['symbol,event_time_us,event_id,seq,side,price,qty,fee,venue', ...rows, 'A,1,,,,x,,,'].join(
+    '\n',
+  );
   const FILES = ['clean', 'features', 'events', 'rejected', 'bars'];
   const FORMATS = ['jsonl', 'csv', 'parquet'];
   const POLARS_TYPES = { string: 'String', double: 'Float64', Int64: 'Int64' };
@@ -156,13 +189,22 @@ bars: [{ name: second, every: 1s }]
     });
     const jobs = ['full', 'none'].flatMap((name) => FORMATS.map((format) => [name, format]));
     const ended = await Promise.all(
-      jobs.map(([name, format]) => run(`replay ${name}.csv -c c.yaml --format ${format} -o ${name}-${format}`)),
+      jobs.map(([name, format]) =>
+        run(`replay ${name}.csv -c c.yaml --format ${format} -o ${name}-${format}`),
+      ),
     );
     expect(ended.map(({ stderr }) => stderr).join('')).toBe('');
-    const paths = jobs.flatMap(([name, format]) => FILES.map((file) => `${name}-${format}/${file}.${format}`));
+    const paths = jobs.flatMap(([name, format]) =>
+      FILES.map((file) => `${name}-${format}/${file}.${format}`),
+    );
     const found = JSON.parse(python(dir, [script('read_outputs.py'), ...paths]));
     const declared = JSON.parse(read('full-csv/types.json'));
-    expect(declared.features).toMatchObject({ symbol: 'string', as_of_us: 'Int64', volume: 'double', seq: 'Int64' });
+    expect(declared.features).toMatchObject({
+      symbol: 'string',
+      as_of_us: 'Int64',
+      volume: 'double',
+      seq: 'Int64',
+    });
     for (const path of paths) {
       const [name, format, file] = path.split(/[-/.]/);
       const columns = Object.entries<keyof typeof POLARS_TYPES>(declared[file]);
@@ -183,7 +225,11 @@ bars: [{ name: second, every: 1s }]
         }
         expect(table.rows, label).toHaveLength(expected.length);
         // pandas turns a JSON column into integers where all of it is whole.
-        const doubles = columns.filter(([column, type]) => type === 'double' && expected.some((row) => row[column] !== null && (reader !== 'plain pandas' || row[column] % 1)));
+        const doubles = columns.filter(
+          ([column, type]) =>
+            type === 'double' &&
+            expected.some((row) => row[column] !== null && (reader !== 'plain pandas' || row[column] % 1)),
+        );
         for (const [column] of doubles) expect(table.types[column], `${column} in ${label}`).toBe('Float64');
       }
     }
