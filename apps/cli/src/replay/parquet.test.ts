@@ -209,7 +209,13 @@ bars: [{ name: second, every: 1s }]
       const [name, format, file] = path.split(/[-/.]/);
       const columns = Object.entries<keyof typeof POLARS_TYPES>(declared[file]);
       const expected = records(`${name}-jsonl/${file}.jsonl`).map((row) =>
-        Object.fromEntries(columns.map(([column]) => [column, row[column] ?? null])),
+        Object.fromEntries(
+          // Only JSON tells an event's empty source from none.
+          columns.map(([column]) => [
+            column,
+            row[column] === '' && format !== 'jsonl' ? null : (row[column] ?? null),
+          ]),
+        ),
       );
       expect(expected.length > 0, path).toBe(name === 'full');
       const types = columns.map(([column, type]) => [

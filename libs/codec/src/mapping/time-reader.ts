@@ -1,4 +1,4 @@
-import { DecimalReader } from '@ticksieve/engine';
+import { DecimalReader, POWERS_OF_TEN } from '@ticksieve/engine';
 import { Cell, type Cells } from './cells';
 import { quoted, type Fault } from './fault';
 import type { TimeSettings } from './time-settings';
@@ -61,6 +61,15 @@ export class TimeReader {
   }
 
   read(slot: number, source: TimeSource, timesUs: Float64Array, row: number): Fault | undefined {
+    if (this.#cells.type[slot] === Cell.Number && this.onlyScales(source)) {
+      const count = this.#cells.number[slot];
+      const us = count * POWERS_OF_TEN[source.shift as number];
+      if (Number.isInteger(count) && us > 0 && us <= Number.MAX_SAFE_INTEGER) {
+        timesUs[row] = us;
+        this.usedUnit = true;
+        return undefined;
+      }
+    }
     const unset = timesUs[row];
     const fault = this.#read(slot, source, timesUs, row);
     if (fault !== undefined) timesUs[row] = unset;
