@@ -14,6 +14,7 @@ const RESULTS = [
   'rejected.jsonl',
   'report.html',
   'summary.json',
+  'types.json',
 ];
 const SMALL_MEMORY = 'dedup: { memory: 1MB }\nstate: { memory: 1MB }\n';
 
@@ -56,7 +57,7 @@ it('keeps formulas and markup as text in CSV and in the report', async () => {
     expect(read(`${name}.csv`)).toContain("'=");
     expect(read(`${name}.csv`)).not.toMatch(/(^|,)"?=/m);
   }
-  expect(read('clean.csv')).toContain(',-2,');
+  expect(read('clean.csv')).toContain(',-2.0,');
   expect(read('report.html')).toContain('=&lt;b&gt;x&lt;/b&gt;');
   expect(read('report.html')).not.toMatch(/<b>x|<i>|<script|https?:/);
 });
