@@ -131,7 +131,8 @@ export class CsvSource implements RecordSource {
   #findPlainRows(): void {
     const { bytes, starts, ends, count } = this.lines;
     let record = 0;
-    if (this.#firstRowWidth !== undefined && this.#decimalMark !== 'comma') {
+    const mayHaveCommas = this.#decimalMark === undefined || this.#decimalMark === 'comma';
+    if (this.#firstRowWidth !== undefined && !mayHaveCommas) {
       let line = this.#nextLine;
       for (; line < count && this.#plain.find(record, bytes, starts[line], ends[line]); line++, record++)
         this.firstLines[record] = this.lastLines[record] = line;
