@@ -9,14 +9,17 @@ import { DEFAULT_LIMITS, type Limits } from './limits';
 import { listSymbols, type SymbolQuery } from './listing';
 import { rejectFuture } from './operators/future';
 import { Pipeline } from './operators/pipeline';
+import { Retirement } from './operators/retirement';
 import type { EngineStats, IdReport, SymbolReport } from './reports';
 import type { Results } from './results';
 import type { EngineSettings, FilterKind, MemoryBudget } from './settings';
 import { Arena } from './state/arena';
 import { Directory } from './state/directory';
 import { damaged } from './state/format';
+import { Packer } from './state/packer';
 import type { PageWriter } from './state/page-writer';
 import { Pager } from './state/pager';
+import { Retired } from './state/retired';
 import { loadRoot, saveRoot, type Root } from './state/root';
 import { Snapshots } from './state/snapshots';
 import { Symbols } from './state/symbols';
@@ -28,6 +31,13 @@ import type { Checkpoint, Work } from './work';
 
 /** A snapshot's size, as far as the choice of when to checkpoint is concerned. */
 const SNAPSHOT_BYTES = 1024;
+/**
+ * The directory counts against the budget for windows. An arena cannot give back memory that it has touched, so it
+ * leaves room for the directory to grow this many times over, up to a share of the budget.
+ */
+const DIRECTORY_GROWTH = 6;
+const DIRECTORY_SHARE = 0.45;
+const LEAST_ARENA_SHARE = 0.25;
 
 export interface EngineOptions {
   readonly settings: EngineSettings;
@@ -46,6 +56,7 @@ export class Engine {
   /** The journal page from which `recover` has yet to replay, or Infinity. */
   #replayFromPage: number;
   #recovered = false;
+  #windowBytes: number;
   readonly #settings: EngineSettings;
   readonly #pager: Pager;
   readonly #directory: Directory;
@@ -55,12 +66,16 @@ export class Engine {
   readonly #pipeline: Pipeline;
   readonly #symbols: Symbols;
   readonly #collector: IdCollector;
+  readonly #packer: Packer;
+  readonly #retired: Retired;
+  readonly #retirement: Retirement;
 
   private constructor(
     { settings, budget }: EngineOptions,
     pager: Pager,
     directory: Directory,
     ids: IdStore,
+    packer: Packer,
     root: Root,
   ) {
     const arena = new Arena(budget.windowBytes);
@@ -73,8 +88,21 @@ export class Engine {
     this.#snapshots = snapshots;
     this.#replayFromPage = root.replayFromPage;
     this.#pipeline = new Pipeline(arena, pager, directory, snapshots, ids, settings, root);
-    this.#symbols = new Symbols(arena, pager, directory, snapshots, this.#pipeline.format);
+    this.#symbols = new Symbols(arena, pager, directory, snapshots, packer, this.#pipeline.format);
     this.#collector = new IdCollector(ids, this.#pipeline.retention.isLive, pager.limits.collectPages);
+    this.#packer = packer;
+    this.#retired = new Retired(pager, root.retiredSymbols);
+    this.#retirement = new Retirement(
+      arena,
+      directory,
+      this.#symbols,
+      this.#pipeline,
+      this.#retired,
+      ids.journal,
+      root.silenceFromUs,
+    );
+    this.#windowBytes = budget.windowBytes;
+    this.#fitArena();
   }
 
   /**
@@ -100,7 +128,9 @@ export class Engine {
       budgetBytes: budget.dedupBytes,
       extraPlaces: journaledPlaces(settings),
     });
-    return new Engine(options, pager, directory, ids, root);
+    const packer = new Packer();
+    yield* packer.open(pager, root.models);
+    return new Engine(options, pager, directory, ids, packer, root);
   }
 
   /** Roughly the size of the next checkpoint. 0 when there is no reason for one. */
@@ -126,6 +156,12 @@ export class Engine {
   /** The wall time before which `sweep` has nothing to do. */
   get nextSweepUs(): number {
     return this.#replayFromPage === Infinity ? this.#pipeline.punctuator.nextUs : 0;
+  }
+
+  /** The wall time before which `retire` has nothing to do. */
+  nextRetirementUs(afterUs: number): number {
+    const silenceUs = Math.max(afterUs, this.#settings.horizonUs);
+    return silenceUs === Infinity ? Infinity : this.#retirement.silentSinceUs + silenceUs;
   }
 
   /**
@@ -169,6 +205,19 @@ export class Engine {
     return yield* this.#pipeline.punctuator.sweep(this.#symbols, batch, results, nowUs, everyUs);
   }
 
+  /**
+   * Retires the symbols that by `nowUs` had had no tick accepted for `afterUs`, or for the horizon if that is longer.
+   * All input from before `nowUs` must have been processed. Call it again while it returns true.
+   */
+  *retire(results: Results, nowUs: number, afterUs: number): Work<boolean> {
+    results.clear();
+    yield* this.recover();
+    const more = yield* this.#retirement.retire(results, nowUs, Math.max(afterUs, this.#settings.horizonUs));
+    if (results.usedWallClock) this.#collector.wake();
+    this.#fitArena();
+    return more || (yield* this.#collector.catchUp(this.#snapshots.replayFromPage));
+  }
+
   /** Reports the gaps and writes the bars that are open at the end of a file. Call it again while it returns true. */
   *finish(results: Results): Work<boolean> {
     results.clear();
@@ -191,7 +240,8 @@ export class Engine {
 
   setBudget({ dedupBytes, windowBytes }: MemoryBudget): void {
     this.#ids.index.budgetBytes = dedupBytes;
-    this.#arena.budgetBytes = windowBytes;
+    this.#windowBytes = windowBytes;
+    this.#fitArena();
   }
 
   /** Its values and alerts are those of its last features record, from a tick or a refresh. */
@@ -236,9 +286,10 @@ export class Engine {
 
   stats(): EngineStats {
     return {
-      symbols: this.#directory.count,
+      symbols: this.#directory.names.count,
+      retiredSymbols: this.#retired.count,
       residentSymbols: this.#symbols.residentCount,
-      windowBytes: this.#arena.usedBytes,
+      windowBytes: this.#arena.usedBytes + this.#directory.bytes,
       newestEventUs: this.#pipeline.clocks.newestUs,
       ...this.#ids.stats(),
       pagesRead: this.#pager.pagesRead,
@@ -263,12 +314,25 @@ export class Engine {
     validateTicks(batch);
     rejectFuture(batch, results, latestArrivalUs, this.#settings.maxFutureUs);
     symbols.relieve();
+    this.#directory.wallUs = nowUs;
+    this.#directory.firstJournalPage = this.#ids.journal.firstPage;
     symbols.findAll(batch);
     if (symbols.arriving) yield* symbols.load();
+    if (symbols.created.length > 0) {
+      this.#fitArena();
+      if (this.#retired.count > 0) yield* this.#retirement.welcome(symbols.created);
+    }
     this.#ids.keys.fill(batch, symbols.rowSymbols, symbols.rowAddresses);
     this.#ids.journal.wallUs = nowUs;
     yield* this.#pipeline.process(batch, symbols.rowAddresses, results, nowUs);
     if (this.#collector.due) yield* this.#collector.collect(this.#snapshots.replayFromPage);
+  }
+
+  #fitArena(): void {
+    const allBytes = this.#windowBytes;
+    const { bytes } = this.#directory;
+    const reservedBytes = Math.max(bytes, Math.min(DIRECTORY_GROWTH * bytes, DIRECTORY_SHARE * allBytes));
+    this.#arena.budgetBytes = Math.max(allBytes - reservedBytes, LEAST_ARENA_SHARE * allBytes);
   }
 
   #saveSymbols(out: PageWriter, hurried: boolean, mostBytes: number): void {
@@ -276,7 +340,9 @@ export class Engine {
     this.#snapshots.take(out, journalBytes, hurried, mostBytes, (at, ticked) =>
       this.#symbols.saveSnapshot(at, out, ticked),
     );
-    if (journalBytes === 0 && out.bytesWritten === 0) return;
+    this.#retired.save(out);
+    if (journalBytes === 0 && out.bytesWritten === 0 && !this.#retirement.unsaved) return;
+    this.#retirement.unsaved = false;
     this.#directory.save(out, hurried ? Infinity : 1);
     saveRoot(out, {
       symbols: this.#directory.count,
@@ -284,6 +350,9 @@ export class Engine {
       unmatchedAmendments: this.#pipeline.deduplicator.unmatchedAmendments,
       replayFromPage: this.#snapshots.replayFromPage,
       horizonUs: this.#settings.horizonUs,
+      models: this.#packer.models,
+      retiredSymbols: this.#retired.count,
+      silenceFromUs: this.#retirement.countsFromUs,
     });
   }
 
@@ -291,7 +360,7 @@ export class Engine {
   *#lookUp(name: string): Work<{ symbol: number; at: number } | undefined> {
     yield* this.recover();
     const bytes = encodeText(name);
-    const symbol = this.#directory.find(viewOf(bytes), 0, bytes.length);
+    const symbol = this.#directory.names.find(viewOf(bytes), 0, bytes.length);
     if (symbol < 0) return undefined;
     this.#symbols.relieve();
     const at = this.#symbols.want(symbol);

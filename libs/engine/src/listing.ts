@@ -7,7 +7,7 @@ import { Verdict, type TickBatch } from './tick/batch';
 import type { Work } from './work';
 
 export interface SymbolQuery {
-  /** Symbols are numbered from 0 in the order that they first came, and keep their numbers. */
+  /** Symbols are numbered from 0, and keep their numbers until they retire. */
   readonly from: number;
   /** Only the names that start with this, and that hold this. Both ignore the case of A to Z. */
   readonly prefix?: string;
@@ -31,8 +31,8 @@ export function* listSymbols(
   };
   const taken: { symbol: number; at: number }[] = [];
   symbols.relieve();
-  let next = directory.nextNamed(query.from, matches);
-  for (; next !== undefined && taken.length < batch.capacity; next = directory.nextNamed(next + 1, matches))
+  let next = directory.names.next(query.from, matches);
+  for (; next !== undefined && taken.length < batch.capacity; next = directory.names.next(next + 1, matches))
     taken.push({ symbol: next, at: symbols.want(next) });
   yield* symbols.load();
   for (const { symbol, at } of taken) {

@@ -34,6 +34,8 @@ export interface IdStats {
 
 export interface EngineStats extends IdStats {
   readonly symbols: number;
+  /** Those that have ever retired. */
+  readonly retiredSymbols: number;
   readonly residentSymbols: number;
   readonly windowBytes: number;
   /** The highest clock of any symbol. */

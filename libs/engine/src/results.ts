@@ -42,6 +42,8 @@ export class Results {
   readonly quote: Readonly<Record<'bid' | 'bidQty' | 'ask' | 'askQty', Float64Array>>;
   readonly events: SieveEvent[] = [];
   readonly bars: Bar[] = [];
+  /** The symbols that have retired, and that had values. */
+  readonly retired: string[] = [];
   /** Accepted rows with neither an id nor a sequence number. */
   unidentified = 0;
   /** True when the wall clock decided something, so that running the same input again might not. */
@@ -61,6 +63,7 @@ export class Results {
     // Setting a length is a call into the runtime, even where nothing changes.
     if (this.events.length > 0) this.events.length = 0;
     if (this.bars.length > 0) this.bars.length = 0;
+    if (this.retired.length > 0) this.retired.length = 0;
     this.unidentified = 0;
     this.usedWallClock = false;
   }

@@ -45,6 +45,8 @@ export interface RuntimeSettings {
   readonly commitMinIntervalMs?: number;
   /** Infinity turns idle refreshes off. */
   readonly idleEveryMs: number;
+  /** How long a symbol may have no tick before it retires. Without it, none does. */
+  readonly retireAfterMs?: number;
   /** For the whole instance, divided among its partitions. */
   readonly dedupMemoryBytes: number;
   readonly windowMemoryBytes: number;

@@ -3,6 +3,7 @@ import type { RuntimeStatus } from '@ticksieve/runtime';
 
 const ENGINE: EngineStats = {
   symbols: 7,
+  retiredSymbols: 0,
   residentSymbols: 5,
   windowBytes: 4000,
   newestEventUs: 1_700_000_000_000_000,

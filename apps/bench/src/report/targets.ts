@@ -24,6 +24,7 @@ function targets({
   library,
   memory,
   soakLevels,
+  symbols,
 }: Tables): Target[] {
   const cases = (rows: readonly Row[] | undefined, pattern: RegExp): Row[] | undefined =>
     rows?.filter((row) => pattern.test(String(row.case)));
@@ -114,6 +115,7 @@ function targets({
       'at most',
       1.1,
     ],
+    ['Bytes in the state topic for a symbol that is seen once', symbols, 'topicBytesEach', 'at most', 300],
     ['Cost of 1-hour windows, against 1-second ones', cases(scaling, /^1-hour/), 'costRatio', 'at most', 1.5],
     ['Cost of newest-first input, against ordered', cases(scaling, /^newest/), 'costRatio', 'at most', 1.5],
     [

@@ -32,6 +32,7 @@ describe('defaults', () => {
         budget: { dedupBytes: 256 * 2 ** 20, windowBytes: 256 * 2 ** 20 },
         commitEveryMs: 100,
         idleEveryUs: 1e6,
+        retireAfterUs: 30 * 86_400e6,
       });
     },
   );

@@ -55,6 +55,8 @@ export interface Config extends Pick<
   readonly commitPerPartition: boolean;
   /** Infinity when refreshes are off. */
   readonly idleEveryUs: number;
+  /** Infinity when no symbol retires. */
+  readonly retireAfterUs: number;
 }
 
 /** With no path, every setting has its default. */
@@ -120,5 +122,6 @@ async function configOf(file: ConfigFile, directory: string): Promise<Config> {
     commitMinIntervalMs: Math.min(file.commit.minInterval, file.commit.every) / 1000,
     commitPerPartition: file.commit.perPartition,
     idleEveryUs: file.idle.every,
+    retireAfterUs: file.state.retire,
   };
 }

@@ -200,6 +200,11 @@ export const configSchema = z.strictObject({
     .strictObject({
       dir: text.prefault('./state'),
       memory: memory.prefault('256MB').describe('For windows and symbols. The rest stay on disk.'),
+      retire: duration('1ms', '3650d', 'off')
+        .prefault('30d')
+        .describe(
+          'In run, a symbol with no tick for this long gives up its state. It waits at least dedup.horizon.',
+        ),
     })
     .prefault({}),
   http: http.prefault({}),

@@ -47,6 +47,7 @@ export function runtimeSettings(config: Config): RuntimeSettings {
     tickBytes: alwaysStandard(config) || config.inputs.length > 1 ? tickBytes(config) : 0,
     commitEveryMs: config.commitEveryMs,
     commitMinIntervalMs: config.commitMinIntervalMs,
+    retireAfterMs: config.retireAfterUs / 1000,
     idleEveryMs: config.idleEveryUs / 1000,
     dedupMemoryBytes: config.budget.dedupBytes,
     windowMemoryBytes: config.budget.windowBytes,

@@ -10,6 +10,8 @@ const RUNS_PER_TURN = 4;
 const MOST_GARBAGE = 0.5;
 const NEGLIGIBLE_LIVE_SHARE = 0.01;
 const SAMPLE_WEIGHT = 1 / 8;
+/** Enough samples to learn that most of the journal has expired. */
+const TURNS_IN_VAIN = 12;
 
 /** Whether an entry that has an identity is still needed. */
 export type IsLive = (page: DataView, at: number) => boolean;
@@ -23,6 +25,8 @@ export type IsLive = (page: DataView, at: number) => boolean;
  */
 export class IdCollector {
   #headAtLastTurn: number;
+  /** Turns that are owed for entries that expired with no new ones to make up for them. */
+  #extraTurns = 0;
   readonly #store: IdStore;
   readonly #isLive: IsLive;
   readonly #runPages: number;
@@ -39,16 +43,36 @@ export class IdCollector {
     return this.#store.journal.headPage - this.#headAtLastTurn >= this.#runPages;
   }
 
+  /** After a retirement: it looks at the journal until that is in vain, even if nothing is appended. */
+  wake(): void {
+    this.#extraTurns = TURNS_IN_VAIN;
+  }
+
+  /** Takes one of those turns. True while more are owed. */
+  *catchUp(keptPage: number): Work<boolean> {
+    const { journal } = this.#store;
+    if (this.#extraTurns === 0) return false;
+    const { keptBytes } = journal;
+    this.#headAtLastTurn = journal.headPage - this.#runPages;
+    yield* this.collect(keptPage, this.#extraTurns);
+    return (this.#extraTurns = journal.keptBytes < keptBytes ? TURNS_IN_VAIN : this.#extraTurns - 1) > 0;
+  }
+
   /** Pages from `keptPage` on stay, since a recovery would replay them. */
-  *collect(keptPage: number): Work<void> {
+  *collect(keptPage: number, extraTurn = 0): Work<void> {
     const { journal, index } = this.#store;
     const turns = Math.floor((journal.headPage - this.#headAtLastTurn) / this.#runPages);
     for (let run = 0; run < turns * RUNS_PER_TURN; run++) {
-      const end = journal.firstPage + this.#runPages;
-      if (end > Math.min(keptPage, journal.headPage - 1)) break;
+      // An extra turn takes a short run too, since a retired symbol's number waits for the last of its pages.
+      const end = Math.min(journal.firstPage + this.#runPages, extraTurn > 0 ? journal.headPage : Infinity);
+      if (end === journal.firstPage || end > Math.min(keptPage, journal.headPage - Number(extraTurn === 0)))
+        break;
       const sample =
         journal.firstPage +
-        scale(finish(journal.headPage + journal.firstPage + run), journal.headPage - journal.firstPage);
+        scale(
+          finish(journal.headPage + journal.firstPage + run + RUNS_PER_TURN * extraTurn),
+          journal.headPage - journal.firstPage,
+        );
       journal.page(sample);
       const [newest] = yield* journal.borrow(end - 1, end);
       journal.garbageShare +=

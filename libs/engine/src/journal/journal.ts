@@ -90,6 +90,11 @@ export class Journal {
     return this.#closedBytes + (this.head.end > FIRST_ENTRY_AT ? this.head.end : 0);
   }
 
+  /** No entry lies on this page or a later one. */
+  get nextEmptyPage(): number {
+    return this.headPage + Number(this.head.end > FIRST_ENTRY_AT);
+  }
+
   get keptBytes(): number {
     return Math.max(0, this.endBytes - this.#droppedBytes);
   }

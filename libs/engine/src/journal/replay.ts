@@ -115,7 +115,7 @@ export class JournalReplay {
       const symbol = view.getInt32(at + Entry.Key + Key.Symbol, true);
       if (symbol < 0 || symbol >= this.#directory.count)
         throw damaged(journalKey(number), 'it names no symbol');
-      symbols.want(symbol);
+      if (this.#directory.names.has(symbol)) symbols.want(symbol);
     }
   }
 
@@ -133,6 +133,8 @@ export class JournalReplay {
       if ((head & EntryFlag.Carried) !== 0 || (head & KIND_MASK) === EntryKind.Settled) continue;
       const symbol = view.getInt32(at + Entry.Key + Key.Symbol, true);
       const address = this.#directory.addresses[symbol];
+      // Its symbol has retired.
+      if (address === 0) continue;
       const ordinal = view.getInt32(at + Entry.Ordinal, true);
       if (!arrivedBefore(words[2 * address + HeaderWord.Ordinal], ordinal)) continue;
       if ((head & KIND_MASK) === EntryKind.Effect) {

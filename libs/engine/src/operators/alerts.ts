@@ -1,6 +1,6 @@
 import { derivationsOf } from '../features/derivations';
 import { compileLack } from '../features/derived-code';
-import type { Results } from '../results';
+import type { Results, SieveEvent } from '../results';
 import type { EngineSettings } from '../settings';
 import { aligned, type Arena } from '../state/arena';
 import type { Directory } from '../state/directory';
@@ -88,6 +88,14 @@ export class Alerts implements SymbolOperator {
 
   raised(at: number): string[] {
     return this.#alerts.filter(({ byte }) => this.#arena.bytes[8 * at + byte] === 1).map(({ name }) => name);
+  }
+
+  /** For a symbol that retires, since nothing else would ever clear its alerts. */
+  clearAll(at: number, asOfUs: number, into: SieveEvent[]): void {
+    for (const alert of this.raised(at)) {
+      const symbol = this.#directory.nameOf(symbolAt(this.#arena, at));
+      into.push({ type: 'alert_cleared', symbol, as_of_us: asOfUs, alert, value: null, cause: 'idle' });
+    }
   }
 
   read(at: number, page: PageReader): void {

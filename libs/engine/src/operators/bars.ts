@@ -198,7 +198,9 @@ export class Bars implements SymbolOperator {
     }
   }
 
-  release(at: number): void {
+  release(at: number, discarded: boolean): void {
+    const book = discarded ? this.#books.get(at) : undefined;
+    if (book !== undefined) for (const ledger of [...book.ledgers, ...book.retired]) ledger.retire();
     if (this.#books.delete(at)) this.#arena.usedBytes -= LEDGER_BYTES * this.#plans.length;
   }
 

@@ -125,6 +125,11 @@ export class Clocks implements SymbolOperator {
     cells[at + FIRST] = Infinity;
   }
 
+  /** Makes every tick up to this time too old for a new symbol. */
+  startAfter(at: number, timeUs: number): void {
+    this.#arena.cells[at + FLOOR] = timeUs + 1;
+  }
+
   read(at: number, page: PageReader): void {
     const { cells } = this.#arena;
     page.doubles(cells, at + Section.Clock, CELLS);

@@ -11,11 +11,15 @@ export function futureDetail(timeUs: number, arrivalUs: number, maxFutureUs: num
 }
 
 export function tooOldDetail(timeUs: number, floorUs: number, settledUs: number, horizonUs: number): string {
-  const lengthened =
-    floorUs > settledUs - horizonUs ? `, and was shorter when ids before ${spell(floorUs)} were dropped` : '';
   const horizon = horizonUs === Infinity ? 'forever' : `${horizonUs / 1e6}s`;
+  if (floorUs > settledUs - horizonUs) {
+    return (
+      `event_time ${spell(timeUs)} is too old to tell from a duplicate: its symbol's ids before ${spell(floorUs)} ` +
+      `were dropped, when it retired (state.retire) or dedup.horizon was shorter than ${horizon}`
+    );
+  }
   return (
     `event_time ${spell(timeUs)} is too old to tell from a duplicate: four accepted ticks of its symbol ` +
-    `are timed at or after ${spell(settledUs)}, and dedup.horizon is ${horizon}${lengthened}`
+    `are timed at or after ${spell(settledUs)}, and dedup.horizon is ${horizon}`
   );
 }

@@ -15,7 +15,7 @@ import type { Run } from './run';
 import type { Sequences } from './sequences';
 import type { SymbolView } from './symbol-view';
 
-/** A sweep looks at every symbol's due time, so sweeps keep this far apart. */
+/** A sweep looks at every block of symbols, so sweeps keep this far apart. */
 const LEAST_PAUSE_US = 50_000;
 /** They are all in memory together, whatever the budget. */
 const SYMBOLS_AT_ONCE = 1024;
@@ -58,11 +58,16 @@ export class Punctuator implements SymbolOperator {
     this.#view = view;
     this.#graceUs = settings.graceUs;
     this.#shown = new Float64Array(settings.features.length);
-    this.#findDue();
+    this.#dueUs = directory.dueUs;
   }
 
   get nextUs(): number {
     return Math.max(this.#dueUs, this.#restUntilUs);
+  }
+
+  /** The wall time of the symbol's last accepted tick, or NaN. */
+  heardUs(at: number): number {
+    return this.#arena.cells[at + HEARD_US];
   }
 
   /** The time as of which the symbol's features were last written. */
@@ -81,12 +86,12 @@ export class Punctuator implements SymbolOperator {
   apply({ count, symbols, accepted }: Run, wallUs: number): void {
     const arena = this.#arena;
     const { cells } = arena;
-    const { facts } = this.#directory;
+    const directory = this.#directory;
+    const { facts } = directory;
     for (let step = 0; step < count; step++) {
       const at = symbols[step];
       const own = symbolAt(arena, at) * FACTS;
-      facts[own + Fact.Due] = wallUs;
-      facts[own + Fact.OpenGaps] = 1;
+      if (facts[own + Fact.Due] > wallUs) directory.setDue(symbolAt(arena, at), wallUs);
       if (accepted[step] === 0) continue;
       facts[own + Fact.Shown] = -Infinity;
       cells[at + HEARD_US] = wallUs;
@@ -103,40 +108,41 @@ export class Punctuator implements SymbolOperator {
     everyUs: number,
   ): Work<boolean> {
     const refreshing = everyUs < Infinity && this.#shown.length > 0;
-    for (const at of yield* this.#take(
-      symbols,
-      Math.min(batch.capacity, SYMBOLS_AT_ONCE),
-      Fact.Due,
-      (dueUs) => dueUs <= nowUs,
+    for (const at of yield* this.#take(symbols, Math.min(batch.capacity, SYMBOLS_AT_ONCE), (from) =>
+      this.#directory.nextDue(from, nowUs),
     )) {
       this.#reportGaps(at, results, nowUs - this.#graceUs);
       const refreshUs = refreshing ? yield* this.#refresh(at, batch, results, nowUs, everyUs) : Infinity;
       const barsUs = this.#bars.any ? yield* this.#closeBars(at, results, nowUs) : Infinity;
       const dueUs = Math.min(refreshUs, barsUs, this.#sequences.oldestOpenWallUs(at) + this.#graceUs);
       const symbol = symbolAt(this.#arena, at);
-      this.#directory.facts[symbol * FACTS + Fact.Due] = dueUs;
+      this.#directory.setDue(symbol, dueUs);
       if (dueUs === Infinity) this.#directory.factsChanged(symbol);
     }
     results.usedWallClock = results.events.length + results.bars.length > 0;
     if (this.#next > 0) return true;
     this.#restUntilUs = nowUs + LEAST_PAUSE_US;
-    this.#findDue();
+    this.#dueUs = this.#directory.dueUs;
     return false;
   }
 
   /** Reports every open gap and writes every pending bar, as at the end of a file. True where there is more to do. */
   *finish(symbols: Symbols, results: Results): Work<boolean> {
-    const { any: hasBars } = this.#bars;
-    for (const at of yield* this.#take(
-      symbols,
-      SYMBOLS_AT_ONCE,
-      Fact.OpenGaps,
-      (open) => hasBars || open === 1,
-    )) {
-      this.#reportGaps(at, results, Number.MAX_VALUE);
-      if (hasBars) yield* this.#closeBars(at, results, Infinity);
-    }
+    const directory = this.#directory;
+    const isOpen = (symbol: number): boolean =>
+      this.#bars.any ? directory.names.has(symbol) : directory.mayHaveOpenGaps(symbol);
+    const nextOpen = (symbol: number): number => {
+      while (symbol < directory.count && !isOpen(symbol)) symbol++;
+      return symbol;
+    };
+    for (const at of yield* this.#take(symbols, SYMBOLS_AT_ONCE, nextOpen)) yield* this.closeAll(at, results);
     return this.#next > 0;
+  }
+
+  /** The same for one symbol. */
+  *closeAll(at: number, results: Results): Work<void> {
+    this.#reportGaps(at, results, Number.MAX_VALUE);
+    if (this.#bars.any) yield* this.#closeBars(at, results, Infinity);
   }
 
   start(at: number): void {
@@ -153,17 +159,16 @@ export class Punctuator implements SymbolOperator {
 
   release(at: number): void {
     const open = this.#sequences.oldestOpenWallUs(at) < Infinity;
-    this.#directory.facts[symbolAt(this.#arena, at) * FACTS + Fact.OpenGaps] = Number(open);
+    this.#directory.noteOpenGaps(symbolAt(this.#arena, at), open);
   }
 
-  /** Loads the next symbols whose fact is wanted. `#next` is 0 once it has been through them all. */
-  *#take(symbols: Symbols, most: number, fact: number, wanted: (value: number) => boolean): Work<number[]> {
-    const { facts, count } = this.#directory;
+  /** Loads the next symbols that `find` gives. `#next` is 0 once it has been through them all. */
+  *#take(symbols: Symbols, most: number, find: (from: number) => number): Work<number[]> {
+    const { count } = this.#directory;
     const taken: number[] = [];
     symbols.relieve();
-    for (; this.#next < count && taken.length < most; this.#next++) {
-      if (wanted(facts[this.#next * FACTS + fact])) taken.push(symbols.want(this.#next));
-    }
+    while (taken.length < most && (this.#next = find(this.#next)) < count)
+      taken.push(symbols.want(this.#next++));
     if (this.#next === count) this.#next = 0;
     yield* symbols.load();
     return taken;
@@ -213,12 +218,5 @@ export class Punctuator implements SymbolOperator {
     batch.verdict[row] = Verdict.Accepted;
     results.asOfUs[row] = this.#directory.facts[symbol * FACTS + Fact.Shown] = asOfUs;
     return Math.max(changeUs, nowUs + everyUs);
-  }
-
-  #findDue(): void {
-    const { facts, count } = this.#directory;
-    let dueUs = Infinity;
-    for (let at = Fact.Due; at < count * FACTS; at += FACTS) if (facts[at] < dueUs) dueUs = facts[at];
-    this.#dueUs = dueUs;
   }
 }

@@ -104,9 +104,9 @@ export class Quotes implements SymbolOperator {
     history?.write(out);
   }
 
-  release(at: number): void {
+  release(at: number, discarded: boolean): void {
     this.#latest.release(at);
-    this.#closeHistory(at, false);
+    this.#closeHistory(at, discarded);
   }
 
   spill(at: number, tooFull: () => boolean): void {

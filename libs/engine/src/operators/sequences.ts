@@ -163,7 +163,9 @@ export class Sequences implements SymbolOperator {
     });
   }
 
-  release(at: number): void {
+  release(at: number, discarded: boolean): void {
+    if (discarded)
+      for (const { open, reported } of this.#gapsOf(at)) for (const list of [open, reported]) list.clear();
     for (const tracker of this.#trackers.all(at)) this.#dropGaps(tracker);
     this.#trackers.release(at);
   }

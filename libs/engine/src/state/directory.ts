@@ -1,9 +1,9 @@
-import { copyBytes, decodeText, sameBytes, viewOf } from '../bytes';
-import { hashBytes } from '../hash';
 import type { TickBatch } from '../tick/batch';
 import { MAX_SYMBOL_BYTES } from '../tick/fields';
 import type { Work } from '../work';
 import { PageType } from './format';
+import { doubled, Names } from './names';
+import type { PageReader } from './page-reader';
 import type { PageWriter } from './page-writer';
 import type { Pager } from './pager';
 
@@ -17,92 +17,144 @@ export const Fact = {
   Due: 2,
   /** The time as of which its last idle refresh was written, or -Infinity if a tick came after that. */
   Shown: 3,
-  /** 0 only where it is known to have no open gaps. */
-  OpenGaps: 4,
-  /** 1 while its stored page says that no sweep is due. */
-  StoredAsQuiet: 5,
+  /** A wall time at which it came, or had a tick accepted. Its record may know of a later one. */
+  Heard: 4,
 } as const;
-export const FACTS = 6;
+export const FACTS = 5;
+/** A vacant number has no use for `Shown`. It keeps there the journal page from which no entry has that number. */
+const CLEAR_FROM_PAGE = Fact.Shown;
 
-const NEW_FACTS = [-Infinity, -Infinity, Infinity, -Infinity, 0, 0];
-const FIRST_CAPACITY = 64;
+/** No sweep is due, as far as the stored page says. */
+const QUIET = 1;
+/** In a stored page: the floors follow. */
+export const HAS_FLOORS = 2;
+/** In memory: it may have open gaps. */
+const OPEN_GAPS = 4;
+
+/** A search for due symbols passes over blocks of 2 to this power. */
+const BLOCK_BITS = 6;
+const FIRST_CAPACITY = 1 << BLOCK_BITS;
 const PAGES_AT_ONCE = 1024;
-
-function doubled<T extends Float64Array | Int32Array | Uint8Array>(array: T): T {
-  const larger = new (array.constructor as new (length: number) => T)(2 * array.length);
-  larger.set(array);
-  return larger;
-}
+const NEW_FACTS = [-Infinity, -Infinity, Infinity, -Infinity];
+/** No entry of the journal is live, and nothing is ever due. */
+const VACANT_FACTS = [Infinity, Infinity, Infinity, NaN, Infinity];
 
 /**
- * Numbers the symbols in the order that they first appear. It stays in memory, at about 80 bytes a symbol.
+ * Numbers the symbols that have not retired. It stays in memory, at about 65 bytes a symbol plus the name. A retired
+ * symbol's number is vacant, and goes to a new symbol once the journal has no entry that bears it.
  *
- *   page | for each symbol: name | id floor | trade floor | quiet (1 byte) | shown time, if quiet |
+ *   page   | for each number: name's length (1 byte) | symbol, or after a length of 0 the page from which it is clear |
+ *   symbol | name | flags (1 byte) | heard time | id floor and trade floor, if any | shown time, if quiet |
  *
- * A stored page may lag where that is safe: a floor may be too low, and a quiet symbol may be taken for due.
+ * A stored page may lag where that is safe: a floor or the heard time may be too low, and a quiet symbol may be taken
+ * for due.
  */
 export class Directory {
+  /** Of the numbers, including the vacant ones. */
   count = 0;
   facts = new Float64Array(FIRST_CAPACITY * FACTS);
   /** Each symbol's record in the arena, or 0 while it is not in memory. */
   addresses = new Int32Array(FIRST_CAPACITY);
-  #names = new Uint8Array(FIRST_CAPACITY * 8);
-  #namesView = viewOf(this.#names);
-  /** Where each name starts, and then where the last one ends. */
-  #starts = new Int32Array(FIRST_CAPACITY + 1);
-  /** Open addressing, at most half full. A slot holds a symbol's number plus one. */
-  #slots = new Int32Array(2 * FIRST_CAPACITY);
+  /** No symbol's heard time is before this. */
+  leastHeardUs = Infinity;
+  /** Say where things stand, for the symbols that are added next. */
+  wallUs = 0;
+  firstJournalPage = 0;
+  readonly names: Names;
+  #flags = new Uint8Array(FIRST_CAPACITY);
+  /** By block: none of its symbols is due before this. */
+  #blockDueUs = Float64Array.of(-Infinity);
+  /** The vacant numbers, as a queue. */
+  #nextVacant = new Int32Array(FIRST_CAPACITY);
+  #firstVacant = -1;
+  #lastVacant = -1;
   readonly #urgentPages = new Set<number>();
   readonly #laggingPages = new Set<number>();
   readonly #pager: Pager;
-  readonly #seed: number;
 
   constructor(pager: Pager, seed: number) {
     this.#pager = pager;
-    this.#seed = seed | 0;
+    this.names = new Names(seed | 0);
   }
 
-  /** Reads the pages of this many symbols. */
-  *open(symbols: number): Work<void> {
-    for (let page = 0; page * this.#pager.limits.symbolsPerPage < symbols; page++) {
+  /** Room that is reserved and never touched costs nothing, so it does not count. */
+  get bytes(): number {
+    return this.count * (8 * FACTS + 9) + this.names.bytes;
+  }
+
+  /** No symbol is due before this. */
+  get dueUs(): number {
+    let dueUs = Infinity;
+    for (let block = 0; block << BLOCK_BITS < this.count; block++)
+      dueUs = Math.min(
+        dueUs,
+        this.#blockDueUs[block] > -Infinity ? this.#blockDueUs[block] : this.#review(block),
+      );
+    return dueUs;
+  }
+
+  /** Reads the pages of this many numbers. */
+  *open(numbers: number): Work<void> {
+    for (let page = 0; page * this.#pager.limits.symbolsPerPage < numbers; page++) {
       this.#wantPage(page);
       if (page % PAGES_AT_ONCE === 0) yield* this.#pager.load();
     }
     yield* this.#pager.load();
   }
 
-  /** -1 if there is no such symbol. */
-  find(text: DataView, at: number, length: number): number {
-    return this.#slots[this.#slotOf(text, at, length)] - 1;
+  add(text: DataView, at: number, length: number): number {
+    let symbol = this.#firstVacant;
+    if (symbol >= 0 && this.facts[symbol * FACTS + CLEAR_FROM_PAGE] <= this.firstJournalPage)
+      this.#firstVacant = this.#nextVacant[symbol];
+    else symbol = this.#append();
+    this.#occupy(symbol, text, at, length);
+    this.#hear(symbol, this.wallUs);
+    this.#urgentPages.add(this.#pageOf(symbol));
+    return symbol;
   }
 
-  add(text: DataView, at: number, length: number): number {
-    this.#urgentPages.add(this.#pageOf(this.count));
-    return this.#append(text, at, length);
+  /** No page of the journal from `clearFromPage` on has an entry of the symbol. */
+  remove(symbol: number, clearFromPage: number): void {
+    this.names.remove(symbol);
+    this.#vacate(symbol, clearFromPage);
+    this.#urgentPages.add(this.#pageOf(symbol));
   }
 
   nameOf(symbol: number): string {
-    return decodeText(this.#names, this.#starts[symbol], this.#lengthOf(symbol));
-  }
-
-  /** The first symbol from this one on whose name, which lies between the two positions, is wanted. */
-  nextNamed(
-    from: number,
-    wanted: (names: Uint8Array, start: number, end: number) => boolean,
-  ): number | undefined {
-    for (let symbol = from; symbol < this.count; symbol++)
-      if (wanted(this.#names, this.#starts[symbol], this.#starts[symbol + 1])) return symbol;
-    return undefined;
+    return this.names.textOf(symbol);
   }
 
   writeName(symbol: number, batch: TickBatch, row: number): void {
-    batch.setBytes(batch.symbol, row, this.#namesView, this.#starts[symbol], this.#lengthOf(symbol));
+    const { names } = this;
+    batch.setBytes(batch.symbol, row, names.view, names.startOf(symbol), names.lengthOf(symbol));
+  }
+
+  setDue(symbol: number, dueUs: number): void {
+    this.facts[symbol * FACTS + Fact.Due] = dueUs;
+    this.#blockDueUs[symbol >> BLOCK_BITS] = -Infinity;
+  }
+
+  /** The first symbol from this one on that is due, or `count`. */
+  nextDue(from: number, nowUs: number): number {
+    for (let symbol = from; symbol < this.count; symbol++) {
+      if (this.#blockDueUs[symbol >> BLOCK_BITS] > nowUs) symbol |= (1 << BLOCK_BITS) - 1;
+      else if (this.facts[symbol * FACTS + Fact.Due] <= nowUs) return symbol;
+    }
+    return this.count;
+  }
+
+  mayHaveOpenGaps(symbol: number): boolean {
+    return this.addresses[symbol] !== 0 || (this.#flags[symbol] & OPEN_GAPS) !== 0;
+  }
+
+  /** Call as the symbol leaves memory. */
+  noteOpenGaps(symbol: number, open: boolean): void {
+    this.#flags[symbol] = (this.#flags[symbol] & QUIET) | (open ? OPEN_GAPS : 0);
   }
 
   /** Has the symbol's facts stored: at once where the stored ones would be unsafe, and otherwise in due course. */
   factsChanged(symbol: number): void {
-    const at = symbol * FACTS;
-    const awake = this.facts[at + Fact.StoredAsQuiet] === 1 && this.facts[at + Fact.Due] < Infinity;
+    const awake = (this.#flags[symbol] & QUIET) !== 0 && this.facts[symbol * FACTS + Fact.Due] < Infinity;
     (awake ? this.#urgentPages : this.#laggingPages).add(this.#pageOf(symbol));
   }
 
@@ -118,16 +170,24 @@ export class Directory {
 
   #savePage(out: PageWriter, page: number): void {
     const { symbolsPerPage } = this.#pager.limits;
-    const { facts } = this;
+    const { facts, names } = this;
     const end = Math.min(this.count, (page + 1) * symbolsPerPage);
     out.begin(PageType.Directory);
     for (let symbol = page * symbolsPerPage; symbol < end; symbol++) {
       const at = symbol * FACTS;
-      out.int(this.#lengthOf(symbol));
-      out.bytes(this.#names.subarray(this.#starts[symbol], this.#starts[symbol + 1]));
-      out.doubles(facts, at + Fact.IdFloor, 2);
-      out.byte((facts[at + Fact.StoredAsQuiet] = Number(facts[at + Fact.Due] === Infinity)));
-      if (facts[at + Fact.Due] === Infinity) out.double(facts[at + Fact.Shown]);
+      out.byte(names.lengthOf(symbol));
+      if (!names.has(symbol)) {
+        out.double(facts[at + CLEAR_FROM_PAGE]);
+        continue;
+      }
+      const quiet = facts[at + Fact.Due] === Infinity ? QUIET : 0;
+      const hasFloors = Math.max(facts[at + Fact.IdFloor], facts[at + Fact.TradeFloor]) > -Infinity;
+      this.#flags[symbol] = (this.#flags[symbol] & OPEN_GAPS) | quiet;
+      out.bytes(names.bytesOf(symbol));
+      out.byte(quiet | (hasFloors ? HAS_FLOORS : 0));
+      out.double(facts[at + Fact.Heard]);
+      if (hasFloors) out.doubles(facts, at + Fact.IdFloor, 2);
+      if (quiet) out.double(facts[at + Fact.Shown]);
     }
     out.end(keyOf(page));
     this.#laggingPages.delete(page);
@@ -140,60 +200,66 @@ export class Directory {
         this.count === number * this.#pager.limits.symbolsPerPage,
         'the page before it is not full',
       );
-      while (page.remaining > 0) {
-        const length = page.count(MAX_SYMBOL_BYTES);
-        const at = this.#append(page.view, page.skip(length), length) * FACTS;
-        page.doubles(this.facts, at + Fact.IdFloor, 2);
-        const quiet = page.byte() !== 0;
-        if (quiet) this.facts[at + Fact.Shown] = page.double();
-        this.facts[at + Fact.Due] = quiet ? Infinity : 0;
-        this.facts[at + Fact.OpenGaps] = Number(!quiet);
-        this.facts[at + Fact.StoredAsQuiet] = Number(quiet);
-      }
+      while (page.remaining > 0) this.#read(this.#append(), page);
     });
   }
 
-  #append(text: DataView, at: number, length: number): number {
-    const symbol = this.count++;
-    if (2 * this.count > this.#slots.length) this.#grow();
-    const start = this.#starts[symbol];
-    if (start + length > this.#names.length) this.#namesView = viewOf((this.#names = doubled(this.#names)));
-    copyBytes(text, at, length, this.#namesView, start);
-    this.#starts[symbol + 1] = start + length;
+  #read(symbol: number, page: PageReader): void {
+    const length = page.byte();
+    if (length === 0) return this.#vacate(symbol, page.whole());
+    page.expect(length <= MAX_SYMBOL_BYTES, 'a name is too long');
+    this.#occupy(symbol, page.view, page.skip(length), length);
+    const flags = page.byte();
+    this.#hear(symbol, page.double());
+    if ((flags & HAS_FLOORS) !== 0) page.doubles(this.facts, symbol * FACTS + Fact.IdFloor, 2);
+    if ((flags & QUIET) !== 0) this.facts[symbol * FACTS + Fact.Shown] = page.double();
+    else this.setDue(symbol, 0);
+    this.#flags[symbol] = flags & QUIET || OPEN_GAPS;
+  }
+
+  #append(): number {
+    if (this.count === this.addresses.length) {
+      this.facts = doubled(this.facts);
+      this.addresses = doubled(this.addresses);
+      this.#flags = doubled(this.#flags);
+      this.#nextVacant = doubled(this.#nextVacant);
+      this.#blockDueUs = doubled(this.#blockDueUs);
+    }
+    this.#blockDueUs[this.count >> BLOCK_BITS] = -Infinity;
+    return this.count++;
+  }
+
+  #occupy(symbol: number, text: DataView, at: number, length: number): void {
+    this.names.add(symbol, text, at, length);
     this.facts.set(NEW_FACTS, symbol * FACTS);
-    this.#slots[this.#slotOf(text, at, length)] = symbol + 1;
-    return symbol;
+  }
+
+  #hear(symbol: number, wallUs: number): void {
+    this.facts[symbol * FACTS + Fact.Heard] = wallUs;
+    if (wallUs < this.leastHeardUs) this.leastHeardUs = wallUs;
+  }
+
+  #vacate(symbol: number, clearFromPage: number): void {
+    this.facts.set(VACANT_FACTS, symbol * FACTS);
+    this.facts[symbol * FACTS + CLEAR_FROM_PAGE] = clearFromPage;
+    this.setDue(symbol, Infinity);
+    this.#flags[symbol] = 0;
+    this.#nextVacant[symbol] = -1;
+    if (this.#firstVacant < 0) this.#firstVacant = symbol;
+    else this.#nextVacant[this.#lastVacant] = symbol;
+    this.#lastVacant = symbol;
+  }
+
+  #review(block: number): number {
+    const end = Math.min(this.count, (block + 1) << BLOCK_BITS);
+    let dueUs = Infinity;
+    for (let symbol = block << BLOCK_BITS; symbol < end; symbol++)
+      dueUs = Math.min(dueUs, this.facts[symbol * FACTS + Fact.Due]);
+    return (this.#blockDueUs[block] = dueUs);
   }
 
   #pageOf(symbol: number): number {
     return Math.floor(symbol / this.#pager.limits.symbolsPerPage);
-  }
-
-  #lengthOf(symbol: number): number {
-    return this.#starts[symbol + 1] - this.#starts[symbol];
-  }
-
-  /** The slot that holds the name, or the free one where it belongs. */
-  #slotOf(text: DataView, at: number, length: number): number {
-    const slots = this.#slots;
-    const starts = this.#starts;
-    const mask = slots.length - 1;
-    let slot = hashBytes(this.#seed, text, at, length) & mask;
-    for (let next; (next = slots[slot]) !== 0; slot = (slot + 1) & mask) {
-      const start = starts[next - 1];
-      if (starts[next] - start === length && sameBytes(text, at, length, this.#namesView, start)) break;
-    }
-    return slot;
-  }
-
-  #grow(): void {
-    this.facts = doubled(this.facts);
-    this.addresses = doubled(this.addresses);
-    this.#starts = doubled(this.#starts);
-    this.#slots = new Int32Array(2 * this.#slots.length);
-    for (let symbol = 0; symbol < this.count - 1; symbol++) {
-      this.#slots[this.#slotOf(this.#namesView, this.#starts[symbol], this.#lengthOf(symbol))] = symbol + 1;
-    }
   }
 }
 

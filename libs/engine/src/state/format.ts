@@ -15,6 +15,9 @@ export const PageType = {
   Branch: 9,
   Quotes: 10,
   Revisions: 11,
+  PackedSymbol: 12,
+  Model: 13,
+  Retired: 14,
 } as const;
 
 export function damaged(key: string, fault: string): SieveError {

@@ -26,8 +26,19 @@ export class PageWriter {
     this.byte(type);
   }
 
+  /** The open page so far. */
+  get begun(): Uint8Array {
+    return this.#chunk.subarray(this.#start, this.#at);
+  }
+
+  /** Puts these bytes in place of the whole open page. */
+  replace(bytes: Uint8Array): void {
+    this.#at = this.#start;
+    this.bytes(bytes);
+  }
+
   end(key: string, derived = false): void {
-    this.put(key, this.#chunk.subarray(this.#start, this.#at), derived);
+    this.put(key, this.begun, derived);
     for (const write of this.#following.splice(0)) write();
   }
 
@@ -96,7 +107,7 @@ export class PageWriter {
   }
 
   #moveToNewChunk(extraBytes: number): void {
-    const begun = this.#chunk.subarray(this.#start, this.#at);
+    const { begun } = this;
     const needed = begun.length + extraBytes;
     this.#chunk =
       needed > CHUNK_BYTES ? new Uint8Array(2 * needed) : (spareChunks.pop() ?? new Uint8Array(CHUNK_BYTES));

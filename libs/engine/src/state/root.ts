@@ -5,6 +5,7 @@ import type { Pager } from './pager';
 
 /** The page from which all others are found. */
 export interface Root {
+  /** The directory's numbers. */
   readonly symbols: number;
   readonly newestEventUs: number;
   readonly unmatchedAmendments: number;
@@ -12,6 +13,11 @@ export interface Root {
   readonly replayFromPage: number;
   /** The horizon under which those entries were accepted. */
   readonly horizonUs: number;
+  /** Of packed snapshots. */
+  readonly models: number;
+  readonly retiredSymbols: number;
+  /** No symbol's silence counts from before this wall time. NaN after an upgrade. */
+  readonly silenceFromUs: number;
 }
 
 const KEY = 'root';
@@ -21,6 +27,9 @@ const EMPTY: Root = {
   unmatchedAmendments: 0,
   replayFromPage: Infinity,
   horizonUs: Infinity,
+  models: 0,
+  retiredSymbols: 0,
+  silenceFromUs: -Infinity,
 };
 
 export function* loadRoot(pager: Pager): Work<Root> {
@@ -32,6 +41,9 @@ export function* loadRoot(pager: Pager): Work<Root> {
       unmatchedAmendments: page.double(),
       replayFromPage: page.double(),
       horizonUs: page.double(),
+      models: page.byte(),
+      retiredSymbols: page.whole(),
+      silenceFromUs: page.double(),
     };
   });
   yield* pager.load();
@@ -45,5 +57,8 @@ export function saveRoot(out: PageWriter, root: Root): void {
   out.double(root.unmatchedAmendments);
   out.double(root.replayFromPage);
   out.double(root.horizonUs);
+  out.byte(root.models);
+  out.double(root.retiredSymbols);
+  out.double(root.silenceFromUs);
   out.end(KEY);
 }

@@ -74,6 +74,15 @@ export class Snapshots {
     this.#required.add(at);
   }
 
+  /** For symbols that have no state any more. */
+  forget(addresses: readonly number[]): void {
+    for (const at of addresses) {
+      this.#changed.delete(at);
+      this.#required.delete(at);
+    }
+    [this.#oldest = 0] = this.#changed.keys();
+  }
+
   isSaved(at: number): boolean {
     return !this.#changed.has(at) && !this.#required.has(at);
   }

@@ -50,8 +50,10 @@ export interface SymbolOperator {
    * change of settings must then leave no trace, so that no result depends on when a symbol was looked at.
    */
   write(at: number, out: PageWriter, ticked: boolean): void;
-  /** Frees what the section refers to, as the symbol leaves memory. */
-  release?(at: number): void;
+  /** Wants what it has to know before it can discard the section. True once it wants nothing more. */
+  mayDiscard?(at: number): boolean;
+  /** Frees what the section refers to, as the symbol leaves memory. Its pages go too if it is `discarded`. */
+  release?(at: number, discarded: boolean): void;
 }
 
 export function symbolAt({ words }: Arena, at: number): number {

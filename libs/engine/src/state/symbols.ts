@@ -5,6 +5,7 @@ import type { Work } from '../work';
 import type { Arena } from './arena';
 import type { Directory } from './directory';
 import { PageType } from './format';
+import type { Packer } from './packer';
 import type { PageWriter } from './page-writer';
 import type { Pager } from './pager';
 import type { Snapshots } from './snapshots';
@@ -12,6 +13,8 @@ import { HeaderWord, symbolAt, SymbolFlag, type SymbolOperator } from './symbol-
 
 /** When memory is short, it is freed down to this share of the budget, so that it is not short again at once. */
 const RELIEF_SHARE = 0.9;
+/** A snapshot is packed while its symbol has had at most this many ticks. */
+const MOST_PACKED_TICKS = 4;
 
 /** Lets part of a symbol's stored trades leave memory while `tooFull` says so. */
 export type Spill = (at: number, all: boolean, tooFull: () => boolean) => void;
@@ -36,6 +39,8 @@ export class Symbols {
   /** By row of the last batch: the symbol's number, and its address or 0 where the row needs no more work. */
   readonly rowSymbols = new Int32Array(BATCH_ROWS);
   readonly rowAddresses = new Int32Array(BATCH_ROWS);
+  /** The addresses of the symbols that the last batch created. */
+  readonly created: number[] = [];
   #resident: number[] = [];
   #arriving = false;
   /** After relief has failed, it waits for another stored checkpoint or for this much memory in use. */
@@ -45,13 +50,22 @@ export class Symbols {
   readonly #pager: Pager;
   readonly #directory: Directory;
   readonly #snapshots: Snapshots;
+  readonly #packer: Packer;
   readonly #format: RecordFormat;
 
-  constructor(arena: Arena, pager: Pager, directory: Directory, snapshots: Snapshots, format: RecordFormat) {
+  constructor(
+    arena: Arena,
+    pager: Pager,
+    directory: Directory,
+    snapshots: Snapshots,
+    packer: Packer,
+    format: RecordFormat,
+  ) {
     this.#arena = arena;
     this.#pager = pager;
     this.#directory = directory;
     this.#snapshots = snapshots;
+    this.#packer = packer;
     this.#format = format;
   }
 
@@ -75,12 +89,14 @@ export class Symbols {
     const { rowSymbols, rowAddresses } = this;
     const { count, verdict, textView } = batch;
     const { at, length } = batch.symbol;
+    const { names } = directory;
+    this.created.length = 0;
     for (let row = 0; row < count; row++) {
       if (verdict[row] !== Verdict.Pending && !countsAsSeen(batch, row)) {
         rowAddresses[row] = 0;
         continue;
       }
-      let symbol = directory.find(textView, at[row], length[row]);
+      let symbol = names.find(textView, at[row], length[row]);
       if (symbol < 0) this.#create((symbol = directory.add(textView, at[row], length[row])));
       rowSymbols[row] = symbol;
       rowAddresses[row] = this.want(symbol);
@@ -125,12 +141,31 @@ export class Symbols {
     const { words } = this.#arena;
     const symbol = symbolAt(this.#arena, at);
     out.begin(PageType.Symbol);
-    out.int(words[2 * at + HeaderWord.Ordinal]);
+    const ordinal = words[2 * at + HeaderWord.Ordinal];
+    out.int(ordinal);
     for (const operator of this.#format.operators) operator.write(at, out, ticked);
+    if (ordinal > 0 && ordinal <= MOST_PACKED_TICKS) this.#packer.pack(out, ordinal === 1);
     out.end(keyOf(symbol));
     words[2 * at + HeaderWord.Epoch] = this.#pager.epoch;
     this.#pager.snapshotTaken(symbol);
     this.#directory.factsChanged(symbol);
+  }
+
+  /** Deletes all state of these symbols, which are in memory. The journal has none of theirs from `clearFromPage` on. */
+  *discard(addresses: readonly number[], clearFromPage: number): Work<void> {
+    const { operators } = this.#format;
+    const waits = (at: number): boolean => operators.some((operator) => operator.mayDiscard?.(at) === false);
+    for (let waiting = addresses; (waiting = waiting.filter(waits)).length > 0;) yield* this.#pager.load();
+    this.#snapshots.forget(addresses);
+    for (const at of addresses) {
+      const symbol = symbolAt(this.#arena, at);
+      this.#release(at, true);
+      this.#pager.snapshotTaken(symbol);
+      this.#pager.delete(keyOf(symbol));
+      this.#directory.remove(symbol, clearFromPage);
+    }
+    const gone = new Set(addresses);
+    this.#resident = this.#resident.filter((at) => !gone.has(at));
   }
 
   /** Its first snapshot goes with its name, so a symbol in the directory always has a page. */
@@ -138,12 +173,15 @@ export class Symbols {
     const at = this.#allocate(symbol);
     for (const operator of this.#format.operators) operator.start?.(at);
     this.#snapshots.require(at);
+    this.created.push(at);
   }
 
   #wantPage(symbol: number): number {
     const at = this.#allocate(symbol);
     this.#arriving = true;
-    this.#pager.want(keyOf(symbol), PageType.Symbol, (page) => {
+    const key = keyOf(symbol);
+    this.#pager.wantBytes(key, (stored) => {
+      const page = this.#pager.open(key, PageType.Symbol, this.#packer.unpack(key, stored));
       this.#arena.words[2 * at + HeaderWord.Ordinal] = page.int();
       for (const operator of this.#format.operators) operator.read(at, page);
     });
@@ -163,11 +201,15 @@ export class Symbols {
     this.#resident = this.#resident.filter((at) => {
       const stored = arena.words[2 * at + HeaderWord.Epoch] <= this.#pager.storedEpoch;
       if (!stored || !wanted(at) || !this.#snapshots.isSaved(at)) return true;
-      for (const operator of this.#format.operators) operator.release?.(at);
-      this.#directory.addresses[symbolAt(arena, at)] = 0;
-      arena.release(at, this.#format.cells);
+      this.#release(at, false);
       return false;
     });
+  }
+
+  #release(at: number, discarded: boolean): void {
+    for (const operator of this.#format.operators) operator.release?.(at, discarded);
+    this.#directory.addresses[symbolAt(this.#arena, at)] = 0;
+    this.#arena.release(at, this.#format.cells);
   }
 }
 

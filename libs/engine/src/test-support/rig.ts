@@ -123,6 +123,22 @@ export class Rig {
     return all;
   }
 
+  /** Checkpoints as `run` does. */
+  retire(nowUs: number, afterUs: number): { retired: string[]; events: SieveEvent[]; bars: Bar[] } {
+    const all: ReturnType<Rig['retire']> = { retired: [], events: [], bars: [] };
+    this.#repeat(
+      () => this.engine.retire(this.#results, nowUs, afterUs),
+      () => {
+        all.retired.push(...this.#results.retired);
+        all.events.push(...this.#results.events);
+        all.bars.push(...this.#results.bars);
+        if (this.#results.usedWallClock) this.checkpoint();
+      },
+    );
+    if (this.engine.dirtyBytes > 0) this.checkpoint();
+    return all;
+  }
+
   finish(): SieveEvent[] {
     const events: SieveEvent[] = [];
     this.#repeat(

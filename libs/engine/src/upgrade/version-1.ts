@@ -6,11 +6,12 @@ import {
   SIZE_SHIFT,
   WIDTHS_SHIFT,
 } from '../journal/entry';
-import { Fact, FACTS, type Directory } from '../state/directory';
+import { Fact, FACTS, HAS_FLOORS, type Directory } from '../state/directory';
 import { PageType } from '../state/format';
 import { PageReader } from '../state/page-reader';
 import { PageWriter } from '../state/page-writer';
 import { Kind } from '../tick/batch';
+import { MAX_SYMBOL_BYTES } from '../tick/fields';
 import type { StoredPage } from '../work';
 
 /*
@@ -72,14 +73,20 @@ function writeAll(out: PageWriter, ...doubles: number[]): void {
 function convertRoot(page: PageReader, out: PageWriter): void {
   copy(page, out, 4 + 8 + 8);
   writeAll(out, Infinity, Infinity);
+  out.byte(0);
+  writeAll(out, 0, NaN);
 }
 
 /** No symbol counts as quiet, so the next sweep judges the alerts of those that have stopped. */
 function convertDirectory(page: PageReader, out: PageWriter): void {
   while (page.remaining > 0) {
-    copy(page, out, copyCount(page, out) + 8 + 8);
+    const length = page.count(MAX_SYMBOL_BYTES);
+    out.byte(length);
+    copy(page, out, length);
+    out.byte(HAS_FLOORS);
+    out.double(-Infinity);
+    copy(page, out, 8 + 8);
     page.skip(8 + 8);
-    out.byte(0);
   }
 }
 

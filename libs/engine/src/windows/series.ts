@@ -281,9 +281,9 @@ export class Series {
     this.review(series, settledUs);
   }
 
-  release(series: number): void {
+  release(series: number, discarded: boolean): void {
     for (const window of this.plan.windows) this.cursors.stopCounting(series, window);
-    this.trees.fell(series, false);
+    this.trees.fell(series, discarded);
   }
 
   #lostUs(series: number, window: WindowPlan): number {

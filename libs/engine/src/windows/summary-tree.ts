@@ -52,8 +52,8 @@ export class SummaryTrees {
       const below = words[2 * first + NodeWord.Height] > 0 ? words[2 * first + NodeWord.FirstChild] : 0;
       for (let node = first, next; node !== 0; node = next) {
         next = words[2 * node + NodeWord.Next];
-        if (discarded) this.deletePage(tree, node);
-        this.nodes.free(node);
+        if (discarded) this.#discard(tree, node);
+        else this.nodes.free(node);
       }
       first = below;
     }

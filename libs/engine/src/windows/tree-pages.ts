@@ -114,6 +114,16 @@ export class TreePages {
     return present;
   }
 
+  /** True if every leaf has its node in memory. Otherwise the branches that lack theirs are now wanted. */
+  wantAllNodes(tree: number): boolean {
+    const { words } = this.#arena;
+    let present = true;
+    let leaf = words[2 * tree + TreeWord.Root] === 0 ? 0 : words[2 * tree + TreeWord.First];
+    for (; leaf !== 0; leaf = words[2 * leaf + NodeWord.Next])
+      if (standsIn(words, leaf)) present = this.#wantSiblings(tree, leaf);
+    return present;
+  }
+
   /** Lets a leaf's trades leave memory, if the store has them. */
   spill(leaf: number): void {
     if (this.#isStored(leaf)) this.#trees.nodes.spill(leaf);

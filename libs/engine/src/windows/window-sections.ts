@@ -8,7 +8,7 @@ import type { PageWriter } from '../state/page-writer';
 import type { Pager } from '../state/pager';
 import { symbolAt, type SymbolOperator } from '../state/symbol-record';
 import type { Work } from '../work';
-import { TreeWord, WindowWord } from './layout';
+import { SeriesCell, TreeWord, WindowWord } from './layout';
 import { NodeCell, NodeWord } from './nodes';
 import type { Series } from './series';
 import { ArrivingSeries, writeSeries } from './series-pages';
@@ -89,6 +89,12 @@ export class WindowSections implements SymbolOperator {
     this.#arena.cells[at + this.#offset + NEGATIVE_PRICES] = 1;
   }
 
+  /** For a new symbol that had trades up to this time before. Its windows start empty, but no bar of theirs is written again. */
+  noteDropped(at: number, timeUs: number): void {
+    if (this.#hasBars)
+      this.#arena.cells[at + this.#offset + this.#series[0].plan.at + SeriesCell.DroppedUs] = timeUs;
+  }
+
   start(at: number): void {
     this.#arena.cells[at + this.#offset + TRADE_FLOOR] = -Infinity;
     for (const owner of this.#series) owner.start(this.#open(owner, at), -Infinity, -Infinity);
@@ -136,9 +142,13 @@ export class WindowSections implements SymbolOperator {
     for (const owner of this.#series) writeSeries(this.#arena, owner, at + this.#offset + owner.plan.at, out);
   }
 
-  release(at: number): void {
+  mayDiscard(at: number): boolean {
+    return this.#series.every(({ pages, plan }) => pages.wantAllNodes(at + this.#offset + plan.at));
+  }
+
+  release(at: number, discarded: boolean): void {
     this.#unmigrated.delete(at);
-    for (const owner of this.#series) owner.release(at + this.#offset + owner.plan.at);
+    for (const owner of this.#series) owner.release(at + this.#offset + owner.plan.at, discarded);
   }
 
   shed(at: number, tooFull: () => boolean): void {

@@ -22,12 +22,18 @@ export async function openEngine(
       limits: tuning.engineLimits,
     }),
   );
-  if (symbols > 0 && engine.stats().symbols === 0) throw unusable('has lost its pages');
+  if (symbols > 0 && symbolsOf(engine) === 0) throw unusable('has lost its pages');
   while (await local.run(engine.warm())) {
     await storeDerived(engine, local);
     scope.check();
   }
   return engine;
+}
+
+/** Retired ones count, since they have state too. */
+export function symbolsOf(engine: Engine): number {
+  const { symbols, retiredSymbols } = engine.stats();
+  return symbols + retiredSymbols;
 }
 
 /** Only for an engine that has processed nothing, since all that it has changed is then derived. */

@@ -15,7 +15,7 @@ import type { Span } from '../ports/probe';
 import type { Binding } from './binding';
 import { positionOf, writeManifest, writePage, type Manifest } from '../changelog/records';
 import { extend, randomId, type CheckpointId } from '../changelog/lineage';
-import { openEngine } from './open-engine';
+import { openEngine, symbolsOf } from './open-engine';
 import type { LocalStore } from './local-store';
 import { reviveSettings, type Rules } from './rules';
 
@@ -134,7 +134,7 @@ export class StateManager {
       part: first.part,
       ...(others.length > 0 && { others }),
       seed,
-      symbols: this.#engine.stats().symbols,
+      symbols: symbolsOf(this.#engine),
       rules: this.#rules,
       binding: this.binding,
       formerMapping: this.#formerMapping,

@@ -1,7 +1,7 @@
 import { assert, copyBytes, Verdict, type Results, type TickBatch } from '@ticksieve/engine';
 import type { OutputEncoder } from '../ports/codec';
 import type { RowHeaders } from '../ports/probe';
-import { NO_HEADERS, type RecordColumns, type RecordWriter } from '../ports/records';
+import { NO_HEADERS, writeKeyed, type RecordColumns, type RecordWriter } from '../ports/records';
 import type { Intake } from './intake';
 import { LatestFeatures, type Cause } from './latest-features';
 import { writeRejections } from './rejections';
@@ -44,6 +44,18 @@ export class Outputs {
     if (batch.count === 0) return;
     this.#features(batch, results, 'idle', undefined);
     this.#attempt.commit.enter().tally.refreshes += batch.count;
+  }
+
+  retirement(results: Results): void {
+    const { commit, context } = this.#attempt;
+    const { latest } = context.topology;
+    this.#events(results);
+    this.#bars(results);
+    if (!latest || results.retired.length === 0) return;
+    // A record that is held back must not follow its symbol's tombstone.
+    this.flush();
+    const out = commit.writer(latest);
+    for (const symbol of results.retired) writeKeyed(out, symbol, undefined);
   }
 
   /** Writes what was held back for the commit. */

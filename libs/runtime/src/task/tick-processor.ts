@@ -12,6 +12,7 @@ import { backfillLatest } from './latest-backfill';
 import { Outputs } from './outputs';
 import type { Stage } from './poll-loop';
 import { withState, type Recovered } from './recovery';
+import { Retirer } from './retirer';
 import { RouteWatch, tighten } from './route-watch';
 import type { TaskAttempt } from './task-attempt';
 import type { Job } from './task';
@@ -39,6 +40,7 @@ export class TickProcessor implements Stage {
   readonly #results: Results;
   readonly #outputs: Outputs;
   readonly #routes: RouteWatch;
+  readonly #retirer: Retirer;
   readonly #lookUps: (() => Promise<void>)[] = [];
   #sweepFromMs = 0;
 
@@ -55,6 +57,7 @@ export class TickProcessor implements Stage {
     this.#results = new Results(stateManager.featureCount, attempt.context.tuning.batchRows);
     this.#outputs = new Outputs(attempt, encoder);
     this.#routes = new RouteWatch(attempt, routes);
+    this.#retirer = new Retirer(attempt, stateManager, this.#results, this.#outputs);
     attempt.commit.describe = () => {
       this.#outputs.flush();
       return {
@@ -116,10 +119,12 @@ export class TickProcessor implements Stage {
       if (context.backlog?.behind()) this.#sweepFromMs = nowMs + SWEEP_EVERY_MS;
       else await this.#sweep(nowMs);
     }
+    const retireAtMs = caughtUp ? await this.#retirer.step() : Infinity;
     const checkpointAtMs = stateManager.storing
       ? Math.max(stateManager.dueAtMs, nowMs + SWEEP_EVERY_MS)
       : stateManager.dueAtMs;
     return Math.min(
+      retireAtMs,
       caughtUp ? this.#sweepAtMs() : Infinity,
       stateManager.changed(commit.position) ? checkpointAtMs : Infinity,
     );

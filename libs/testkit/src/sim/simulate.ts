@@ -119,7 +119,7 @@ async function unfold(
   if (name === 'added') fleet.rollOut(later);
 }
 
-async function settle(world: World, fleet: Fleet): Promise<void> {
+export async function settle(world: World, fleet: Fleet): Promise<void> {
   let calmMs = 0;
   for (let waitedMs = 0; calmMs < SETTLING_MS; waitedMs += 100) {
     if (fleet.failures.length > 0) throw fleet.failures[0];
