@@ -82,7 +82,7 @@ await new Command('npm run bench --')
   )
   .option(
     '--ticks <count>',
-    'the size of the backlog in drain, baseline, repartition, recovery, heap, memory and variants',
+    'the number of ticks in drain, baseline, repartition, recovery, heap, memory, soak and variants',
     count,
   )
   .option('--minutes <count>', 'the length of soak', count)

@@ -62,8 +62,8 @@ function checkCounts(summary: string, { read, accepted }: TrueCounts): Row {
 /** Every soak spans at least 30 minutes of event time, so in a short one ids expire and windows fill too. */
 export async function soakSuite(session: Session): Promise<Tables> {
   const seconds = session.minutes === undefined ? session.sized(FULL_SECONDS, 2) : 60 * session.minutes;
-  const rate = session.sized(TICKS_PER_SECOND, 5000);
-  const ticks = rate * seconds;
+  const ticks = session.ticks ?? seconds * session.sized(TICKS_PER_SECOND, 5000);
+  const rate = ticks / seconds;
   const spanSeconds = Math.max(seconds, FULL_SECONDS);
   const generator = new TickGenerator({
     ...workload('random', ticks),
