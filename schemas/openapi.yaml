@@ -25,7 +25,7 @@ paths:
   /readyz:
     get:
       operationId: getReadiness
-      summary: Whether every worker is in the group, with its partitions restored.
+      summary: Whether every worker is in the group, reaches Kafka and has its partitions restored.
       security: []
       responses:
         '200':
@@ -34,12 +34,14 @@ paths:
             application/json:
               schema: { type: object, required: [ready], properties: { ready: { const: true } } }
         '503':
-          description: Joining or restoring, or a worker did not answer in time.
+          description: Joining, restoring or cut off from Kafka, or a worker did not answer in time.
           content:
             application/json:
               schema:
                 anyOf:
-                  - { type: object, required: [ready], properties: { ready: { const: false } } }
+                  - type: object
+                    required: [ready, reason]
+                    properties: { ready: { const: false }, reason: { type: string } }
                   - $ref: '#/components/schemas/Refusal'
   /metrics:
     get:
@@ -64,10 +66,10 @@ paths:
   /v1/status:
     get:
       operationId: getStatus
-      summary: The whole group's partitions, counts and recent findings.
+      summary: The whole group's partitions, totals, raised alerts and open gaps.
       responses:
         '200':
-          description: Each list of findings holds the newest 100 that the present owners have committed.
+          description: Each list holds the newest 100. Alerts and gaps come from the partitions' committed state.
           content: { application/json: { schema: { $ref: '#/components/schemas/Status' } } }
         '401': { $ref: '#/components/responses/Unauthorized' }
         '403': { $ref: '#/components/responses/Forbidden' }
@@ -108,7 +110,7 @@ paths:
   /v1/symbols/{symbol}/features:
     get:
       operationId: getFeatures
-      summary: A symbol's committed features, as of its clock.
+      summary: The values of a symbol's last features record.
       parameters:
         - $ref: '#/components/parameters/Symbol'
       responses:
@@ -129,7 +131,9 @@ paths:
         - { name: id, in: path, required: true, description: Percent-encoded., schema: { type: string } }
         - name: source
           in: query
-          description: Ids are scoped by source. By default `input.constants.source`, or empty.
+          description: >-
+            Ids are scoped by source. If this is absent or empty, every source is searched, starting with
+            `input.constants.source` or the empty one.
           schema: { type: string }
       responses:
         '200':
@@ -191,7 +195,7 @@ components:
       description: No token is configured, and this request would need one.
       content: { application/json: { schema: { $ref: '#/components/schemas/Refusal' } } }
     Unknown:
-      description: The owner does not know it.
+      description: The error is `unknown_symbol`, or `unknown_id` where the symbol is known.
       content: { application/json: { schema: { $ref: '#/components/schemas/Refusal' } } }
     OwnerFailed:
       description: The owner could not be reached, or does not share the token. Nothing was published.
@@ -238,10 +242,15 @@ components:
         offset: { type: integer, format: int64 }
     Features:
       type: object
-      required: [symbol, as_of_us, features, raised_alerts, gaps]
+      required: [symbol, as_of_us, last_tick_us, last_tick_at_ms, features, raised_alerts, gaps]
       properties:
         symbol: { type: string }
-        as_of_us: { type: integer, format: int64 }
+        as_of_us: { type: integer, format: int64, description: That of its last features record. }
+        last_tick_us: { type: integer, format: int64, description: The event time that its ticks have reached. }
+        last_tick_at_ms:
+          type: [integer, 'null']
+          format: int64
+          description: The wall time at which its last tick was accepted.
         features: { type: object, additionalProperties: { type: [number, 'null'] } }
         raised_alerts: { type: array, items: { type: string } }
         gaps: { type: array, maxItems: 100, items: { $ref: '#/components/schemas/Gap' } }
@@ -270,10 +279,12 @@ components:
         as_of_us: { type: integer, format: int64, description: Only in the status. }
     Remembered:
       type: object
-      required: [symbol, source, id, ticks]
+      required: [symbol, source, other_sources, id, ticks]
       properties:
         symbol: { type: string }
-        source: { type: string }
+        source: { type: string, description: The source of these ticks. }
+        other_sources:
+          { type: array, description: 'With no source given, the others that have this id.', items: { type: string } }
         id: { type: string }
         ticks:
           type: array
@@ -285,9 +296,32 @@ components:
               event_time_us: { type: integer, format: int64 }
     Status:
       type: object
-      required: [app, instances, unreachable, partitions, open_gaps, raised_alerts, rejections, symbols]
+      required:
+        - app
+        - at_ms
+        - instances
+        - unreachable
+        - partitions
+        - totals
+        - open_gaps
+        - open_gaps_total
+        - raised_alerts
+        - raised_alerts_total
+        - unlisted_partitions
+        - rejections
+        - symbols
       properties:
         app: { type: string }
+        at_ms: { type: integer, format: int64, description: The wall time of this answer. }
+        totals:
+          type: [object, 'null']
+          description: The sum of the partitions' `counts`. Null until those of every partition are known.
+        open_gaps_total: { type: integer, description: 'All reported ranges that are still missing, listed or not.' }
+        raised_alerts_total: { type: integer, description: 'All raised alerts, listed or not.' }
+        unlisted_partitions:
+          type: array
+          description: Their alerts and gaps are unknown for now, and are in neither the lists nor the totals.
+          items: { type: integer }
         instances:
           type: array
           description: One for each worker.
@@ -297,6 +331,8 @@ components:
             properties:
               instance: { type: string }
               ready: { type: boolean }
+              kafka_silent_ms:
+                { type: integer, description: 'Only while Kafka is unreachable: the time since it last answered.' }
               counts: { type: object, description: The verdicts and events committed since it started. }
         unreachable:
           { type: array, description: Why some owners' figures are missing., items: { type: string } }
@@ -304,7 +340,7 @@ components:
           type: array
           items:
             type: object
-            required: [partition, standbys]
+            required: [partition, standbys, lag]
             properties:
               partition: { type: integer }
               owner: { type: string }
@@ -312,7 +348,8 @@ components:
               standbys: { type: array, items: { type: string } }
               state: { enum: [restoring, running, paused, releasing] }
               trouble: { type: string }
-              lag: { type: integer, format: int64 }
+              lag: { type: [integer, 'null'], format: int64, description: Null while it is unknown. }
+              counts: { type: object, description: The verdicts and events that all its owners have committed. }
               symbols: { type: integer }
               ids: { type: integer, format: int64 }
         open_gaps: { type: array, items: { $ref: '#/components/schemas/Gap' } }
@@ -338,4 +375,4 @@ components:
               detail: { type: string }
               partition: { type: integer }
               offset: { type: integer, format: int64 }
-        symbols: { type: array, description: Some that traded lately., items: { type: string } }
+        symbols: { type: array, description: Some that traded lately. `/v1/features` searches them all., items: { type: string } }
