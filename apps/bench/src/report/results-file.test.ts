@@ -66,13 +66,18 @@ it('never mixes toy figures with real ones', () => {
 
 it('replaces stale figures in a page, and leaves its text alone', () => {
   const page = 'a\n<!-- table: engine -->\nstale\n<!-- end -->\nb\n<!-- table: idle -->\nstale\n<!-- end -->';
-  const engine = [{ case: 'x', ticksPerSecond: 3_141_592.6, callP999Us: 12.345 }];
+  const engine = [{ case: 'x', ticksPerSecond: 3_141_592.6, longestPauseMs: 12.345, hash: 'not shown' }];
   expect(
     fillTables(page, summarise({ engine: result({ engine }) }))
       .split('\n')
       .filter(Boolean),
   ).toEqual([
-    ...['a', '<!-- table: engine -->', '| Case | Ticks per second | Call p99.9, µs |', '| --- | --: | --: |'],
+    ...[
+      'a',
+      '<!-- table: engine -->',
+      '| Case | Ticks per second | Longest pause, ms |',
+      '| --- | --: | --: |',
+    ],
     ...[
       '| x | 3,140,000 | 12.3 |',
       '<!-- end -->',
@@ -82,4 +87,13 @@ it('replaces stale figures in a page, and leaves its text alone', () => {
       '<!-- end -->',
     ],
   ]);
+});
+
+it('shows only measured targets, and gives suites that ran alike one row of conditions', () => {
+  const page = '<!-- table: targets -->\n<!-- end -->\n<!-- table: conditions -->\n<!-- end -->';
+  const suites = { drain: result({ drainRatios }), sort: { ...result({}), options: '--runs 1' } };
+  const filled = fillTables(page, summarise(suites));
+  expect(filled).toContain('| Ticks a second, against Kafka Streams | 5 | at least 3 | yes |');
+  expect(filled).not.toContain('Polars');
+  expect(filled).toContain('| 2026-01-01 | m | v20 | drain, sort (`--runs 1`) |');
 });
