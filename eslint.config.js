@@ -53,6 +53,17 @@ export default ts.config(
     },
   },
   {
+    files: ['apps/**/browser/*.ts'],
+    ignores: TESTS,
+    languageOptions: {
+      parserOptions: {
+        projectService: false,
+        project: 'tsconfig.browser.json',
+        tsconfigRootDir: import.meta.dirname,
+      },
+    },
+  },
+  {
     files: TESTS,
     rules: { '@typescript-eslint/no-explicit-any': 'off', '@typescript-eslint/no-non-null-assertion': 'off' },
   },

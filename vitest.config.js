@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
+import { browserScript } from './scripts/browser-script.js';
 
 const BROKER_SUITES = '{apps,libs}/**/*.broker.test.ts';
 
@@ -14,6 +15,7 @@ const shared = {
     ],
   },
   plugins: [
+    browserScript,
     {
       name: 'avsc',
       load: (id) => (id.endsWith('.avsc') ? `export default ${readFileSync(id, 'utf8')}` : null),
@@ -28,6 +30,8 @@ export default defineConfig({
         ...shared,
         test: {
           name: 'unit',
+          // Vitest would otherwise empty the pages' style sheets.
+          css: true,
           include: ['{apps,libs}/**/*.test.ts'],
           exclude: [BROKER_SUITES],
           testTimeout: 120_000,

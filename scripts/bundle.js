@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { basename, isAbsolute, resolve } from 'node:path';
 import { build } from 'rolldown';
+import { browserScript } from './browser-script.js';
 
 const isPackage = (id) => !id.startsWith('.') && !isAbsolute(id) && !id.startsWith('@ticksieve/');
 
@@ -23,8 +24,8 @@ const rawText = {
 export async function bundle(entries, outdir) {
   const { output } = await build({
     input: Object.fromEntries(Object.entries(entries).map(([name, path]) => [name, resolve(path)])),
-    external: isPackage,
-    plugins: [rawText],
+    external: (id) => isPackage(id) && !id.endsWith('?raw'),
+    plugins: [rawText, browserScript],
     platform: 'node',
     tsconfig: 'tsconfig.base.json',
     moduleTypes: { '.avsc': 'json' },

@@ -1,5 +1,0 @@
-// A file's text, under both Vitest and the bundler.
-declare module '*?raw' {
-  const text: string;
-  export default text;
-}
