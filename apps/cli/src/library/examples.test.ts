@@ -47,7 +47,7 @@ test.each(recipes.filter(([, text]) => text.includes('```csv')))(
     const [, rows, config] = /replay (\S+) --config (\S+)/.exec(section)!;
     const read = (path: string) => readFileSync(join(ROOT, path), 'utf8');
     expect(blocksOf(section, 'csv')).toEqual([read(rows)]);
-    expect(blocksOf(section, 'yaml')).toEqual([read(config).replace(/^#.*\n/, '')]);
+    for (const shown of blocksOf(section, 'yaml')) expect(shown).toBe(read(config).replace(/^#.*\n/, ''));
   },
 );
 

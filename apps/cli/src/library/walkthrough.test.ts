@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { openSieve, type SieveEvent, type Tick } from './index';
-import { blocksOf, readPage, sectionsOf, tableOf } from './test-support/markdown';
+import { blocksOf, readPage, rowsOf, sectionsOf } from './test-support/markdown';
 
 const numberIn = (cell: string | undefined) => (cell ? Number(cell) : undefined);
 
@@ -10,10 +10,14 @@ function describeEvent(event: SieveEvent): string {
   return 'seq' in event ? `${event.type} ${event.seq}` : `${event.type} ${event.alert} ${event.value}`;
 }
 
-test.each(sectionsOf(readPage('walkthrough.md')))('%s', async (_, section) => {
+const examples = ['walkthrough.md', 'features.md']
+  .flatMap((page) => sectionsOf(readPage(page)))
+  .filter(([, section]) => section.includes('```text\ntime '));
+
+test.each(examples)('%s', async (_, section) => {
   const options = parse(blocksOf(section, 'yaml')[0]);
   const sieve = await openSieve(options);
-  const rows = tableOf(section);
+  const rows = rowsOf(blocksOf(section, 'text')[0]);
   expect(rows.length).toBeGreaterThan(3);
   for (const { time, kind, id, seq, price, qty, note, ...shown } of rows) {
     const result = sieve.push({

@@ -19,16 +19,13 @@ export function blocksOf(text: string, language: string): string[] {
   return blocks.filter((block) => block[1] === language).map((block) => block[2]);
 }
 
-/** A table's rows, as cells by column. */
-export function tableOf(text: string): Record<string, string>[] {
-  const cellsOf = (line: string) =>
-    line
-      .split('|')
-      .slice(1, -1)
-      .map((cell) => cell.trim());
-  const [header, , ...rows] = text
-    .split('\n')
-    .filter((line) => line.startsWith('|'))
-    .map(cellsOf);
-  return rows.map((cells) => Object.fromEntries(header.map((name, at) => [name, cells[at]])));
+/** The rows of a block whose cells start under their headings, as cells by column. */
+export function rowsOf(block: string): Record<string, string>[] {
+  const [header, ...lines] = block.trimEnd().split('\n');
+  const columns = [...header.matchAll(/\S+/g)];
+  return lines.map((line) =>
+    Object.fromEntries(
+      columns.map((column, at) => [column[0], line.slice(column.index, columns[at + 1]?.index).trim()]),
+    ),
+  );
 }
