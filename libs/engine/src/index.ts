@@ -3,6 +3,7 @@ export * from './tick/copy';
 export * from './decimal';
 export * from './errors';
 export * from './expression';
+export { hashBytes } from './hash';
 export type { SymbolQuery } from './listing';
 export * from './nearest';
 export * from './tick/plain-tick';

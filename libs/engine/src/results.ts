@@ -14,6 +14,19 @@ export type SieveEvent = { readonly symbol: string; readonly as_of_us: number } 
     }
 );
 
+/** Kept beside the events, since every field of an event is part of the events topic. */
+const skippedUs = new WeakMap<SieveEvent, number>();
+
+export function withSkippedUs(gap: SieveEvent, clockUs: number): SieveEvent {
+  if (clockUs > -Infinity) skippedUs.set(gap, clockUs);
+  return gap;
+}
+
+/** The symbol's clock when a gap's numbers were skipped, if it had one. `as_of_us` is later, by the grace or more. */
+export function skippedUsOf(gap: SieveEvent): number | undefined {
+  return skippedUs.get(gap);
+}
+
 /** The trades from `start_us` up to but not including `end_us`. The prices are null where `count` is 0. */
 export interface Bar {
   readonly symbol: string;

@@ -1,4 +1,5 @@
 import { mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { loadConfig, type Config } from '../config';
 import { checkInputs, refuseOverwrite, usageError } from '../files/input-files';
@@ -82,7 +83,7 @@ async function writeResults(
   });
   const rejections = new Rejections();
   const tally = new Tally();
-  const findings = new Findings(featureNames);
+  const findings = new Findings(config.engine);
   let barCount = 0;
   try {
     await sieveFiles(readTicks(paths, config, options), config, directory, {
@@ -90,14 +91,14 @@ async function writeResults(
         await queue.add(results, input.batch, rejections.of(input));
         barCount += results.bars.length;
         tally.add(input, results.unidentified);
-        findings.addTicks(input.batch, results);
-        findings.addEvents(results.events);
+        findings.addRows(input, results);
+        findings.addEventsAndBars(results);
         verifier?.batch(input, results, nowUs);
       },
       async ending(results) {
         await queue.add(results);
         barCount += results.bars.length;
-        findings.addEvents(results.events);
+        findings.addEventsAndBars(results);
         verifier?.ending(results);
       },
     });
@@ -107,7 +108,7 @@ async function writeResults(
   }
   const bars = config.barsTopic ? barCount : undefined;
   if (options.format !== 'parquet') writeFileSync(join(directory, TYPES), describeTypes(config));
-  writeFileSync(join(directory, REPORT), renderReport(paths, tally, findings));
+  await writeFile(join(directory, REPORT), renderReport(paths, findings));
   writeFileSync(join(directory, SUMMARY), `${JSON.stringify({ ...tally.summary(), bars }, null, 2)}\n`);
   return { tally, findings, bars };
 }

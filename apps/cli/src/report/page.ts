@@ -1,114 +1,119 @@
-import type { SieveEvent } from '@ticksieve/engine';
+import { VERDICT_NAMES, type AlertSpec, type Bar } from '@ticksieve/engine';
 import { formatDuration } from '../config/quantities';
-import type { Tally } from '../files/tally';
+import { PLOT_STYLE } from '../plots/style';
 import { formatCount } from '../printable';
-import { LATENESS_BANDS_US, MOST_PLOTTED_FEATURES, type Findings } from './findings';
-import { formatTime, markup, table, type Content, type Markup } from './markup';
-import { barChart, linePlot } from './plots';
-import { STYLE } from './style';
+import script from './browser/main.ts?script';
+import { BAR_FIELDS, Bucket, BUCKET_HEAD, plotsId, type Contents, type FeatureFigures } from './contents';
+import { formatExact } from './figures';
+import { LATENESS_BANDS_US, type Findings } from './findings';
+import style from './style.css?raw';
 
-const PLOTTED_SYMBOLS = 6;
 const NAMED_FILES = 10;
 
-/** One page with no script and no outside asset. */
-export function renderReport(paths: readonly string[], tally: Tally, findings: Findings): string {
-  const others =
-    paths.length > NAMED_FILES ? ` and ${formatCount(paths.length - NAMED_FILES)} more files` : '';
-  return markup`<!doctype html>
+const HEAD = `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; require-trusted-types-for 'script'">
 <title>ticksieve replay</title>
-<style>${STYLE}</style>
+<style>${PLOT_STYLE}${style}</style>
 <h1>ticksieve replay</h1>
-<p class="note">${formatCount(tally.summary().read)} rows from ${paths.slice(0, NAMED_FILES).join(', ')}${others}. Times are UTC.</p>
-<div class="pair"><section>${verdicts(tally)}</section><section>${lateness(findings)}</section></div>
-${rejections(tally)}${gaps(findings)}${alerts(findings)}${features(findings)}
-</html>
-`.text;
-}
+<noscript>This report needs JavaScript. The totals are also in summary.json.</noscript>
+`;
 
-function verdicts(tally: Tally): Markup {
-  const { accepted, duplicate, skipped, unidentified, rejected } = tally.summary();
-  const chart = barChart([
-    { label: 'accepted', count: accepted },
-    { label: 'duplicate', count: duplicate, tone: 'quiet' },
-    { label: 'skipped', count: skipped, tone: 'quiet' },
-    ...Object.entries(rejected).map(([reason, count]) => ({
-      label: `rejected: ${reason}`,
-      count,
-      tone: 'bad' as const,
+/** One page with no outside asset, in pieces so that it is never in memory as a whole. Its script draws all of it. */
+export function* renderReport(paths: readonly string[], findings: Findings): Generator<string> {
+  const { settings, symbols, envelopes } = findings;
+  const features: FeatureFigures[] = settings.features.map((feature) => ({
+    name: feature.name,
+    windowUs: 'windowUs' in feature ? feature.windowUs : undefined,
+    nulls: 0,
+  }));
+  const places = [...symbols.names.keys(), symbols.most];
+  yield HEAD;
+  for (const place of places) {
+    const buckets = envelopes.bucketsOf(place);
+    const nulls = envelopes.nullsOf(place);
+    addFigures(features, place, nulls, buckets);
+    if (place === symbols.most) break;
+    const plots = encodePlots(nulls, buckets, findings.barsOf(place));
+    yield `<script type="text/plain" id="${plotsId(place)}">${plots}</script>\n`;
+  }
+  const others =
+    paths.length > NAMED_FILES ? ` and ${formatCount(paths.length - NAMED_FILES)} more files` : '';
+  const contents: Contents = {
+    files: paths.slice(0, NAMED_FILES).join(', ') + others,
+    verdictNames: VERDICT_NAMES,
+    lateness: LATENESS_BANDS_US.map((_, band) => [latenessLabel(band), findings.lateness[band]]),
+    symbols: symbols.names,
+    counts: places.map((place) => findings.countsOf(place)),
+    examples: findings.examples.kept,
+    features,
+    alerts: settings.alerts.map((alert) => ({
+      name: alert.name,
+      feature: features.findIndex(({ name }) => name === alert.feature),
+      rule: ruleOf(alert),
     })),
-  ]);
-  const unchecked = markup`<p class="note">${formatCount(unidentified)} accepted ticks had no event_id or seq, so they could not be checked for duplicates.</p>`;
-  return markup`<h2>Verdicts</h2>${chart}${unidentified > 0 ? unchecked : ''}`;
-}
-
-function lateness({ lateness }: Findings): Markup {
-  const label = (endUs: number, band: number): string => {
-    if (endUs === Infinity) return `over ${formatDuration(LATENESS_BANDS_US[band - 1])}`;
-    return endUs === 0 ? 'in order' : `up to ${formatDuration(endUs)}`;
+    bars: (settings.bars ?? []).map(({ name, everyUs }) => ({ name, everyUs })),
   };
-  const bars = LATENESS_BANDS_US.map((endUs, band) => ({ label: label(endUs, band), count: lateness[band] }));
-  const used = Math.max(1, 1 + lateness.findLastIndex((count) => count > 0));
-  return markup`<h2>Lateness</h2>${barChart(bars.slice(0, used))}
-<p class="note">How far each accepted tick was behind the newest tick of its symbol.</p>`;
+  // With no "<" in it, a feed's text cannot end the element.
+  const json = JSON.stringify(contents).replaceAll('<', '\\u003c');
+  yield `<script type="application/json" id="contents">${json}</script>\n`;
+  yield `<script type="module">${script}</script>\n</html>\n`;
 }
 
-function rejections({ examples }: Tally): Content {
-  if (examples.length === 0) return '';
-  const rows = examples.map(({ reason, file, line, detail }) => [reason, `${file}:${line}`, detail]);
-  return markup`<h2>First rejections</h2>${table(['Reason', 'Where', 'Detail'], rows)}`;
-}
-
-function gaps(findings: Findings): Markup {
-  const count = (type: SieveEvent['type']): string => formatCount(findings.eventCounts.get(type) ?? 0);
-  const rows = findings.events.flatMap((event) => {
-    if (!('source' in event)) return [];
-    const numbers =
-      event.type === 'gap' ? [...new Set([event.from_seq, event.to_seq])].join(' to ') : event.seq;
-    return [[formatTime(event.as_of_us), event.type, event.symbol, event.source, numbers]];
+function addFigures(
+  features: readonly FeatureFigures[],
+  place: number,
+  nulls: Float64Array,
+  buckets: readonly Float64Array[],
+): void {
+  features.forEach((figures, feature) => {
+    let low = Infinity;
+    let high = -Infinity;
+    for (const bucket of buckets) {
+      low = Math.min(low, bucket[BUCKET_HEAD + 2 * feature]);
+      high = Math.max(high, bucket[BUCKET_HEAD + 2 * feature + 1]);
+    }
+    figures.nulls += nulls[feature];
+    if (low < (figures.low?.value ?? Infinity)) figures.low = { value: low, place };
+    if (high > (figures.high?.value ?? -Infinity)) figures.high = { value: high, place };
   });
-  if (rows.length === 0)
-    return markup`<h2>Gaps</h2><p>None found. Gaps are found only where ticks have a seq.</p>`;
-  return markup`<h2>Gaps</h2><p>Gaps: ${count('gap')}. Numbers missing in them: ${formatCount(findings.missingNumbers)}.
-Filled later: ${count('gap_filled')}. Sequence resets: ${count('sequence_reset')}.</p>
-${firstEvents(['As of', 'Event', 'Symbol', 'Source', 'Numbers'], rows)}`;
 }
 
-function alerts({ events, eventCounts }: Findings): Content {
-  const rows = events.flatMap((event) =>
-    'alert' in event
-      ? [[formatTime(event.as_of_us), event.type, event.symbol, event.alert, event.value ?? 'null']]
-      : [],
+/** See `plotsId` for the layout. */
+function encodePlots(
+  nulls: Float64Array,
+  buckets: readonly Float64Array[],
+  series: readonly Bar[][],
+): string {
+  const bars = series.flatMap((kept) => [
+    kept.length,
+    ...kept.flatMap((bar) => BAR_FIELDS.map((field) => bar[field] ?? NaN)),
+  ]);
+  const cells = new Float64Array(
+    nulls.length + 1 + buckets.length * (buckets.at(0)?.length ?? 0) + bars.length,
   );
-  if (rows.length === 0) return '';
-  return markup`<h2>Alerts</h2><p>Raised: ${formatCount(eventCounts.get('alert_raised') ?? 0)}.
-Cleared: ${formatCount(eventCounts.get('alert_cleared') ?? 0)}.</p>
-${firstEvents(['As of', 'Event', 'Symbol', 'Alert', 'Value'], rows)}`;
+  cells.set(nulls);
+  let at = nulls.length;
+  cells[at++] = buckets.length;
+  for (const bucket of buckets) {
+    const step = bucket[Bucket.Records] === 1 ? 2 : 1;
+    for (let cell = 0; cell < bucket.length; cell += cell < BUCKET_HEAD ? 1 : step)
+      cells[at++] = bucket[cell];
+  }
+  cells.set(bars, at);
+  return Buffer.from(cells.buffer, 0, 8 * (at + bars.length)).toString('base64');
 }
 
-function firstEvents(headings: string[], rows: Content[][]): Markup {
-  return markup`<details${rows.length <= 10 ? ' open' : ''}><summary>The first events of each type</summary>${table(headings, rows)}</details>`;
+function latenessLabel(band: number): string {
+  const endUs = LATENESS_BANDS_US[band];
+  if (endUs === Infinity) return `over ${formatDuration(LATENESS_BANDS_US[band - 1])}`;
+  return endUs === 0 ? 'in order' : `up to ${formatDuration(endUs)}`;
 }
 
-function features({ featureNames, sample }: Findings): Content {
-  const names = featureNames.slice(0, MOST_PLOTTED_FEATURES);
-  const busiest = sample.busiest(PLOTTED_SYMBOLS);
-  if (names.length === 0 || busiest.length === 0) return '';
-  const sampled = sample.oneIn > 1;
-  const notes = [
-    sampled
-      ? `Drawn from a sample of 1 record in ${formatCount(sample.oneIn)}, so a brief spike may not show. `
-      : '',
-    names.length < featureNames.length ? `Only the first ${names.length} features are drawn.` : '',
-  ];
-  const sections = busiest.map(({ symbol, ticks, timesUs, values }, rank) => {
-    const span = `${formatTime(timesUs[0])} to ${formatTime(timesUs[timesUs.length - 1])}`;
-    return markup`<details${rank < 2 ? ' open' : ''}><summary><b>${symbol}</b>
-<span class="note">${sampled ? 'about ' : ''}${formatCount(ticks)} ticks, ${span}</span></summary>
-<div class="plots">${names.map((name, feature) => linePlot(name, timesUs, values(feature)))}</div></details>\n`;
-  });
-  return markup`<h2>Features of the busiest symbols</h2><p class="note">${notes}</p>${sections}`;
+function ruleOf({ feature, above, below, clear }: AlertSpec): string {
+  const threshold =
+    above === undefined ? `below ${formatExact(below ?? null)}` : `above ${formatExact(above)}`;
+  return `${feature} ${threshold}${clear === undefined ? '' : `, clears at ${formatExact(clear)}`}`;
 }

@@ -1,4 +1,4 @@
-import type { SieveEvent } from '../results';
+import { withSkippedUs, type SieveEvent } from '../results';
 import type { EngineSettings } from '../settings';
 import { Gap, GapList, type GapPaging } from './gap-list';
 
@@ -106,14 +106,15 @@ export class Gaps {
 
   #reportOne(gap: readonly number[], { events, asOfUs }: Moment): void {
     const { symbol, source } = this;
-    events.push({
+    const event: SieveEvent = {
       type: 'gap',
       symbol,
       as_of_us: asOfUs,
       source,
       from_seq: gap[Gap.From],
       to_seq: gap[Gap.To],
-    });
+    };
+    events.push(withSkippedUs(event, gap[Gap.Since]));
     this.reported.add(gap[Gap.From], gap[Gap.To], gap[Gap.Since], 0);
   }
 
