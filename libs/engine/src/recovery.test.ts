@@ -17,12 +17,6 @@ const trades = (from: number, to: number, more: (id: number) => Partial<Row> = (
   Array.from({ length: to - from }, (_, at) => trade(from + at, more(from + at)));
 const volume = (windowUs: number): FeatureSpec => ({ name: `volume_${windowUs}`, fn: 'volume', windowUs });
 
-function change(rig: Rig, settings: EngineSettings): void {
-  rig.snapshotAll();
-  rig.settings = settings;
-  rig.reopen();
-}
-
 describe.each([
   ['tiny', TINY],
   ['full-size', FULL_SIZE],
@@ -38,7 +32,7 @@ describe.each([
     const rig = new Rig(settings, build);
     rig.feedAll(trades(0, 300, (id) => ({ seq: id < 299 ? id : 305 })));
 
-    change(rig, { ...settings, horizonUs: 100, features: [volume(50)], alerts: [] });
+    rig.change({ ...settings, horizonUs: 100, features: [volume(50)], alerts: [] });
     expect(rig.drive(rig.engine.describeSymbol('A'))?.features).toEqual({ volume_50: 6 });
     // The gap's report forces a snapshot of the symbol.
     expect(rig.sweep(NOW_US + 2e6, 1000)).toMatchObject({
@@ -46,7 +40,7 @@ describe.each([
       events: [{ type: 'gap' }],
     });
 
-    change(rig, settings);
+    rig.change(settings);
     expect(rig.feed([trade(0, { seq: 0 }), trade(300)])).toMatchObject({
       lines: [{ verdict: 'duplicate' }, { features: [201] }],
       events: [],

@@ -74,7 +74,7 @@ export interface VariantCase {
 
 const PLAIN: VariantCase = { name: 'the workload' };
 
-export const VARIANTS: readonly VariantCase[] = [
+const VARIANTS: readonly VariantCase[] = [
   PLAIN,
   { name: 'a mapping with three expressions', config: { input: { fields: THREE_EXPRESSIONS } }, alone: true },
   {
@@ -106,7 +106,7 @@ export const VARIANTS: readonly VariantCase[] = [
 ];
 
 /** Fails a build that leaves ticks out, since that would look like speed. */
-export async function timeVariant(
+async function timeVariant(
   session: Session,
   { name, backlog: load = TRADES, config }: VariantCase,
   build: Variant,

@@ -88,7 +88,7 @@ const SHORT_BOOK_NAME = /^(?:(b)|a)(\d*)(?:p|px|(s|v|q|sz))(\d*)$/;
 const BOOK_POSITION = /(?:^|\.)(?:(bids?|b)|asks?|offers?|a)(?:\.0)?\.([01])$/i;
 
 /** Reads names like `bid_px_00`, `AskVolume1`, `asks[0].price` and `bids.0.1`. */
-export function bookLevel(column: string): { field: BookField; level: number } | undefined {
+function bookLevel(column: string): { field: BookField; level: number } | undefined {
   const fieldOf = (bid: unknown, size: unknown): BookField => `${bid ? 'bid' : 'ask'}${size ? '_qty' : ''}`;
   const position = BOOK_POSITION.exec(column);
   if (position) return { field: fieldOf(position[1], position[2] === '1'), level: 0 };

@@ -1,6 +1,11 @@
 /** The part of a path that stands for each element of a list. */
 export const EACH = '*';
 
+/** True for a step of a path that is a position in a list, such as the `0` of `data.0.p`. */
+export function isPosition(name: string): boolean {
+  return /^\d+$/.test(name);
+}
+
 /** A list that some paths walk. */
 export interface WalkedList {
   /** The way to its elements, such as `data.*`. */
@@ -29,13 +34,12 @@ export function reaches(path: string, sampled: string): boolean {
   const found = sampled.split('.');
   return path
     .split('.')
-    .every((name, i) => name === found[i] || (name === EACH && /^\d+$/.test(found[i] ?? '')));
+    .every((name, i) => name === found[i] || (name === EACH && isPosition(found[i] ?? '')));
 }
 
 /** A sampled path with `*` for the last position that leads on to a value, or else for the one that ends it. */
 export function withEach(sampled: string): string {
   const names = sampled.split('.');
-  const isPosition = (name: string): boolean => /^\d+$/.test(name);
   const inner = names.slice(0, -1).findLastIndex(isPosition);
   const at = inner >= 0 ? inner : names.findLastIndex(isPosition);
   return at < 0 ? sampled : names.with(at, EACH).join('.');

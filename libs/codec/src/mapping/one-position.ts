@@ -1,7 +1,7 @@
 import { Kind, type TickBatch } from '@ticksieve/engine';
 import { Cell, MOST_ELEMENTS, type Cells } from './cells';
 import type { Fault } from './fault';
-import { EACH } from './lists';
+import { EACH, isPosition } from './lists';
 
 /** Where the prices of a list's other records would be, which the mapping would lose. */
 export interface Neighbours {
@@ -11,7 +11,7 @@ export interface Neighbours {
   readonly fault: Fault;
 }
 
-const POSITION = /^\d+$/;
+
 /** No path can walk a list inside the one that the mapping walks, so its first positions are named one by one. */
 const INNER_POSITIONS = Array.from({ length: 16 }, (_, position) => String(position));
 
@@ -31,8 +31,8 @@ export function neighboursOf(
       const inList = (other: string[]): boolean =>
         names.slice(0, depth).every((each, i) => other[i] === each);
       const readsAnother = (other: string[]): boolean =>
-        POSITION.test(other[depth] ?? '') && other[depth] !== name;
-      if (!POSITION.test(name) || all.some((other) => inList(other) && readsAnother(other))) return [];
+        isPosition(other[depth] ?? '') && other[depth] !== name;
+      if (!isPosition(name) || all.some((other) => inList(other) && readsAnother(other))) return [];
       // A mapping walks one list, so the first element stands for a list inside the other records.
       const way = names.map((each, i) => (each === EACH && i > depth ? '0' : each));
       const at = (position: string): number => slotOf(way.with(depth, position).join('.'));

@@ -1,4 +1,4 @@
-import { DecimalReader, POWERS_OF_TEN } from '@ticksieve/engine';
+import { DAY_US, DecimalReader, POWERS_OF_TEN } from '@ticksieve/engine';
 import { Cell, type Cells } from './cells';
 import { quoted, type Fault } from './fault';
 import type { TimeSettings } from './time-settings';
@@ -18,7 +18,6 @@ export interface TimeSource {
 
 /** The range of an Avro long, roughly. */
 const MAX_TIME_US = 9e18;
-const DAY_US = 86_400_000_000;
 const YEAR_2000_US = Date.UTC(2000, 0) * 1000;
 const TIME_OF_DAY = /^\d\d?:\d\d/;
 /** As in `Tue Nov 14 09:30:00 UTC 2023`. */

@@ -1,11 +1,11 @@
-import { POWERS_OF_TEN } from '@ticksieve/engine';
+import { DAY_US, POWERS_OF_TEN } from '@ticksieve/engine';
 
 // How the typed values of Avro and Parquet become cells.
 
 /** A date or a time of day, written so that the two can be joined. Undefined where it is out of range. */
 export function calendarText(us: number, isDate: boolean): string | undefined {
   if (isDate) return (new Date(us / 1000).toJSON() as string | null)?.slice(0, -14);
-  if (!(us >= 0 && us < 86_400_000_000)) return undefined;
+  if (!(us >= 0 && us < DAY_US)) return undefined;
   const two = (unitUs: number): string => String(Math.floor(us / unitUs) % 60).padStart(2, '0');
   return `${two(3_600_000_000)}:${two(60_000_000)}:${two(1_000_000)}.${String(us % 1_000_000).padStart(6, '0')}`;
 }

@@ -1,6 +1,9 @@
 import { copyBytes, encodeText, viewOf } from '@ticksieve/engine';
 import { MAX_NUMBER_BYTES, writeNumber } from './number-text';
 
+/** Holds all but the last four digits of an integer that `wideInteger` is writing. */
+const leading = new Float64Array(1);
+
 /** Text that is encoded once and written many times. */
 export class Literal {
   readonly view: DataView;
@@ -58,6 +61,24 @@ export class TextBuffer {
   number(column: Float64Array, index: number): void {
     this.reserve(MAX_NUMBER_BYTES);
     this.length = writeNumber(this.view, this.length, column, index);
+  }
+
+  /** Writes the digits of `value` from the place `highestUnit` down, with zeros in front where it is smaller. */
+  digits(value: number, highestUnit: number): void {
+    for (let unit = highestUnit; unit > 0; unit = (unit / 10) | 0) this.byte(0x30 + (((value / unit) | 0) % 10));
+  }
+
+  /**
+   * Writes an unsigned 64-bit integer of at least 2^53 without making a BigInt. Its halves are passed as signed 32-bit
+   * numbers, which are not boxed.
+   */
+  wideInteger(high: number, low: number): void {
+    // 2^32 = 429496 × 10^4 + 7296, which splits the number into two parts that doubles hold exactly.
+    const rest = (high >>> 0) * 7296 + (low >>> 0);
+    const carry = Math.floor(rest / 10_000);
+    leading[0] = (high >>> 0) * 429_496 + carry;
+    this.number(leading, 0);
+    this.digits((rest - carry * 10_000) | 0, 1000);
   }
 
   /** Empties the buffer. What it returns is valid until the next write. */

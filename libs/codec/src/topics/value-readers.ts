@@ -1,5 +1,5 @@
 import type { RecordColumns } from '@ticksieve/runtime';
-import type { CompiledReader } from '../formats/avro/reader-compiler';
+import type { CompiledReader } from '../formats/reader-source';
 import type { Fault } from '../mapping/fault';
 import type { Plan } from '../mapping/plan';
 import type { TopicMapper } from './topic-mapper';

@@ -7,11 +7,11 @@ import { checkExpressions } from './check-expressions';
 import { derivationsOf } from './derivations';
 import { demand } from './setting-error';
 
-export const MAX_FEATURES = 4096;
-export const MAX_ALERTS = 1024;
-export const MAX_LAST = 100_000_000;
-export const MAX_AGGREGATE_CELLS = 64;
-export const MAX_BARS = 64;
+const MAX_FEATURES = 4096;
+const MAX_ALERTS = 1024;
+const MAX_LAST = 100_000_000;
+const MAX_AGGREGATE_CELLS = 64;
+const MAX_BARS = 64;
 const MAX_BAR_NAME = 128;
 /** A feature is a field of an Avro record. */
 const NAME = /^[A-Za-z_]\w{0,127}$/;

@@ -3,7 +3,7 @@ import { didYouMean } from '../nearest';
 import type { FeatureSpec } from '../settings';
 import { SettingError } from './setting-error';
 
-export const MAX_DERIVATION_DEPTH = 32;
+const MAX_DERIVATION_DEPTH = 32;
 
 /** A feature that is made of other features, and for `expr` of the tick too. */
 export interface Derivation {

@@ -38,12 +38,6 @@ function finish(rig: Rig) {
   return brief(rig.lastBars);
 }
 
-function change(rig: Rig, settings: EngineSettings): void {
-  rig.snapshotAll();
-  rig.settings = settings;
-  rig.reopen();
-}
-
 describe.each([
   ['full-size pages', FULL_SIZE],
   ['tiny limits', TINY],
@@ -126,7 +120,7 @@ describe.each([
     const features = [{ name: 'volume', fn: 'volume', windowUs: 150e6 }];
     const rig = new Rig(withBars([], { features }), build);
     rig.feedAll(seconds(0, 630));
-    change(rig, withBars([M1], { features }));
+    rig.change(withBars([M1], { features }));
     expect(feed(rig, trade(100.5), amend('CANCEL', 101, 630))).toEqual([]);
     expect(feed(rig, trade(550.5), trade(551.5), trade(662))).toEqual([
       [540, 61, 0],
@@ -141,7 +135,7 @@ describe.each([
   ])('an app that kept %s starts with the next whole bar', (_, features, bar) => {
     const rig = new Rig(withBars([], { features }), build);
     rig.feedAll(seconds(0, 30));
-    change(rig, withBars([bar], { features }));
+    rig.change(withBars([bar], { features }));
     expect(feed(rig, ...seconds(30, 123))).toEqual([[60, 60, 0]]);
   });
 
@@ -149,22 +143,22 @@ describe.each([
     const { features } = DEFAULT_SETTINGS;
     const rig = new Rig(withBars([M1], { features }), build);
     expect(feed(rig, trade(1), trade(62), trade(2)).at(-1)).toEqual([0, 2, 1]);
-    change(rig, withBars([{ ...M1, graceUs: 0 }], { features }));
+    rig.change(withBars([{ ...M1, graceUs: 0 }], { features }));
     expect(feed(rig, trade(3))).toEqual([[0, 3, 2]]);
-    change(rig, withBars([BLOCKS], { features }));
+    rig.change(withBars([BLOCKS], { features }));
     expect(feed(rig, trade(4, { qty: 10 }))).toEqual([[0, 1, 3]]);
-    change(rig, withBars([], { features }));
+    rig.change(withBars([], { features }));
     expect(feed(rig, trade(5, { qty: 10 }))).toEqual([]);
-    change(rig, withBars([BLOCKS], { features }));
+    rig.change(withBars([BLOCKS], { features }));
     expect(feed(rig, trade(6, { qty: 10 }))).toEqual([[0, 3, 4]]);
   });
 
   test('a change of settings that no tick has met leaves no trace', () => {
     const rig = new Rig(withBars([M1]), build);
     rig.feed([trade(1), trade(62), trade(2)]);
-    change(rig, withBars([BLOCKS]));
+    rig.change(withBars([BLOCKS]));
     rig.drive(rig.engine.describeSymbol('A'));
-    change(rig, withBars([M1]));
+    rig.change(withBars([M1]));
     expect(feed(rig, trade(3))).toEqual([[0, 3, 2]]);
     expect(finish(rig)).toEqual([[60, 1, 0]]);
   });

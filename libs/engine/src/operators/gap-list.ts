@@ -6,7 +6,7 @@ import type { Pager } from '../state/pager';
 
 /** A gap is four numbers: its first and last, and the symbol's clock and the wall clock when it was skipped. */
 export const Gap = { From: 0, To: 1, Since: 2, Wall: 3 } as const;
-export const GAP_CELLS = 4;
+const GAP_CELLS = 4;
 /** With its array's spare room. It lies on the heap, and counts against the arena's budget. */
 const GAP_BYTES = 48;
 

@@ -4,7 +4,7 @@ import type { Dice } from './dice';
 export type Row = Tick & { readonly skipped?: true };
 
 /** How a stream misbehaves. Each is drawn anew for every stream, so that most troubles also come alone. */
-export function nastyHabits(dice: Dice) {
+function nastyHabits(dice: Dice) {
   const sometimes = (...shares: number[]) => dice.pick([0, ...shares]);
   return {
     symbols: dice.pick([1, 1, 2, 5, 40]),

@@ -1,6 +1,7 @@
 import { DateTime, Info, type Zone } from 'luxon';
 import { SieveError } from '../errors';
 
+export const DAY_US = 86_400_000_000;
 /** Clocks change on a quarter of an hour, so all local times within one have the same offsets. */
 const SPAN_US = 15 * 60_000_000;
 const MAX_CACHED_SPANS = 100_000;

@@ -1,7 +1,6 @@
 import type { LocalTime } from '../settings';
-import { TimeZone } from '../tick/time-zone';
+import { DAY_US, TimeZone } from '../tick/time-zone';
 
-const DAY_US = 86_400_000_000;
 const MAX_CACHED_DAYS = 4096;
 
 /** The instants at which a `since` window starts anew. The time zone is asked once for each day that is met. */

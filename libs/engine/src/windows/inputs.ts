@@ -129,7 +129,7 @@ export class TradeInputs {
 }
 
 /** Those that are evaluated for each trade. */
-export function expressionsOf(reader: FeatureSpec | BarSpec): Expression[] {
+function expressionsOf(reader: FeatureSpec | BarSpec): Expression[] {
   const where = 'where' in reader ? reader.where : undefined;
   const of = 'of' in reader && reader.fn !== 'ratio' ? reader.of : undefined;
   return [where, of].flatMap((source) => (source === undefined ? [] : [new Expression(source)]));

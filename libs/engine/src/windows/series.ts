@@ -15,7 +15,7 @@ import { TreePages } from './tree-pages';
 import { WideSummaries } from './wide-summaries';
 
 /** What `place` and `find` return in place of an address. */
-export const NOT_KEPT = 0;
+const NOT_KEPT = 0;
 export const WAITING = -1;
 
 /**

@@ -33,7 +33,7 @@ const ENGINE: EngineSettings = {
 };
 
 /** The engine settings that a deploy changes to. */
-export const CHANGED_ENGINE: EngineSettings = {
+const CHANGED_ENGINE: EngineSettings = {
   ...ENGINE,
   horizonUs: 2_000_000,
   features: [...ENGINE.features, { name: 'count', fn: 'count', windowUs: 1_000_000 }],

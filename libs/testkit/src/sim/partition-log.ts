@@ -18,10 +18,10 @@ export interface StoredRecord extends SimRecord {
   readonly transaction: Outcome | undefined;
 }
 
-/** One partition: records, transaction markers (as gaps in the offsets), retention and compaction. */
+/** One partition: records, transaction markers (as gaps in the offsets) and compaction. */
 export class PartitionLog {
   records: StoredRecord[] = [];
-  start = 0;
+  readonly start = 0;
   end = 0;
   /** The first offset of each transaction whose marker has not come. */
   readonly #open = new Map<Outcome, number>();
@@ -66,11 +66,6 @@ export class PartitionLog {
 
   committed(): StoredRecord[] {
     return this.records.filter(isCommitted);
-  }
-
-  removeBefore(offset: number): void {
-    this.start = offset;
-    this.records = this.records.filter((record) => record.offset >= offset);
   }
 
   /** Loses the newest records, as a restore from a backup does. */

@@ -10,7 +10,7 @@ function copyOf(view: DataView, at: number, length: number): Uint8Array {
 }
 
 /** Hands each finished record on as bytes of its own. */
-export class SimWriter implements RecordWriter {
+class SimWriter implements RecordWriter {
   bytes = new Uint8Array(512);
   view = viewOf(this.bytes);
   timestampMs = 0;

@@ -12,7 +12,7 @@ interface Fetched {
 }
 
 /** Lays records out as a fetch does, over the same bytes each time. */
-export function fillColumns(into: RecordColumns, records: readonly (SimRecord & { offset: number })[]): void {
+function fillColumns(into: RecordColumns, records: readonly (SimRecord & { offset: number })[]): void {
   const size = records.reduce(
     (sum, { key, value, headers }) => sum + (key?.length ?? 0) + (value?.length ?? 0) + headers.length,
     0,

@@ -1,5 +1,6 @@
 import type { Plan } from '../../mapping/plan';
-import { below, branchesOf, wantedAtRoot, type Wanted } from './avro-paths';
+import { below, wantedAtRoot, type Wanted } from '../wanted-paths';
+import { branchesOf } from './avro-paths';
 import type { AvroField, AvroNode } from './schema-tree';
 
 /**

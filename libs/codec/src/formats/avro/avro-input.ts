@@ -1,3 +1,4 @@
+import { DAY_US } from '@ticksieve/engine';
 import { VarintReader } from '@ticksieve/runtime';
 import { Cell, type Cells } from '../../mapping/cells';
 import { calendarText, decimalText, exactDecimal, hexOf, isPrintable } from '../../mapping/value-text';
@@ -6,6 +7,7 @@ import { calendarText, decimalText, exactDecimal, hexOf, isPrintable } from '../
 export const FRAME_BYTES = 5;
 export const MAX_DEPTH = 64;
 const MAX_DECIMAL_BYTES = 64;
+const MINUS = 0x2d;
 
 /** Thrown for bytes that the schema cannot have produced. It is made once, since a stack trace is dear. */
 export const DAMAGED = new Error('damaged Avro');
@@ -62,22 +64,20 @@ export class AvroInput extends VarintReader {
       cells.number[slot] = this.value[0];
       return;
     }
-    // 2^27 = 13421 × 10^4 + 7728, which splits the size into two parts that doubles hold exactly.
-    const high = this.top * 2 ** 28 + this.middle;
-    const rest = high * 7728 + (this.low >> 1) + (this.low & 1);
-    const carry = Math.floor(rest / 10_000);
-    const lastDigits = (rest - carry * 10_000) | 0;
+    // Zigzag keeps the sign in the lowest bit. The size is the other 63 bits, plus 1 for a negative number.
+    const negative = this.low & 1;
+    const low = (((this.low >>> 1) | (this.middle << 27)) + negative) | 0;
+    const high = ((this.middle >>> 5) | (this.top << 23)) + (negative === 1 && low === 0 ? 1 : 0);
     const { own } = cells;
     const start = own.length;
-    cells.number[slot] = (this.low & 1 ? -1 : 1) * (high * 13_421 + carry);
-    own.number(cells.number, slot);
-    for (let unit = 1000; unit > 0; unit = (unit / 10) | 0) own.byte(0x30 + (((lastDigits / unit) | 0) % 10));
+    if (negative === 1) own.byte(MINUS);
+    own.wideInteger(high | 0, low);
     cells.claim(slot, start);
   }
 
   /** Puts the latest number in a cell as a date or a time of day, so that the two can be joined. */
   calendarTo(cells: Cells, slot: number, logical: string): void {
-    const us = this.value[0] * (logical === 'date' ? 86_400_000_000 : logical === 'time-millis' ? 1000 : 1);
+    const us = this.value[0] * (logical === 'date' ? DAY_US : logical === 'time-millis' ? 1000 : 1);
     const text = calendarText(us, logical === 'date');
     if (text === undefined) throw DAMAGED;
     cells.setString(slot, text);

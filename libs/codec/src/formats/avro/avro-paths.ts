@@ -1,27 +1,10 @@
 import type { Layout, TimeType } from '../../mapping/field-reader';
-import { EACH } from '../../mapping/lists';
+import { EACH, isPosition } from '../../mapping/lists';
+import { MOST_LISTED_PATHS } from '../wanted-paths';
 import type { AvroNode } from './schema-tree';
 
-/** What is left of a slot's path, below some place in the schema. */
-export interface Wanted {
-  readonly slot: number;
-  readonly names: readonly string[];
-}
-
-export const MOST_LISTED_PATHS = 500;
 const TIME_TYPE = /^(local-)?timestamp-(millis|micros|nanos)$/;
 const UNITS = { millis: 'ms', micros: 'us', nanos: 'ns' } as const;
-
-export function wantedAtRoot(paths: readonly string[]): Wanted[] {
-  return paths.map((path, slot) => ({ slot, names: path.split('.') }));
-}
-
-/** The paths that go on through a field, a map's key or a list's position. */
-export function below(wanted: readonly Wanted[], name: string): Wanted[] {
-  return wanted
-    .filter(({ names }) => names[0] === name)
-    .map(({ slot, names }) => ({ slot, names: names.slice(1) }));
-}
 
 export function branchesOf(node: AvroNode): readonly AvroNode[] {
   return node.type === 'union' ? node.branches : [node];
@@ -35,7 +18,7 @@ export function typesAt(root: AvroNode, path: string): AvroNode[] {
       if (node.type === 'record')
         return node.fields.filter((field) => field.name === name).map((field) => field.node);
       if (node.type === 'map') return name === EACH ? [] : [node.item];
-      return node.type === 'array' && (name === EACH || /^\d+$/.test(name)) ? [node.item] : [];
+      return node.type === 'array' && (name === EACH || isPosition(name)) ? [node.item] : [];
     });
     nodes = [...new Set(inner.flatMap(branchesOf))];
   }

@@ -1,40 +1,21 @@
-import { compile, sameBytes, type TickBatch } from '@ticksieve/engine';
-import type { RecordColumns } from '@ticksieve/runtime';
-import { Cell } from '../../mapping/cells';
+import { sameBytes } from '@ticksieve/engine';
 import type { FieldReader } from '../../mapping/field-reader';
-import { EACH } from '../../mapping/lists';
+import { EACH, isPosition } from '../../mapping/lists';
 import type { SlotMapper } from '../../mapping/record-mapper';
 import { Literal } from '../../text/text-buffer';
-import { AvroInput, DAMAGED, MAX_DEPTH } from './avro-input';
-import { below, typesAt, wantedAtRoot, type Wanted } from './avro-paths';
+import { BOOLEANS, ReaderSource, type CompiledReader } from '../reader-source';
+import { below, namesIn, wantedAtRoot, type Wanted } from '../wanted-paths';
+import { AvroInput, MAX_DEPTH } from './avro-input';
+import { typesAt } from './avro-paths';
 import { isEmpty, type AvroNode, type AvroRecord } from './schema-tree';
 
-/**
- * Reads the values of the rows from `from` up to `to` into the batch and the mapper's cells, and calls `onRow`
- * after each. The batch's text holds the records' bytes, moved by `shift`. Returns the first damaged row, or `to`.
- */
-export type CompiledReader = (
-  records: RecordColumns,
-  batch: TickBatch,
-  shift: number,
-  from: number,
-  to: number,
-  onRow: ((row: number) => void) | undefined,
-) => number;
-
 const CALENDAR_TYPES = ['date', 'time-millis', 'time-micros'];
-const BOOLEANS = [new Literal('false'), new Literal('true')];
 
 /** Leaves a length or an index in `n`. Most take one byte. */
 const READ_SIZE =
   'n = bytes[at]; if ((n & 0x81) === 0) { n >>= 1; at++; } else { at = input.size(at); n = input.count; }';
 
-/**
- * Turns a writer's schema into one loop of straight-line code that skips what the mapping does not name. A value
- * that needs no mapping at all goes into the batch, and every other into a cell.
- *
- * No text from the schema or the settings gets into the code: only numbers, and indexes of constants.
- */
+/** Turns a writer's schema into one loop of straight-line code that skips what the mapping does not name. */
 export function compileReader(root: AvroNode, mapper: SlotMapper, prefixBytes: number): CompiledReader {
   return new ReaderCompiler(root, mapper).compile(prefixBytes);
 }
@@ -42,9 +23,7 @@ export function compileReader(root: AvroNode, mapper: SlotMapper, prefixBytes: n
 class ReaderCompiler {
   readonly #root: AvroNode;
   readonly #mapper: SlotMapper;
-  /** By slot, the fields that go straight into the batch. */
-  readonly #direct = new Map<number, FieldReader>();
-  readonly #constants: Record<string, unknown> = {};
+  readonly #source: ReaderSource;
   readonly #skippers = new Map<AvroRecord, string>();
   readonly #functions: string[] = [];
   #loops = 0;
@@ -52,52 +31,18 @@ class ReaderCompiler {
   constructor(root: AvroNode, mapper: SlotMapper) {
     this.#root = root;
     this.#mapper = mapper;
-    mapper.plan.paths.forEach((path, slot) => {
-      const reader = mapper.soleReaderOf(slot);
-      if (reader === undefined || !typesAt(root, path).every((node) => needsNoMapping(node, reader))) return;
-      this.#direct.set(slot, reader);
-      mapper.handOver(reader);
-    });
+    this.#source = new ReaderSource(mapper, (slot, reader) =>
+      typesAt(root, mapper.plan.paths[slot]).every((node) => needsNoMapping(node, reader)),
+    );
   }
 
   compile(prefixBytes: number): CompiledReader {
-    const { plan, layout, cells } = this.#mapper;
-    const body = this.#value(this.#root, wantedAtRoot(plan.paths));
-    const usesCells =
-      cells.lists.length > 0 ||
-      layout.some((column, slot) => column !== undefined && !this.#direct.has(slot));
-    const columns = [...this.#direct.values()].map(({ target: { type, column } }) =>
-      type === 'text'
-        ? `const { at: ${column}At, length: ${column}Bytes } = batch.${column};`
-        : `const { ${column} } = batch;`,
-    );
-    return compile(
-      { ...this.#constants, input: new AvroInput(), cells, sameBytes, DAMAGED },
-      `${this.#functions.join('\n')}
-      return function read(records, batch, shift, from, to, onRow) {
-        const { bytes, view, valueAt, valueLength } = records;
-        ${columns.join('\n')}
-        const depth = 0;
-        input.use(bytes, view);
-        cells.record = view;
-        let row = from;
-        try {
-          for (; row < to; row++) {
-            let at = valueAt[row] + ${prefixBytes}, n = 0;
-            const end = (input.end = valueAt[row] + valueLength[row]);
-            ${usesCells ? 'cells.clear();' : ''}
-            ${body}
-            if (at !== end) break;
-            if (onRow === undefined) continue;
-            ${usesCells ? '' : 'cells.own.length = 0;'}
-            onRow(row);
-          }
-        } catch (error) {
-          if (error !== DAMAGED) throw error;
-        }
-        return row;
-      };`,
-    );
+    const readRow = `const depth = 0;
+      let at = valueAt[row] + ${prefixBytes}, n = 0;
+      const end = (input.end = valueAt[row] + valueLength[row]);
+      ${this.#value(this.#root, wantedAtRoot(this.#mapper.plan.paths))}
+      if (at !== end) break;`;
+    return this.#source.compile({ input: new AvroInput(), sameBytes }, readRow, this.#functions.join('\n'));
   }
 
   #value(node: AvroNode, wanted: readonly Wanted[]): string {
@@ -159,13 +104,11 @@ class ReaderCompiler {
 
   #items(type: 'array' | 'map', item: AvroNode, wanted: readonly Wanted[], slot: number | undefined): string {
     const [left, index] = [`left${this.#loops}`, `index${this.#loops++}`];
-    const names = [...new Set(wanted.flatMap((path) => path.names.slice(0, 1)))].filter(
-      (name) => name !== EACH,
-    );
+    const names = namesIn(wanted).filter((name) => name !== EACH);
     const matches = (name: string): string => {
-      if (type === 'array') return /^\d+$/.test(name) ? `${index} === ${Number(name)}` : 'false';
+      if (type === 'array') return isPosition(name) ? `${index} === ${Number(name)}` : 'false';
       const key = new Literal(name);
-      return `n === ${key.length} && sameBytes(view, at - n, n, ${this.#constant(key.view)}, 0)`;
+      return `n === ${key.length} && sameBytes(view, at - n, n, ${this.#source.constant(key.view)}, 0)`;
     };
     const picks = names.map(
       (name) => `if (${matches(name)}) { ${this.#value(item, below(wanted, name))} } else`,
@@ -190,7 +133,7 @@ class ReaderCompiler {
     const passes: string[] = [];
     const starred = below(wanted, EACH);
     if (starred.length > 0) {
-      const list = cells.lists.findIndex(({ slots }) => slots.includes(starred[0].slot));
+      const list = this.#source.listOf(starred[0].slot);
       passes.push(`{ ${this.#value(item, starred)} cells.endElement(${list}); }`);
     }
     if (slot !== undefined && slot !== cells.item)
@@ -200,30 +143,25 @@ class ReaderCompiler {
 
   /** Code that reads an integer, or runs once an index is in `n` or a value's `n` bytes lie at `at`. */
   #store(node: AvroNode, slot: number): string {
-    const reader = this.#direct.get(slot);
-    const column = reader?.target.column;
+    const reader = this.#source.direct.get(slot);
+    const column = `column${slot}`;
     switch (node.type) {
       case 'null':
       case 'union':
         return '';
       case 'string':
-        return reader
-          ? `${column}At[row] = at + shift; ${column}Bytes[row] = n;`
-          : `cells.setText(${slot}, at, n);`;
+        return this.#source.storeText(slot);
       case 'float':
-      case 'double': {
-        const value = `view.getFloat${node.type === 'float' ? 32 : 64}(at, true)`;
-        if (reader) return `${column}[row] = ${value};`;
-        return `cells.type[${slot}] = ${Cell.Number}; cells.number[${slot}] = ${value};`;
-      }
+      case 'double':
+        return this.#source.storeNumber(slot, `view.getFloat${node.type === 'float' ? 32 : 64}(at, true)`);
       case 'int':
       case 'long':
         if (reader) {
-          const factor = reader.target.type === 'time' ? 10 ** Number(reader.source.shift) : 1;
+          const factor = this.#source.factorOf(reader);
           return `at = input.numberTo(at, ${column}, row); ${factor === 1 ? '' : `${column}[row] *= ${factor};`}`;
         }
         if (!isCalendar(node.logical)) return `at = input.number(at); input.longTo(cells, ${slot});`;
-        return `at = input.number(at); input.calendarTo(cells, ${slot}, ${this.#constant(node.logical)});`;
+        return `at = input.number(at); input.calendarTo(cells, ${slot}, ${this.#source.constant(node.logical)});`;
       case 'bytes':
         if (node.scale === undefined) return `input.bytesTo(cells, ${slot}, at, n);`;
         return `input.decimalTo(cells, ${slot}, at, n, ${node.scale});`;
@@ -237,7 +175,7 @@ class ReaderCompiler {
             'n',
           );
         const { words } = reader.target;
-        return `${column}[row] = ${this.#constant(Uint8Array.from(node.symbols, (name) => words.codeOf(name) ?? 0))}[n];`;
+        return `${column}[row] = ${this.#source.constant(Uint8Array.from(node.symbols, (name) => words.codeOf(name) ?? 0))}[n];`;
       }
       default:
         return `cells.setCompound(${slot});`;
@@ -245,17 +183,11 @@ class ReaderCompiler {
   }
 
   #storeName(slot: number, names: readonly Literal[], index: string): string {
-    return `{ const name = ${this.#constant(names)}[${index}]; cells.setCopy(${slot}, name.view, name.length); }`;
-  }
-
-  #constant(value: unknown): string {
-    const name = `k${Object.keys(this.#constants).length}`;
-    this.#constants[name] = value;
-    return name;
+    return this.#source.storeName(slot, `${this.#source.constant(names)}[${index}]`);
   }
 }
 
-export function isCalendar(logical: string | undefined): logical is string {
+function isCalendar(logical: string | undefined): logical is string {
   return logical !== undefined && CALENDAR_TYPES.includes(logical);
 }
 

@@ -9,7 +9,7 @@ import { FENCE, MAX_LINE_BYTES, type Lines } from '../../files/lines';
 import type { RecordSource } from '../../files/record-source';
 
 /** How many lines a quoted cell may run over. Beyond that, its quote is taken for a stray. */
-export const MAX_RECORD_LINES = 1000;
+const MAX_RECORD_LINES = 1000;
 
 /** How much of a file settles its decimal mark. */
 const MARK_SAMPLE_BYTES = 32_768;

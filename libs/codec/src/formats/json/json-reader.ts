@@ -4,7 +4,7 @@ import type { Plan } from '../../mapping/plan';
 import { TopicMapper } from '../../topics/topic-mapper';
 import type { Plans, ValueReader, ValueReaders } from '../../topics/value-readers';
 import { schemaIdOf } from '../avro/avro-input';
-import type { CompiledReader } from '../avro/reader-compiler';
+import type { CompiledReader } from '../reader-source';
 import { JsonScanner } from './json-scanner';
 
 const NAMES_A_SCHEMA: Fault = {

@@ -4,7 +4,7 @@ import type { Cells } from '../../mapping/cells';
 import type { Fault } from '../../mapping/fault';
 import { PathNode, pathTree, type JsonKey } from './path-tree';
 
-export const MAX_NESTING = 64;
+const MAX_NESTING = 64;
 
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;

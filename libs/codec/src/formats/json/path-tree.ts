@@ -1,5 +1,5 @@
 import { encodeText, viewOf } from '@ticksieve/engine';
-import { EACH, listsOf } from '../../mapping/lists';
+import { EACH, isPosition, listsOf } from '../../mapping/lists';
 import { TextTable } from '../../mapping/text-table';
 
 /** A key as it is written, quotes included, and where it leads. */
@@ -34,7 +34,7 @@ export class PathNode {
 
   adopt(name: string, child: PathNode): PathNode {
     this.#children.set(name, child);
-    if (/^\d+$/.test(name)) this.items.set(Number(name), child);
+    if (isPosition(name)) this.items.set(Number(name), child);
     return child;
   }
 

@@ -1,5 +1,5 @@
 import type { SchemaTree } from 'hyparquet';
-import { EACH } from '../../mapping/lists';
+import { EACH, isPosition } from '../../mapping/lists';
 import { valueTypeOf, type ValueType } from './value-types';
 
 /** A node has a value where its leaves' definition level is at least `level`. */
@@ -84,7 +84,7 @@ export function nodeAt(node: SchemaNode, path: string): { node: SchemaNode; keys
   if (node.kind === 'leaf') return undefined;
   if (node.kind === 'struct') return node.fields.map((field) => below(field.node, field.name)).find(Boolean);
   const [name] = path.split('.');
-  if (node.key ? name === EACH : name !== EACH && !/^\d+$/.test(name)) return undefined;
+  if (node.key ? name === EACH : name !== EACH && !isPosition(name)) return undefined;
   const found = below(node.item, name);
   return found && node.key ? { ...found, keys: [...found.keys, ...leavesOf(node.key)] } : found;
 }

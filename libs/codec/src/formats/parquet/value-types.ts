@@ -1,3 +1,4 @@
+import { DAY_US } from '@ticksieve/engine';
 import type { DecodedArray, SchemaElement } from 'hyparquet';
 import { parseFloat16 } from 'hyparquet/src/convert.js';
 import type { TimeType } from '../../mapping/field-reader';
@@ -35,7 +36,6 @@ export interface ValueType {
 const UNITS = { MILLIS: 'ms', MICROS: 'us', NANOS: 'ns' } as const;
 export const PER_SECOND = { s: 1n, ms: 1000n, us: 1_000_000n, ns: 1_000_000_000n };
 const JULIAN_DAY_OF_1970 = 2_440_588n;
-const DAY_US = 86_400_000_000;
 
 export function valueTypeOf(element: SchemaElement): ValueType {
   const { type, converted_type: converted = '', logical_type: logical } = element;
@@ -107,16 +107,7 @@ function int64s(signed: boolean): ValueType {
         const value = high * 2 ** 32 + low;
         if (Math.abs(value) <= Number.MAX_SAFE_INTEGER) numbers[i] = value;
         else if (high < 0) text.text(String(longs[i]));
-        else {
-          // 2^32 = 429496 × 10^4 + 7296, which splits the value into two parts that doubles hold exactly.
-          const rest = high * 7296 + low;
-          const carry = Math.floor(rest / 10_000);
-          const last = (rest - carry * 10_000) | 0;
-          numbers[i] = high * 429_496 + carry;
-          text.number(numbers, i);
-          for (let unit = 1000; unit > 0; unit = (unit / 10) | 0)
-            text.byte(0x30 + (((last / unit) | 0) % 10));
-        }
+        else text.wideInteger(high | 0, low | 0);
         bounds[i + 1] = text.length;
       }
     },

@@ -87,18 +87,21 @@ export class ProtobufInput {
     cells.number[slot] = high * 2 ** 32 + low;
     if (Number.isSafeInteger(cells.number[slot])) return;
     if (high < 0) return cells.setString(slot, String((BigInt(high) << 32n) + BigInt(low)));
-    // 2^32 = 429496 × 10^4 + 7296, which splits the number into two parts that doubles hold exactly.
-    const rest = high * 7296 + low;
-    const carry = Math.floor(rest / 10_000);
-    cells.number[slot] = high * 429_496 + carry;
-    joinDigits(cells, slot, (rest - carry * 10_000) | 0, 1000);
+    const start = cells.own.length;
+    cells.own.wideInteger(this.high, this.low);
+    cells.claim(slot, start);
   }
 
   /** Puts a `Timestamp` in a cell as nanoseconds. Its seconds are in the slot's `number`. */
   timestampTo(cells: Cells, slot: number, nanos: number): void {
     if (nanos < 0 || nanos > 999_999_999) throw DAMAGED;
-    if (cells.number[slot] > 0 && cells.number[slot] < 2 ** 53) joinDigits(cells, slot, nanos, 100_000_000);
-    else cells.setString(slot, String(BigInt(cells.number[slot]) * 1_000_000_000n + BigInt(nanos)));
+    if (!(cells.number[slot] > 0 && cells.number[slot] < 2 ** 53))
+      return cells.setString(slot, String(BigInt(cells.number[slot]) * 1_000_000_000n + BigInt(nanos)));
+    const { own } = cells;
+    const start = own.length;
+    own.number(cells.number, slot);
+    own.digits(nanos, 100_000_000);
+    cells.claim(slot, start);
   }
 
   decimalTo(cells: Cells, slot: number, at: number, length: number, scale: number): void {
@@ -152,13 +155,4 @@ export class ProtobufInput {
 
 export function isUnsigned(type: ProtoNode['type']): boolean {
   return type === 'uint64' || type === 'fixed64';
-}
-
-/** Makes the slot's text from its `number` and then the digits of `last`, from the place `highestUnit` down. */
-function joinDigits(cells: Cells, slot: number, last: number, highestUnit: number): void {
-  const { own } = cells;
-  const start = own.length;
-  own.number(cells.number, slot);
-  for (let unit = highestUnit; unit > 0; unit = (unit / 10) | 0) own.byte(0x30 + (((last / unit) | 0) % 10));
-  cells.claim(slot, start);
 }

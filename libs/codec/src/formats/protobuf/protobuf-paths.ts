@@ -1,14 +1,10 @@
 import type { Layout } from '../../mapping/field-reader';
-import { EACH } from '../../mapping/lists';
-import { MOST_LISTED_PATHS } from '../avro/avro-paths';
+import { EACH, isPosition } from '../../mapping/lists';
+import { MOST_LISTED_PATHS } from '../wanted-paths';
 import type { ProtoField, ProtoMessage, ProtoNode } from './message-tree';
 
 /** What a path leads to: a field's whole value, or with the shape `single` one element of a list or a map. */
 export type Place = Pick<ProtoField, 'node' | 'shape' | 'implicit'>;
-
-export function isPosition(name: string): boolean {
-  return /^\d+$/.test(name);
-}
 
 function rootOf(message: ProtoMessage): Place {
   return { node: message, shape: 'single', implicit: false };

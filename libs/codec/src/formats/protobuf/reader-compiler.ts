@@ -1,12 +1,11 @@
-import { compile } from '@ticksieve/engine';
 import { Cell } from '../../mapping/cells';
 import type { FieldReader } from '../../mapping/field-reader';
-import { EACH } from '../../mapping/lists';
+import { EACH, isPosition } from '../../mapping/lists';
 import type { SlotMapper } from '../../mapping/record-mapper';
 import { Literal } from '../../text/text-buffer';
-import { DAMAGED } from '../avro/avro-input';
-import { below, wantedAtRoot, type Wanted } from '../avro/avro-paths';
-import { needsNoMapping, type CompiledReader } from '../avro/reader-compiler';
+import { needsNoMapping } from '../avro/reader-compiler';
+import { BOOLEANS, ReaderSource, type CompiledReader } from '../reader-source';
+import { below, namesIn, slotsAt, wantedAtRoot, type Wanted } from '../wanted-paths';
 import { afterIndexes } from './message-indexes';
 import {
   Wire,
@@ -17,7 +16,7 @@ import {
   type ProtoNode,
 } from './message-tree';
 import { isUnsigned, ProtobufInput } from './protobuf-input';
-import { isPosition, placeAt, unwrapped, type Place } from './protobuf-paths';
+import { placeAt, unwrapped, type Place } from './protobuf-paths';
 
 /** The code for one field, or one message. */
 interface Code {
@@ -27,7 +26,6 @@ interface Code {
   readonly read: string;
 }
 
-const BOOLEANS = [new Literal('false'), new Literal('true')];
 const READ_TAG = 'tag = bytes[at++]; if (tag > 0x7f) { at = input.varint(at - 1); tag = input.low; }';
 
 /** Leaves a length in `n`. Most take one byte. */
@@ -38,8 +36,6 @@ const readSize = (end: string): string =>
  * Turns a message into one loop that skips what the mapping does not name, as Avro's compiler does. `paths` are the
  * plan's, under the message's own names. Fields may come in any order and more than once: the last scalar counts,
  * messages merge, and a member of a oneof drops the others.
- *
- * No text from the schema or the settings gets into the code: only numbers, and indexes of constants.
  */
 export function compileReader(
   message: ProtoMessage,
@@ -47,61 +43,33 @@ export function compileReader(
   mapper: SlotMapper,
   prefixBytes: number,
 ): CompiledReader {
-  return new ReaderCompiler(mapper).compile(message, paths, prefixBytes);
+  const source = new ReaderSource(mapper, (slot, reader) => {
+    const place = placeAt(message, paths[slot]);
+    return place !== undefined && goesStraight(place, reader);
+  });
+  return new ReaderCompiler(mapper, source).compile(message, paths, prefixBytes);
 }
 
 class ReaderCompiler {
   readonly #mapper: SlotMapper;
-  /** By slot, the fields that go straight into the batch. */
-  readonly #direct = new Map<number, FieldReader>();
-  readonly #constants: Record<string, unknown> = {};
+  readonly #source: ReaderSource;
   readonly #locals: string[] = [];
 
-  constructor(mapper: SlotMapper) {
+  constructor(mapper: SlotMapper, source: ReaderSource) {
     this.#mapper = mapper;
+    this.#source = source;
   }
 
   compile(message: ProtoMessage, paths: readonly string[], prefixBytes: number): CompiledReader {
-    const { layout, cells } = this.#mapper;
-    paths.forEach((path, slot) => {
-      const [reader, place] = [this.#mapper.soleReaderOf(slot), placeAt(message, path)];
-      if (reader === undefined || place === undefined || !goesStraight(place, reader)) return;
-      this.#direct.set(slot, reader);
-      this.#mapper.handOver(reader);
-    });
-    const wanted = wantedAtRoot(paths).filter(({ slot }) => layout[slot] !== undefined);
+    const wanted = wantedAtRoot(paths).filter(({ slot }) => this.#mapper.layout[slot] !== undefined);
     const { begin, read } = this.#message(message, wanted, 'end');
-    const usesCells = cells.lists.length > 0 || wanted.some(({ slot }) => !this.#direct.has(slot));
-    const columns = [...this.#direct].map(([slot, { target }]) =>
-      target.type === 'text'
-        ? `const { at: at${slot}, length: column${slot} } = batch.${target.column};`
-        : `const column${slot} = batch.${target.column};`,
-    );
-    return compile(
-      { ...this.#constants, input: new ProtobufInput(), cells, afterIndexes, DAMAGED },
-      `return function read(records, batch, shift, from, to, onRow) {
-        const { bytes, view, valueAt, valueLength } = records;
-        ${columns.join('\n')}
-        input.use(bytes, view);
-        cells.record = view;
-        let row = from;
-        try {
-          for (; row < to; row++) {
-            let ${['n', 'tag', ...this.#locals].map((name) => `${name} = 0`)}, at = valueAt[row] + ${prefixBytes};
-            const end = valueAt[row] + valueLength[row];
-            ${[...this.#direct.keys()].map((slot) => `const unset${slot} = column${slot}[row];`).join('')}
-            ${prefixBytes > 0 ? 'at = bytes[at] === 0 ? at + 1 : afterIndexes(input, at);' : ''}
-            ${usesCells ? 'cells.clear();' : ''}
-            ${begin} ${read}
-            if (onRow === undefined) continue;
-            ${usesCells ? '' : 'cells.own.length = 0;'}
-            onRow(row);
-          }
-        } catch (error) {
-          if (error !== DAMAGED) throw error;
-        }
-        return row;
-      };`,
+    return this.#source.compile(
+      { input: new ProtobufInput(), afterIndexes },
+      `let ${['n', 'tag', ...this.#locals].map((name) => `${name} = 0`)}, at = valueAt[row] + ${prefixBytes};
+      const end = valueAt[row] + valueLength[row];
+      ${[...this.#source.direct.keys()].map((slot) => `const unset${slot} = column${slot}[row];`).join('')}
+      ${prefixBytes > 0 ? 'at = bytes[at] === 0 ? at + 1 : afterIndexes(input, at);' : ''}
+      ${begin} ${read}`,
     );
   }
 
@@ -187,7 +155,7 @@ class ReaderCompiler {
     }
     const seconds = `(${second} * 4294967296 + (${first} >>> 0))`;
     const store = (slot: number): string =>
-      this.#direct.has(slot)
+      this.#source.direct.has(slot)
         ? `column${slot}[row] = ${seconds} * 1e6 + ((${third} / 1000) | 0);`
         : `cells.number[${slot}] = ${seconds}; input.timestampTo(cells, ${slot}, ${third});`;
     const parts = [`${int32(first)} ${second} = input.high;`, int32(third)];
@@ -210,7 +178,7 @@ class ReaderCompiler {
       (slot) => `${element([{ slot: cells.item, names: [] }])} cells.endItem(${slot});`,
     );
     if (starred.length > 0)
-      passes.push(`${element(starred)} cells.endElement(${this.#listOf(starred[0].slot)});`);
+      passes.push(`${element(starred)} cells.endElement(${this.#source.listOf(starred[0].slot)});`);
     const picks = namesIn(wanted)
       .filter(isPosition)
       .map((name) => `if (${index} === ${Number(name)}) { ${element(below(wanted, name))} } else`);
@@ -232,9 +200,9 @@ class ReaderCompiler {
       const inner = below(wanted, name);
       const values = inner.map(({ slot, names }) => ({ slot, names: ['value', ...names] }));
       const { begin, read } = this.#message(entry, values, end);
-      return `case ${this.#constant(name)}: { ${this.#drop(inner)} ${begin} ${read} break; }`;
+      return `case ${this.#source.constant(name)}: { ${this.#drop(inner)} ${begin} ${read} break; }`;
     });
-    const key = `input.keyOf(at, ${end}, ${this.#constant(node.type)}, ${wireOf(node)})`;
+    const key = `input.keyOf(at, ${end}, ${this.#source.constant(node.type)}, ${wireOf(node)})`;
     return {
       begin: slotsAt(wanted)
         .map((slot) => `cells.setCompound(${slot});`)
@@ -257,16 +225,14 @@ class ReaderCompiler {
 
   /** Code that runs once an integer has been read, or a value lies at `at`, with its length in `n` if it has one. */
   #store(node: ProtoNode, slot: number): string {
-    const reader = this.#direct.get(slot);
+    const reader = this.#source.direct.get(slot);
     switch (node.type) {
       case 'string':
-        return reader
-          ? `at${slot}[row] = at + shift; column${slot}[row] = n;`
-          : `cells.setText(${slot}, at, n);`;
+        return this.#source.storeText(slot);
       case 'bytes':
         return `input.blobs.bytesTo(cells, ${slot}, at, n);`;
       case 'bool':
-        return this.#storeName(slot, `${this.#constant(BOOLEANS)}[(input.low | input.high) === 0 ? 0 : 1]`);
+        return this.#source.storeName(slot, `${this.#source.constant(BOOLEANS)}[(input.low | input.high) === 0 ? 0 : 1]`);
       case 'enum':
         return this.#storeEnum(node, slot, 'input.low');
       case 'float':
@@ -274,87 +240,63 @@ class ReaderCompiler {
         return this.#storeNumber(slot, `view.getFloat${node.type === 'float' ? 32 : 64}(at, true)`);
     }
     if (!reader) return `input.integerTo(cells, ${slot}, ${isUnsigned(node.type)});`;
-    const factor = reader.target.type === 'time' ? 10 ** Number(reader.source.shift) : 1;
+    const factor = this.#source.factorOf(reader);
     const high = isUnsigned(node.type) ? '(input.high >>> 0)' : 'input.high';
     return this.#storeNumber(slot, `(${high} * 4294967296 + (input.low >>> 0)) * ${factor}`);
   }
 
   #storeNumber(slot: number, value: string): string {
-    const reader = this.#direct.get(slot);
-    if (!reader) return `cells.type[${slot}] = ${Cell.Number}; cells.number[${slot}] = ${value};`;
-    const unset = reader.dropsZero(slot)
+    const unset = this.#source.direct.get(slot)?.dropsZero(slot)
       ? `if (column${slot}[row] === 0) column${slot}[row] = unset${slot};`
       : '';
-    return `column${slot}[row] = ${value}; ${unset}`;
+    return `${this.#source.storeNumber(slot, value)} ${unset}`;
   }
 
   /** A number that has no name stands for itself, which no kind or side is. */
   #storeEnum({ names }: ProtoEnum, slot: number, number: string): string {
-    const target = this.#direct.get(slot)?.target;
+    const target = this.#source.direct.get(slot)?.target;
     const lookUp = (valueOf: (name: string) => unknown): string => {
       const byNumber: unknown[] = [];
       for (const [each, name] of names) byNumber[each] = valueOf(name);
-      return `${this.#constant(byNumber)}[${number}]`;
+      return `${this.#source.constant(byNumber)}[${number}]`;
     };
     if (target?.type === 'word')
       return `{ const code = ${lookUp((name) => target.words.codeOf(name))};
         if (code === undefined) throw DAMAGED; column${slot}[row] = code; }`;
     return `{ const known = ${lookUp((name) => new Literal(name))};
-      if (known === undefined) { ${this.#storeNumber(slot, number)} } else ${this.#storeName(slot, 'known')} }`;
-  }
-
-  #storeName(slot: number, literal: string): string {
-    return `{ const name = ${literal}; cells.setCopy(${slot}, name.view, name.length); }`;
+      if (known === undefined) { ${this.#storeNumber(slot, number)} } else ${this.#source.storeName(slot, 'known')} }`;
   }
 
   #default({ node, implicit, declaredDefault, oneof }: ProtoField, slot: number): string {
     if (declaredDefault !== undefined && oneof === undefined)
-      return this.#storeName(slot, this.#constant(new Literal(declaredDefault)));
+      return this.#source.storeName(slot, this.#source.constant(new Literal(declaredDefault)));
     if (!implicit || wireOf(node) === Wire.Sized) return '';
     if (node.type === 'enum') return this.#storeEnum(node, slot, '0');
     return node.type === 'bool'
-      ? this.#storeName(slot, this.#constant(BOOLEANS[0]))
+      ? this.#source.storeName(slot, this.#source.constant(BOOLEANS[0]))
       : this.#storeNumber(slot, '0');
   }
 
   /** Makes the slots absent. No writer sets a list and then its rival, and its elements cannot be taken back. */
   #drop(wanted: readonly Wanted[]): string {
     const drop = ({ slot, names }: Wanted): string => {
-      if (names.includes(EACH)) return `if (cells.elements(${this.#listOf(slot)}) > 0) throw DAMAGED;`;
-      return this.#direct.has(slot)
+      if (names.includes(EACH)) return `if (cells.elements(${this.#source.listOf(slot)}) > 0) throw DAMAGED;`;
+      return this.#source.direct.has(slot)
         ? `column${slot}[row] = unset${slot};`
         : `cells.type[${slot}] = ${Cell.Absent};`;
     };
     return wanted.map(drop).join('');
   }
 
-  #listOf(slot: number): number {
-    return this.#mapper.cells.lists.findIndex(({ slots }) => slots.includes(slot));
-  }
-
   #local(): string {
     this.#locals.push(`v${this.#locals.length}`);
     return this.#locals[this.#locals.length - 1];
-  }
-
-  #constant(value: unknown): string {
-    const name = `k${Object.keys(this.#constants).length}`;
-    this.#constants[name] = value;
-    return name;
   }
 }
 
 /** Each reads the same bytes. */
 function inPasses(passes: readonly string[]): string {
   return passes.length < 2 ? passes.join('') : `{ const start = at; ${passes.join('\nat = start;\n')} }`;
-}
-
-function slotsAt(wanted: readonly Wanted[]): number[] {
-  return wanted.filter(({ names }) => names.length === 0).map(({ slot }) => slot);
-}
-
-function namesIn(wanted: readonly Wanted[]): string[] {
-  return [...new Set(wanted.flatMap(({ names }) => names.slice(0, 1)))];
 }
 
 /** The same test as for the Avro type that is like it. */
