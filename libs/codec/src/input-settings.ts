@@ -60,7 +60,10 @@ export interface InputSettings {
   readonly dedupKey?: readonly string[];
   /** The later entries for the same topic, for the records that this one's `when` does not fit. */
   readonly otherwise?: readonly InputSettings[];
-  /** For messages: its place in `inputs`, and the keys that it sets itself, such as `when` and `fields.price`. */
+  /**
+   * The entry's index in `inputs`, and the keys that it sets itself, such as `when` and `fields.price`. Messages use
+   * them.
+   */
   readonly entry?: { readonly index: number; readonly keys: readonly string[] };
 }
 

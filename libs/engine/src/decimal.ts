@@ -18,7 +18,7 @@ export class DecimalReader {
   #count = 0;
   #sign = 1;
 
-  /** Stores the nearest double. */
+  /** Reads a number, and stores the double that is nearest to it. */
   read(view: DataView, at: number, end: number, column: Float64Array, row: number): boolean {
     if (!this.#scan(view, at, end)) return false;
     const digits = this.#digits[0];

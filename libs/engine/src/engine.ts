@@ -133,7 +133,7 @@ export class Engine {
     return new Engine(options, pager, directory, ids, packer, root);
   }
 
-  /** Roughly the size of the next checkpoint. 0 when there is no reason for one. */
+  /** Roughly the size of the next checkpoint, or 0 when there is no reason for one. */
   get dirtyBytes(): number {
     const snapshots = this.#snapshots.requiredCount + Number(this.#snapshots.overdue);
     return this.#ids.dirtyBytes + this.#pager.deletions + snapshots * SNAPSHOT_BYTES;
@@ -165,8 +165,9 @@ export class Engine {
   }
 
   /**
-   * Derives the index that the store lacks. While it returns true, store a checkpoint and call it again: those
-   * hold derived pages only. Without this, the first batch derives all of it in memory.
+   * Rebuilds the part of the id index that the store lacks. While it returns true, store a checkpoint and call it
+   * again. Those checkpoints hold only derived pages. Without this call, the first batch rebuilds the whole index in
+   * memory.
    */
   warm(): Work<boolean> {
     return this.#ids.warm(true);
@@ -244,7 +245,7 @@ export class Engine {
     this.#fitArena();
   }
 
-  /** Its values and alerts are those of its last features record, from a tick or a refresh. */
+  /** Describes a symbol. The values and alerts are those of its last features record, from a tick or a refresh. */
   *describeSymbol(symbol: string): Work<SymbolReport | undefined> {
     const found = yield* this.#lookUp(symbol);
     if (found === undefined) return undefined;
@@ -264,7 +265,10 @@ export class Engine {
     };
   }
 
-  /** A row for each of the next symbols, with the values of `describeSymbol`. Returns the `from` of the rest, if any. */
+  /**
+   * Fills a row for each of the next symbols, with the values of `describeSymbol`. Returns the `from` of the next page,
+   * if there is one.
+   */
   *list(query: SymbolQuery, batch: TickBatch, results: Results): Work<number | undefined> {
     batch.clear();
     results.clear();
@@ -356,7 +360,7 @@ export class Engine {
     });
   }
 
-  /** Undefined for a symbol that has had no tick accepted. */
+  /** Loads a symbol by its name. Returns undefined for one that has had no tick accepted. */
   *#lookUp(name: string): Work<{ symbol: number; at: number } | undefined> {
     yield* this.recover();
     const bytes = encodeText(name);

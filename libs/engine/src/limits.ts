@@ -24,14 +24,19 @@ export interface Limits {
   readonly symbolsPerPage: number;
   /** Dirty bytes at which the engine asks for a checkpoint, whatever its budget. */
   readonly checkpointBytes: number;
-  /** The journal that a recovery may have to replay: as a rule, and after a crash in a backlog. */
+  /**
+   * The most journal that a recovery may have to replay: one limit for normal running, and one for a crash in a
+   * backlog.
+   */
   readonly replayBytes: number;
   readonly backlogReplayBytes: number;
   /** A checkpoint takes no further snapshot once it has this many bytes of them, which bounds its pause. */
   readonly snapshotBytes: number;
   /** A symbol with this many changed leaves is in the next checkpoint, so that no one snapshot is large. */
   readonly unsavedLeaves: number;
-  /** Remembered cancels, corrections and releases of one id. One more is rejected as invalid. */
+  /**
+   * The most cancels, corrections and releases that are remembered for one id. A further one is rejected as invalid.
+   */
   readonly amendmentsPerId: number;
   /** The bits of each id hash that are used. Tests clear most of them to force collisions. */
   readonly hashMask: number;

@@ -9,7 +9,7 @@ import type { Work } from './work';
 export interface SymbolQuery {
   /** Symbols are numbered from 0, and keep their numbers until they retire. */
   readonly from: number;
-  /** Only the names that start with this, and that hold this. Both ignore the case of A to Z. */
+  /** Lists only the names that start with `prefix` and contain `search`. Both ignore the case of A to Z. */
   readonly prefix?: string;
   readonly search?: string;
 }

@@ -34,7 +34,7 @@ export interface IdStats {
 
 export interface EngineStats extends IdStats {
   readonly symbols: number;
-  /** Those that have ever retired. */
+  /** How many symbols have ever retired. */
   readonly retiredSymbols: number;
   readonly residentSymbols: number;
   readonly windowBytes: number;

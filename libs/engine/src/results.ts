@@ -30,7 +30,7 @@ export function skippedUsOf(gap: SieveEvent): number | undefined {
 /** The trades from `start_us` up to but not including `end_us`. The prices are null where `count` is 0. */
 export interface Bar {
   readonly symbol: string;
-  /** The name in the settings. */
+  /** The bar's name in the settings. */
   readonly bar: string;
   readonly start_us: number;
   readonly end_us: number;
@@ -42,7 +42,7 @@ export interface Bar {
   readonly notional: number;
   readonly vwap: number | null;
   readonly count: number;
-  /** From 0. The highest is the bar as it stands. */
+  /** Revisions count from 0. The highest is the bar as it stands. */
   readonly revision: number;
 }
 
@@ -51,7 +51,7 @@ export class Results {
   readonly asOfUs: Float64Array;
   /** Row after row, each with the features in the order of the settings. NaN is null. */
   readonly features: Float64Array;
-  /** By row, under `carriesQuote`. */
+  /** Each row's prevailing quote. It is filled only under `carriesQuote`. */
   readonly quote: Readonly<Record<'bid' | 'bidQty' | 'ask' | 'askQty', Float64Array>>;
   readonly events: SieveEvent[] = [];
   readonly bars: Bar[] = [];

@@ -80,7 +80,7 @@ export interface AlertSpec {
 
 /** Everything that decides verdicts, features and events. */
 export interface EngineSettings {
-  /** Infinity remembers for ever. */
+  /** How long ids are remembered. Infinity remembers them for ever. */
   readonly horizonUs: number;
   readonly maxFutureUs: number;
   readonly graceUs: number;
@@ -96,8 +96,8 @@ export interface EngineSettings {
   /** The app's batches are made with these. Left out where there are none. */
   readonly extra?: readonly ExtraField[];
   /**
-   * False makes every clock the highest accepted time, as in release 0.1.0. It is only for running input again
-   * that such a release has judged, which has to get the same verdicts.
+   * False makes every clock the highest accepted time, as in release 0.1.0. Use it only to rerun input which that
+   * release has judged, since that input has to get the same verdicts.
    */
   readonly holdsOutliers?: boolean;
 }

@@ -27,7 +27,7 @@ export class BarLedger {
   readonly #specs: readonly OracleBarSpec[];
   readonly #ledger: Ledger;
   readonly #periods = new Map<string, Period>();
-  /** Changed or written since they were last found right. */
+  /** The bars that have changed or been written since they were last found right. */
   readonly #unchecked = new Set<Period>();
 
   constructor(specs: readonly OracleBarSpec[], ledger: Ledger) {
@@ -83,7 +83,7 @@ export class BarLedger {
     return undefined;
   }
 
-  /** Saves memory only. */
+  /** Pruning only saves memory. No rule depends on it. */
   #prune(): void {
     for (const [key, period] of this.#periods) {
       if (this.#unchecked.has(period) || period.startUs + period.spec.everyUs > this.#ledger.oldestUs) return;

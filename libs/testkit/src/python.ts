@@ -22,7 +22,10 @@ export function installPythonPackages(requirements: readonly string[]): string {
   return folder;
 }
 
-/** The same for a test. Where it fails, it says why and returns undefined, except in CI, which may skip nothing. */
+/**
+ * Installs packages for a test. Where that fails, it says why and returns undefined, except in CI, where no test may be
+ * skipped.
+ */
 export function pythonPackages(requirements: readonly string[]): string | undefined {
   try {
     return installPythonPackages(requirements);

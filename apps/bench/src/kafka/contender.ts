@@ -2,7 +2,7 @@ import type { Child } from '../measure/child';
 import type { App } from './lab';
 
 export interface Launch {
-  /** Names the instance's disk, and with it its static seat in the group. */
+  /** Names the instance's disk, and with it the instance's static id in the group. */
   readonly instance: string;
   readonly commitEveryMs: number;
   readonly standbys: number;

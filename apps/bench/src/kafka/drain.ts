@@ -24,7 +24,7 @@ export type DrainFigures = {
 export interface DrainOptions {
   /** Stop once this many are committed. By default the whole backlog. */
   readonly ticks?: number;
-  /** The share of them that is not timed. */
+  /** The share of the ticks that is not timed. */
   readonly warmUpShare?: number;
   readonly mostSeconds?: number;
   /** The app has `input.repartition`, and drains the whole backlog. */

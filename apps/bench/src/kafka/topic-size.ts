@@ -25,7 +25,10 @@ export async function segmentBytes({ brokers }: Lab, topic: string): Promise<() 
     sum(await eachPartition((partition) => directoryBytes(join(dataDir, `${topic}-${partition}`), '.log')));
 }
 
-/** The same, with the topic's compaction held off, so that its size grows by exactly what is written to it. */
+/**
+ * Does what `segmentBytes` does, with the topic's compaction held off, so that its size grows by exactly what is
+ * written to it.
+ */
 export async function watchTopicSize(lab: Lab, topic: string): Promise<() => Promise<number>> {
   await withAdmin(lab.brokers, async (admin) => {
     // This request replaces all of a topic's own settings, so it repeats them.

@@ -9,7 +9,7 @@ import { ROW_FORMATS, writeTickFile } from '../measure/tick-file';
 import type { Row, Session, Tables } from '../suite';
 import { workload } from '../workload';
 
-/** Each budget. Every case has several times as much state. */
+/** The size of each budget. Every case has several times as much state. */
 const BUDGET_MB = 32;
 const BUDGETS = { dedup: { memory: `${BUDGET_MB}MB` }, state: { memory: `${BUDGET_MB}MB` } };
 const LONG_WINDOW = { name: 'vwap_1h', fn: 'vwap', window: '1h' };

@@ -19,7 +19,7 @@ const SPREAD_FUNCTIONS = [
 
 interface Comparison {
   readonly name: string;
-  /** The most that the second's cost a tick may be, over the first's. */
+  /** The most that a tick may cost in the second case, as a multiple of its cost in the first. */
   readonly limit: number;
   readonly jobs: readonly [EngineCase, EngineCase];
 }

@@ -68,7 +68,7 @@ export interface VariantCase {
   /** By default the workload's own trades. */
   readonly backlog?: Loader;
   readonly config?: object;
-  /** Not run on the build that `--against` names. */
+  /** Set for a case that is not run on the build that `--against` names. */
   readonly alone?: true;
 }
 

@@ -25,7 +25,10 @@ const MOST_PROBLEMS_SHOWN = 10;
 /** The variable whose YAML is laid over the file's. */
 const OVERRIDES = 'TICKSIEVE_OVERRIDES';
 
-/** It holds secrets, so never print it, and functions, so a worker thread loads its own. */
+/**
+ * The loaded configuration. It holds secrets, so never print it. It also holds functions, so a worker thread loads its
+ * own.
+ */
 export interface Config extends Pick<
   ConfigFile,
   'app' | 'instanceId' | 'workers' | 'standbys' | 'topics' | 'output' | 'emit' | 'log'
@@ -44,10 +47,10 @@ export interface Config extends Pick<
   readonly engine: EngineSettings;
   /** The fields of `output.carry`. */
   readonly carry: readonly CarriedField[];
-  /** For the whole process, to be shared among its engines. */
+  /** The budget of the whole process, which its engines share. */
   readonly budget: MemoryBudget;
   readonly filter: FilterKind;
-  /** Absolute. */
+  /** The absolute path of the state directory. */
   readonly stateDir: string;
   readonly sessionTimeoutMs: number;
   readonly commitEveryMs: number;

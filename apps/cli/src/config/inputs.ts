@@ -26,7 +26,7 @@ export function mappingOf(input: Input | InputSettings): Mapping {
   return input.otherwise ? { ...mapping, otherwise: input.otherwise.map(mappingOf) } : mapping;
 }
 
-/** In the order of the file. Without `inputs`, there is one. */
+/** Returns the entries in the order of the file. Without `inputs`, there is one. */
 export function entriesIn(file: ConfigFile): Input[] {
   const base = { ...file.input, dedupKey: file.dedup.key, topic: file.topics.input };
   if (file.inputs === undefined) {
@@ -42,7 +42,7 @@ export function entriesIn(file: ConfigFile): Input[] {
   return file.inputs.map((entry, index) => ({ ...inputs[index], entry: { index, keys: keysSetIn(entry) } }));
 }
 
-/** Such as `when` and `fields.price`. */
+/** Returns the keys that an entry sets, such as `when` and `fields.price`. */
 function keysSetIn(entry: object): string[] {
   return Object.entries(entry).flatMap(([key, value]: [string, unknown]) =>
     isSection(value) ? Object.keys(value).map((name) => `${key}.${name}`) : value === undefined ? [] : [key],

@@ -38,7 +38,7 @@ export function scalar<T>(
 export const anyText = z.string().meta({ forms: [{ type: ['string', 'number', 'boolean'] }] });
 export const text = anyText.min(1, 'must not be empty');
 
-/** It stays text, since the state stores the settings. */
+/** An expression stays text, since the state stores the settings. */
 export const expression = anyText.superRefine((source, context) => {
   try {
     new Expression(source);
@@ -54,7 +54,7 @@ export function matching(pattern: RegExp, expected: string): Scalar<string> {
   );
 }
 
-/** In any letter case. */
+/** One of these names, in any letter case. */
 export function choice<const T extends string>(names: readonly T[]): Scalar<T> {
   return scalar(`one of ${names.join(', ')}`, [{ enum: names }], (typed) =>
     names.find((name) => name.toLowerCase() === typed.toLowerCase()),
@@ -77,14 +77,14 @@ export function integer(minimum: number, maximum: number): Scalar<number> {
     `a whole number from ${minimum} to ${maximum}`,
     [{ type: 'integer', minimum, maximum }],
     (typed) => {
-      // To some, 1.000 is a thousand.
+      // A whole number may have no decimal point, since 1.000 means a thousand in some countries.
       const value = /\.\d+$/.test(typed) ? NaN : (readNumber(typed) ?? NaN);
       return Number.isInteger(value) && value >= minimum && value <= maximum ? value : undefined;
     },
   );
 }
 
-/** Microseconds. `endless` is a word that stands for Infinity. */
+/** A duration, read as microseconds. `endless` is a word that stands for Infinity. */
 export function duration(least: string, most: string, endless?: string): Scalar<number> {
   return scalar(
     `a duration from ${least} to ${most}, with a unit (us, ms, s, m, h or d)${endless ? `, or ${endless}` : ''}`,
@@ -99,7 +99,7 @@ export function duration(least: string, most: string, endless?: string): Scalar<
 
 const TIME_OF_DAY = /^([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d(?:\.\d{1,6})?))?$/;
 
-/** Microseconds, as a clock shows them. */
+/** A time of day as a clock shows it, read as microseconds. */
 export const timeOfDay = scalar(
   'a time of day from 00:00 to 23:59:59, such as 09:30',
   [{ type: 'string', pattern: TIME_OF_DAY.source }],
@@ -110,7 +110,7 @@ export const timeOfDay = scalar(
   },
 );
 
-/** Bytes. */
+/** An amount of memory, read as bytes. */
 export const memory = scalar(
   'a size of at least 1MB, such as 256MB or 2GB',
   [{ type: 'string', pattern: SIZE.source }],

@@ -114,7 +114,7 @@ const topics = z
   .superRefine((names, context) => {
     const roles = new Map<string, string>();
     for (const [role, topic] of Object.entries(names)) {
-      // Its name is checked only where there are bars.
+      // The name of the bars topic is checked only where there are bars.
       if (role === 'bars' || topic === undefined) continue;
       if (roles.has(topic)) context.addIssue(`uses ${topic} as both ${roles.get(topic)} and ${role}`);
       roles.set(topic, role);

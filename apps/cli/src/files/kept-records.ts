@@ -7,7 +7,10 @@ export class KeptRecords {
   /** By file, the latest tick of a long record. */
   readonly #latest = new Map<string, Origin>();
 
-  /** Show it the rejected rows in order. Where the record has been kept already, it is empty. */
+  /**
+   * Call it for the rejected rows in order. The origin that it returns has an empty record where that has been kept
+   * already.
+   */
   keep(origin: Origin): Origin {
     const { file, line, record, index } = origin;
     if (index === null || record.length <= MOST_REPEATED_CHARACTERS) return origin;

@@ -14,7 +14,9 @@ export interface ReadOptions {
   readonly inputFormat?: FileFormat;
 }
 
-/** Both are valid until the loop asks for the next. Pending rows are not validated yet. */
+/**
+ * The batch and what describes its rows are valid until the loop asks for the next. Pending rows are not validated yet.
+ */
 export interface FileBatch {
   readonly batch: TickBatch;
   origin(row: number): Origin;

@@ -24,7 +24,7 @@ export class Spill {
     return drive(work, (keys) => this.#read(keys));
   }
 
-  /** Call between two pieces of work. The next few overlap the write. */
+  /** Call between two pieces of work. The next few pieces run while the write is under way. */
   async relieve(state: Spillable): Promise<void> {
     if (++this.#overlapped === MOST_OVERLAPPED) await this.#writing;
     if (!state.wantsCheckpoint) return;

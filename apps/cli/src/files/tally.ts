@@ -38,7 +38,7 @@ export class Tally {
   }
 
   /**
-   * Fails the job when a file's every record was skipped, or when rows were rejected and none was of use. A row that
+   * Fails the job when every record of a file was skipped, or when rows were rejected and none was usable. A row that
    * is only sent on has no verdict yet.
    */
   requireUsableRow(): void {

@@ -90,7 +90,9 @@ function sizeSettings(table: Table, symbol: string | undefined, sides: Setting[]
   return [field('total_qty', qty, doubt), ...sides];
 }
 
-/** Copies repeat a total, a new day starts it again, and a few ticks come late. */
+/**
+ * Whether a column is a running total. Copies may repeat a total, a new day starts it again, and a few ticks come late.
+ */
 function onlyRises(table: Table, column: string, symbol: string | undefined): boolean {
   let [rises, falls, restarts] = [0, 0, 0];
   const symbols = groupBy(table.rows, (row) => cell(row, symbol));

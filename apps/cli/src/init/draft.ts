@@ -43,7 +43,7 @@ export interface Origin {
 
 export interface Draft {
   readonly text: string;
-  /** How many lines are marked. No command takes the configuration until none is. */
+  /** How many lines are marked as unchecked. No command takes the configuration until all the marks are removed. */
   readonly open: number;
 }
 

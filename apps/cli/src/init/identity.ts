@@ -57,7 +57,7 @@ export function idSettings(
   const sharedShare = (column: string): number => 1 - countOf(column) / countOf(column, content);
   const candidates = spare.filter(
     (column) =>
-      // What is beside a list is the same for all its ticks, and a quote may name the last trade.
+      // A column beside a list is the same for all the list's ticks, and a quote may name the last trade.
       (column.includes('*') || !table.columns.some((each) => each.includes('*'))) &&
       (isTrade || !/trade|match|exec/i.test(lastStep(column))),
   );

@@ -2,7 +2,10 @@ import type { SampleValue } from '@ticksieve/codec';
 
 const MOST_RECORDS = 100_000;
 const MOST_BYTES = 32 * 2 ** 20;
-/** The first records are kept until they hold this many values. The rest of the room is for news. */
+/**
+ * The first records are kept until they hold this many values. The rest of the room is for later records that show
+ * something new.
+ */
 const FIRST_VALUES = 40_000;
 const MOST_VALUES = 250_000;
 const KEPT_AFTER_NEWS = 30;
@@ -11,8 +14,8 @@ const MOST_PATHS = 2000;
 export const FEW_VALUES = 16;
 
 /**
- * The records that a draft goes by, in bounded memory. A second type of row may start far into a file, so after
- * the first records it keeps those that bring news: a path, a sign, or a value in a column that has few.
+ * The records from which a draft is made, in bounded memory. A second type of row may start far into a file, so after
+ * the first records it keeps those that show something new: a path, a sign, or a value in a column that has few.
  */
 export class Sample {
   readonly records: SampleValue[] = [];

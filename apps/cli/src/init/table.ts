@@ -36,7 +36,7 @@ export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): T[]
 
 /** Rows, read by column. */
 export class Table {
-  /** Those that have a value in some row. */
+  /** The columns that have a value in some row. */
   readonly columns: readonly string[];
   readonly #values = new Map<string, string[]>();
 
@@ -49,7 +49,7 @@ export class Table {
     this.columns = [...this.#values.keys()];
   }
 
-  /** Without the empty ones. */
+  /** Returns a column's values, without the empty ones. */
   values(column: string): readonly string[] {
     return this.#values.get(column) ?? [];
   }

@@ -182,7 +182,7 @@ function numberOfDay(table: Table, column: string, fileName: string | undefined)
   if (date === undefined && looksLikeExcel(values, column, fileName)) return [excelDays(column)];
   const unit = unitSinceMidnight(values);
   const clock = packedClock(values);
-  // 34200000 is 09:30 in milliseconds, and 03:42 if packed. Markets open at the former.
+  // 34200000 is 09:30 as milliseconds since midnight, and 03:42 as packed digits. Markets open at the first of these.
   const early = values.every((value) => /^[1-6]/.test(value) && value.length % 3 === 2);
   if (clock && !(early && unit)) {
     const doubt =

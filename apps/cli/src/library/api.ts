@@ -103,7 +103,7 @@ export interface Sieve<Extra extends object = object> {
   push(tick: Tick & Extra): TickResult<Extra> & Emitted;
   /** The same as pushing one by one, but faster. There is one result for each tick. */
   pushMany(ticks: Iterable<Tick & Extra>): { readonly results: TickResult<Extra>[] } & Emitted;
-  /** The same again, at the engine's own rate. Columns of the wrong form throw, before any tick is pushed. */
+  /** Pushes ticks as columns, which is the fastest way. Columns of the wrong form throw before any tick is pushed. */
   pushColumns(columns: TickColumns<Extra>): ColumnResults;
   /** The features of a symbol's last accepted tick, or undefined before its first. */
   features(symbol: string): FeatureValues | undefined;

@@ -109,14 +109,14 @@ export class MemorySieve implements Sieve {
       more = this.#drive(this.#engine.finish(this.#results));
       this.#settle(events, bars);
     }
-    // To a program that prints or compares it, this stays a plain list of events.
+    // A program that prints or compares the result still sees a plain list of events.
     return Object.defineProperties(events, {
       events: { value: events },
       bars: { value: bars },
     }) as SieveEvent[] & Emitted;
   }
 
-  /** A program that has no bars, and prints or compares what it gets, sees none. */
+  /** Adds the bars so that a program which has none, and prints or compares its results, does not see the property. */
   #withBars<T extends object>(output: T, bars: Bar[]): T & { bars: Bar[] } {
     const whole = output as T & { bars: Bar[] };
     if (!this.#hasBars) return Object.defineProperty(whole, 'bars', { value: bars });

@@ -68,7 +68,7 @@ export class Run {
     await this.#commit(progress);
   }
 
-  /** Sends it if it is wanted and has not been sent. Returns what stood in the way, if anything did. */
+  /** Sends a rejected record if it is wanted and has not been sent. Returns what stood in the way, if anything did. */
   async #offer(rejected: RejectedRecord, offset: number, progress: Progress): Promise<Obstacle | undefined> {
     const { log, reason = rejected.reason } = this.#parts;
     if (rejected.reason !== reason) return undefined;

@@ -24,7 +24,7 @@ const AVRO_FEATURE_BYTES = 9;
 const JSON_FEATURE_BYTES = 29;
 /** The longest texts and dedup key, with every byte of the texts escaped in JSON. */
 const TICK_BYTES = 6144;
-/** The same for an extra field, with its name. */
+/** The most that an extra field takes in JSON, with its name. */
 const EXTRA_BYTES = { text: 1608, number: 96 };
 
 export function runtimeSettings(config: Config): RuntimeSettings {
@@ -119,7 +119,7 @@ export function codecPorts(
         repartitionTopic: repartitionTopicName(app),
       };
       if (review) return createTickDecoder({ ...options, review, asFirstRelease, readsClean: topics.clean });
-      // Standard ticks have a schema of their own, which the inputs' would only be refused beside.
+      // Standard ticks have a schema of their own, beside which the registry would refuse the inputs' schemas.
       const cleanTopic = registers && !alwaysStandard(config) ? topics.clean : undefined;
       const decoder = decoders.get(mapping) ?? createTickDecoder({ ...options, cleanTopic, warn });
       decoders.set(mapping, decoder);

@@ -44,7 +44,10 @@ export async function outputFormat(log: ReadingLog, config: Config): Promise<Top
   return written ?? firstFormat(log, config);
 }
 
-/** Of the ticks that ticksieve itself writes to an input. A subject of Protobuf or JSON Schema would refuse Avro. */
+/**
+ * Chooses the format of the ticks that ticksieve itself writes to an input. A subject of Protobuf or JSON Schema would
+ * refuse Avro.
+ */
 export async function publishFormat(
   log: ReadingLog,
   config: Config,
@@ -107,7 +110,7 @@ async function registryAnswers(config: Config): Promise<boolean> {
   }
 }
 
-/** That of the newest record in the first partition that has one, and that this user may read. */
+/** Returns the format of the newest record in the first partition that has one and that this user may read. */
 async function formatIn(log: ReadingLog, topics: readonly string[]): Promise<TopicFormat | undefined> {
   for (const topic of topics) {
     const format = await formatOf(log, topic).catch((error: unknown) => {

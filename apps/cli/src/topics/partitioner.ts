@@ -3,7 +3,7 @@ import { partitionerOf, Scope, storedRoute, type Log, type Partitioner } from '@
 import type { Config } from '../config';
 import { NODE_HOST } from '../run/node-host';
 
-/** For writing to the input: the configured partitioner, else the app's choice, else `murmur2`. */
+/** Chooses the partitioner for writing to the input: the configured one, else the app's choice, else `murmur2`. */
 export async function partitionerFor(log: Log, config: Config): Promise<Partitioner> {
   const { partitioner } = config.input;
   if (partitioner !== 'auto') return partitioner;

@@ -67,7 +67,9 @@ export async function publish(paths: string[], options: PublishOptions): Promise
   reportInvalidRows(tally);
 }
 
-/** One for each input. A new topic gets the partition count of those that exist, so that they can be merged. */
+/**
+ * Opens a sender for each input. A new topic gets the partition count of those that exist, so that they can be merged.
+ */
 async function openSenders(log: Log, config: Config, newPartitions: number): Promise<TickSender[]> {
   const topics = await Promise.all(config.inputs.map(({ topic }) => log.describeTopic(topic)));
   const partitions = topics.find(Boolean)?.partitions ?? newPartitions;

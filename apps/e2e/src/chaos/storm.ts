@@ -82,7 +82,7 @@ export class Storm {
     const { app } = this.#stage;
     for (const topic of new Set([app.topics.input, app.source])) {
       const before = await app.offsets(topic);
-      // A partition of the repartition topic may be no symbol's home.
+      // A partition of the repartition topic may get no symbol at all.
       const advanced = async (): Promise<boolean> =>
         (await app.offsets(topic)).every(
           ({ committed, end }, partition) =>

@@ -118,7 +118,7 @@ function merged(feed: MergeCase): Trial {
     },
     async finish(app, retire) {
       await retire();
-      // With the default patience, it takes what lies beyond the end of the shortest partition.
+      // With the default patience, the app also takes what lies beyond the end of the shortest partition.
       await app.catchUp();
     },
     audit: compareWithMergedReplay,

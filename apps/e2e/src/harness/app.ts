@@ -102,7 +102,10 @@ export class App {
     });
   }
 
-  /** By partition. It asks until it is answered, since a coordinator may be loading or moving. */
+  /**
+   * Returns the committed offsets by partition. It asks until it is answered, since a coordinator may be loading or
+   * moving.
+   */
   offsets(topic = this.topics.input): Promise<Offsets[]> {
     return until('the group offsets', () => this.#askOffsets(topic).catch(() => undefined));
   }
@@ -121,7 +124,10 @@ export class App {
     });
   }
 
-  /** By default with the input and then the repartition topic, if there is one. */
+  /**
+   * Whether the app has caught up. By default that means with the input, and then with the repartition topic if there
+   * is one.
+   */
   async isCaughtUp(only?: string): Promise<boolean> {
     for (const topic of new Set(only ? [only] : [this.topics.input, this.source])) {
       if ((await this.offsets(topic)).some(({ committed, end }) => committed < end)) return false;

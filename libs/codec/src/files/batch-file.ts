@@ -8,7 +8,7 @@ const LISTED_COLUMNS = 40;
 export abstract class BatchFile {
   readonly name: string;
   readonly format: FileFormat;
-  /** Undefined for a pipe. */
+  /** The file's size, which is undefined for a pipe. */
   readonly sizeBytes: number | undefined;
   readonly #source: RowSource;
   readonly #file: RecordFile;

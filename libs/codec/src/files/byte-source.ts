@@ -9,7 +9,7 @@ const CHUNK_BYTES = 65_536;
 
 /** A file or standard input, inflated if it is gzip, and turned into UTF-8. */
 export class ByteSource {
-  /** Counted before inflating, so that it compares with `sizeBytes`. */
+  /** The bytes are counted before inflating, so that they compare with `sizeBytes`. */
   bytesRead = 0;
   readonly #stream: Readable;
   readonly #chunks: AsyncGenerator<Buffer>;
@@ -87,7 +87,7 @@ export class ByteSource {
     let first = true;
     for await (const chunk of chunks) {
       if (first) refuseOtherBytes(this.name, chunk, transcoder?.encoding);
-      // A file's habits are judged by its first chunk, whose size must therefore not depend on the command.
+      // A file's format and dialect are judged by its first chunk, so that chunk's size must not depend on the command.
       const cut = first && chunk.length > CHUNK_BYTES;
       first = false;
       for (const part of cut ? [chunk.subarray(0, CHUNK_BYTES), chunk.subarray(CHUNK_BYTES)] : [chunk])

@@ -21,9 +21,9 @@ export interface Choice {
 }
 
 /**
- * Chooses the inputs that read a file: those with a `when`, and one of the others. That is the one that lacks the
- * fewest columns in it, then one whose topic is in the file's name, then the one that finds the most columns, and
- * then the first. `doubt` says where it came to that.
+ * Chooses the inputs that read a file: all those with a `when`, and one of the others. Of the others it prefers the one
+ * that lacks the fewest columns in the file, then one whose topic is in the file's name, then the one that finds the
+ * most columns, and then the first. `doubt` is set where only the order decided.
  */
 export function chooseInputs(
   name: string,
@@ -61,7 +61,7 @@ export function chooseInputs(
     fit.lacking > closest.lacking &&
     inputs[fit.index].topic !== inputs[closest.index].topic &&
     !fit.decides;
-  // One that would take every record, and does not fit the file, must not hide those after it.
+  // An entry that would take every record, and does not fit the file, must not hide the entries after it.
   const rank = (fit: Fit): number => (!hasWhen(fit) && compare(closest, fit) < 0 ? inputs.length : fit.index);
   const chosen = fits.filter((fit) => (hasWhen(fit) || fit === best) && !isForeign(fit));
   const indexes = chosen.sort((a, b) => rank(a) - rank(b)).map(({ index }) => index);

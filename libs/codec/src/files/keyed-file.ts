@@ -40,15 +40,18 @@ export class KeyedFile extends BatchFile {
   readonly #paths: readonly string[];
   readonly #cells: Cells;
   readonly #key: KeyComposer;
-  /** Otherwise keys are compared as the bytes that they are, in whatever encoding. */
+  /**
+   * True where the file is turned into UTF-8. Otherwise keys are compared as the bytes that they are, in whatever
+   * encoding.
+   */
   readonly #isTranscoded: boolean;
   /** The slots that no JSON record has had a value for. */
   #unseen: number[];
   #hasRecords = false;
-  /** Of the open record. */
+  /** What is wrong with the open record, if anything. */
   #damage: Fault | undefined;
   #elements = 0;
-  /** By row, where the key has a `*`. */
+  /** Where each row's element lies in its record, if the key has a `*`. */
   readonly #spans: (ElementSpan | undefined)[] = [];
   readonly #thinner = new ListThinner();
 
@@ -69,7 +72,10 @@ export class KeyedFile extends BatchFile {
     if (missing >= 0 && columns.length > 0) throw this.#noSuchColumn(missing, this.describeColumns());
   }
 
-  /** Show it every row in order. A record loses the elements that are not kept, and goes if none is. */
+  /**
+   * Call it for every row in order. A record is copied without the elements that are not kept, and is left out if none
+   * is kept.
+   */
   copyKept(row: number, keep: boolean, out: TextBuffer): void {
     const span = this.#spans[row];
     if (span === undefined) {

@@ -15,11 +15,11 @@ export class Lines {
   /** The same bytes, one character each. */
   text = '';
   count = 0;
-  /** One more than there are lines: the last is where the unfinished line starts. */
+  /** Where each line starts. The extra entry at the end is where the unfinished line starts. */
   readonly starts: number[] = [0];
-  /** Before the line end. */
+  /** Where each line ends, before its line end. */
   readonly ends: number[] = [];
-  /** Counts all lines up to line 0 here, from 1. */
+  /** The number in the file of this window's first line, counting from 1. */
   firstNumber = 1;
   ended = false;
   /** The number of the first line so far that is not UTF-8. */

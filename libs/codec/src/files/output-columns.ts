@@ -17,7 +17,7 @@ export interface TypedColumn {
 
 /** A column of the clean or the features file, and where a batch has its values. */
 export interface TickColumn extends TypedColumn {
-  /** Bytes are places in `words`. */
+  /** Returns the column's values. Where they are bytes, each is an index into `words`. */
   readonly valuesOf: (batch: TickBatch, results: Results) => TextColumn | Float64Array | Uint8Array;
   readonly words?: readonly string[];
   /** A row's number is at `row * stride + offset`. */

@@ -5,7 +5,7 @@ export class TextRecords implements RecordFile {
   readonly name: string;
   readonly sizeBytes: number | undefined;
   readonly #source: RecordSource;
-  /** Kept, because all rows of a list share their record's text. */
+  /** The latest record's text is kept, because all rows of a list share it. */
   #latest = { line: 0, text: '' };
 
   constructor(source: RecordSource) {

@@ -25,7 +25,7 @@ export function spanOf(bounds: readonly number[], index: number): ElementSpan {
 export class ListThinner {
   #begun = false;
 
-  /** Show it each element in order. Returns true where the rest of the record, from `span.end` on, is to follow. */
+  /** Call it for each element in order. Returns true where the rest of the record, from `span.end` on, is to follow. */
   add(view: DataView, recordStart: number, span: ElementSpan, keep: boolean, out: TextBuffer): boolean {
     if (span.previousEnd === undefined) this.#begun = false;
     if (keep) {

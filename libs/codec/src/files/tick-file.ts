@@ -51,12 +51,12 @@ export class TickFile extends BatchFile {
   readonly #unseen: UnseenPaths;
   /** By entry, true once it is known to fit the file. */
   readonly #checked: boolean[];
-  /** Those of the header, or of the first records. */
+  /** The columns of the header, or of the first records. */
   readonly #columns: readonly string[];
   readonly #choice: Choice;
   readonly #indexOfRow: number[] = [];
   readonly #entryOfRow: number[] = [];
-  /** Of the open record. */
+  /** What is wrong with the open record, if anything. */
   #damage: Fault | undefined;
 
   /** `plans` are those of the chosen inputs. */
@@ -87,7 +87,7 @@ export class TickFile extends BatchFile {
     return doubt === undefined ? others : [doubt, ...others];
   }
 
-  /** Says so, and why, where every record was skipped. Ask at the end of the file. */
+  /** Returns a sentence that says why every record was skipped, if that happened. Ask at the end of the file. */
   allSkipped(): string | undefined {
     const { allSkipped, skipped } = this.#watch;
     return allSkipped ? `every record of ${this.name} was skipped, because ${skipped.causes}.` : undefined;

@@ -7,9 +7,9 @@ import type { ValueReader } from '../topics/value-readers';
 
 /** One of the registry's types of schema. Each has a folder here, and a line in `schema-formats.ts`. */
 export interface SchemaFormat {
-  /** As messages name it. */
+  /** The format's name in messages. */
   readonly name: string;
-  /** As `input.format` names it. */
+  /** The format's name in `input.format`. */
   readonly setting: InputFormat;
   /** Throws for a schema that cannot be read. Each reference comes after those that it needs. */
   parse(schema: string, references: readonly ReferencedSchema[]): Schema;
@@ -25,7 +25,10 @@ export interface Schema {
 export interface TypeSelector {
   /** Undefined where the record names no type of this schema. */
   typeOf(records: RecordColumns, row: number): RecordType | undefined;
-  /** Where the records end that name their type as the one at `first` does. Up to `limit`, all have its schema. */
+  /**
+   * Returns the end of the run of records that name the same type as the one at `first`. All records up to `limit` have
+   * its schema.
+   */
   runEnd(records: RecordColumns, first: number, limit: number): number;
 }
 
@@ -34,7 +37,7 @@ export interface RecordType {
   readonly name: string | undefined;
   /** False where no record of this type can have a value at the path. */
   has(path: string): boolean;
-  /** Some of those paths, from which to suggest one for a mistyped name. */
+  /** Some of the type's paths, from which to suggest one for a mistyped name. */
   paths?(): string[];
   /**
    * The type with each renamed field under the name that the plan looks for. What the subject's `versions` show

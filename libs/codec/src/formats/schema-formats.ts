@@ -17,7 +17,7 @@ export function formatOf({ schemaType = 'AVRO' }: StoredSchema): SchemaFormat | 
   return FORMATS.get(schemaType);
 }
 
-/** Throws an error whose message goes on from the schema's name. */
+/** Parses a stored schema. The message of an error that it throws is worded to follow the schema's name. */
 export function parseStored(stored: StoredSchema, references: readonly ReferencedSchema[] = []): Schema {
   const format = formatOf(stored);
   if (format === undefined)

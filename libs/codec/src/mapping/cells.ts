@@ -33,7 +33,7 @@ export class Cells {
   hasDecimalPoint = false;
   /** One more slot, for a value that the mapping puts together. */
   readonly spare: number;
-  /** And another, for one item of a list of scalars. */
+  /** A further slot, for one item of a list of scalars. */
   readonly item: number;
   readonly #typeWords: Int32Array;
   /** By list, the starred cells of all its elements. */
@@ -113,7 +113,7 @@ export class Cells {
     return false;
   }
 
-  /** A text's bytes, or a list's scalars. */
+  /** Returns how many bytes a text has, or how many scalars a list has. */
   sizeOf(slot: number): number {
     const type = this.type[slot];
     if (type !== Cell.Compound) return type === Cell.Text || type === Cell.OwnText ? this.length[slot] : 0;

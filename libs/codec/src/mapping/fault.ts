@@ -6,7 +6,10 @@ export interface Fault {
   readonly advice?: string;
   /** True when a few such records are no evidence against the settings. */
   readonly weak?: boolean;
-  /** True when one such record shows the settings to be wrong. It stops a file, and `run` before a sound tick. */
+  /**
+   * True when one such record shows the settings to be wrong. It stops a file, and stops `run` if no sound tick has
+   * come yet.
+   */
   readonly stops?: boolean;
 }
 

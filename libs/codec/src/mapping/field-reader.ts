@@ -23,7 +23,10 @@ export interface Column {
   readonly zeroMayBeUnset?: boolean;
 }
 
-/** A zero in one of these would make all such ticks one, date them in 1970, or quote a side that is empty. */
+/**
+ * A zero in one of these fields counts as absent. Otherwise it would give all such ticks one id, date them in 1970, or
+ * quote an empty side.
+ */
 const ABSENT_AT_ZERO: readonly string[] = ['event_id', 'seq', 'event_time', 'arrival_time', 'bid', 'ask'];
 
 export interface BoundSource extends TimeSource {
@@ -45,7 +48,7 @@ export class FieldReader {
   readonly #cells: Cells;
   /** Each source's slot, where the field is just the first of them that has a value. */
   readonly #plainSlots: Int32Array | undefined;
-  /** The slot, where there is just one of those. Otherwise -1. */
+  /** The slot of a field that has just one plain source, and otherwise -1. */
   readonly onlySlot: number;
   /** True for a `total_qty` that is found by its own name. It counts only in a trade that has no `qty`. */
   readonly yieldsToQty: boolean;

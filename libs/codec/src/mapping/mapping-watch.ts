@@ -15,7 +15,7 @@ export const RECORDS_TO_BLAME_A_SETTING = 20;
  * point at each setting. After that it costs nothing, and no record can stop the input.
  */
 export class MappingWatch {
-  /** While this is false, show it each row. */
+  /** While this is false, the watch has to be shown each row. */
   satisfied = false;
   /** The records that were skipped before the first sound tick. */
   readonly skipped = new SkipTally();
@@ -56,7 +56,10 @@ export class MappingWatch {
     return this.skipped.count > 0 && this.#rows === 0;
   }
 
-  /** Counts a tick that needed no mapping. It proves nothing about the settings, but makes the others strays. */
+  /**
+   * Counts a tick that needed no mapping. It proves nothing about the settings, but shows that the bad records are
+   * strays.
+   */
   countUnmapped(): void {
     this.#unmapped++;
   }

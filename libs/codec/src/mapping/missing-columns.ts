@@ -20,7 +20,10 @@ export function adviceFor(field: TickField): string {
   return `Name its column in input.fields.${field}, or give its value in input.constants.${field}.${quotes}`;
 }
 
-/** One sentence for each column that the mapping needs and the header or schema does not have. It has the `known` ones. */
+/**
+ * Returns one sentence for each column that the mapping needs and that is not among the `known` ones of the header or
+ * schema.
+ */
 export function missingColumns(mapper: RowMapper, known: readonly string[] = []): string[] {
   const { plan, layout, readers } = mapper;
   const absent = (setting: string, slots: readonly number[]): string[] =>

@@ -31,7 +31,7 @@ export interface Binding {
   readonly sources: readonly Source[];
   /** True when `input.fields` names the source. */
   readonly named: boolean;
-  /** Set where that is an expression. Its result's slot is then the one source. */
+  /** Set where the source is an expression. The slot of its result is then the only source. */
   readonly formula?: FieldFormula;
   readonly constant: Literal | undefined;
   readonly spellings: TextTable<Literal> | undefined;
@@ -53,18 +53,18 @@ export type KeyPart = TickField | number;
 
 /** The input settings, checked, with each column or path turned into the number of a slot. */
 export interface Plan {
-  /** By slot. Plans that were made together share these. */
+  /** The path of each slot. Plans that were made together share this list. */
   readonly paths: readonly string[];
-  /** All that `makePlans` has made with it, in order, and itself. */
+  /** All the plans that `makePlans` made together, in order, including this one. */
   readonly together?: readonly Plan[];
-  /** Those that this plan names. */
+  /** The slots that this plan names. */
   readonly slots: readonly number[];
   /** Which of `listsOf(paths)` it walks, or -1. */
   readonly list: number;
   readonly neighbours: readonly Neighbours[];
   readonly bindings: readonly Binding[];
   readonly when: Formula | undefined;
-  /** Those of the bindings and the extras. */
+  /** The formulas of the bindings and of the extra fields. */
   readonly formulas: readonly FieldFormula[];
   readonly skips: readonly SkipRule[];
   readonly extras: readonly Binding[];

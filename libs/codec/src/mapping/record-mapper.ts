@@ -28,9 +28,9 @@ export class RecordMapper {
   readonly mappers: readonly RowMapper[];
   /** True when each record is one row of the one mapper, so that calling that directly does the same. */
   readonly plain: boolean;
-  /** Of the latest row: the entry that has read it. */
+  /** The entry that has read the latest row. */
   entry = 0;
-  /** Of the open record: true when its rows are the elements of a list, so that a row's index is its place there. */
+  /** True when the open record's rows are the elements of a list, so that a row's index is its position there. */
   listed = false;
   /** The first entry that may read a row of the open record. */
   #first = 0;
@@ -51,7 +51,7 @@ export class RecordMapper {
     );
   }
 
-  /** The first entry's. All have its `paths`. */
+  /** The first entry's plan. All entries' plans have the same `paths`. */
   get plan(): Plan {
     return this.plans[0];
   }
@@ -146,7 +146,7 @@ export class RecordMapper {
     return this.#first;
   }
 
-  /** Ask while no element is selected. */
+  /** Call it only while no element is selected. */
   #limitFault(entry: number): Fault | undefined {
     const { list, slots, paths } = this.plans[entry];
     const elements = this.cells.elements(list);

@@ -43,7 +43,7 @@ export class SkipTally {
     });
   }
 
-  /** Follows "because". */
+  /** The causes as text that can follow the word "because". */
   get causes(): string {
     return [...this.#causes].map(([cause, example]) => cause + example).join(', or ');
   }

@@ -143,8 +143,9 @@ export class TimeFormat {
   }
 
   /**
-   * Gives packed words the zeros that they lost as numbers. `origins` has each character's place in the value, or -1.
-   * `padded` has the first digit of each word that was short: were that a zero, the word would have lost none.
+   * Gives packed words back the leading zeros that they lost as numbers. `origins` has each character's index in the
+   * value, or -1. `padded` has the first digit of each word that was short. That digit is never a zero, or the word
+   * would have lost none.
    */
   #restore(value: string): { text: string; origins: number[]; padded: number[] } {
     let text = '';

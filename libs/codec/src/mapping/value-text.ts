@@ -10,7 +10,10 @@ export function calendarText(us: number, isDate: boolean): string | undefined {
   return `${two(3_600_000_000)}:${two(60_000_000)}:${two(1_000_000)}.${String(us % 1_000_000).padStart(6, '0')}`;
 }
 
-/** Up to 15 digits, a double gives the same digits back. Beyond that it is undefined, and `decimalText` is needed. */
+/**
+ * Returns a decimal as a double, which keeps up to 15 digits. Beyond that it returns undefined, and `decimalText` is
+ * needed.
+ */
 export function exactDecimal(unscaled: number, scale: number): number | undefined {
   return Math.abs(unscaled) < 1e15 && scale < POWERS_OF_TEN.length
     ? unscaled / POWERS_OF_TEN[scale]

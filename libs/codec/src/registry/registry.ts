@@ -53,8 +53,8 @@ const RACE_PAUSE_MS = 100;
 /** A conflict with another registration, where other conflicts are about the schema. */
 const LOST_RACE = /already exists/i;
 /**
- * The client drops the registry's error code, so its 404 is told from a proxy's by naming what is missing.
- * The client starts with "Error, status" where the body has no message at all.
+ * The client drops the registry's error code, so the registry's 404 is told from a proxy's by whether it names what is
+ * missing. The client's message starts with "Error, status" where the body has no message at all.
  */
 const NOT_IN_REGISTRY = /^(?!Error, status).*\b(schema|subject|version|artifact|content)\b/is;
 
@@ -65,7 +65,7 @@ const NOT_IN_REGISTRY = /^(?!Error, status).*\b(schema|subject|version|artifact|
 export class Registry {
   /** Without credentials, so that it can be logged. */
   readonly url: string;
-  /** Shared by its decoders, so that a new one does not begin a wait again. */
+  /** The registry's decoders share these waits, so that a new decoder does not begin a wait again. */
   readonly waits: SchemaWaits;
   readonly #options: SchemaRegistryAPIClientArgs;
   readonly #timeoutMs: number;
@@ -119,7 +119,7 @@ export class Registry {
     return { ...found, subject: uses?.[0]?.subject };
   }
 
-  /** The subject's newest versions, oldest first. None where this user may not read the subject. */
+  /** Returns the subject's newest versions, oldest first, or none where this user may not read the subject. */
   async versions(subject: string): Promise<StoredSchema[]> {
     const path = `/subjects/${encodeURIComponent(subject)}/versions`;
     const numbers = await unlessDenied(
@@ -262,7 +262,10 @@ function get(path: string, query: object = {}): Send {
   return (api) => api.Subject.all({ ...query, path });
 }
 
-/** For what only adds to an answer, so that a user with no right to the subject can still read by id. */
+/**
+ * Turns a denial into undefined. It is for optional requests, so that a user with no right to the subject can still
+ * read by id.
+ */
 export function unlessDenied<T>(answer: Promise<T>): Promise<T | undefined> {
   return answer.catch((error: unknown) => {
     if (error instanceof SieveError && error.code === 'registry_denied') return undefined;

@@ -89,7 +89,7 @@ export class SchemaIdReader {
     return row;
   }
 
-  /** The finder, where it has found a sound header on a record that has a value. */
+  /** Returns the header finder if it has found a sound header on a record that has a value. */
   #headerOf(records: RecordColumns, row: number): HeaderFinder | undefined {
     const header = this.#header;
     if (header === undefined || !header.find(records, row) || records.valueLength[row] <= 0) return undefined;

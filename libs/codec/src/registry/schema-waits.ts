@@ -2,7 +2,7 @@ import type { SchemaId } from './schema-id';
 
 /** One unlucky answer proves nothing, however long ago the one before it was. */
 const LEAST_MISSES = 3;
-/** Junk that keeps naming new ids gets this many waits, and then none until the oldest is an hour old. */
+/** Junk that keeps naming new ids gets this many waits, and then no more until the oldest wait is an hour old. */
 const VAIN_WAITS = 3;
 const VAIN_WAITS_PER_MS = 3_600_000;
 const MAX_IDS = 4096;
@@ -28,7 +28,7 @@ export class SchemaWaits {
       this.#waits.set(id, (wait = { sinceMs: nowMs, misses: 0 }));
     }
     if (++wait.misses < LEAST_MISSES || nowMs - wait.sinceMs < this.waitMs) return true;
-    // Waits that ran side by side paused the input once.
+    // Waits that ran side by side paused the input once, so they count as one.
     if (wait.sinceMs >= (this.#vainAtMs.at(-1) ?? 0)) this.#vainAtMs.push(nowMs);
     this.#waits.delete(id);
     if (this.#givenUp.size >= MAX_IDS) this.#givenUp.clear();

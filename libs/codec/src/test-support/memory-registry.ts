@@ -5,7 +5,7 @@ import { Registry, type StoredSchema } from '../registry/registry';
 export class MemoryRegistry extends Registry {
   readonly schemas: string[] = [];
   readonly subjects: Record<string, number[]> = {};
-  /** Of all its schemas. */
+  /** The type of all the registry's schemas. */
   schemaType: string | undefined;
   failure: Error | undefined;
 

@@ -23,7 +23,10 @@ export async function createBarEncoder(
   return (out, bar) => writeKeyed(out, bar.symbol, encode(bar));
 }
 
-/** Follows `BAR_SCHEMA`. Each late tick can write a bar, so the buffer is reused: a value is valid until the next. */
+/**
+ * Writes records of `BAR_SCHEMA`. Each late tick can write a bar, so the buffer is reused, and a value is valid until
+ * the next.
+ */
 function avroBars(schemaId: number): (bar: Bar) => Uint8Array {
   const numbers = new Float64Array(9);
   let bytes = Buffer.alloc(0);

@@ -12,7 +12,7 @@ import { PATIENCE_MS } from './skip-warning';
  * out, and a filter like `typ != 'test'` lets every record through.
  */
 export class FilterWarning {
-  /** While this is true, show it each row of the feed that was read as JSON. */
+  /** While this is true, `note` has to be shown each row of the feed that was read as JSON. */
   watching: boolean;
   readonly #unseen: UnseenPaths;
   readonly #known = new Set<string>();

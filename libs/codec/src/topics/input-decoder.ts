@@ -20,9 +20,9 @@ const UNUSED = new TickBatch(1);
 /** Decodes those rows of a batch that come from one topic. */
 export class InputDecoder {
   readonly watch = new MappingWatch(false);
-  /** Of the latest batch: false where a verdict rests on an answer that may change. */
+  /** False where a verdict of the latest batch rests on an answer that may change. */
   settled = true;
-  /** Of the latest batch: set where its ticks must not be judged. */
+  /** Set where the ticks of the latest batch must not be judged. */
   halt: (() => Error) | undefined;
 
   constructor(
@@ -81,7 +81,10 @@ export class InputDecoder {
     }
   }
 
-  /** Decodes the rows from `from` on that are marked as it is, up to `limit`. Returns where they end. */
+  /**
+   * Decodes the rows from `from` on, as long as they are all marked or all unmarked, up to `limit`. Returns where they
+   * end.
+   */
   #decodeRun(records: RecordColumns, batch: TickBatch, shift: number, from: number, limit: number): number {
     const marker = this.marker;
     const marked = marker.isMarked(from);

@@ -119,7 +119,7 @@ export class MarkerReader {
       tailAt[row] = headersLength[row] > 1 ? this.#findTail(records, row) : -1;
   }
 
-  /** Needs no `scan`. */
+  /** Whether the record has a marker. It works without a `scan`. */
   isOn(records: RecordColumns, row: number): boolean {
     return this.#finder.find(records, row) && this.#namesTopic(records);
   }

@@ -25,7 +25,7 @@ export interface OutputEncoderOptions {
   readonly carry?: readonly CarriedField[];
   readonly topics: { readonly features: string; readonly events: string; readonly rejected: string };
   readonly registry?: Registry;
-  /** Each only where it is written. */
+  /** Each of these topics is given only where the app writes it. */
   readonly barsTopic?: string;
   readonly latestTopic?: string;
   /** Asks for standard ticks on the clean topic. */

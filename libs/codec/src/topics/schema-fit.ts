@@ -19,8 +19,9 @@ interface Version {
 }
 
 /**
- * Gives what fits a schema's `types` to the mapping. Where one lacks a field that the settings name, or the id, the
- * subject's other versions are read: they may link the names, and they show whether the id has been dropped.
+ * Returns a function that fits a schema's `types` to the mapping. Where a type lacks the id, or a field that the
+ * settings name, the subject's other versions are read. They may link the names, and they show whether the id has been
+ * dropped.
  */
 export async function schemaFitter(
   registry: Registry,
@@ -41,7 +42,10 @@ export async function schemaFitter(
   };
 }
 
-/** Of a topic's entries, the one that this type of record has the most fields for, less those that it lacks. */
+/**
+ * Chooses the topic's entry that fits this type of record best, counting the fields that it has less those that it
+ * lacks.
+ */
 function planFor(written: RecordType, first: Plan): Plan {
   const score = (plan: Plan): number =>
     namedIn(plan).reduce((sum, field) => sum + (has(written, plan, field) ? 1 : -1), 0);
@@ -123,7 +127,7 @@ function has(root: RecordType, plan: Plan, part: KeyPart): boolean {
   return constant !== undefined || sources.some(({ slots }) => slots.every(exists));
 }
 
-/** Those that can be read, oldest first. */
+/** Returns the subject's versions that can be read, oldest first. */
 async function versionsOf(registry: Registry, subject: string): Promise<Version[]> {
   const versions = [];
   for (const stored of await registry.versions(subject)) {

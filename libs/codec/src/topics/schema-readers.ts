@@ -31,7 +31,7 @@ interface Readers {
 }
 
 interface Entry extends Partial<Schema> {
-  /** Compiles them at the first call. */
+  /** Returns the type's readers, and compiles them at the first call. */
   readersOf(type: RecordType | undefined): Readers;
   /** When to ask the registry again. */
   staleAtMs: number;
@@ -50,7 +50,7 @@ export interface SchemaReadersOptions {
    * context or alias, with no schemas but Avro's, with avsc's rules for names, and whether or not a schema has the id.
    */
   readonly asFirstRelease?: boolean;
-  /** For records that are only looked at. None of them stops the decoder, or makes it wait for a schema. */
+  /** Set for records that are only looked at. None of them stops the decoder, or makes it wait for a schema. */
   readonly review?: boolean;
 }
 
@@ -126,7 +126,7 @@ export class SchemaReaders implements ValueReaders {
         ...(await Promise.all(ids.slice(first, first + LOOKUPS_AT_ONCE).map((id) => this.#loadOnce(id)))),
       );
     }
-    // Stamped together, so that none has gone stale by the time that the last is here.
+    // The entries are stamped together, so that none has gone stale by the time that the last has arrived.
     entries.forEach((entry, index) => {
       if (entry === undefined) return;
       if (entry.staleAtMs !== Infinity) entry.staleAtMs = Date.now() + UNKNOWN_FOR_MS;

@@ -3,7 +3,7 @@ import type { PageWriter } from '../state/page-writer';
 import type { Pager } from '../state/pager';
 import { Revisions, UNLISTED } from './revisions';
 
-/** What tells one kind of bar from another. Its grace does not, since that changes no figure. */
+/** The settings that tell one kind of bar from another. The grace is not among them, since it changes no figure. */
 export interface BarKind {
   readonly name: string;
   readonly everyUs: number;
@@ -14,23 +14,23 @@ export interface BarKind {
 /** A bar that has changed since it was last written, or has never been written. */
 export interface PendingBar {
   readonly startUs: number;
-  /** The one that it will be written with. */
+  /** The revision that the bar will be written with. */
   readonly revision: number;
 }
 
 /** What `lastRevision` returns for a bar that has not been written. */
 export const UNWRITTEN = -1;
-/** And for one that has been written once if it has trades, and otherwise never. */
+/** What `lastRevision` returns for a bar that was written once if it has trades, and never if it has none. */
 export const ONCE_IF_TRADED = -2;
 
 const Figure = {
   /** No bar that was written under this name ends later, or has a higher revision. */
   WrittenUs: 0,
   MostRevision: 1,
-  /** The same two, as they were when the name came to mean this kind of bar. */
+  /** The latest end and the highest revision, as they were when the name was given to this kind of bar. */
   FormerUs: 2,
   FormerRevision: 3,
-  /** Bars that start before this had closed by then. Infinity once it is retired. */
+  /** Bars that start before this time had closed when this kind was added. It is Infinity once the kind is retired. */
   AddedUs: 4,
   /** The end of the latest bar that was written ahead of the clock. */
   EarlyUs: 5,
@@ -49,7 +49,10 @@ export class Ledger {
   readonly #figures = Float64Array.from(NEW_FIGURES);
   readonly #revisions: Revisions;
 
-  /** `former` is what the name stood for until now. The revisions of the new kind lie above all of its. */
+  /**
+   * `former` is the ledger of what the name stood for until now. The new kind's revisions lie above all of that
+   * ledger's.
+   */
   constructor(
     pager: Pager,
     symbol: number,
@@ -79,7 +82,7 @@ export class Ledger {
     return this.#figures[Figure.WrittenUs];
   }
 
-  /** Whether it has followed this kind of bar without a break. */
+  /** Whether the ledger has followed this kind of bar without a break. */
   isOf({ everyUs, filter }: BarKind): boolean {
     return (
       everyUs === this.kind.everyUs && filter === this.kind.filter && this.#figures[Figure.AddedUs] < Infinity
@@ -96,12 +99,15 @@ export class Ledger {
     return this.pending[this.#placeOf(startUs) - 1]?.startUs === startUs;
   }
 
-  /** Whether the bar's time has passed once already, though not on the symbol's clock. */
+  /** Whether the bar has been written once before the symbol's clock reached its end. */
   wasWrittenEarly({ startUs, revision }: PendingBar): boolean {
     return revision > 0 && startUs < this.#figures[Figure.EarlyUs];
   }
 
-  /** Of a bar that is not pending. Undefined when it has wanted a page. */
+  /**
+   * The revision with which a bar that is not pending was last written. Undefined means that a page has to be loaded
+   * first.
+   */
   lastRevision(startUs: number): number | undefined {
     const figures = this.#figures;
     if (startUs >= figures[Figure.WrittenUs]) return UNWRITTEN;
@@ -115,7 +121,7 @@ export class Ledger {
     this.pending.splice(this.#placeOf(startUs), 0, { startUs, revision });
   }
 
-  /** Notes that a pending bar is being written. False when it has wanted a page. */
+  /** Notes that a pending bar is being written. Returns false if a page has to be loaded first. */
   record({ startUs, revision }: PendingBar, early: boolean): boolean {
     const figures = this.#figures;
     const usual = revision === 0 && startUs >= figures[Figure.AddedUs];
@@ -127,7 +133,9 @@ export class Ledger {
     return true;
   }
 
-  /** For a kind of bar that the settings no longer have. All that stays is what a successor needs. */
+  /**
+   * Ends a kind of bar that the settings have dropped. The ledger keeps only what a later kind of the same name needs.
+   */
   retire(): void {
     this.#figures[Figure.AddedUs] = Infinity;
     this.pending.length = 0;
@@ -155,7 +163,7 @@ export class Ledger {
     return startUs < this.#figures[Figure.FormerUs] ? this.#figures[Figure.FormerRevision] : UNWRITTEN;
   }
 
-  /** Just after the last pending bar that starts at or before this time. */
+  /** Returns the index just after the last pending bar that starts at or before this time. */
   #placeOf(startUs: number): number {
     let place = this.pending.length;
     while (place > 0 && this.pending[place - 1].startUs > startUs) place--;

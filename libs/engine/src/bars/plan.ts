@@ -20,11 +20,11 @@ const FUNCTIONS: TradeFunction[] = ['open', 'high', 'low', 'close', 'volume', 'n
 
 export interface BarPlan extends BarKind {
   readonly graceUs: number;
-  /** The places among the kept inputs of those that its filter reads. */
+  /** The inputs that the bar's filter reads, as indexes into the kept inputs. */
   readonly inputs: readonly number[];
   /** A bar's summary is this one tally. */
   readonly tally: WindowTally;
-  /** For a trade that is neither void nor held. */
+  /** Whether the bar counts a trade. Call it only for a trade that is neither void nor held. */
   readonly counts: (cells: Float64Array, words: Int32Array, trade: number) => boolean;
   /** Writes the figures of the summary at `at`. */
   readonly evaluate: (cells: Float64Array, at: number, figures: Float64Array) => void;
@@ -35,7 +35,7 @@ export function barFormulas(subset: Subset): Formula[] {
   return FUNCTIONS.map((fn) => (window) => TRADE_FORMULAS[fn](window.only(subset)));
 }
 
-/** How far before the settled time a bar can start that may yet be written. -Infinity without bars. */
+/** How far before the settled time a bar that may still be written can start. It is -Infinity without bars. */
 export function barReachUs({ bars = [], horizonUs }: EngineSettings): number {
   return Math.max(...bars.map(({ everyUs, graceUs }) => everyUs + Math.max(horizonUs, graceUs)));
 }

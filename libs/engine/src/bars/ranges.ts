@@ -6,8 +6,8 @@ import type { Series } from '../windows/series';
 import { Trade } from '../windows/trade';
 
 /**
- * Summarises the trades of a stretch of time, held ones too. It reads the two leaves at its ends, and takes the rest
- * from the tree's summaries, in O(log n). A method that returns false has wanted a leaf.
+ * Summarises the trades of a stretch of time, including held ones. It reads the two leaves at the ends, and takes the
+ * rest from the tree's summaries, in O(log n). A method that returns false has requested a leaf.
  */
 export class Ranges {
   /** The address of the last result. */
@@ -23,12 +23,12 @@ export class Ranges {
     this.#tradeCells = trades.plan.inputs.tradeCells;
   }
 
-  /** The last leaf that starts before this time. Times are whole. */
+  /** Finds the last leaf that starts before this time. Times are whole microseconds. */
   leafBefore(series: number, timeUs: number): number {
     return this.#trades.trees.leafOf(series, timeUs - 0.5, 0);
   }
 
-  /** The time of the first trade from `fromUs` on, or Infinity. Undefined when it has wanted a leaf. */
+  /** The time of the first trade from `fromUs` on, or Infinity. Undefined means that a leaf has to be loaded first. */
   firstTimeUs(series: number, fromUs: number): number | undefined {
     const { cells, words } = this.#arena;
     for (let leaf = this.leafBefore(series, fromUs); leaf !== 0; leaf = words[2 * leaf + NodeWord.Next]) {
@@ -39,7 +39,7 @@ export class Ranges {
     return Infinity;
   }
 
-  /** From `fromUs` up to but not including `toUs`. */
+  /** Summarises the trades from `fromUs` up to but not including `toUs`. */
   summarise(series: number, fromUs: number, toUs: number, tally: WindowTally): boolean {
     const { cells } = this.#arena;
     const { pages } = this.#trades;
@@ -71,7 +71,7 @@ export class Ranges {
     this.#addTrades(from, this.#skipBefore(from, toUs), tally);
   }
 
-  /** It stops at the end of the leaf, whose time is NaN. */
+  /** Skips the trades before this time. It cannot pass the end of the leaf, where the time is NaN. */
   #skipBefore(trade: number, timeUs: number): number {
     const { cells } = this.#arena;
     while (cells[trade + Trade.Time] < timeUs) trade += this.#tradeCells;
@@ -113,7 +113,10 @@ export class Ranges {
     return true;
   }
 
-  /** They are the last in the tree, and no summary counts them. Undefined when it has wanted a leaf. */
+  /**
+   * Finds the held trades, which are the last in the tree and are in no summary. Undefined means that a leaf has to be
+   * loaded first.
+   */
   #heldTrades(series: number): number[] | undefined {
     const { words } = this.#arena;
     const held: number[] = [];

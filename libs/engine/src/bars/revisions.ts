@@ -9,7 +9,7 @@ export const UNLISTED = -1;
 const RESIDENT_PAGES = 2;
 
 interface RevisionPage {
-  /** By each bar's start. Undefined while the page is only in the store. */
+  /** The revisions by each bar's start. It is undefined while the page is only in the store. */
   revisions: Map<number, number> | undefined;
   /** The checkpoint that last carried it, or Infinity if it has changed since. */
   epoch: number;
@@ -36,7 +36,7 @@ export class Revisions {
     this.#pageUs = everyUs * pager.limits.barsPerPage;
   }
 
-  /** Undefined when it has wanted a page. */
+  /** The last revision of the bar with this start. Undefined means that a page has to be loaded first. */
   of(startUs: number): number | undefined {
     const number = Math.floor(startUs / this.#pageUs);
     const page = this.#pages.get(number);
@@ -49,7 +49,7 @@ export class Revisions {
     return undefined;
   }
 
-  /** False when it has wanted a page. */
+  /** Records a bar's revision. Returns false if a page has to be loaded first. */
   set(startUs: number, revision: number): boolean {
     if (this.of(startUs) === undefined) return false;
     const number = Math.floor(startUs / this.#pageUs);

@@ -5,8 +5,8 @@ import { ExpressionError, type Node, type NumberFunction } from './syntax';
 import { Value, ValueKind } from './value';
 
 /**
- * What a name stands for, as code of the host's. The code may run several times or not at all, and has to bind as
- * tightly as a call does.
+ * The code that the host supplies for a name. It may run several times or not at all, and has to bind as tightly as a
+ * call does.
  */
 export type Operand =
   /** A finite double, or NaN for null. */
@@ -54,7 +54,7 @@ const NUMBER_CHOICES = { '&&': 'numberAnd', '||': 'numberOr', '??': 'numberIfNul
  * printed afresh, and operators and functions come from fixed lists.
  */
 export class ExpressionCompiler {
-  /** It grows with each expression. Its constants are named `term0`, `term1` and so on. */
+  /** The scope grows with each expression. Its constants are named `term0`, `term1` and so on. */
   readonly scope: Record<string, unknown> = { ...HELPERS };
   readonly #resolve: (name: string, expression: Expression) => Operand;
   #expression!: Expression;
@@ -177,7 +177,7 @@ export class ExpressionCompiler {
     return `${this.#asValue(subject)}.equals(${this.#asValue(other)})`;
   }
 
-  /** A word that the field can never have is a mistake. */
+  /** Finds a word among a field's words. A word that the field can never have is reported as a mistake. */
   #indexOf(word: string, words: readonly string[], at: number): number {
     if (words.includes(word)) return words.indexOf(word);
     const problem = `this is not one of ${words.join(', ')}.${didYouMean(word, words)}`;

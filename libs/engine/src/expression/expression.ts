@@ -4,9 +4,9 @@ import { ExpressionError, type Node } from './syntax';
 
 /** An expression whose syntax has been checked. What its names stand for is up to whoever compiles it. */
 export class Expression {
-  /** In the order in which they first appear. */
+  /** The names that the expression uses, in the order in which they first appear. */
   readonly names: readonly string[];
-  /** The same for expressions that differ only in spaces, brackets, quotes or the spelling of numbers. */
+  /** A text that is equal for expressions which differ only in spaces, brackets, quotes or the spelling of numbers. */
   readonly canonical: string;
   readonly #places = new Map<string, number>();
 
@@ -95,7 +95,7 @@ function nodesOf(node: Node, found: Node[] = []): Node[] {
   return found;
 }
 
-/** The parts, one of which gives the node its value. */
+/** Returns the sub-expressions from which the node may take its value. */
 function outcomesOf(node: Node): Node[] {
   if (node.type === 'choice') return node.operands.flatMap(outcomesOf);
   return node.type === 'conditional' ? node.operands.slice(1).flatMap(outcomesOf) : [node];

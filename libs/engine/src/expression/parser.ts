@@ -11,7 +11,7 @@ import {
 } from './syntax';
 
 export const MAX_EXPRESSION_LENGTH = 2000;
-/** Of brackets, calls and signs inside each other. */
+/** How deeply brackets, calls and signs may be nested. */
 export const MAX_EXPRESSION_NESTING = 32;
 
 const FUNCTIONS = new Map<string, readonly [number, number]>([

@@ -4,7 +4,7 @@ import { DecimalReader } from '../decimal';
 /** `Compound` is a list or an object. */
 export const ValueKind = { Null: 0, Number: 1, Boolean: 2, Text: 3, Compound: 4 } as const;
 
-/** The items of a list. An object has none. */
+/** The items of a list. An object counts as a list with no items. */
 export interface Items {
   includes(wanted: Value): boolean;
 }
@@ -26,7 +26,7 @@ export class Value {
   kind: number = ValueKind.Null;
   view: DataView = viewOf(new Uint8Array(0));
   at = 0;
-  /** 0 where it has no text. */
+  /** The length of the value's text, or 0 where it has none. */
   length = 0;
   items: Items | undefined;
   /** A double that crosses a call is boxed, so `number` and `setNumber` are short enough always to be inlined. */
@@ -34,7 +34,7 @@ export class Value {
   /** False while the text has not been read as a number. */
   #hasNumber = true;
 
-  /** Unlike a field's, this text may be empty. */
+  /** Makes a value of a text. Unlike the text of a field, it may be empty. */
   static ofText(text: string, kind: number = ValueKind.Text): Value {
     const view = viewOf(encodeText(text));
     const value = new Value().setText(view, 0, view.byteLength);
@@ -63,7 +63,7 @@ export class Value {
     return this;
   }
 
-  /** An empty field is null. */
+  /** Points the value at a field's text. An empty field makes it null. */
   setText(view: DataView, at: number, length: number): this {
     this.kind = length > 0 ? ValueKind.Text : ValueKind.Null;
     if (view !== this.view) this.view = view;
@@ -82,12 +82,12 @@ export class Value {
     return (this.#hasNumber = true);
   }
 
-  /** Takes the text for the digits of a number. */
+  /** Treats the value's text as the digits of a number. */
   readAsNumber(): void {
     this.kind = ValueKind.Number;
   }
 
-  /** Gives text the number that it stands for, where the language alone cannot read it. */
+  /** Sets the number that the text stands for, where the language alone cannot read it, as in `1,234.5`. */
   standFor(number: number): void {
     this.cell[0] = Number.isFinite(number) ? number : NaN;
     this.#hasNumber = true;
@@ -157,7 +157,7 @@ export class Value {
     return false;
   }
 
-  /** Takes the place of the other value, for as long as that one's text lasts. */
+  /** Copies another value. The copy is valid for as long as the other's text is. */
   copy(other: Value): this {
     this.setText(other.view, other.at, other.length).kind = other.kind;
     this.items = other.items;
@@ -202,7 +202,7 @@ export class Value {
     return this.#isWritten() && other.#isWritten() ? this.#orderByBytes(other) : UNORDERED;
   }
 
-  /** Long ids that differ can round to the same double. */
+  /** Compares two numbers by their digits, since long ids that differ can round to the same double. */
   #orderByDigits(other: Value): number {
     if (this.length === 0 || other.length === 0) return 0;
     const texts = [this.toString(), other.toString()];

@@ -2,14 +2,17 @@ import type { FeatureSpec } from '../settings';
 import { derivationsOf } from './derivations';
 import { NEVER_FALLS, NEVER_RISES } from './functions';
 
-/** What is known of a feature while its window is not covered: it is at least the one and at most the other. */
+/** The least and the most that a feature can be while its window reaches back past the trades that were kept. */
 export type Bounds = readonly [least: number, most: number];
 
 const UNKNOWN: Bounds = [-Infinity, Infinity];
 
-/** Bounds the features that alerts watch by the trades that were kept, while their windows are not covered. */
+/**
+ * Works out bounds for the features that alerts watch, from the trades that were kept, while their windows are not
+ * covered.
+ */
 export class Bounding {
-  /** For each watched feature, the windowed ones that it is made of, which may be itself. */
+  /** For each watched feature, the windowed features that it is made of. A windowed feature lists itself. */
   readonly #watched = new Map<number, number[]>();
   readonly #features: readonly FeatureSpec[];
 

@@ -5,7 +5,9 @@ import { tickOperands } from './tick-operands';
 
 const FEATURE: Operand = { type: 'number', code: 'NaN' };
 
-/** Compiles each expression for nothing but its mistakes: of syntax, of names, and of words that a field never has. */
+/**
+ * Compiles each expression only to find its mistakes: wrong syntax, unknown names, and words that a field never has.
+ */
 export function checkExpressions({ features, bars = [], extra }: EngineSettings): void {
   const fields = tickOperands(extra);
   const names = new Set(features.map(({ name }) => name));

@@ -13,7 +13,7 @@ const MAX_LAST = 100_000_000;
 const MAX_AGGREGATE_CELLS = 64;
 const MAX_BARS = 64;
 const MAX_BAR_NAME = 128;
-/** A feature is a field of an Avro record. */
+/** A feature's name becomes a field of an Avro record, so it has to be a valid Avro name. */
 const NAME = /^[A-Za-z_]\w{0,127}$/;
 
 type Require = (condition: boolean, message: string) => void;

@@ -7,7 +7,7 @@ const MAX_DERIVATION_DEPTH = 32;
 
 /** A feature that is made of other features, and for `expr` of the tick too. */
 export interface Derivation {
-  /** Its place in the settings, by which its operands are given too. */
+  /** The feature's index in the settings. Its operands are given by their indexes too. */
   readonly index: number;
   readonly feature: FeatureSpec & { readonly fn: 'ratio' | 'expr' };
   readonly operands: readonly number[];
@@ -16,7 +16,7 @@ export interface Derivation {
   readonly depth: number;
 }
 
-/** The derived features by their places, each after those that it is made of. */
+/** Returns the derived features by their indexes, ordered so that each comes after those that it is made of. */
 export function derivationsOf(features: readonly FeatureSpec[]): ReadonlyMap<number, Derivation> {
   const indexes = new Map(features.map(({ name }, index) => [name, index]));
   const ordered = new Map<number, Derivation>();

@@ -18,10 +18,10 @@ export class DerivedFeatures {
   readonly warmUpsUs: readonly number[];
   readonly #derivations: readonly Derivation[];
   readonly #forTick: readonly Derive[];
-  /** With every field of the tick null. */
+  /** The same features, compiled with every field of the tick null. */
   readonly #betweenTicks: readonly Derive[];
 
-  /** Undefined where the settings have none. */
+  /** Returns undefined where the settings have no derived feature. */
   static of(settings: EngineSettings): DerivedFeatures | undefined {
     const derivations = [...derivationsOf(settings.features).values()];
     return derivations.length > 0 ? new DerivedFeatures(settings, derivations) : undefined;
@@ -60,7 +60,9 @@ export class DerivedFeatures {
     this.#betweenTicks = parts.map((part) => link(part));
   }
 
-  /** Follows the features that they are made of, which start at `outAt`. */
+  /**
+   * Computes the derived features. Call it after the features that they are made of have been written from `outAt` on.
+   */
   evaluate(run: Run, step: number, out: Float64Array, outAt: number): void {
     const parts = run.batch === undefined ? this.#betweenTicks : this.#forTick;
     for (let part = 0; part < parts.length; part++) parts[part](run, step, out, outAt);
@@ -82,7 +84,7 @@ export function storeCode(index: number, value: string, declarations = ''): stri
   return `{ ${declarations} const value = ${value}; out[outAt + ${index}] = value + (value - value); }`;
 }
 
-/** Whether a step lacks one of these fields of a tick. Between ticks it lacks them all. */
+/** Compiles a test of whether a step lacks one of these fields of a tick. Between ticks it lacks them all. */
 export function compileLack(
   fields: readonly string[],
   extra: EngineSettings['extra'],

@@ -20,7 +20,9 @@ export type Evaluate = (
 const MOST_JOINED = 32;
 const SUMMARY_CELL = /cells\[section \+ \d+\]/g;
 
-/** The features of windows and of the latest quote, as code in which nothing of the settings appears but numbers. */
+/**
+ * Compiles the features of windows and of the latest quote. Nothing of the settings appears in the code but numbers.
+ */
 export function compileFormulas(features: readonly FeatureSpec[], plan: Plan): Evaluate {
   const { linker } = plan.trades.subsets;
   const byWindow = [plan.trades, plan.quotes].flatMap((series) =>

@@ -66,7 +66,10 @@ const DEVIATION: Fold<'mean' | 'squares'> = {
     ${own.squares} += ${later.squares} + distance * distance * count * laterShare;`,
 };
 
-/** The difference of close prices is exact, where their quotient is not. That of distant ones may overflow. */
+/**
+ * The difference of two close prices is exact, while their quotient is not. The difference of distant prices may
+ * overflow.
+ */
 function addSquaredReturn(total: string, fromPrice: string, toPrice: string): string {
   return `
     const from = ${fromPrice}, to = ${toPrice};
@@ -108,7 +111,7 @@ export const TRADE_FORMULAS: Readonly<Record<TradeFunction, Formula>> = {
   distinct_parties: (window) => window.distinctParties(),
 };
 
-/** Over the trades for which an expression is not null. */
+/** These formulas cover the trades for which an expression is not null. */
 export const VALUE_FORMULAS: Readonly<Record<ValueFunction, Formula>> = {
   sum: (window) => window.sum(VALUE),
   avg: (window) => `${window.sum(VALUE)} / ${window.count}`,
@@ -151,10 +154,12 @@ export const NEVER_FALLS: ReadonlySet<string> = new Set<TradeFunction | ValueFun
 ]);
 export const NEVER_RISES: ReadonlySet<string> = new Set<TradeFunction | ValueFunction>(['low', 'min']);
 
-/** Over a window of two-sided quotes, each of which stands there as a trade whose price is its spread. */
+/**
+ * This formula runs over a window of two-sided quotes. Each quote is stored there as a trade whose price is its spread.
+ */
 export const AVERAGE_SPREAD: Formula = (window) => `${window.sum(PRICE)} / ${window.count}`;
 
-/** Over the latest quote. A field that it lacks is NaN. */
+/** These formulas read the latest quote. A field that the quote lacks is NaN. */
 export const QUOTE_FORMULAS: Readonly<Record<QuoteFunction, string>> = {
   spread: 'ask - bid',
   mid: '(ask + bid) / 2',

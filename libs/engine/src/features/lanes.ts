@@ -13,7 +13,7 @@ import type { Subset } from './subsets';
 export interface Sum {
   readonly name: string;
   readonly term: string;
-  /** Keeps a pair for each side, of which a trade touches only its own. */
+  /** Keeps a pair of doubles for each side. A trade changes only the pair of its own side. */
   readonly bySide?: boolean;
 }
 
@@ -25,13 +25,24 @@ export interface Fold<Field extends string = string> {
   readonly name: string;
   /** Each field's value for no trades. */
   readonly empty: Readonly<Record<Field, number>>;
-  /** Takes in a trade after the `count` that it holds. `at` is the address of its first field. */
+  /**
+   * Returns code that adds a trade after the `count` that the fold holds. `at` is the address of the fold's first
+   * field.
+   */
   add(own: Record<Field, string>, at: string): string;
-  /** Takes in the `laterCount` trades that follow its own `count`. The later run is never empty. */
+  /**
+   * Returns code that adds the `laterCount` trades which follow the fold's own `count`. The later run is never empty.
+   */
   merge(own: Record<Field, string>, later: Record<Field, string>, at: string, laterAt: string): string;
-  /** Only for a fold to which order means nothing: a condition under which a trade's leaving does not change it. */
+  /**
+   * Returns a condition under which the fold stays the same when a trade leaves. Only a fold that ignores order can
+   * have one.
+   */
   outlasts?(own: Record<Field, string>): string;
-  /** Only for a fold of the first and last trades alone. It is shown the trade that has become the first. */
+  /**
+   * Returns code that takes in the trade which has become the first. Only a fold of the first and last trades can have
+   * it.
+   */
   restart?(own: Record<Field, string>): string;
 }
 
@@ -41,11 +52,11 @@ export function isSum(lane: Lane): lane is Sum {
   return 'term' in lane;
 }
 
-/** How a formula reads its window. Whatever it reads is kept, and nothing else is. */
+/** How a formula reads its window. The window keeps exactly the figures that its formulas read. */
 export interface WindowReader {
   /** The number of trades that are not void. */
   readonly count: string;
-  /** Over one side of a sum that is kept by side, or else over all trades. */
+  /** Reads a sum: over one side if it is kept by side, or else over all trades. */
   sum(lane: Sum, side?: number): string;
   fold<Field extends string>(lane: Fold<Field>): Record<Field, string>;
   /** The address of a fold's first field. */

@@ -1,27 +1,36 @@
 import { compile } from '../tick/compile';
 
-/** Fewer blocks than this are quicker written out than in a loop. */
+/** Fewer blocks than this run faster when they are written out than in a loop. */
 const FEWEST_ROLLED = 5;
 /** V8 does not optimise very long functions. */
 const MOST_CHARACTERS = 16_000;
 const SMALL_INTEGER = 2 ** 29;
 
-/** A comment, or what alike pieces of source may differ in: a number, or a numbered name in the scope. */
+/**
+ * Matches a comment, or a token in which similar pieces of source may differ: a number, or a numbered name in the
+ * scope.
+ */
 const PARTICULAR = /(\/\/.*|\b(?:term|table|part)\d+\b|(?<![\w.])\d+(?:\.\d+)?(?:e[+-]?\d+)?)/;
-/** Ends the text before an offset. Integers can be added in any order, and so a record's addresses share a sum. */
+/**
+ * Matches the end of the text before an offset. Integers can be added in any order, so a record's addresses can share a
+ * sum.
+ */
 const ADDRESS = /\b(?:section|series|window|outAt) \+ $/;
 const NAME = /[A-Za-z_]\w*/g;
 
-/** Where blocks of statements stand, and so what a function that holds some of them needs. */
+/** The context in which blocks of statements run, which says what a function that holds some of them needs. */
 export interface Setting {
   readonly parameters: string;
   /** Declares what else the blocks use. */
   readonly prelude?: string;
-  /** A block may `return false`. */
+  /** True where a block may `return false` to wait for a page. */
   readonly mayWait?: boolean;
 }
 
-/** Pieces of source that differ only in particulars, as one text in which `row` says which of them is meant. */
+/**
+ * One text for several pieces of source that differ only in numbers and numbered names. `row` says which piece is
+ * meant.
+ */
 interface Template {
   readonly members: readonly number[];
   readonly source: string;
@@ -45,7 +54,7 @@ export class Linker {
     return compile(Object.fromEntries(used.map((name) => [name, this.#scope[name]])), source);
   }
 
-  /** The value of each expression. Alike ones are closures of the same code. */
+  /** Compiles each expression. Expressions that differ only in numbers become closures of the same code. */
   compileEach<Compiled>(expressions: readonly string[]): Compiled[] {
     const compiled = new Array<Compiled>(expressions.length);
     for (const { members, source } of this.#templates(expressions, (text) => `return ${text};`)) {
@@ -103,7 +112,10 @@ export class Linker {
     });
   }
 
-  /** Integers are counted from the first, so that all the addresses in a record share one table. */
+  /**
+   * Puts a column of tokens into a table. Integers count from the first, so all the addresses in a record share one
+   * table.
+   */
   #tabulate(column: readonly string[]): [table: string, base?: number] {
     if (kindOf(column[0]) !== 'number')
       return [this.#name('table', column.join(), () => column.map((name) => this.#scope[name]))];
@@ -124,12 +136,12 @@ export class Linker {
   }
 }
 
-/** Particulars are the tokens in odd places. */
+/** Splits source into tokens. Those at odd indexes are the ones in which similar pieces may differ. */
 function tokensOf(text: string): string[] {
   return text.split(PARTICULAR);
 }
 
-/** The places of the texts that have each shape. */
+/** Groups the indexes of the texts by their shape. */
 function alike(tokens: readonly (readonly string[])[]): number[][] {
   const groups = new Map<string, number[]>();
   tokens.forEach((own, member) => {

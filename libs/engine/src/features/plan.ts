@@ -23,32 +23,35 @@ export const MOST_HELD = 3;
 
 /** Features with the same extent share one window. Addresses are counted from its series' record. */
 export interface WindowPlan extends WindowLayout {
-  /** Infinity for a last-N window, and the longest day for one that starts with each of its `days`. */
+  /** The window's length. It is Infinity for a last-N window, and the longest possible day for a window with `days`. */
   readonly spanUs: number;
   readonly days: DayStarts | undefined;
-  /** 0 for a time window. */
+  /** The N of a last-N window, or 0 for a time window. */
   readonly last: number;
   readonly at: number;
   readonly spareAt: number;
   readonly countsParties: boolean;
-  /** By each feature's place in the settings. */
+  /** The window's formulas, by each feature's index in the settings. */
   readonly formulas: ReadonlyMap<number, Formula>;
   readonly needs: readonly Need[];
 }
 
 export interface SeriesPlan {
-  /** Starts the keys of its pages. */
+  /** The prefix of the keys of the series' pages. */
   readonly prefix: string;
-  /** Where it lies in the windows' section of a symbol. */
+  /** Where the series lies in the windows' section of a symbol. */
   readonly at: number;
   readonly cells: number;
   readonly inputs: TradeInputs;
-  /** Where each kept input has a time: trades up to then may lack it, because an earlier plan did not keep it. */
+  /**
+   * Where the series keeps a time for each input. Trades up to that time may lack the input, because an earlier plan
+   * did not keep it.
+   */
   readonly inputsLostAt: number;
   readonly subsets: Subsets;
-  /** Of a node's summary. */
+  /** The layout of a node's summary. */
   readonly layout: SummaryLayout;
-  /** They fill every lane that any of the windows needs. */
+  /** The summarizers fill every lane that any of the windows needs. */
   readonly summarizers: Summarizers;
   readonly windows: readonly WindowPlan[];
   /** What must be kept for any clock that is still possible: a span, or -Infinity, and a number of trades. */
@@ -57,7 +60,7 @@ export interface SeriesPlan {
   readonly longestLast: WindowPlan | undefined;
 }
 
-/** The first cells of the windows' section are its own. */
+/** The windows' section starts with this many cells of its own, before the series. */
 const SECTION_HEADER_CELLS = 4;
 
 const extentKey = (extent: Extent): string =>
@@ -72,7 +75,7 @@ export class Plan {
   readonly trades: SeriesPlan;
   readonly quotes: SeriesPlan;
   readonly bars: readonly BarPlan[];
-  /** Of the windows' section. */
+  /** The size of the windows' section. */
   readonly cells: number;
   readonly customs: CustomFold[] = [];
   /** Stored summaries are valid under every plan with the same signature. */

@@ -20,9 +20,12 @@ const SLIDING: Setting = {
   mayWait: true,
 };
 
-/** What the window step leaves to ordinary code. Each returns false when it has to wait for a page. */
+/**
+ * The work that the generated window step leaves to ordinary code. Each call returns false when it has to wait for a
+ * page.
+ */
 export interface WindowCalls {
-  /** The window's cursor stands at the end of a leaf that is not the tail. */
+  /** Called when the window's cursor stands at the end of a leaf that is not the tail. */
   nextLeaf(series: number, window: number): boolean;
   rebuild(series: number, window: number): boolean;
 }
@@ -168,7 +171,7 @@ class WindowSource {
       ${this.#countParty(tally, -1)}`;
   }
 
-  /** Folds are built again only where there is no quicker way to the same bits. */
+  /** Folds are rebuilt only where no quicker way gives the same bits. */
   #leaveFolds(tally: WindowTally, index: number): string {
     const { layout } = tally;
     const folds = foldsOf(tally);
@@ -191,7 +194,7 @@ class WindowSource {
       ${restarts.length > 0 ? restart : ''}`;
   }
 
-  /** A sum that has lost digits is built again, and so is one that had, each time that a trade leaves it. */
+  /** A sum that has lost digits is rebuilt each time that a trade leaves it. */
   #changeSums(tally: WindowTally, index: number, sign: '+' | '-'): string {
     const { layout } = tally;
     const sums = tally.lanes.filter(isSum);
@@ -210,7 +213,7 @@ class WindowSource {
       else cells[window + ${counter.cell}] = distinct;`;
   }
 
-  /** Has a part of one tally built again, and leaves the window's others alone. */
+  /** Returns code that marks a part of one tally to be rebuilt. The window's other tallies stay as they are. */
   #outdate(index: number, part: number): string {
     if (this.#window.tallies.length === 1) return stale(part);
     return `{ words[marks + ${index}] |= ${part}; ${stale(Part.Marked)} }`;

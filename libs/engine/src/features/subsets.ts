@@ -4,7 +4,7 @@ import { Linker } from './linker';
 /** A filter or an expression over the trade in hand. */
 export interface Term {
   readonly code: string;
-  /** Its place in `terms`, where the window step puts its value for all the lanes that want it. */
+  /** The term's index in `terms`, where the window step puts its value for all the lanes that read it. */
   readonly slot: number;
 }
 
@@ -12,7 +12,7 @@ export interface Term {
 export interface Subset {
   readonly where: Term | undefined;
   readonly of: Term | undefined;
-  /** The same under any plan, and empty for all trades. */
+  /** Identifies the subset under any plan. It is empty for the subset of all trades. */
   readonly key: string;
 }
 
@@ -20,7 +20,7 @@ export const ALL_TRADES: Subset = { where: undefined, of: undefined, key: '' };
 
 /** Compiles each distinct filter and expression of a plan once. */
 export class Subsets {
-  /** For all code in which a term stands. */
+  /** Links all code that contains a term. */
   readonly linker: Linker;
   readonly scope: Record<string, unknown>;
   readonly #compiler: ExpressionCompiler;

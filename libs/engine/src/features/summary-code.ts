@@ -23,7 +23,10 @@ export const READ_TRADE = `const price = cells[trade + ${Trade.Price}], qty = ce
 
 const pairsOf = (lane: Sum): number => (lane.bySide ? SIDE_NAMES.length : 1);
 
-/** An address so many cells on. V8 checks each addition for overflow, and so would not join two constants itself. */
+/**
+ * Returns code for an address so many cells further on. V8 checks each addition for overflow, so it would not join two
+ * constants itself.
+ */
 export function plus(at: string, cells: number): string {
   const [, base, offset] = /^(\w+) \+ (\d+)$/.exec(at) ?? ['', at, '0'];
   return `${base} + ${Number(offset) + cells}`;
@@ -77,7 +80,7 @@ export class TallyLayout {
     return `cells[${at}]`;
   }
 
-  /** Not 0 where a sum has lost digits. Nothing may be subtracted then. */
+  /** Returns code that is not 0 where a sum has lost digits. Nothing may be subtracted from such a sum. */
   rounded(at: string): string {
     return `cells[${plus(at, this.foldCells)}]`;
   }
@@ -152,7 +155,7 @@ export class TallyLayout {
     }`;
   }
 
-  /** The same for the sums. */
+  /** Source for the `Summarizer` of the sums among these lanes. */
   sumSource(lanes: readonly Lane[]): string {
     const sums = lanes.filter(isSum);
     const counting = (change: string): string => (this.hasFolds ? '' : `${this.count('at')} ${change};`);

@@ -34,9 +34,9 @@ export class Needs {
 
 export interface Tally {
   readonly layout: TallyLayout;
-  /** From the start of its summary. */
+  /** The tally's offset from the start of its summary. */
   readonly offset: number;
-  /** Those of the layout's that this summary keeps up. */
+  /** The lanes of the layout that this summary keeps up to date. */
   readonly lanes: readonly Lane[];
 }
 
@@ -72,7 +72,7 @@ export class SummaryLayout {
     return only(ALL_TRADES);
   }
 
-  /** They build whole summaries of this layout. */
+  /** Compiles the summarizers that build whole summaries of this layout. */
   compile(linker: Linker): Summarizers {
     const tallies = [...this.tallies.values()];
     const summarizers = compileTallies(linker, tallies);

@@ -9,10 +9,13 @@ export interface WarmUp {
   readonly kind: 'feature' | 'bar';
   /** The fields that it reads and that were not kept. With none, its window reaches back past what was kept. */
   readonly missing: readonly string[];
-  /** It lasts until a symbol's clock has gone on by at most this much, and it has had at most this many trades. */
+  /**
+   * The warm-up lasts until a symbol's clock has gone on by at most this much, and the symbol has had at most this many
+   * trades.
+   */
   readonly forUs: number;
   readonly forTrades: number;
-  /** True where it ends sooner, with the next start of its `since`. */
+  /** True where the warm-up ends sooner, at the next start of the feature's `since`. */
   readonly endsWithDay: boolean;
 }
 

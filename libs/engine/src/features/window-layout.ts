@@ -8,9 +8,9 @@ import { compileTallies, Needs, SummaryLayout, type Tally } from './summary-layo
 
 /** A tally of a window, with what it takes to build it again from the tree. */
 export interface WindowTally extends Tally, Summarizers {
-  /** Of the same subset's tally in a node's summary. */
+  /** The offset of the same subset's tally in a node's summary. */
   readonly nodeOffset: number;
-  /** From the window's spare cells. */
+  /** The offset of the tally's cache from the window's spare cells. */
   readonly cacheAt: number;
 }
 
@@ -26,7 +26,7 @@ export interface WindowLayout {
   readonly summary: SummaryLayout;
   readonly tallies: readonly WindowTally[];
   readonly partyCounters: readonly PartyCounter[];
-  /** Those after `WindowCell.Parties`. */
+  /** How many cells after `WindowCell.Parties` are stored. */
   readonly storedCells: number;
   readonly cells: number;
   readonly spareCells: number;

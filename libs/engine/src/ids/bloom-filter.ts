@@ -13,7 +13,7 @@ const FILL_SAMPLE_WORDS = 256;
 
 const siftedBlocks = new Int32Array(BATCH_ROWS);
 
-/** Its lowest bit is the one that the top six of `bits` choose in a sector. */
+/** Returns a word whose lowest bit is the sector's bit that the top six of `bits` choose. */
 function bitOf(words: Int32Array, sectorAt: number, bits: number): number {
   return words[sectorAt | (bits >>> 31)] >> (bits >>> 26);
 }
@@ -42,7 +42,7 @@ export class BloomFilter implements Filter {
     return this.words.byteLength;
   }
 
-  /** Measured on the first blocks, which are as full as any. */
+  /** The share of set bits, measured on the first blocks, which are as full as any. */
   get fill(): number {
     const sample = this.words.subarray(0, FILL_SAMPLE_WORDS);
     let set = 0;
@@ -74,7 +74,7 @@ export class BloomFilter implements Filter {
     for (let id = 0; id < count; id++) siftedBlocks[id] = BLOCK_WORDS * scale(firsts[id], blocks);
     // What this loop writes does not matter, only what it loads. The less else it does, the more misses overlap.
     for (let id = 0; id < count; id++) maybe[id] = words[siftedBlocks[id]];
-    // Three sectors rule out all but one id in 16.
+    // Three sectors already rule out 15 of 16 absent ids.
     let left = 0;
     for (let id = 0; id < count; id++) {
       const block = siftedBlocks[id];
@@ -95,7 +95,7 @@ export class BloomFilter implements Filter {
   }
 
   remove(): void {
-    // Other ids may share every bit.
+    // A Bloom filter cannot remove an id, since other ids may share every one of its bits.
   }
 
   /** Merges neighbouring blocks. `scale` keeps order, so an id lands in the merged block. */
@@ -110,7 +110,7 @@ export class BloomFilter implements Filter {
     this.#blocks = blocks;
   }
 
-  /** 1 or 0, with no branch to mispredict. */
+  /** Returns 1 if the block may hold the id and otherwise 0, with no branch to mispredict. */
   #holds(block: number, second: number): number {
     const { words } = this;
     let found = 1;

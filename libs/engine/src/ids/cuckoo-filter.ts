@@ -91,7 +91,7 @@ export class CuckooFilter implements Filter {
     if (words.length === 0) return;
     const print = this.#print(second);
     const bucket = scale(first, words[Header.Buckets]);
-    // The rare entry in the stash stays there.
+    // An entry in the stash is rare, and is not removed.
     if (this.#copies(bucket, print) === 1 && this.#replace(bucket, print, print, 0)) words[Header.Entries]--;
   }
 
@@ -129,7 +129,7 @@ export class CuckooFilter implements Filter {
     return BUCKET_SLOTS * this.words[Header.Buckets];
   }
 
-  /** Never 0, which marks a free slot. */
+  /** Returns the id's fingerprint. It is never 0, which marks a free slot. */
   #print(second: number): number {
     return 1 + scale(second, (1 << this.words[Header.Bits]) - 1);
   }

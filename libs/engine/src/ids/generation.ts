@@ -28,7 +28,7 @@ const FILTERS = { bloom: BloomFilter, cuckoo: CuckooFilter };
 
 const filterHashes = new Int32Array(BATCH_ROWS);
 
-/** What a filter takes for an id's first hash. */
+/** Returns the value that a filter uses in place of an id's first hash. */
 function filterHash(page: number, idSpread: number, pageShare: number): number {
   return ((page * 2 ** 32 + idSpread) * pageShare) | 0;
 }
@@ -36,7 +36,7 @@ function filterHash(page: number, idSpread: number, pageShare: number): number {
 /** Shared by all engines of a thread, whose tables mostly have one size. */
 let spareTable: Int32Array | undefined;
 
-/** Memory that is read before it is first written costs two page faults, hence the clearing of a new table too. */
+/** Even a new table is cleared, because memory that is read before it is first written costs two page faults. */
 function emptyTable(words: number): Int32Array {
   const table = spareTable?.length === words ? spareTable : new Int32Array(words);
   if (table === spareTable) spareTable = undefined;
@@ -52,13 +52,13 @@ function emptyTable(words: number): Int32Array {
  * so in place of the first, the filter goes by the page of the table at which the id's probe starts.
  */
 export class Generation {
-  /** The page after its stretch, once sealed. */
+  /** The journal page after the generation's stretch. It is Infinity until the generation is sealed. */
   endPage = Infinity;
   entries = 0;
   table: Int32Array | undefined;
   filter: Filter;
   filterShrunk = false;
-  /** The checkpoint that carried its last page. */
+  /** The checkpoint that carried the generation's last page. */
   completeEpoch = Infinity;
   readonly slots: number;
   /** While the filter is being built: the slots that are left, the next one, and the first page of its cluster. */
@@ -205,7 +205,10 @@ export class Generation {
     this.#clusterPage = clusterPage;
   }
 
-  /** Names the place of each entry with these hashes: at once, or as the pager loads, if the table has left memory. */
+  /**
+   * Reports the place of each entry with these hashes. That happens at once, or as the pager loads if the table has
+   * left memory.
+   */
   search(first: number, second: number, found: (place: number) => void): void {
     const { slots, table } = this;
     let slot = scale(first, slots);

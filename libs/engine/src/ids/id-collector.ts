@@ -4,13 +4,15 @@ import { FIRST_ENTRY_AT, type JournalPage } from '../journal/journal';
 import type { Work } from '../work';
 import type { IdStore } from './id-store';
 
-/** Runs collected for each run appended, at most. More than one, so that collection catches up. */
+/**
+ * The most runs that are collected for each run that is appended. It is more than one, so that collection catches up.
+ */
 const RUNS_PER_TURN = 4;
 /** Past this share of expired entries, the oldest run is collected however much of it is live. */
 const MOST_GARBAGE = 0.5;
 const NEGLIGIBLE_LIVE_SHARE = 0.01;
 const SAMPLE_WEIGHT = 1 / 8;
-/** Enough samples to learn that most of the journal has expired. */
+/** This many turns take enough samples to learn that most of the journal has expired. */
 const TURNS_IN_VAIN = 12;
 
 /** Whether an entry that has an identity is still needed. */
@@ -25,7 +27,7 @@ export type IsLive = (page: DataView, at: number) => boolean;
  */
 export class IdCollector {
   #headAtLastTurn: number;
-  /** Turns that are owed for entries that expired with no new ones to make up for them. */
+  /** Collection turns that are owed because entries have expired while no new ones were appended. */
   #extraTurns = 0;
   readonly #store: IdStore;
   readonly #isLive: IsLive;
@@ -43,12 +45,15 @@ export class IdCollector {
     return this.#store.journal.headPage - this.#headAtLastTurn >= this.#runPages;
   }
 
-  /** After a retirement: it looks at the journal until that is in vain, even if nothing is appended. */
+  /**
+   * Call after a retirement. The collector then samples the journal until it finds nothing to drop, even if nothing is
+   * appended.
+   */
   wake(): void {
     this.#extraTurns = TURNS_IN_VAIN;
   }
 
-  /** Takes one of those turns. True while more are owed. */
+  /** Takes one of the turns that `wake` has added. Returns true while more are owed. */
   *catchUp(keptPage: number): Work<boolean> {
     const { journal } = this.#store;
     if (this.#extraTurns === 0) return false;

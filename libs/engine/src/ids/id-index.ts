@@ -8,9 +8,12 @@ import type { Work } from '../work';
 import { Generation, SLOT_BYTES } from './generation';
 
 const ROOT_KEY = 'index';
-/** Of the budget. A second table exists only while a sealed one is being saved. */
+/** A table's share of the budget. A second table exists only while a sealed one is being saved. */
 const TABLE_SHARE = 0.25;
-/** Tables get smaller as the filters grow, so that both still fit. Not below this, since that makes more generations. */
+/**
+ * Tables get smaller as the filters grow, so that both still fit. They stop at this share, since smaller tables mean
+ * more generations.
+ */
 const LEAST_TABLE_SHARE = 3 / 16;
 const MOST_TABLE_BYTES = 256 << 20;
 /** Slots of a new table for each id in the journal: few generations while it grows, small ones once ids expire. */
@@ -81,7 +84,10 @@ export class IdIndex {
     this.#journalStartAtSeal = this.#journal.firstPage;
   }
 
-  /** Gives up an active generation of the least size for a larger one, empty. False where it is to be sealed instead. */
+  /**
+   * Replaces an active generation of the least size by a larger, empty one. Returns false where it has to be sealed
+   * instead.
+   */
   outgrow(): boolean {
     const { firstPage, pages } = this.active;
     if (pages > this.#pager.limits.leastIndexPages || this.#nextPages() < 2 * pages) return false;
@@ -89,7 +95,7 @@ export class IdIndex {
     return true;
   }
 
-  /** Does a little of the work that sealing has left. */
+  /** Builds a little more of the filters of sealed generations. */
   buildFilters(): void {
     this.sealed.find(({ isFiltered }) => !isFiltered)?.buildFilter(FILTERED_SLOTS_AT_ONCE);
   }

@@ -30,7 +30,7 @@ export class IdLookup {
   absentRow = -1;
   absentProbes = 0;
   falsePositives = 0;
-  /** Every "maybe", each of which needed a table. */
+  /** Counts each "maybe" of a filter. Every one of them needed a look at a table. */
   hits = 0;
   /** Lookups that had to read a page of the journal. */
   journalReads = 0;
@@ -99,7 +99,10 @@ export class IdLookup {
     return absent;
   }
 
-  /** False when it needs pages. It then also wants those of the rows up to `to`, so that one read serves many. */
+  /**
+   * Finds the row's entries. Returns false when it needs pages, and then also requests those of the rows up to `to`, so
+   * that one read serves many.
+   */
   find(row: number, to: number): boolean {
     this.#lacksPage = false;
     this.count = 0;
@@ -149,7 +152,7 @@ export class IdLookup {
     this.#firstLead[row] = lead;
   }
 
-  /** Wants the entries that are not in memory. Returns how many hits were true, as far as hashes tell. */
+  /** Requests the entries that are not in memory. Returns how many filter hits were true, as far as hashes tell. */
   #visitLeads(from: number, to: number): number {
     let confirmed = 0;
     for (let row = from; row < to && this.#leads > 0; row++) {

@@ -24,7 +24,10 @@ import { Keys } from './keys';
 const WARM_PAGES_AT_ONCE = 128;
 /** Stored pages and tables are cached in this share of the budget, and in more only as lookups show a need. */
 const FIRST_CACHE_SHARE = 1 / 8;
-/** The allocator seldom returns the memory of pages to the system, so they leave alone what filters will need. */
+/**
+ * The most of the budget that journal pages may take. The allocator seldom returns their memory, which the filters will
+ * need later.
+ */
 const MOST_JOURNAL_SHARE = 1 / 4;
 const CACHE_BYTES_PER_HIT = 65_536;
 

@@ -28,7 +28,7 @@ export class Keys {
   view: DataView;
   /** Where each row's key starts, and then where the last one ends. */
   readonly starts: Int32Array;
-  /** 0 for a row that has no identity. Its key holds only its symbol and source. */
+  /** It is 0 for a row that has no identity, whose key holds only its symbol and source. */
   readonly identified: Uint8Array;
   readonly first: Int32Array;
   readonly second: Int32Array;

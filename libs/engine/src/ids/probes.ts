@@ -9,8 +9,9 @@ const bucketEnds = new Int32Array(BATCH_ROWS / IDS_PER_BUCKET + 1);
 export const spread = (second: number): number => finish(second) >>> 0;
 
 /**
- * The ids that every sealed generation is asked about, with what is the same for all of those. They are roughly sorted
- * by their first hash, so each filter is read from one end to the other, which spares the processor most page walks.
+ * The ids that every sealed generation is asked about, with the values that all generations derive from them. They are
+ * roughly sorted by their first hash, so each filter is read from one end to the other, which spares the processor most
+ * page walks.
  */
 export class Probes {
   count = 0;

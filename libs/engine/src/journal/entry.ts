@@ -23,29 +23,31 @@ export const Entry = { Head: 0, Ordinal: 4, Time: 8, Key: 16 } as const;
 export const Key = { Symbol: 0, Shape: 4, Text: 8 } as const;
 export const LEAST_ENTRY_BYTES = Entry.Key + Key.Text;
 
-/** In a key's shape: the id is a sequence number and a time. */
+/** This bit of a key's shape says that the id is a sequence number and a time. */
 export const BY_SEQUENCE = 1 << 30;
 
 /** Kinds of entry beyond the kinds of tick. */
 export const EntryKind = {
-  /** The amendments that waited before its ordinal have found their trade. */
+  /** Marks that the amendments which waited before this ordinal have found their trade. */
   Settled: 5,
-  /** What the tick that follows does to a trade, whose time this has and whose ordinal stands as its `seq`. */
+  /**
+   * Records what the next tick does to a trade. The entry has the trade's time, and the trade's ordinal as its `seq`.
+   */
   Effect: 6,
   /** A skipped record, whose sequence number counts as seen. */
   Skipped: 7,
 } as const;
 
 export const EntryFlag = {
-  /** It has an identity, by which the index finds it. */
+  /** The entry has an identity, by which the index finds it. */
   Indexed: 1 << 5,
-  /** An amendment came when there was no trade for it. */
+  /** The entry is an amendment that came when there was no trade for it. */
   Waiting: 1 << 6,
-  /** The same bit in an effect, which then voids its trade. */
+  /** In an effect, the same bit says that the trade is made void. */
   Cancels: 1 << 6,
-  /** It is kept for its id alone. Its symbol's snapshot includes it. */
+  /** The entry is kept for its id alone, since its symbol's snapshot already includes it. */
   Carried: 1 << 7,
-  /** It comes from format version 1, which kept a fingerprint in place of a tick's content. */
+  /** The entry comes from format version 1, which kept a fingerprint in place of a tick's content. */
   Fingerprinted: 1 << 8,
 } as const;
 
@@ -62,7 +64,7 @@ export const EXTRA_MARK: number = 3 << SIDE_SHIFT;
 export const EXTRA_PLACE_SHIFT = 27;
 
 export const isExtra = (head: number): boolean => (head & ((1 << SIZE_SHIFT) - 1)) === EXTRA_MARK;
-/** 0 for a number. */
+/** The length of an extra field's text, or 0 for a number. */
 export const extraLength = (head: number): number => (head >>> WIDTHS_SHIFT) & 0x1ff;
 
 const TOTAL_WIDTH = 3;
@@ -127,7 +129,7 @@ export function writeEntry(
   return end;
 }
 
-/** Returns its width in words. */
+/** Writes a number, and returns its width in words. */
 function writeNumber(page: DataView, at: number, column: Float64Array, row: number): number {
   const value = column[row];
   if (value !== value) return 0;

@@ -12,7 +12,7 @@ const placeOf = (page: number, at: number): number => (page * JOURNAL_PAGE_BYTES
 
 /** Copies of single entries from pages that have left memory. A lookup needs one entry of a page's hundreds. */
 export class Excerpts {
-  /** A larger one may replace it. Entries then stay valid in both. */
+  /** A larger view may replace this one. Entries then stay valid in both. */
   view: DataView = new DataView(new ArrayBuffer(0));
   #end = 0;
   /** Pages from here on are known to need no upgrade, so a part of one can be read without its header. */

@@ -62,7 +62,7 @@ export function writeExtras(
   return at;
 }
 
-/** False where the batch has no such field. */
+/** Reads an extra field into the row. Returns false where the batch has no such field. */
 export function readExtra(page: DataView, at: number, batch: TickBatch, row: number): boolean {
   const head = entryHead(page, at);
   const column = batch.extraColumns.at(head >>> EXTRA_PLACE_SHIFT);

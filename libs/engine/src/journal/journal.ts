@@ -18,7 +18,7 @@ export interface JournalPage {
   readonly bytes: Uint8Array;
   readonly view: DataView;
   end: number;
-  /** The checkpoint that carried it. */
+  /** The checkpoint that carried the page. */
   epoch: number;
 }
 
@@ -62,9 +62,9 @@ export class Journal {
   ids = 0;
   /** The collector's estimate of the expired share. It is stored, since it takes many turns to learn. */
   garbageShare = 0;
-  /** Stamps the pages, so that a replay knows roughly when their ticks came. */
+  /** The wall time that new pages are stamped with, so that a replay knows roughly when their ticks came. */
   wallUs = 0;
-  /** Of the closed pages: the bytes that were ever written, and those that have been dropped. */
+  /** The bytes that were ever written to closed pages, and those of them that have been dropped. */
   #closedBytes = 0;
   #droppedBytes = 0;
   /** Pages from here up to the head are in `#recent`. */
@@ -127,7 +127,7 @@ export class Journal {
     return number === this.headPage ? this.head : this.#recent.get(number);
   }
 
-  /** The page if it is in memory. Otherwise it is now wanted. */
+  /** Returns the page if it is in memory, and otherwise requests it. */
   page(number: number): JournalPage | undefined {
     return this.recentPage(number) ?? this.#borrowed.get(number) ?? this.#want(number);
   }

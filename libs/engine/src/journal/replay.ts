@@ -46,7 +46,7 @@ export interface ReplayedPage {
   readonly batch: TickBatch;
   readonly symbols: Int32Array;
   readonly addresses: Int32Array;
-  /** By row. */
+  /** What each row does to a trade, by row. */
   readonly effects: ReadonlyMap<number, Effect>;
   /** The page on which the first of these rows' entries lies, which may be the one before. */
   readonly number: number;
@@ -133,7 +133,7 @@ export class JournalReplay {
       if ((head & EntryFlag.Carried) !== 0 || (head & KIND_MASK) === EntryKind.Settled) continue;
       const symbol = view.getInt32(at + Entry.Key + Key.Symbol, true);
       const address = this.#directory.addresses[symbol];
-      // Its symbol has retired.
+      // The entry's symbol has retired.
       if (address === 0) continue;
       const ordinal = view.getInt32(at + Entry.Ordinal, true);
       if (!arrivedBefore(words[2 * address + HeaderWord.Ordinal], ordinal)) continue;

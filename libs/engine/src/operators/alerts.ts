@@ -13,7 +13,7 @@ import type { Run } from './run';
 interface Alert {
   readonly name: string;
   readonly feature: number;
-  /** The byte of a symbol's record that is 1 while it is raised. */
+  /** The byte of a symbol's record that is 1 while the alert is raised. */
   readonly byte: number;
   /** 1 for `above` and -1 for `below`. The two levels are multiplied by it. */
   readonly sign: number;
@@ -25,10 +25,10 @@ interface Alert {
 
 /** Raises an alert once when its feature passes the threshold, and clears it once when that falls back past `clear`. */
 export class Alerts implements SymbolOperator {
-  /** Of its section. */
+  /** The size of the operator's section. */
   readonly cells: number;
   readonly #alerts: readonly Alert[];
-  /** By symbol, the raised alerts that these settings do not have. They go with its next tick. */
+  /** By symbol, the raised alerts that these settings do not have. They are dropped at the symbol's next tick. */
   readonly #unknown = new Map<number, string[]>();
   readonly #arena: Arena;
   readonly #directory: Directory;
@@ -69,7 +69,7 @@ export class Alerts implements SymbolOperator {
     }
   }
 
-  /** Judges a step's symbol by the features from `valuesAt` on. They are as of `idleUs` in a refresh. */
+  /** Judges a step's symbol by the features from `valuesAt` on. In a refresh, the features are as of `idleUs`. */
   judge(run: Run, step: number, values: Float64Array, valuesAt: number, idleUs?: number): void {
     const { bytes } = this.#arena;
     const allBounds = run.bounds.size > 0 ? run.bounds.get(step) : undefined;
@@ -90,7 +90,7 @@ export class Alerts implements SymbolOperator {
     return this.#alerts.filter(({ byte }) => this.#arena.bytes[8 * at + byte] === 1).map(({ name }) => name);
   }
 
-  /** For a symbol that retires, since nothing else would ever clear its alerts. */
+  /** Clears the alerts of a symbol that retires, since nothing else would ever clear them. */
   clearAll(at: number, asOfUs: number, into: SieveEvent[]): void {
     for (const alert of this.raised(at)) {
       const symbol = this.#directory.nameOf(symbolAt(this.#arena, at));

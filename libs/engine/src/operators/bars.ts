@@ -14,18 +14,20 @@ import { Trade, type Effect } from '../windows/trade';
 import type { Work } from '../work';
 import type { Run } from './run';
 
-/** In the section: some pending bar is due once the clock is past this. */
+/** The section's cell with the time after which some pending bar is due. */
 const DUE_US = 0;
-/** Then, for each kind of bar, the start of one that is pending, or NaN. Most trades fall into it. */
+/**
+ * The following cells hold, for each kind of bar, the start of a pending bar or NaN. Most trades fall into that bar.
+ */
 const OPEN_US = 1;
 /** What a ledger takes of the heap, which counts against the arena's budget. */
 const LEDGER_BYTES = 768;
 
 /** One symbol's ledgers. */
 interface Book {
-  /** In the order of the settings. */
+  /** The ledgers in the order of the settings. */
   readonly ledgers: readonly Ledger[];
-  /** Of kinds of bar that the settings no longer have. */
+  /** The ledgers of kinds of bar that the settings have dropped. */
   readonly retired: readonly Ledger[];
   /** The section as it was stored, while the settings differ from those that wrote it and no bar has been written. */
   unmigrated?: Uint8Array;
@@ -81,7 +83,10 @@ export class Bars implements SymbolOperator {
     return this.#plans.length > 0;
   }
 
-  /** For a step that has added a trade or amended one. `trade` is the address of a new one, or 0 if not at hand. */
+  /**
+   * Notes a step that has added a trade or amended one. `trade` is the address of a new trade, or 0 if that is not at
+   * hand.
+   */
   note(run: Run, step: number, trade: number): boolean {
     const effect = run.effects.size > 0 ? run.effects.get(step) : undefined;
     if (effect !== undefined) return this.#noteAmendment(run, step, effect);

@@ -2,7 +2,10 @@ import type { Results } from '../results';
 import { Kind, type TickBatch } from '../tick/batch';
 import type { Run } from './run';
 
-/** Fills `Results.quote`: a tick's own quote if it states one, and otherwise the one that prevailed at its time. */
+/**
+ * Fills `Results.quote` with a tick's own quote if it states one, and otherwise with the quote that prevailed at its
+ * time.
+ */
 export function carryQuotes(batch: TickBatch, run: Run, { quote }: Results): void {
   for (let step = 0; step < run.count; step++) {
     const row = run.rows[step];

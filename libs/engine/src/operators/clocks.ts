@@ -6,7 +6,7 @@ import type { PageWriter } from '../state/page-writer';
 import { Section, type SymbolOperator } from '../state/symbol-record';
 import type { Run } from './run';
 
-/** The four highest accepted times, falling. The last of them is the settled time. */
+/** The four highest accepted times, in falling order. The last of them is the settled time. */
 const HIGHEST = Section.Clock;
 const SETTLED = HIGHEST + MOST_HELD;
 /** The times of the three ticks that were accepted last, newest first. Infinity stands for none. */
@@ -45,7 +45,7 @@ export class Clocks implements SymbolOperator {
     return this.#newestUs[0];
   }
 
-  /** -Infinity until a tick is accepted. */
+  /** The symbol's clock, which is -Infinity until a tick is accepted. */
   clockUs(at: number): number {
     return this.#arena.cells[at + CLOCK];
   }
@@ -58,7 +58,7 @@ export class Clocks implements SymbolOperator {
     return this.#arena.cells[at + SETTLED];
   }
 
-  /** A shortened horizon applies to verdicts at once. */
+  /** Ticks timed before this floor are too old. A shortened horizon raises it at once. */
   floorUs(at: number): number {
     const { cells } = this.#arena;
     return Math.max(cells[at + FLOOR], cells[at + SETTLED] - this.#horizonUs);
@@ -140,7 +140,10 @@ export class Clocks implements SymbolOperator {
     out.doubles(this.#arena.cells, at + Section.Clock, CELLS);
   }
 
-  /** For a tick that is not the highest. It frees the held ticks that are not after it, and may hold others. */
+  /**
+   * Ranks a tick that is not the highest. It frees the held ticks that are not after it, and may cause others to be
+   * held.
+   */
   #rank(run: Run, step: number): void {
     const { cells } = this.#arena;
     const at = run.symbols[step];

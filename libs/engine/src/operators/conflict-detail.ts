@@ -6,7 +6,7 @@ import { spell } from './details';
 export interface Content {
   readonly timeUs: number;
   readonly side: number;
-  /** By `EntryNumber`. */
+  /** The tick's numbers, indexed by `EntryNumber`. */
   readonly numbers: Float64Array;
   readonly hasTotal: boolean;
   /** True for format version 1, which kept no number but a correction's price and qty. */
@@ -17,7 +17,7 @@ type Values = readonly [name: string, accepted: string, own: string];
 
 const spellNumber = (value: number): string => (Number.isNaN(value) ? 'absent' : String(value));
 
-/** With its microseconds, so that two different times never read the same. */
+/** Writes a time with its microseconds, so that two different times never read the same. */
 function spellTime(timeUs: number): string {
   const micros = timeUs % 1000;
   return micros === 0 ? spell(timeUs) : spell(timeUs).replace(/Z$/, `${String(micros).padStart(3, '0')}Z`);

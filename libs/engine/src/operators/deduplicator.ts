@@ -20,7 +20,7 @@ import type { Sequences } from './sequences';
 import type { Totals } from './totals';
 import type { Windows } from './windows';
 
-/** In the symbol's section: the highest rank of any of its keys. */
+/** The cell of the symbol's section that holds the highest rank of any of its keys. */
 const TOP_RANK = Section.Dedup;
 
 /** What a verdict depends on besides the ids. The deduplicator moves the clocks, and only asks the others. */
@@ -192,7 +192,10 @@ export class Deduplicator implements SymbolOperator {
     if (rank[row] > cells[at + TOP_RANK]) cells[at + TOP_RANK] = rank[row];
   }
 
-  /** For any row. False means that it has changed nothing, and has to be judged again once the run is applied. */
+  /**
+   * Judges a row of any kind. False means that nothing has changed, and the row has to be judged again once the run is
+   * applied.
+   */
   #judgeClosely(batch: TickBatch, row: number, at: number, to: number, run: Run, results: Results): boolean {
     const { lookup, keys } = this.#ids;
     const crowded = this.#sequences.isCrowded(at) && !Number.isNaN(batch.seq[row]);

@@ -7,7 +7,7 @@ import type { Pager } from '../state/pager';
 /** A gap is four numbers: its first and last, and the symbol's clock and the wall clock when it was skipped. */
 export const Gap = { From: 0, To: 1, Since: 2, Wall: 3 } as const;
 const GAP_CELLS = 4;
-/** With its array's spare room. It lies on the heap, and counts against the arena's budget. */
+/** The size of a gap, with its array's spare room. It lies on the heap, and counts against the arena's budget. */
 const GAP_BYTES = 48;
 
 interface Run {
@@ -38,7 +38,7 @@ export class GapList {
     this.#paging = paging;
   }
 
-  /** The cells of the oldest gap come first in this array. Undefined when there are no gaps. */
+  /** The array that starts with the cells of the oldest gap, or undefined when there are no gaps. */
   get front(): number[] | undefined {
     return this.#runs.length > 0 ? this.#runs[0].gaps : undefined;
   }
@@ -75,7 +75,7 @@ export class GapList {
     this.release();
   }
 
-  /** Gives its memory back to the budget. Its pages stay. */
+  /** Gives the list's memory back to the budget. Its pages stay in the store. */
   release(): void {
     this.#counted(-this.#count);
   }
@@ -219,7 +219,7 @@ function writeRun(run: Run, out: PageWriter): void {
   run.dirty = false;
 }
 
-/** Returns how many gaps it has. */
+/** Reads a run from a page, and returns how many gaps it has. */
 function readRun(run: Run, page: PageReader): number {
   const gaps = page.count();
   page.expect(gaps > 0, 'a run of gaps is empty');

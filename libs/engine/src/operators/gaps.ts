@@ -8,7 +8,7 @@ export class Moment {
   wallUs = NaN;
   /** A reported gap that was skipped before this counts as forgotten. */
   forgottenUs = NaN;
-  /** One that was skipped before this stays so, wherever the clock goes. */
+  /** A gap that was skipped before this time stays forgotten, wherever the clock goes. */
   floorUs = NaN;
   events: SieveEvent[] = [];
 
@@ -18,7 +18,10 @@ export class Moment {
   }
 }
 
-/** The numbers that are missing from one source of one symbol: those that may still come in time, and the reported. */
+/**
+ * The numbers that are missing from one source of one symbol. Open gaps may still be filled in time, and the others
+ * have been reported.
+ */
 export class Gaps {
   readonly open: GapList;
   readonly reported: GapList;

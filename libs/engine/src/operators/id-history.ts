@@ -58,7 +58,7 @@ export class IdHistory {
     return this.#found.pages[entry].getInt32(this.#found.offsets[entry] + Entry.Ordinal, true);
   }
 
-  /** Finds the latest release from the trade floor on. An earlier one could only concern what is gone. */
+  /** Finds the latest release from the trade floor on. An earlier release could only concern trades that are gone. */
   findRelease(): void {
     this.releasedUs = -1;
     for (let entry = 0; entry < this.count; entry++) {
@@ -85,7 +85,10 @@ export class IdHistory {
     return this.#rival < 0 ? Verdict.Accepted : Verdict.Conflict;
   }
 
-  /** After a conflict, the tick that it is with. Its numbers are valid until the next call of any method. */
+  /**
+   * After a conflict, returns the accepted tick that the row conflicts with. Its numbers are valid until the next call
+   * of any method.
+   */
   rivalContent(): Content {
     const entry = this.#rival;
     const head = this.#head(entry);
@@ -123,7 +126,7 @@ export class IdHistory {
       .sort((one, other) => this.timeUs(one) - this.timeUs(other));
   }
 
-  /** Lays the amendment over what earlier-timed ones have done. */
+  /** Applies the amendment on top of what the amendments with earlier times have done. */
   addTo(effect: Effect, entry: number): void {
     effect.cancel ||= this.kind(entry) === Kind.Cancel;
     if (effect.cancel) return;
@@ -133,7 +136,9 @@ export class IdHistory {
     effect.side = entrySide(this.#head(entry)) || effect.side;
   }
 
-  /** Strikes from a correction at `timeUs` whatever its trade's later-timed corrections have set already. */
+  /**
+   * Removes from a correction at `timeUs` the fields that its trade's corrections with later times have already set.
+   */
   yieldToLater(correction: Effect, timeUs: number): void {
     for (let entry = 0; entry < this.count; entry++) {
       if (this.kind(entry) !== Kind.Correct || this.timeUs(entry) <= timeUs) continue;

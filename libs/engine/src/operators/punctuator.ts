@@ -17,9 +17,9 @@ import type { SymbolView } from './symbol-view';
 
 /** A sweep looks at every block of symbols, so sweeps keep this far apart. */
 const LEAST_PAUSE_US = 50_000;
-/** They are all in memory together, whatever the budget. */
+/** The most symbols that one sweep loads. They are all in memory together, whatever the budget. */
 const SYMBOLS_AT_ONCE = 1024;
-/** In the symbol's section: the wall time of its last accepted tick. */
+/** The cell of the symbol's section that holds the wall time of its last accepted tick. */
 const HEARD_US = Section.Punctuator;
 
 /** What the wall clock does to symbols that get no ticks: it refreshes their features and alerts, reports their open gaps and writes their bars. */
@@ -139,7 +139,7 @@ export class Punctuator implements SymbolOperator {
     return this.#next > 0;
   }
 
-  /** The same for one symbol. */
+  /** Reports every open gap and writes every pending bar of one symbol. */
   *closeAll(at: number, results: Results): Work<void> {
     this.#reportGaps(at, results, Number.MAX_VALUE);
     if (this.#bars.any) yield* this.#closeBars(at, results, Infinity);
@@ -182,7 +182,7 @@ export class Punctuator implements SymbolOperator {
     this.#snapshots.require(at);
   }
 
-  /** Returns when to look again. */
+  /** Writes the symbol's bars that are due, and returns when to look again. */
   *#closeBars(at: number, results: Results, nowUs: number): Work<number> {
     if (this.#bars.patienceUs(at) === Infinity) return Infinity;
     const heardUs = this.#arena.cells[at + HEARD_US];

@@ -29,10 +29,13 @@ export class Quotes implements SymbolOperator {
   readonly #arena: Arena;
   readonly #pager: Pager;
   readonly #snapshots: Snapshots;
-  /** They are kept even where no feature reads them, since one may be added. */
+  /** The latest quotes are kept even where no feature reads them, since such a feature may be added. */
   readonly #latest: LatestQuotes;
   readonly #book: Book;
-  /** By symbol's address. After a change of settings, one starts or ends with its symbol's next tick. */
+  /**
+   * The histories by symbol's address. After a change of settings, a history starts or ends with its symbol's next
+   * tick.
+   */
   readonly #histories = new Map<number, History>();
   readonly #unsaved = { changedChunks: 0 };
   readonly #maxAgeUs: number;
@@ -79,7 +82,10 @@ export class Quotes implements SymbolOperator {
     return count;
   }
 
-  /** Fills in the merge of the quotes up to the step's clock, aged as of its moment, which is not before that clock. */
+  /**
+   * Fills in the merged quote up to the step's clock. Its age is judged at the step's moment, which is not before that
+   * clock.
+   */
   show(run: Run, step: number, momentsUs: Float64Array): void {
     this.#book.open(momentsUs, step);
     this.#latest.fill(this.#book, run, step);
@@ -148,7 +154,7 @@ export class Quotes implements SymbolOperator {
     return history;
   }
 
-  /** It starts with what is kept of the latest quotes. */
+  /** A new history starts with what is kept of the latest quotes. */
   #startHistory(at: number): History {
     const history = this.#openHistory(at);
     const { bySource, fromUs } = this.#latest.copies(at);

@@ -8,7 +8,9 @@ import type { Symbols } from '../state/symbols';
 import type { Work } from '../work';
 import type { Pipeline } from './pipeline';
 
-/** They are all in memory together, whatever the budget. Each such step costs a commit. */
+/**
+ * The most symbols that retire in one step, which costs a commit. They are all in memory together, whatever the budget.
+ */
 const SYMBOLS_AT_ONCE = 4096;
 
 /**
@@ -27,7 +29,7 @@ export class Retirement {
   readonly #retired: Retired;
   readonly #journal: Journal;
 
-  /** No silence counts from before `countsFromUs`. It is NaN after an upgrade, until the first pass. */
+  /** No silence counts from before `countsFromUs`, which is NaN after an upgrade until the first pass. */
   constructor(
     arena: Arena,
     directory: Directory,
@@ -74,7 +76,7 @@ export class Retirement {
     return false;
   }
 
-  /** Has the symbols that were just created start after the time at which they retired, if they did. */
+  /** Makes each newly created symbol that had retired start after the highest time that it had then. */
   *welcome(created: readonly number[]): Work<void> {
     const { clocks, windows } = this.#pipeline;
     const timesUs = yield* this.#retired.highestUs(created.map((at) => this.#nameOf(at)));
@@ -112,7 +114,10 @@ export class Retirement {
     results.retired.push(this.#nameOf(at));
   }
 
-  /** A held tick counts, or a copy of it would be accepted again. With no accepted tick, an earlier time stands. */
+  /**
+   * Remembers each symbol's highest time. A held tick counts, or a copy of it would be accepted again. A symbol with no
+   * accepted tick keeps its earlier time.
+   */
   *#remember(silent: readonly number[]): Work<void> {
     const { clocks } = this.#pipeline;
     const ticked = silent.filter((at) => clocks.highestUs(at) > -Infinity);

@@ -4,7 +4,9 @@ import type { SieveEvent } from '../results';
 import type { TickBatch } from '../tick/batch';
 import type { Effect } from '../windows/trade';
 
-/** Few enough that a run's rows and slots stay in the processor's nearest cache from one operator to the next. */
+/**
+ * A run is short enough that its rows and slots stay in the processor's nearest cache from one operator to the next.
+ */
 export const RUN_STEPS = 256;
 
 /**
@@ -13,19 +15,19 @@ export const RUN_STEPS = 256;
  */
 export class Run {
   count = 0;
-  /** Whose rows these are. Undefined for a look at a symbol between its ticks. */
+  /** The batch that the rows belong to. It is undefined for a look at a symbol between its ticks. */
   batch: TickBatch | undefined = undefined;
   /** By step: the row in the batch, and the address of its symbol. */
   readonly rows: Int32Array;
   readonly symbols: Int32Array;
-  /** 0 for a skipped record. */
+  /** It is 1 for an accepted tick, and 0 for a skipped record. */
   readonly accepted: Uint8Array;
   readonly ordinal: Int32Array;
   readonly timeUs: Float64Array;
   /** What the step does to a trade, by step. */
   readonly effects = new Map<number, Effect>();
 
-  /** From the clock, as things stand after the step. See `Clocks` for the settled time and the floor. */
+  /** The clock as it stands after the step. See `Clocks` for the settled time and the floor. */
   readonly clockUs: Float64Array;
   readonly settledUs: Float64Array;
   readonly floorUs: Float64Array;
@@ -34,7 +36,7 @@ export class Run {
   /** How far the clock is past the lowest value that it has had. */
   readonly ageUs: Float64Array;
 
-  /** Of the step's own quote, or NaN. */
+  /** The spread of the step's own quote, or NaN. */
   readonly spread: Float64Array;
   /** The merged quote after the step, where a feature reads it. */
   readonly bid: Float64Array;
@@ -46,7 +48,7 @@ export class Run {
   readonly prevailingBidQty: Float64Array;
   readonly prevailingAsk: Float64Array;
   readonly prevailingAskQty: Float64Array;
-  /** The same four. */
+  /** The four columns of the prevailing quote, as one object. */
   readonly prevailing: QuoteColumns;
 
   /** By step and then by feature, for the watched features whose windows are not covered. */

@@ -15,7 +15,7 @@ import { RUN_STEPS, type Run } from './run';
 
 const LISTED_GAPS = 100;
 
-/** In the symbol's section: no open gap is due until the clock is past this. */
+/** The cell of the symbol's section with the time before which no open gap is due. */
 const DUE_US = Section.Sequences;
 const TRACKERS = Section.Sequences + 1;
 const NEXT_RUN_ID_WORD = 2 * (Section.Sequences + 2);
@@ -33,12 +33,12 @@ const Tracker = {
   DueAtSeq: 4,
 } as const;
 const STORED_CELLS = 4;
-/** What a tracker's two lists take of the heap before they hold a gap. */
+/** The heap bytes that a tracker's two lists take before they hold a gap. */
 const GAPS_BYTES = 768;
 
 /** Follows each symbol's sequence numbers, source by source, and reports gaps and resets. */
 export class Sequences implements SymbolOperator {
-  /** By tracker, for those that have ever missed a number. */
+  /** The gaps by tracker, for the trackers that have ever missed a number. */
   readonly #gaps = new Map<number, Gaps>();
   readonly #moment = new Moment();
   #arrivals: number[] = [];
@@ -170,7 +170,7 @@ export class Sequences implements SymbolOperator {
     this.#trackers.release(at);
   }
 
-  /** For a number that is not simply the next. A skipped record can do all but start a new series. */
+  /** Handles a number that is not simply the next. A skipped record can do anything here but start a new series. */
   #see(tracker: number, batch: TickBatch, run: Run, step: number): void {
     const { cells } = this.#arena;
     const at = run.symbols[step];
@@ -193,7 +193,7 @@ export class Sequences implements SymbolOperator {
       if (accepted) cells[tracker + Tracker.HighestUs] = timeUs;
     } else if (!this.#gaps.get(tracker)?.fill(seq, moment)) {
       if (!accepted || !(timeUs >= cells[tracker + Tracker.HighestUs] + graceUs)) return;
-      // A second stray number must not make it forget the series that the first one broke.
+      // A second stray number must not make the tracker forget the series that the first one broke.
       this.#reset(tracker, seq, highest < sequenceWindow && former > highest ? former : highest, run, step);
       cells[tracker + Tracker.Highest] = seq;
       cells[tracker + Tracker.HighestUs] = timeUs;

@@ -17,12 +17,12 @@ type NamedValue = readonly [name: string, value: number];
  * and a look-up has to agree with that tick's record. A null takes no byte of the symbol's page.
  */
 export class TickValues implements SymbolOperator {
-  /** Of its section. */
+  /** The size of the operator's section. */
   readonly cells: number;
   readonly #features: Int32Array;
   readonly #names: readonly string[];
   readonly #featureCount: number;
-  /** By symbol, the values of features that these settings do not have. They go with its next tick. */
+  /** By symbol, the values of features that these settings do not have. They are dropped at the symbol's next tick. */
   readonly #unknown = new Map<number, NamedValue[]>();
   readonly #arena: Arena;
   readonly #offset: number;
@@ -38,7 +38,7 @@ export class TickValues implements SymbolOperator {
     this.#offset = offset;
   }
 
-  /** A replay evaluates features only where some are kept here. This is the room for them. */
+  /** Returns room for a replay's features. A replay evaluates features only where some are kept here. */
   resultsForReplay(rows: number): Results | undefined {
     if (this.cells === 0) return undefined;
     if (rows > (this.#replayed?.asOfUs.length ?? 0)) this.#replayed = new Results(this.#featureCount, rows);

@@ -22,10 +22,13 @@ import { Bars } from './bars';
 import type { Clocks } from './clocks';
 import { RUN_STEPS, type Run } from './run';
 
-/** What is still to be done for a step. Each is struck off when done, so a step can be taken up again after a read. */
+/** The tasks that remain for a step. Each is struck off when done, so a step can be taken up again after a read. */
 const Todo = { AddTrade: 1, AddQuote: 2, Amend: 4, NoteNegative: 8, NoteBars: 16 } as const;
 
-/** The code of a large plan goes over its windows in strides, which the processor does not foresee. */
+/**
+ * From this size on, a symbol's windows are prefetched. A large plan's code goes over them in strides that the
+ * processor does not foresee.
+ */
 const FEWEST_PREFETCHED_CELLS = 512;
 
 /** Shared by all engines of a thread. */
@@ -34,7 +37,7 @@ const texts = new TextCache();
 /** Keeps each symbol's windows up to its clock, and turns them into features. */
 export class Windows {
   readonly sections: WindowSections;
-  /** They read the trades as of each step, so they go along with the windows. */
+  /** Bars read the trades as of each step, so they advance together with the windows. */
   readonly bars: Bars;
   readonly #arena: Arena;
   readonly #pager: Pager;
@@ -42,16 +45,16 @@ export class Windows {
   readonly #parties: Parties;
   readonly #trades: Series;
   readonly #quotes: Series;
-  /** Those of the two that have windows. */
+  /** The series of trades and of quotes, as far as they have windows. */
   readonly #series: readonly Series[];
-  /** The trades, if there are bars. */
+  /** The series of trades, if there are bars. */
   readonly #barred: Series | undefined;
   readonly #direct: Evaluate;
   readonly #derived: DerivedFeatures | undefined;
   readonly #bounding: Bounding | undefined;
   /** Where the section lies in a symbol's record. */
   readonly #offset: number;
-  /** A section of its own, on which a projection works. */
+  /** A scratch section, on which a projection works. */
   readonly #draft: number;
   readonly #todo = new Uint8Array(RUN_STEPS);
 
@@ -91,8 +94,8 @@ export class Windows {
   }
 
   /**
-   * Applies a run, and writes its features into `results` if there are any. Returns the step at which it has
-   * wanted pages, which `resume` takes up, or the run's count.
+   * Applies a run, and writes its features into `results` if that is given. Returns the run's count, or the step at
+   * which it has requested pages. `resume` goes on from that step.
    */
   apply(batch: TickBatch, run: Run, results: Results | undefined): number {
     this.#listWork(batch, run);
@@ -109,7 +112,9 @@ export class Windows {
     }
   }
 
-  /** Whether the symbol's longest last-N window holds this trade, or undefined when it has wanted a page. */
+  /**
+   * Whether the symbol's longest last-N window holds this trade. Undefined means that a page has to be loaded first.
+   */
   isAmongLast(at: number, timeUs: number, ordinal: number): boolean | undefined {
     return this.#trades.isAmongLast(this.#recordOf(this.#trades, at), timeUs, ordinal);
   }
@@ -245,7 +250,7 @@ export class Windows {
     return true;
   }
 
-  /** `trade` is the address of the step's own, or 0 where that is not at hand. */
+  /** `trade` is the address of the step's own trade, or 0 where that is not at hand. */
   #advanceBars(run: Run, step: number, trade: number, results: Results | undefined): boolean {
     if ((this.#todo[step] & Todo.NoteBars) !== 0 && !this.bars.note(run, step, trade)) return false;
     this.#todo[step] &= ~Todo.NoteBars;

@@ -7,7 +7,7 @@ const STALE = 1;
 
 /** Merges the sources' quotes at one moment, as `quotes.merge` says. Call `open`, `add` for each source, and `close`. */
 export class Book {
-  /** Whether each side is looked for on its own, and not both in the latest quote. */
+  /** True where the bid and the ask are looked for separately, and false where both come from the latest quote. */
   readonly bySide: boolean;
 
   readonly #cells = new Float64Array(Quote.Ask + SIZE + 1);

@@ -8,7 +8,7 @@ import { Track, type Shelf } from './track';
 /** The sides that a quote has, as bits. */
 const Shape = { Bid: 1, Ask: 2 } as const;
 const SHAPES = 4;
-/** What a history takes outside the arena, roughly, without its chunks. */
+/** Roughly what a history takes outside the arena, without its chunks. */
 const HISTORY_BYTES = 256;
 
 /**
@@ -25,7 +25,7 @@ export class History {
     shelf.arena.usedBytes += HISTORY_BYTES;
   }
 
-  /** True if `add` and `fill` can be called for this time. Otherwise pages are now wanted. */
+  /** True if `add` and `fill` can be called for this time. Otherwise it has requested the pages that they need. */
   want(timesUs: Float64Array, step: number): boolean {
     let present = true;
     if (this.shelf.spilledChunks > 0)

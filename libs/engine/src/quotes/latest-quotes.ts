@@ -114,7 +114,7 @@ export class LatestQuotes {
     const timeUs = quote[Quote.Time];
     let place = source + OLDEST;
     if (cells[place + Quote.Time] > timeUs) return this.#passOn(source, quote, 0);
-    // The oldest leaves. Nothing of it is needed where a two-sided quote moves into its place.
+    // The oldest quote leaves. Nothing of it is needed where a two-sided quote moves into its place.
     const heir = place - QUOTE_CELLS;
     if (cells[heir + Quote.Time] > timeUs || !(cells[heir + Quote.Bid] + cells[heir + Quote.Ask] < Infinity))
       this.#passOn(source, cells, place);
@@ -123,7 +123,7 @@ export class LatestQuotes {
     copyQuote(quote, 0, cells, place);
   }
 
-  /** Keeps a quote that has no place among the latest, for each side of which it is the latest such. */
+  /** Keeps a quote that has no place among the latest ones, for each side that no later such quote has. */
   #passOn(source: number, from: Float64Array, quote: number): void {
     const { cells } = this.#arena;
     const timeUs = from[quote + Quote.Time];

@@ -13,14 +13,14 @@ const GROWTH = 4;
 
 /** Neighbouring quotes of a track. It is never empty. */
 class Chunk {
-  /** 0 while it is only in the store. */
+  /** The chunk's address, or 0 while it is only in the store. */
   start = 0;
   count = 0;
   capacity = 0;
   firstUs = NaN;
   /** The checkpoint that last carried it as a page, 0 for an earlier run's, or -1 if it has no page. */
   epoch = -1;
-  /** It has changed since its page was written. The tail has no page, and never counts as changed. */
+  /** True if the chunk has changed since its page was written. The tail has no page, and never counts as changed. */
   changed = false;
 
   constructor(readonly id: number) {}
@@ -62,7 +62,9 @@ export class Track {
     this.#mostQuotes = shelf.pager.limits.leafTrades;
   }
 
-  /** True if `latestAt` and `insert` can be called for this time. Otherwise a page is now wanted. */
+  /**
+   * True if `latestAt` and `insert` can be called for this time. Otherwise it has requested the page that they need.
+   */
   want(timesUs: Float64Array, index: number): boolean {
     const chunk = this.#chunks[this.#chunkAt(timesUs, index)];
     if (chunk.start !== 0) return true;
@@ -80,7 +82,7 @@ export class Track {
     return place === 0 ? 0 : chunk.start + QUOTE_CELLS * (place - 1);
   }
 
-  /** Takes a quote that arrived after all of its own. */
+  /** Inserts a quote that arrived after all the quotes of the track. */
   insert(quote: Float64Array): void {
     const chunks = this.#chunks;
     if (chunks.length === 0) this.#makeRoom(this.#addChunk(0), FIRST_CAPACITY);
@@ -119,7 +121,7 @@ export class Track {
     }
   }
 
-  /** Frees it all. Its pages are deleted if it is `discarded`, and otherwise stay in the store. */
+  /** Frees the whole track. Its pages are deleted if it is `discarded`, and otherwise stay in the store. */
   release(discarded: boolean): void {
     for (const chunk of this.#chunks) this.#free(chunk, discarded);
   }
@@ -220,7 +222,7 @@ export class Track {
       this.#free(chunks.shift() as Chunk, true);
   }
 
-  /** For a track's only chunk. */
+  /** Drops outdated quotes from a track's only chunk. */
   #dropOutdated(chunk: Chunk): void {
     const { cells } = this.#arena;
     const end = chunk.start + QUOTE_CELLS * chunk.count;

@@ -22,7 +22,7 @@ export class Arena {
   usedBytes = 0;
   #touched = 0;
   #end = 2 * ALIGNMENT;
-  /** By size, the first of a list of free runs. Each holds the address of the next. */
+  /** The first free run of each size. Each free run holds the address of the next. */
   readonly #free = new Map<number, number>();
 
   constructor(public budgetBytes: number) {}

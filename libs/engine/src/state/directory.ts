@@ -9,26 +9,29 @@ import type { Pager } from './pager';
 
 /** What is known of every symbol, also of one that has left memory. */
 export const Fact = {
-  /** Its ids timed before this are forgotten. A copy from its last snapshot, or from an earlier one. */
+  /**
+   * The symbol's ids timed before this are forgotten. The value is copied from its last snapshot, or from an earlier
+   * one.
+   */
   IdFloor: 0,
-  /** The same for trades and releases, which last longer while a last-N window may hold the trade. */
+  /** The floor for trades and releases, which last longer than ids while a last-N window may hold the trade. */
   TradeFloor: 1,
   /** The wall time before which a sweep has nothing to do for it. */
   Due: 2,
   /** The time as of which its last idle refresh was written, or -Infinity if a tick came after that. */
   Shown: 3,
-  /** A wall time at which it came, or had a tick accepted. Its record may know of a later one. */
+  /** A wall time at which the symbol first came or had a tick accepted. Its record may hold a later one. */
   Heard: 4,
 } as const;
 export const FACTS = 5;
-/** A vacant number has no use for `Shown`. It keeps there the journal page from which no entry has that number. */
+/** A vacant number has no use for `Shown`, so that cell holds the journal page from which no entry has the number. */
 const CLEAR_FROM_PAGE = Fact.Shown;
 
 /** No sweep is due, as far as the stored page says. */
 const QUIET = 1;
-/** In a stored page: the floors follow. */
+/** This flag of a stored page says that the floors follow. */
 export const HAS_FLOORS = 2;
-/** In memory: it may have open gaps. */
+/** This flag exists only in memory, and says that the symbol may have open gaps. */
 const OPEN_GAPS = 4;
 
 /** A search for due symbols passes over blocks of 2 to this power. */
@@ -36,7 +39,7 @@ const BLOCK_BITS = 6;
 const FIRST_CAPACITY = 1 << BLOCK_BITS;
 const PAGES_AT_ONCE = 1024;
 const NEW_FACTS = [-Infinity, -Infinity, Infinity, -Infinity];
-/** No entry of the journal is live, and nothing is ever due. */
+/** The facts of a vacant number, under which no entry of the journal is live and nothing is ever due. */
 const VACANT_FACTS = [Infinity, Infinity, Infinity, NaN, Infinity];
 
 /**
@@ -50,19 +53,19 @@ const VACANT_FACTS = [Infinity, Infinity, Infinity, NaN, Infinity];
  * for due.
  */
 export class Directory {
-  /** Of the numbers, including the vacant ones. */
+  /** How many numbers have been given out, including the vacant ones. */
   count = 0;
   facts = new Float64Array(FIRST_CAPACITY * FACTS);
   /** Each symbol's record in the arena, or 0 while it is not in memory. */
   addresses = new Int32Array(FIRST_CAPACITY);
   /** No symbol's heard time is before this. */
   leastHeardUs = Infinity;
-  /** Say where things stand, for the symbols that are added next. */
+  /** The present wall time and journal position, for the symbols that are added next. */
   wallUs = 0;
   firstJournalPage = 0;
   readonly names: Names;
   #flags = new Uint8Array(FIRST_CAPACITY);
-  /** By block: none of its symbols is due before this. */
+  /** For each block of symbols, the time before which none of them is due. */
   #blockDueUs = Float64Array.of(-Infinity);
   /** The vacant numbers, as a queue. */
   #nextVacant = new Int32Array(FIRST_CAPACITY);
@@ -152,7 +155,9 @@ export class Directory {
     this.#flags[symbol] = (this.#flags[symbol] & QUIET) | (open ? OPEN_GAPS : 0);
   }
 
-  /** Has the symbol's facts stored: at once where the stored ones would be unsafe, and otherwise in due course. */
+  /**
+   * Marks the symbol's facts to be stored: at once where the stored ones would be unsafe, and otherwise in due course.
+   */
   factsChanged(symbol: number): void {
     const awake = (this.#flags[symbol] & QUIET) !== 0 && this.facts[symbol * FACTS + Fact.Due] < Infinity;
     (awake ? this.#urgentPages : this.#laggingPages).add(this.#pageOf(symbol));

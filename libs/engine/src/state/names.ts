@@ -33,7 +33,7 @@ export class Names {
     return this.#poolEnd + 8 * this.#numbers + this.#slots.byteLength;
   }
 
-  /** -1 if there is no such name. */
+  /** Returns the name's number, or -1 if there is no such name. */
   find(text: DataView, at: number, length: number): number {
     return this.#slots[this.#slotOf(text, at, length)] - 1;
   }
@@ -58,7 +58,10 @@ export class Names {
     return decodeText(this.pool, this.startOf(number), this.lengthOf(number));
   }
 
-  /** The first number from this one on whose name, which lies between the two positions, is wanted. */
+  /**
+   * Returns the first number from `from` on whose name passes `wanted`, which is given the name's start and end in the
+   * pool.
+   */
   next(from: number, wanted: (pool: Uint8Array, start: number, end: number) => boolean): number | undefined {
     for (let number = from; number < this.#numbers; number++) {
       const start = this.startOf(number);
@@ -120,7 +123,7 @@ export class Names {
       if (this.has(number)) this.#slots[this.#slotOfNumber(number)] = number + 1;
   }
 
-  /** It walks every number, so it leaves room in proportion to them. */
+  /** Repacking walks every number, so it leaves spare room in proportion to their count. */
   #repack(): void {
     const former = this.view;
     this.pool = new Uint8Array(2 * this.#liveBytes + this.#numbers + FIRST_POOL_BYTES);

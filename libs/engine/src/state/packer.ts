@@ -5,7 +5,7 @@ import { PageReader } from './page-reader';
 import type { PageWriter } from './page-writer';
 import type { Pager } from './pager';
 
-/** Of a page that is packed, and so of a model. Both together can be addressed in 16 bits. */
+/** The size limit of a packed page, and so of a model. A page and a model together can be addressed in 16 bits. */
 const MOST_BYTES = 32_767;
 const MOST_MODELS = 16;
 /** After this many first snapshots in a row that have kept more than `POOR_SHARE`, the next is a new model. */
@@ -16,13 +16,13 @@ const HASH_BITS = 10;
 const LEAST_MATCH = 3;
 /** A match in the model that is this long says how the page and the model are aligned. */
 const ALIGNING_MATCH = 16;
-/** In a token. A field that is full goes on as a varint. */
+/** The position of the literals' count in a token. A field that is full goes on as a varint. */
 const LITERALS_SHIFT = 5;
 const FULL_LITERALS = 7;
 const ALIGNED = 16;
 const FULL_LENGTH = 15;
 
-/** A model and then a page. Shared by all engines of a thread. */
+/** This buffer holds a model and then a page. It is shared by all engines of a thread. */
 const text = new Uint8Array(2 * MOST_BYTES + 8);
 const textView = viewOf(text);
 /** The last place of each hash of four bytes. */
@@ -72,7 +72,7 @@ export class Packer {
     if (length < page.length) out.replace(packed.subarray(0, length));
   }
 
-  /** Any other page comes back as it is. */
+  /** Unpacks a packed page. Any other page comes back as it is. */
   unpack(key: string, stored: StoredPage): StoredPage {
     if (stored?.[1] !== PageType.PackedSymbol) return stored;
     const page: PageReader = new PageReader(key, stored, PageType.PackedSymbol);
@@ -174,7 +174,7 @@ function writeVarint(to: number, value: number): number {
   return to + 1;
 }
 
-/** Of at most three bytes. */
+/** Reads a varint of at most three bytes. */
 function readVarint(page: PageReader): number {
   let value = 0;
   for (let shift = 0, byte = 128; byte > 127 && shift < 21; shift += 7)

@@ -63,7 +63,7 @@ export class PageReader {
     return count;
   }
 
-  /** The same in two bytes. */
+  /** Reads an integer from 0 to `most` that takes two bytes. */
   shortCount(most: number): number {
     const count = this.view.getUint16(this.skip(2), true);
     this.expect(count <= most, 'a count is out of range');

@@ -11,7 +11,7 @@ const spareChunks: Uint8Array[] = [];
 /** Collects one checkpoint's changes. Pages are written one at a time, into pooled chunks. */
 export class PageWriter {
   readonly changes: PageChange[] = [];
-  /** Of all pages so far. */
+  /** The size of all pages so far. */
   bytesWritten = 0;
   readonly #following: (() => void)[] = [];
   readonly #chunks: Uint8Array[] = [];
@@ -86,7 +86,7 @@ export class PageWriter {
     this.bytes(bytes);
   }
 
-  /** With a length of two bytes. */
+  /** Writes a text after its length, which takes two bytes. */
   shortText(from: DataView, fromAt: number, length: number): void {
     const at = this.#claim(2 + length);
     this.#view.setUint16(at, length, true);

@@ -9,7 +9,7 @@ const MOST_KEYS_PER_READ = 1024;
 /** Rewrites a page of an earlier format in the present one. Any other page comes back as it is. */
 export type Upgrade = (key: string, type: number, page: StoredPage) => StoredPage;
 
-/** All who want to look at one page, and the bytes that cover their needs. */
+/** The callers that want to look at one page, and the range of bytes that covers their needs. */
 interface Looks {
   from: number;
   to: number;
@@ -51,7 +51,7 @@ export class Pager {
     return this.storedEpoch < this.epoch;
   }
 
-  /** Wants a page that must exist. */
+  /** Requests a page that must exist. `load` hands it to `receive`. */
   want(key: string, type: number, receive: (page: PageReader) => void): void {
     this.wantBytes(key, (stored) => receive(this.open(key, type, stored)));
   }
@@ -64,7 +64,7 @@ export class Pager {
     this.#wanted.set(key, receive);
   }
 
-  /** Wants a look at part of a page, which is valid only during the call. All looks at one page share a read. */
+  /** Requests a look at part of a page, which is valid only during the call. All looks at one page share a read. */
   wantGlance(key: string, from: number, to: number, look: (page: StoredPage) => void): void {
     const looks = this.#glances.get(key);
     if (looks === undefined) return void this.#glances.set(key, { from, to, waiting: [look] });
@@ -73,7 +73,7 @@ export class Pager {
     looks.waiting.push(look);
   }
 
-  /** Reads all wanted pages, and those that their receivers want in turn. */
+  /** Reads all requested pages, and those that their receivers request in turn. */
   *load(): Work<void> {
     while (this.waiting) {
       if (this.#glances.size > 0) yield* this.#glance();

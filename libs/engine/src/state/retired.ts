@@ -30,7 +30,7 @@ export class Retired {
     this.#pager = pager;
   }
 
-  /** -Infinity for a name that has never retired. */
+  /** Returns each name's highest accepted time, or -Infinity for a name that has never retired. */
   *highestUs(names: readonly string[]): Work<number[]> {
     const buckets = yield* this.#read(names.map((name) => this.#keyOf(name)));
     return names.map((name, index) => buckets[index].get(name) ?? -Infinity);

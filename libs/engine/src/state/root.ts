@@ -5,7 +5,7 @@ import type { Pager } from './pager';
 
 /** The page from which all others are found. */
 export interface Root {
-  /** The directory's numbers. */
+  /** How many numbers the directory has given out. */
   readonly symbols: number;
   readonly newestEventUs: number;
   readonly unmatchedAmendments: number;
@@ -13,7 +13,7 @@ export interface Root {
   readonly replayFromPage: number;
   /** The horizon under which those entries were accepted. */
   readonly horizonUs: number;
-  /** Of packed snapshots. */
+  /** How many models of packed snapshots there are. */
   readonly models: number;
   readonly retiredSymbols: number;
   /** No symbol's silence counts from before this wall time. NaN after an upgrade. */

@@ -17,7 +17,9 @@ const BACKLOG_FILLED = 0.25;
 export class Snapshots {
   /** The journal page of each changed symbol's first entry after its snapshot, oldest first. */
   readonly #changed = new Map<number, number>();
-  /** The first of them, or 0. Finding it in the map means passing all that were deleted. */
+  /**
+   * The symbol that has been changed for longest, or 0. Finding it in the map would mean passing all deleted entries.
+   */
   #oldest = 0;
   readonly #required = new Set<number>();
   #journalPage = 0;
@@ -74,7 +76,7 @@ export class Snapshots {
     this.#required.add(at);
   }
 
-  /** For symbols that have no state any more. */
+  /** Forgets symbols that have no state any more. */
   forget(addresses: readonly number[]): void {
     for (const at of addresses) {
       this.#changed.delete(at);

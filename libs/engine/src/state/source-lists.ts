@@ -30,7 +30,7 @@ export class SourceLists {
     return this.#arena.words[2 * at + this.#countWord];
   }
 
-  /** 0 where there is none. */
+  /** Returns the symbol's first record, or 0 where it has none. */
   first(at: number): number {
     return this.#arena.words[2 * at + this.#firstWord];
   }

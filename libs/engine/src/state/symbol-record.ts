@@ -19,9 +19,9 @@ export const Section = {
 } as const;
 
 export const HeaderWord = {
-  /** Its number in the directory. */
+  /** The symbol's number in the directory. */
   Symbol: 0,
-  /** Counts its journal entries, and wraps. */
+  /** Counts the symbol's journal entries, and wraps around. */
   Ordinal: 1,
   Flags: 2,
   /** The checkpoint that carried its last snapshot. */
@@ -31,9 +31,9 @@ export const HeaderWord = {
 export const CHANGED_AT_CELL = 2;
 
 export const SymbolFlag = {
-  /** It has journal entries that its snapshot does not include. */
+  /** The symbol has journal entries that its snapshot does not include. */
   Changed: 1,
-  /** It was used since memory was last short. */
+  /** The symbol has been used since memory was last short. */
   Used: 2,
 } as const;
 
@@ -41,7 +41,7 @@ export const SymbolFlag = {
 export interface SymbolOperator {
   /** Sets up the zeroed section of a new symbol. */
   start?(at: number): void;
-  /** Fills a zeroed section from the symbol's page. It may want further pages. */
+  /** Fills a zeroed section from the symbol's page. It may request further pages. */
   read(at: number, page: PageReader): void;
   /** Completes the sections that `read` began, once the pages that it wanted have arrived. */
   finishReading?(): Work<void>;
@@ -50,7 +50,7 @@ export interface SymbolOperator {
    * change of settings must then leave no trace, so that no result depends on when a symbol was looked at.
    */
   write(at: number, out: PageWriter, ticked: boolean): void;
-  /** Wants what it has to know before it can discard the section. True once it wants nothing more. */
+  /** Requests the pages that it has to read before it can discard the section. Returns true once it needs no more. */
   mayDiscard?(at: number): boolean;
   /** Frees what the section refers to, as the symbol leaves memory. Its pages go too if it is `discarded`. */
   release?(at: number, discarded: boolean): void;

@@ -26,7 +26,7 @@ export interface RecordFormat {
   /** Frees what can be computed again while `tooFull` says so. */
   readonly shed: (at: number, tooFull: () => boolean) => void;
   readonly spill: Spill;
-  /** The same for the summaries of trades that have left. */
+  /** Frees the summaries of trades that have left memory, while `tooFull` says so. */
   readonly collapse: (at: number, tooFull: () => boolean) => void;
 }
 
@@ -43,7 +43,10 @@ export class Symbols {
   readonly created: number[] = [];
   #resident: number[] = [];
   #arriving = false;
-  /** After relief has failed, it waits for another stored checkpoint or for this much memory in use. */
+  /**
+   * After an attempt to free memory has failed, the next waits for another stored checkpoint or for this much memory in
+   * use.
+   */
   #retryEpoch = -1;
   #retryBytes = 0;
   readonly #arena: Arena;
@@ -83,7 +86,7 @@ export class Symbols {
     return 8 * this.#format.cells * (this.#snapshots.changedCount + this.#snapshots.requiredCount);
   }
 
-  /** Finds or creates each row's symbol, and wants those that are not in memory. */
+  /** Finds or creates each row's symbol, and requests those that are not in memory. */
   findAll(batch: TickBatch): void {
     const directory = this.#directory;
     const { rowSymbols, rowAddresses } = this;
@@ -118,7 +121,10 @@ export class Symbols {
       if (operator.finishReading) yield* operator.finishReading();
   }
 
-  /** Frees stored state, from the least missed to the most: silent symbols, the depths of long windows, the rest. */
+  /**
+   * Frees memory whose contents are in the store. Silent symbols go first, then the old parts of long windows, and then
+   * the rest.
+   */
   relieve(): void {
     const arena = this.#arena;
     const { storedEpoch } = this.#pager;
@@ -168,7 +174,7 @@ export class Symbols {
     this.#resident = this.#resident.filter((at) => !gone.has(at));
   }
 
-  /** Its first snapshot goes with its name, so a symbol in the directory always has a page. */
+  /** A new symbol's first snapshot is saved together with its name, so a symbol in the directory always has a page. */
   #create(symbol: number): void {
     const at = this.#allocate(symbol);
     for (const operator of this.#format.operators) operator.start?.(at);

@@ -130,7 +130,10 @@ function disturbed(rows: readonly Row[], outputs: Output[], ending: Ending, tria
   return differs('the end of a disturbed run', endingOf(rig), ending);
 }
 
-/** The same disk, an empty one, or a stale one that has caught up and missed the deletions. */
+/**
+ * Returns the disk after a mishap: the same one, an empty one, or a stale one that has caught up and missed the
+ * deletions.
+ */
 function afterMishap(dice: Dice, pages: Pages, olderPages: Pages): Pages {
   const replicated = [...pages].filter(([, { derived }]) => !derived);
   return new Map(dice.pick([[...pages], replicated, [...olderPages, ...replicated]]));

@@ -32,7 +32,7 @@ function draw(dice: Dice, names: Names, sort: string, depth: number): string {
     return dice.pick(FORMS[sort]).replace(/[#$@]/g, (part) => draw(dice, names, part, dice.below(depth)));
   if (sort === '#') return dice.pick(dice.chance(0.75) ? names.numbers : NUMBERS);
   if (sort === '$') return dice.pick(dice.chance(0.65) ? names.texts : TEXTS);
-  // These part the trades of most streams, where a deep condition often passes all or none.
+  // These tests split the trades of most streams, while a deep condition often passes all trades or none.
   const tests = [
     dice.pick(WORD_TESTS),
     `${dice.pick(names.numbers)} ${dice.pick(['<', '>='])} ${dice.pick([3, 101])}`,

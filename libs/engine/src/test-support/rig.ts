@@ -30,7 +30,7 @@ export interface Line {
   readonly verdict: string;
   readonly detail?: string;
   readonly asOfUs?: number;
-  /** Of an accepted trade with a running total. */
+  /** The derived quantity of an accepted trade that has a running total. */
   readonly derivedQty?: number;
   readonly features?: number[];
 }
@@ -210,7 +210,7 @@ export class Rig {
     while (!step.done) {
       const { glance } = step.value;
       const pages = step.value.map(read);
-      // Every other glance is given no more than it asked for, and for no longer.
+      // Every second glance gets only the bytes that it asked for, and only during the call.
       pages.forEach((page, index) => {
         if (!glance || !page || (reads + index) % 2 === 0) return;
         const { from, to } = glance.spans[index];

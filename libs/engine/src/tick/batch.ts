@@ -42,7 +42,7 @@ export const VERDICT_NAMES = [
 
 export const BATCH_ROWS = 4096;
 
-/** About 1 MB of results. */
+/** This many feature values take about 1 MB. */
 const MOST_FEATURE_VALUES = 1 << 17;
 
 /** How many rows a batch should have where each gets this many features. */
@@ -124,8 +124,8 @@ export class TickBatch extends (Columns as new (
 ) => Columns & NamedColumns) {
   count = 0;
   /**
-   * UTF-8. Replaced when it grows, so take it after the last row is added. A read of four bytes that
-   * starts inside a value never passes its end.
+   * The UTF-8 of all text values. It is replaced when it grows, so take it after the last row is added. A read of four
+   * bytes that starts inside a value never passes its end.
    */
   text = new Uint8Array(65_536);
   textView = viewOf(this.text);

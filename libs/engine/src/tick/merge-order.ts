@@ -7,7 +7,7 @@ import { Verdict, type TickBatch } from './batch';
 export interface MergeInput {
   /** Decides between equal times. */
   readonly rank: number;
-  /** When its next row is due. */
+  /** When the input's next row is due. */
   readonly dueUs: number;
 }
 
@@ -24,7 +24,7 @@ export function dueBefore(timeUs: number, laterUs: number, leadUs: number): numb
 
 /** The inputs that have a row in hand. */
 export class MergeQueue<Input extends MergeInput> {
-  /** The one that is due first is last. */
+  /** The input that is due first is at the end. */
   readonly #inputs: Input[] = [];
 
   pop(): Input | undefined {
@@ -38,7 +38,7 @@ export class MergeQueue<Input extends MergeInput> {
     inputs[at] = input;
   }
 
-  /** Takes out those that fit, and returns them. */
+  /** Takes out the inputs that fit, and returns them. */
   extract(fits: (input: Input) => boolean): Input[] {
     const found = this.#inputs.filter(fits);
     for (const input of found) this.#inputs.splice(this.#inputs.indexOf(input), 1);

@@ -24,7 +24,7 @@ export class TimeZone {
     }
   }
 
-  /** Replaces a local time by its instant, and returns how many instants it may be. Only 1 replaces it. */
+  /** Returns how many instants a local time may stand for. If there is exactly one, it replaces the local time. */
   resolve(timesUs: Float64Array, row: number): number {
     const offsets = this.#offsetsIn(Math.floor(timesUs[row] / SPAN_US) | 0);
     if (offsets.length === 1) timesUs[row] -= offsets[0];

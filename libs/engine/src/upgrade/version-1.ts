@@ -97,7 +97,10 @@ function convertJournalRoot(page: PageReader, out: PageWriter): void {
   out.double(Math.max(0, headPage - firstPage) * OLD_JOURNAL_PAGE_BYTES);
 }
 
-/** Tables point into pages of another size. No filter has an empty name, so they are deleted and derived again. */
+/**
+ * Version 1's tables point into pages of another size. The root gets an empty filter name, which matches no filter, so
+ * they are deleted and derived again.
+ */
 function convertIndexRoot(page: PageReader, out: PageWriter): void {
   out.int(page.int());
   page.text();
@@ -174,7 +177,7 @@ function convertSymbol(page: PageReader, out: PageWriter, { facts }: Directory):
   convertLog(page, out, clockUs);
 }
 
-/** Its source was not kept, so it is filed under none. A side of 0 and 0 becomes absent. */
+/** Version 1 did not keep a quote's source, so the quote is filed under none. A side of 0 and 0 becomes absent. */
 function convertQuote(out: PageWriter, [timeUs, ...sides]: readonly number[], ordinal: number): void {
   out.int(Number(timeUs > -Infinity));
   if (timeUs === -Infinity) return;

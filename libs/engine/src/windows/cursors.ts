@@ -29,8 +29,8 @@ const COUNTED_LEAVES_AT_ONCE = 128;
 const CACHE_STRIDE_TRADES = 8;
 
 /**
- * Moves the windows of a series over its tree, and builds their summaries from it. A cursor's leaf is always in
- * memory. A method that returns false has wanted a leaf, and can be called again once that has arrived.
+ * Moves the windows of a series over its tree, and builds their summaries from it. A cursor's leaf is always in memory.
+ * A method that returns false has requested a leaf, and can be called again once that has arrived.
  */
 export class Cursors implements WindowCalls {
   readonly #arena: Arena;
@@ -42,7 +42,7 @@ export class Cursors implements WindowCalls {
   readonly #windows: readonly WindowPlan[];
   /** Where each window's words start, from those of the series. */
   readonly #wordOffsets: Int32Array;
-  /** By window, the leaves for which its count of parties waits. It goes on with the first. */
+  /** By window, the leaves that its count of parties is waiting for. The count goes on with the first of them. */
   readonly #pausedCounts = new Map<number, number[]>();
 
   constructor(
@@ -76,7 +76,7 @@ export class Cursors implements WindowCalls {
     const plan = this.#windows[index];
     const window = series + plan.at;
     const next = words[2 * words[2 * window + WindowWord.Leaf] + NodeWord.Next];
-    // Whether it jumps must not depend on which branches are collapsed.
+    // Whether the cursor jumps must not depend on which branches are collapsed.
     if (standsIn(words, next)) return this.#pages.want(series, next);
     // Parties would have to be counted again after a jump, which pays only where little is left, as in a new day.
     const walks = plan.countsParties && plan.days === undefined;
@@ -93,7 +93,7 @@ export class Cursors implements WindowCalls {
     return true;
   }
 
-  /** Puts a window where the series' clock says, from wherever it is. It is built again by the next slide. */
+  /** Moves a window, from wherever it is, to where the series' clock says. The next slide rebuilds its summary. */
   seek(series: number, plan: WindowPlan): boolean {
     const window = series + plan.at;
     if (!(plan.last > 0 ? this.#retreat(series, plan) : this.#seekEdge(series, plan))) return false;
@@ -177,7 +177,7 @@ export class Cursors implements WindowCalls {
     }
   }
 
-  /** Wants the leaves that the windows will come to next, so that one read serves many symbols. */
+  /** Requests the leaves that the windows will come to next, so that one read serves many symbols. */
   readAhead(series: number): void {
     for (const { at } of this.#windows) {
       this.#pages.wantFrom(series, this.#arena.words[2 * (series + at) + WindowWord.Leaf], 2);
@@ -213,7 +213,7 @@ export class Cursors implements WindowCalls {
     return true;
   }
 
-  /** Moves a last-N cursor back until it has enough trades, or all. Too many are left to the slide. */
+  /** Moves a last-N cursor back until the window has enough trades, or all of them. The slide removes any surplus. */
   #retreat(series: number, plan: WindowPlan): boolean {
     const { words } = this.#arena;
     const window = series + plan.at;

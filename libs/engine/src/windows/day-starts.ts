@@ -48,7 +48,7 @@ export class DayStarts {
     return boundsUs;
   }
 
-  /** No zone is a day from UTC, so two local days either way enclose the day. */
+  /** No zone is a whole day from UTC, so two local days either way enclose the day. */
   #lookUp(day: number): readonly number[] {
     const startsUs = [-2, -1, 0, 1, 2]
       .flatMap((days) => this.#zone.instantsOf((day + days) * DAY_US + this.#timeOfDayUs))

@@ -19,9 +19,9 @@ import { textAt, textLength, Texts } from './texts';
  * which its lost time shows, so a trade is the same whether or not its leaf has been in the store.
  */
 export class InputCells {
-  /** For a new trade. It may allocate. */
+  /** Fills the cells of a new trade. It may allocate in the arena. */
   readonly fill: (batch: TickBatch, run: Run, step: number, trade: number) => void;
-  /** Those that a leaf's page has a column for. */
+  /** The inputs that a leaf's page has a column for. */
   readonly stored: readonly KeptInput[];
   readonly #arena: Arena;
   readonly #texts: Texts;
@@ -73,7 +73,7 @@ export class InputCells {
     }
   }
 
-  /** Into blank cells. It may allocate. */
+  /** Reads a leaf's inputs into blank cells. It may allocate in the arena. */
   read(start: number, end: number, lostAt: number, page: PageReader): void {
     for (let left = page.count(); left > 0; left--) {
       const [key, lostUs, isText] = [page.text(), page.double(), page.byte() !== 0];

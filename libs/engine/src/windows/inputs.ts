@@ -14,7 +14,7 @@ export interface Input extends ExtraField {
 }
 
 export interface KeptInput extends Input {
-  /** Counted from the trade's address. */
+  /** The input's cell, counted from the trade's address. */
   readonly cell: number;
 }
 
@@ -22,7 +22,7 @@ export interface KeptInput extends Input {
 export interface Need {
   readonly features: readonly number[];
   readonly inputs: readonly number[];
-  /** Those without which a trade fails the features' filters. */
+  /** The inputs without which a trade fails the features' filters. */
   readonly required: readonly number[];
 }
 
@@ -53,7 +53,10 @@ export class TradeInputs {
   readonly tradeCells: number;
   /** The places of the kept extra fields among all. */
   readonly extraPlaces: readonly number[];
-  /** The same for settings that keep the same inputs and evaluate the same expressions. Empty with none. */
+  /**
+   * A text that is equal for settings which keep the same inputs and evaluate the same expressions. It is empty with no
+   * inputs.
+   */
   readonly signature: string;
   readonly #possible: readonly Input[];
   readonly #features: readonly FeatureSpec[];
@@ -128,7 +131,7 @@ export class TradeInputs {
   }
 }
 
-/** Those that are evaluated for each trade. */
+/** Returns the expressions of a feature or a bar that are evaluated for each trade. */
 function expressionsOf(reader: FeatureSpec | BarSpec): Expression[] {
   const where = 'where' in reader ? reader.where : undefined;
   const of = 'of' in reader && reader.fn !== 'ratio' ? reader.of : undefined;

@@ -10,7 +10,7 @@
  */
 
 export const TreeWord = {
-  /** 0 where there is no tree. */
+  /** The address of the root, or 0 where there is no tree. */
   Root: 0,
   First: 1,
   Tail: 2,
@@ -36,7 +36,7 @@ export const SeriesCell = {
   /** The time of the earliest held trade, or Infinity. */
   HeldUs: 7,
   TrimUs: 8,
-  /** No trade that was let go is later than this. */
+  /** No trade that was dropped is later than this. */
   DroppedUs: 9,
 } as const;
 export const SERIES_HEADER_CELLS = 12;
@@ -44,7 +44,7 @@ export const SERIES_HEADER_CELLS = 12;
 /** A window is a cursor on the tree. It holds every trade from there on, up to the clock. */
 export const WindowWord = {
   Leaf: 0,
-  /** The address of its oldest trade, or of the end of the tail. */
+  /** The address of the window's oldest trade, or of the end of the tail. */
   Cursor: 1,
   /** For a last-N window, the trades from the cursor on, including void and held ones. */
   Size: 2,

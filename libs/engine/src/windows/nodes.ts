@@ -11,7 +11,10 @@ import { PARTY_SHIFT, TradeWord } from './trade';
  *   | key time | words | summary of the trades below it, or the address of a wide one |
  */
 export const NodeCell = {
-  /** With `KeyOrdinal`, its first trade when it was split off. For a tree's first leaf, no trade is earlier. */
+  /**
+   * With `KeyOrdinal`, this is the node's first trade when it was split off. For a tree's first leaf, no trade is
+   * earlier.
+   */
   KeyUs: 0,
   Summary: 8,
 } as const;
@@ -20,7 +23,7 @@ export const NodeWord = {
   /** A leaf's trades lie from `Start` up to `End`. While it is spilled, `Start` is 0 and `End` still gives the size. */
   Start: 2,
   End: 3,
-  /** A trade can be appended without further ado while `End` is below this. */
+  /** A trade can be appended without a split or a move while `End` is below this. */
   Fill: 4,
   Capacity: 5,
   /** A branch uses the same words for its first and last child, and their number. */
@@ -37,17 +40,17 @@ export const NodeWord = {
   Id: 11,
   /** The checkpoint that last carried it as a page of its own, 0 for an earlier run's, or -1 if it has no page. */
   Epoch: 12,
-  /** The stale parts of its summary, and `DIRTY`. Whatever a node has here, its ancestors have too. */
+  /** The stale parts of the node's summary, and `DIRTY`. A flag that is set on a node is set on its ancestors too. */
   Flags: 13,
   /** The tail's summary holds only folds, and only those of this many of its cells. */
   Folded: 14,
   /** 1 for the first leaf of a collapsed branch. It is spilled, and stands in for its siblings. */
   StandsIn: 15,
-  /** 0 while it has none. */
+  /** The address of the node's wide summary, or 0 while it has none. */
   WideSummary: 2 * NodeCell.Summary,
 } as const;
 
-/** It has changed since it was saved. */
+/** The node has changed since it was saved. */
 export const DIRTY = 4;
 
 /** Quiet symbols are many, so a tree's only leaf starts small. */
@@ -78,7 +81,7 @@ export class Nodes {
     this.#fillTrades = limits.leafFillTrades;
   }
 
-  /** A new leaf is as a spilled one with no trades. */
+  /** A new leaf looks like a spilled leaf with no trades. */
   create(id: number, height: number): number {
     const node = this.#arena.allocateZeroed(this.#cells);
     const { words } = this.#arena;

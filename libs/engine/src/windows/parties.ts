@@ -1,6 +1,6 @@
 import type { Arena } from '../state/arena';
 
-/** What each takes of the heap, which counts against the arena's budget. A name also takes its characters. */
+/** The heap bytes of each structure, which count against the arena's budget. A name also takes its characters. */
 const HeapBytes = { Name: 112, Window: 240, Count: 48 } as const;
 
 /**

@@ -112,7 +112,7 @@ export class ArrivingSeries {
     const lostUs = new Map<string, number>();
     for (let left = form === Stored.WithInputs ? page.count() : 0; left > 0; left--)
       lostUs.set(page.text(), page.double());
-    // NaN marks an input that is new, so that no leaf's column passes for it.
+    // NaN marks an input that is new, so that no leaf's stored column is mistaken for it.
     owner.plan.inputs.kept.forEach(({ key }, index) => {
       page.expect(lostUs.has(key) || !samePlan, 'its inputs do not match its plan');
       arena.cells[series + owner.plan.inputsLostAt + index] = lostUs.get(key) ?? NaN;
@@ -121,7 +121,7 @@ export class ArrivingSeries {
   }
 
   /**
-   * Yields whenever it has wanted leaves, of which a migration takes `leavesAtOnce`. Trades before `amendableUs` may
+   * Yields whenever it has requested leaves, of which a migration takes `leavesAtOnce`. Trades before `amendableUs` may
    * have missed their amendments.
    */
   *complete(amendableUs: number, highestUs: number, leavesAtOnce: number): Generator<void, void> {
@@ -181,8 +181,8 @@ export class ArrivingSeries {
   }
 
   /**
-   * Every trade so far lacks them, and the tail has the latest. Past quotes may not have been kept either, so a late
-   * trade that is yet to come can lack its quote up to the symbol's highest time.
+   * Dates the new inputs. Every trade so far lacks them, and the tail has the latest such trade. Past quotes may not
+   * have been kept either, so a late trade that is yet to come can lack its quote up to the symbol's highest time.
    */
   #dateNewInputs(highestUs: number): void {
     const { cells, words } = this.#arena;

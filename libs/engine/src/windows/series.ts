@@ -67,7 +67,7 @@ export class Series {
     assert(!waits, 'a new tree has no leaf to wait for');
   }
 
-  /** Positions and builds every window afresh. It yields when it has wanted a leaf. */
+  /** Positions and builds every window afresh. It yields when it has requested a leaf. */
   *rewind(series: number, lostUs: (window: WindowPlan) => number): Generator<void, void> {
     const arena = this.#arena;
     const tail = arena.words[2 * series + TreeWord.Tail];
@@ -95,7 +95,10 @@ export class Series {
     this.#scheduleTrim(series);
   }
 
-  /** For a clock that has stepped back, or has reached a held trade. False when it has to wait. */
+  /**
+   * Repositions the windows for a clock that has stepped back, or has reached a held trade. Returns false when it has
+   * to wait.
+   */
   realign(series: number, clockUs: number): boolean {
     const { cells, words } = this.#arena;
     let leaf = words[2 * series + TreeWord.Tail];
@@ -216,7 +219,7 @@ export class Series {
     return trade === WAITING ? undefined : trade !== NOT_KEPT;
   }
 
-  /** The trade's address. */
+  /** Finds a trade by its time and ordinal, and returns its address. */
   find(series: number, timeUs: number, ordinal: number): number {
     const leaf = this.trees.leafOf(series, timeUs, ordinal);
     return this.pages.want(series, leaf) ? this.#find(leaf, timeUs, ordinal) : WAITING;
@@ -240,7 +243,10 @@ export class Series {
     return true;
   }
 
-  /** Trades up to this time may lack one of these inputs, which are places among the kept ones. Often -Infinity. */
+  /**
+   * Returns the time up to which trades may lack one of these inputs, or -Infinity. `inputs` are indexes into the kept
+   * ones.
+   */
   inputsLostUs(series: number, inputs: readonly number[]): number {
     const { cells } = this.#arena;
     let lostUs = -Infinity;
@@ -260,7 +266,7 @@ export class Series {
     );
   }
 
-  /** Whether an uncovered window holds a tail of what it would hold, had nothing been lost. */
+  /** Whether an uncovered window holds the newest part of what it would hold if nothing had been lost. */
   startsAfterLoss(
     series: number,
     window: WindowPlan,

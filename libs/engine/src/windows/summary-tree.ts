@@ -18,7 +18,7 @@ import type { Parties } from './parties';
  */
 export class SummaryTrees {
   readonly nodes: Nodes;
-  /** In all trees together. */
+  /** How many leaves of all trees together have changed since they were saved. */
   dirtyLeaves = 0;
   readonly #arena: Arena;
   readonly #pager: Pager;

@@ -57,7 +57,7 @@ export class TreePages {
     if (root !== tail) out.afterPage(() => this.#saveBelow(tree, root, out));
   }
 
-  /** Reads the root and wants the branches. Once they have arrived, call `link`. */
+  /** Reads the root and requests the branches. Once they have arrived, call `link`. */
   read(tree: number, page: PageReader): void {
     const [nextId, trades, height] = [page.int(), page.count(2 ** 31 - 1), page.count(MOST_HEIGHT)];
     const root = this.#trees.nodes.create(page.int(), height);
@@ -95,7 +95,7 @@ export class TreePages {
     this.#trees.nodes.free(kept);
   }
 
-  /** True if the leaf is in memory. Otherwise it is now wanted, or the siblings that it stands in for are. */
+  /** True if the leaf is in memory. Otherwise it requests the leaf, or the siblings that the leaf stands in for. */
   want(tree: number, leaf: number): boolean {
     if (!isSpilled(this.#arena.words, leaf)) return true;
     if (standsIn(this.#arena.words, leaf)) return this.#wantSiblings(tree, leaf);
@@ -105,7 +105,7 @@ export class TreePages {
     return false;
   }
 
-  /** The same for up to `count` leaves from this one on. */
+  /** Does what `want` does, for up to `count` leaves from this one on. */
   wantFrom(tree: number, leaf: number, count: number): boolean {
     let present = true;
     for (; leaf !== 0 && count-- > 0; leaf = this.#arena.words[2 * leaf + NodeWord.Next]) {
@@ -114,7 +114,7 @@ export class TreePages {
     return present;
   }
 
-  /** True if every leaf has its node in memory. Otherwise the branches that lack theirs are now wanted. */
+  /** True if every leaf has its node in memory. Otherwise it requests the branches whose leaves lack theirs. */
   wantAllNodes(tree: number): boolean {
     const { words } = this.#arena;
     let present = true;

@@ -31,7 +31,7 @@ export class WideSummaries {
     this.#hasFolds = [...plan.layout.tallies.values()].some(({ layout }) => layout.hasFolds);
   }
 
-  /** Provides all that a window which starts in this leaf is built from. */
+  /** Provides all the summaries from which a window that starts in this leaf is built. */
   provideAfter(tree: number, leaf: number): boolean {
     if (!this.#nodes.wide) return true;
     const { words } = this.#arena;
@@ -100,7 +100,7 @@ export class WideSummaries {
     return cells === this.#arena.cells;
   }
 
-  /** For a node and its later siblings. */
+  /** Provides the summaries of a node and of its later siblings. */
   #provideFrom(tree: number, first: number): boolean {
     const { words } = this.#arena;
     const tail = words[2 * tree + TreeWord.Tail];
@@ -124,7 +124,10 @@ export class WideSummaries {
     return false;
   }
 
-  /** So a long window passes through memory a branch at a time. The last branch soon changes, and needs them again. */
+  /**
+   * Releasing them lets a long window pass through memory a branch at a time. The last branch soon changes, and needs
+   * them again.
+   */
   #releaseChildren(branch: number): void {
     const { words, usedBytes, budgetBytes } = this.#arena;
     const fetched = this.#fetched?.branch === branch ? this.#fetched.leaves : [];

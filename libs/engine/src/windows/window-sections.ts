@@ -14,11 +14,11 @@ import type { Series } from './series';
 import { ArrivingSeries, writeSeries } from './series-pages';
 import { Trade } from './trade';
 
-/** In the section: ids of trades timed before this may have been dropped, as of the last snapshot. */
+/** The section's cell with the time before which ids of trades may have been dropped, as of the last snapshot. */
 const TRADE_FLOOR = 0;
 /** 1 if the symbol may ever have had a negative price. */
 const NEGATIVE_PRICES = 1;
-/** Shared among the symbols that arrive together. */
+/** The symbols that are read together share this many leaves of a migration. */
 const MIGRATED_LEAVES_AT_ONCE = 256;
 
 /**
@@ -89,7 +89,10 @@ export class WindowSections implements SymbolOperator {
     this.#arena.cells[at + this.#offset + NEGATIVE_PRICES] = 1;
   }
 
-  /** For a new symbol that had trades up to this time before. Its windows start empty, but no bar of theirs is written again. */
+  /**
+   * Notes that a new symbol had trades up to this time before it retired. Its windows start empty, but no bar of those
+   * trades is written again.
+   */
   noteDropped(at: number, timeUs: number): void {
     if (this.#hasBars)
       this.#arena.cells[at + this.#offset + this.#series[0].plan.at + SeriesCell.DroppedUs] = timeUs;

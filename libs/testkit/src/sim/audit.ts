@@ -94,7 +94,7 @@ class Auditor {
     const emitted = this.#world.read<SimFeatures>(TOPICS.features, partition);
     const clean: string[] = [];
     const features: SimFeatures[] = [];
-    /** Of the symbols that have had a tick since the settings last had no bars. */
+    /** The clocks of the symbols that have had a tick since the settings last had no bars. */
     const clocksUs = new Map<string, number>();
     for (const { settings, inputs, repartitioned } of stretches) {
       reference.configure(settings.engine);
@@ -133,8 +133,8 @@ class Auditor {
     const since = stretches.findIndex(({ settings }) => settings.barsTopic);
     const lastWithout = stretches.findLastIndex(({ settings }) => !settings.barsTopic);
     const bars = this.#world.read<Bar>(BARS_TOPIC, partition);
-    // The end of a file also closes the bar of a held outlier, whose time may be minutes away.
-    // And the last bar of a symbol that has been silent since before there were bars.
+    // The end of a file also closes the bar of a held outlier, whose time may be minutes away. It also closes the last
+    // bar of a symbol that has been silent since before there were bars.
     const begun = new Set(bars.map(barKey));
     const due = reference.bars.filter(
       (bar) => bar.start_us <= (clocksUs.get(bar.symbol) ?? -Infinity) || begun.has(barKey(bar)),

@@ -21,7 +21,7 @@ export interface Author {
 
 export interface Commit extends GroupOffset {
   readonly author: Author;
-  /** The same for offsets that were committed together. */
+  /** The number of the transaction, which offsets that were committed together share. */
   readonly transaction: number;
 }
 

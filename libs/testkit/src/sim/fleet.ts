@@ -148,7 +148,7 @@ export class Fleet {
       }
       const restart = (): void => this.#startAfter(node, world.chance.int(1, SESSION_MS));
       instance.runtime.done.then(restart, (error: unknown) => {
-        // A late join of a killed predecessor takes the seat back, and a freeze can outlast a stop.
+        // A late join of a killed predecessor takes the static id back, and a freeze can outlast a stop.
         const expected =
           error instanceof SieveError && ['stop_timed_out', 'instance_fenced'].includes(error.code);
         if (expected || this.#mend(instance, error)) restart();

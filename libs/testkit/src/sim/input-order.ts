@@ -14,7 +14,7 @@ export interface Input extends Place {
   /** The whole record. */
   readonly value: string;
   readonly headers: string;
-  /** No two inputs have the same. */
+  /** A label that no other input has. */
   readonly label: string;
   readonly timestampMs: number;
 }

@@ -20,9 +20,9 @@ export interface Plot {
   readonly name: PlotName;
   /** The configurations that instances start with. Each start takes any of them. */
   readonly editions: readonly RuntimeSettings[];
-  /** The same, after the deploy that the plot calls for. */
+  /** The configurations that instances start with after the deploy that the plot calls for. */
   readonly later: readonly RuntimeSettings[];
-  /** Those of them that the run has to end with, if not any. */
+  /** Where set, the run has to end with one of these configurations. */
   readonly last?: readonly RuntimeSettings[];
   readonly moreInputs: readonly string[];
 }

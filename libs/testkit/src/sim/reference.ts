@@ -7,7 +7,7 @@ const AMPLE = { dedupBytes: 1 << 16, windowBytes: 1 << 24 };
 /** An engine that never crashes, fed one tick at a time. */
 export class Reference {
   readonly events: SieveEvent[] = [];
-  /** Since the settings last had none. */
+  /** The bars that were written since the settings last had none. */
   bars: Bar[] = [];
   readonly #pages = new Map<string, Uint8Array | undefined>();
   readonly #limits: Limits;

@@ -66,7 +66,7 @@ export function mostFeaturesBytes(batch: TickBatch, results: Results, row: numbe
   return FRAME_BYTES + 4 * LONG_BYTES + 2 + text + results.featureCount * (1 + DOUBLE_BYTES);
 }
 
-/** Follows `featuresSchema`. */
+/** Writes a record of `featuresSchema`. */
 export function writeFeatures(
   to: DataView,
   start: number,
@@ -83,7 +83,7 @@ export function writeFeatures(
   return writeOptionalDoubles(to, at + 1, results.features, row * results.featureCount, results.featureCount);
 }
 
-/** Follows `writeFeatures`. `mostTickBytes` is room enough, as no field is carried twice. */
+/** Writes the carried fields, after `writeFeatures`. `mostTickBytes` is room enough, as no field is carried twice. */
 export function writeCarried(
   to: DataView,
   start: number,
@@ -151,7 +151,10 @@ function writeExtra(to: DataView, start: number, batch: TickBatch, row: number):
   return at;
 }
 
-/** Follows `tickSchema` of the batch's extra fields. Only a skipped row can lack a time, which is then written as -1. */
+/**
+ * Writes a record of the `tickSchema` for the batch's extra fields. Only a skipped row can lack a time, which is then
+ * written as -1.
+ */
 export const writeTick: (to: DataView, at: number, batch: TickBatch, row: number) => number = compile(
   {
     writeText,

@@ -1,7 +1,10 @@
 import type { Type } from 'avsc';
 import { avsc } from '../../libraries';
 
-/** avsc's type for one of this product's schemas. Its own long refuses the highest sequence numbers. */
+/**
+ * Returns avsc's type for one of this product's schemas. It replaces avsc's long, which refuses the highest sequence
+ * numbers.
+ */
 export function ownType(schema: string): Type {
   const long = avsc().types.LongType.__with({
     fromBuffer: (bytes: Buffer) => Number(bytes.readBigInt64LE()),

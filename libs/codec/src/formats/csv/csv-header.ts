@@ -28,8 +28,8 @@ export function foldName(name: string): string {
 }
 
 /**
- * The header is the line that has most of the `wanted` names, under whichever separator gives it them.
- * Failing that, it is the first full line as wide as most. What lies above it is a title.
+ * The header is the line that has most of the `wanted` names, under whichever separator finds them. Failing that, it is
+ * the first full line with the commonest number of cells. What lies above it is a title.
  */
 export function findShape(
   lines: Lines,

@@ -32,7 +32,7 @@ export class CsvSource implements RecordSource {
   readonly #plain: PlainRows;
   /** The window's first records are those of `#plain`. */
   #plainCount = 0;
-  /** The records after those. Undefined where the quotes are broken. */
+  /** The records after the plain ones. A record is undefined where its quotes are broken. */
   #rows: (string[] | undefined)[] = [];
   #nextLine: number;
   #firstRowWidth: number | undefined;
@@ -113,7 +113,10 @@ export class CsvSource implements RecordSource {
     return undefined;
   }
 
-  /** A pipe may bring a few rows at a time. Those with no mark need no answer, and a doubtful comma waits for more. */
+  /**
+   * A pipe may bring a few rows at a time. Rows with no decimal mark need no answer, and a doubtful comma waits for
+   * more rows.
+   */
   async #findDecimalMark(): Promise<DecimalMark | undefined> {
     const { lines } = this;
     for (;;) {
@@ -127,7 +130,10 @@ export class CsvSource implements RecordSource {
     }
   }
 
-  /** Takes lines up to the first that needs the parser. The first window does, since it settles the file's habits. */
+  /**
+   * Takes lines up to the first that needs the parser. The whole first window needs it, since that window settles the
+   * file's dialect.
+   */
   #findPlainRows(): void {
     const { bytes, starts, ends, count } = this.lines;
     let record = 0;

@@ -54,7 +54,10 @@ export class PathNode {
     return key;
   }
 
-  /** An unmapped key is worth expecting too, until a feed whose keys keep changing has used up the allowance. */
+  /**
+   * Remembers a key that is not mapped, since expecting it saves time too. A feed whose keys keep changing uses up the
+   * allowance.
+   */
   #stranger(view: DataView, at: number, end: number): JsonKey | undefined {
     if (this.#strangers >= MAX_STRANGERS || end - at > MAX_STRANGER_BYTES) return undefined;
     this.#strangers++;

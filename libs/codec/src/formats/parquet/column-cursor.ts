@@ -20,17 +20,17 @@ const NULL = -1;
  * group is. A row has one entry, or in a list one for each item.
  */
 export class ColumnCursor {
-  /** Where the index that `take` gave points. */
+  /** The values that an index from `take` points into. */
   values = new Values();
   readonly #file: ParquetFile;
   readonly #leaf: LeafNode;
   readonly #plain = this.values;
   readonly #dictionary = new Values();
   #group = -1;
-  /** Of the group's chunk: where its next page starts, and how many entries are yet to be loaded. */
+  /** Where the next page of the row group's chunk starts, and how many of the chunk's entries are yet to be loaded. */
   #offset = 0;
   #entriesLeft = 0;
-  /** Of the page, by entry. */
+  /** The index of each entry's value in the page. */
   #indexes = new Int32Array(0);
   #levels: ArrayLike<number> = [];
   #depths: ArrayLike<number> = [];

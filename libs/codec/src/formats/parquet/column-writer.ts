@@ -22,7 +22,7 @@ const ELEMENTS = {
 export class ColumnWriter {
   readonly element: SchemaElement;
   readonly #type: ColumnType;
-  /** Of the open page: its values, and for each row 1 where it has a value. */
+  /** The open page's values, and for each of its rows a 1 where the row has a value. */
   readonly #values = new TextBuffer();
   readonly #levels = new TextBuffer();
   #pageNulls = 0;

@@ -11,7 +11,7 @@ const TAIL_BYTES = 8;
 export interface Group {
   readonly firstRow: number;
   readonly endRow: number;
-  /** By leaf. */
+  /** The group's column chunks, one for each leaf of the schema. */
   readonly chunks: readonly ColumnMetaData[];
 }
 
@@ -19,7 +19,7 @@ export interface Group {
 export class ParquetFile {
   readonly sizeBytes: number;
   readonly root: StructNode;
-  /** Those that have rows. */
+  /** The row groups that have rows. */
   readonly groups: Group[] = [];
   readonly rows: number = 0;
   decompressors: Compressors = {};

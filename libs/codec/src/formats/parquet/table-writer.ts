@@ -9,7 +9,10 @@ import { TextBuffer } from '../../text/text-buffer';
 import { ColumnWriter } from './column-writer';
 
 const MAGIC = Buffer.from('PAR1');
-/** Of all columns together, so that they are compressed while they are in the processor's cache. */
+/**
+ * The size of the open pages of all columns together. It is small enough to be compressed while in the processor's
+ * cache.
+ */
 const PAGES_BYTES = 1 << 20;
 /** A page of a table with thousands of columns must still be worth its header. */
 const LEAST_PAGE_BYTES = 4096;

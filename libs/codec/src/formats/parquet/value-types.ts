@@ -94,7 +94,7 @@ function copyTexts(stored: DecodedArray, { bounds, text }: Values): void {
   }
 }
 
-/** One that a double would round becomes its digits. */
+/** Converts 64-bit integers. One that a double would round becomes its digits. */
 function int64s(signed: boolean): ValueType {
   return {
     quoted: false,

@@ -28,7 +28,7 @@ export type ScalarType = keyof typeof SCALAR_WIRES;
 export interface ProtoField {
   readonly name: string;
   readonly number: number;
-  /** A map's is the message of its entries, with the fields `key` and `value`. */
+  /** The field's type. That of a map is the message of its entries, with the fields `key` and `value`. */
   readonly node: ProtoNode;
   readonly shape: 'single' | 'list' | 'map';
   /** True where the writer leaves a zero out, so that a missing field is one. */
@@ -45,7 +45,7 @@ export interface ProtoMessage {
   readonly fields: ProtoField[];
   /** The messages that are declared inside it, as message indexes count them. */
   readonly nested: ProtoMessage[];
-  /** The same as a descriptor counts them, with a gap for each `map<>` field of the text. */
+  /** The nested messages as a descriptor counts them, with a gap for each `map<>` field of the text. */
   readonly nestedAmongMaps?: (ProtoMessage | undefined)[];
 }
 
@@ -107,7 +107,9 @@ function withMapMarks(text: string): string {
   );
 }
 
-/** protobufjs's own way needs the file's imports at hand, and as descriptors. */
+/**
+ * Builds a root from a descriptor. protobufjs can do that only if the file's imports are at hand as descriptors too.
+ */
 function fromDescriptor(file: FileDescriptor): Root {
   const { Root, Type, Enum } = protobufjs();
   const root = new Root();

@@ -40,7 +40,7 @@ export function pathsIn(message: ProtoMessage): string[] {
   return found.slice(1).map(({ path }) => path.slice(1));
 }
 
-/** What stands for the value of a wrapper, and any other node itself. */
+/** Returns the value's node for a wrapper message, and any other node as it is. */
 export function unwrapped(node: ProtoNode): ProtoNode {
   return node.type === 'message' && node.meaning === 'wrapper' ? node.fields[0].node : node;
 }

@@ -5,7 +5,7 @@ import { afterIndexes } from './message-indexes';
 import { Wire, wireOf, type ProtoField, type ProtoMessage, type ProtoNode } from './message-tree';
 import { ProtobufInput } from './protobuf-input';
 
-/** Where one value lies. That of text or a message is without its length. */
+/** Where one value lies. The span of a text or a message does not include its length. */
 interface Span {
   readonly at: number;
   readonly end: number;

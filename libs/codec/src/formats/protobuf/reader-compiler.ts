@@ -20,7 +20,10 @@ import { placeAt, unwrapped, type Place } from './protobuf-paths';
 
 /** The code for one field, or one message. */
 interface Code {
-  /** Runs when the message around it begins. It sets defaults, and what a field that comes again goes on from. */
+  /**
+   * Runs when the enclosing message begins. It sets defaults, and resets what a repeated occurrence of the field builds
+   * on.
+   */
   readonly begin: string;
   /** Reads from `at`. */
   readonly read: string;
@@ -73,7 +76,10 @@ class ReaderCompiler {
     );
   }
 
-  /** A message's fields, which lie up to `end`. `more` has the code for those that are read for its own meaning. */
+  /**
+   * Returns code for a message's fields, which lie up to `end`. `more` has further code for the fields of a message
+   * that stands for one value.
+   */
   #message(
     { fields }: ProtoMessage,
     wanted: readonly Wanted[],
@@ -252,7 +258,7 @@ class ReaderCompiler {
     return `${this.#source.storeNumber(slot, value)} ${unset}`;
   }
 
-  /** A number that has no name stands for itself, which no kind or side is. */
+  /** An enum's number that has no name is stored as a number. For `kind` or `side`, it makes the record damaged. */
   #storeEnum({ names }: ProtoEnum, slot: number, number: string): string {
     const target = this.#source.direct.get(slot)?.target;
     const lookUp = (valueOf: (name: string) => unknown): string => {
@@ -277,7 +283,10 @@ class ReaderCompiler {
       : this.#storeNumber(slot, '0');
   }
 
-  /** Makes the slots absent. No writer sets a list and then its rival, and its elements cannot be taken back. */
+  /**
+   * Returns code that makes the slots absent. A list's elements cannot be taken back, so a list that is followed by
+   * another member of its oneof counts as damage.
+   */
   #drop(wanted: readonly Wanted[]): string {
     const drop = ({ slot, names }: Wanted): string => {
       if (names.includes(EACH)) return `if (cells.elements(${this.#source.listOf(slot)}) > 0) throw DAMAGED;`;
@@ -294,12 +303,12 @@ class ReaderCompiler {
   }
 }
 
-/** Each reads the same bytes. */
+/** Joins pieces of code that each read the same bytes. */
 function inPasses(passes: readonly string[]): string {
   return passes.length < 2 ? passes.join('') : `{ const start = at; ${passes.join('\nat = start;\n')} }`;
 }
 
-/** The same test as for the Avro type that is like it. */
+/** Whether a field needs no mapping, judged as for the Avro type that is most like it. */
 function goesStraight(place: Place & Partial<ProtoField>, reader: FieldReader): boolean {
   if (place.shape !== 'single' || place.declaredDefault !== undefined) return false;
   const node = unwrapped(place.node);
