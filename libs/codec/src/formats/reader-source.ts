@@ -85,7 +85,11 @@ export class ReaderSource {
   }
 
   /** `readRow` reads one record. It throws `DAMAGED`, or breaks out of the loop, at a damaged one. */
-  compile(scope: { input: unknown } & Record<string, unknown>, readRow: string, functions = ''): CompiledReader {
+  compile(
+    scope: { input: unknown } & Record<string, unknown>,
+    readRow: string,
+    functions = '',
+  ): CompiledReader {
     const { layout, cells } = this.#mapper;
     const usesCells =
       cells.lists.length > 0 ||

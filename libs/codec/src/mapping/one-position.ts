@@ -11,7 +11,6 @@ export interface Neighbours {
   readonly fault: Fault;
 }
 
-
 /** No path can walk a list inside the one that the mapping walks, so its first positions are named one by one. */
 const INNER_POSITIONS = Array.from({ length: 16 }, (_, position) => String(position));
 

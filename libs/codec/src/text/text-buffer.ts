@@ -65,7 +65,8 @@ export class TextBuffer {
 
   /** Writes the digits of `value` from the place `highestUnit` down, with zeros in front where it is smaller. */
   digits(value: number, highestUnit: number): void {
-    for (let unit = highestUnit; unit > 0; unit = (unit / 10) | 0) this.byte(0x30 + (((value / unit) | 0) % 10));
+    for (let unit = highestUnit; unit > 0; unit = (unit / 10) | 0)
+      this.byte(0x30 + (((value / unit) | 0) % 10));
   }
 
   /**

@@ -166,7 +166,10 @@ export class IdIndex {
     const grown = Math.max(ids * GROWING_SLOTS_PER_ID, Math.min(ids * YOUNG_SLOTS_PER_ID, MOST_YOUNG_SLOTS));
     const wanted = expiring ? ids * STEADY_SLOTS_PER_ID : grown;
     const fitting = Math.max(LEAST_TABLE_SHARE * this.budgetBytes, (this.budgetBytes - this.filterBytes) / 2);
-    const slots = Math.min(wanted, Math.min(fitting, TABLE_SHARE * this.budgetBytes, MOST_TABLE_BYTES) / SLOT_BYTES);
+    const slots = Math.min(
+      wanted,
+      Math.min(fitting, TABLE_SHARE * this.budgetBytes, MOST_TABLE_BYTES) / SLOT_BYTES,
+    );
     return Math.max(leastIndexPages, Math.floor(slots / indexPageSlots));
   }
 

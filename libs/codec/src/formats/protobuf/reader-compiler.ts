@@ -238,7 +238,10 @@ class ReaderCompiler {
       case 'bytes':
         return `input.blobs.bytesTo(cells, ${slot}, at, n);`;
       case 'bool':
-        return this.#source.storeName(slot, `${this.#source.constant(BOOLEANS)}[(input.low | input.high) === 0 ? 0 : 1]`);
+        return this.#source.storeName(
+          slot,
+          `${this.#source.constant(BOOLEANS)}[(input.low | input.high) === 0 ? 0 : 1]`,
+        );
       case 'enum':
         return this.#storeEnum(node, slot, 'input.low');
       case 'float':
