@@ -10,7 +10,7 @@ const SPLITTER = 2 ** 27 + 1;
 const TOO_CLOSE = 1e-6;
 
 /** 0000 to 9999 in ASCII, as little-endian words. */
-const QUADS = Int32Array.from({ length: 10_000 }, (_, n) =>
+export const QUADS = Int32Array.from({ length: 10_000 }, (_, n) =>
   [1000, 100, 10, 1].reduce((word, unit, i) => word | ((ZERO + (Math.floor(n / unit) % 10)) << (8 * i)), 0),
 );
 /** By binary exponent, half a unit in a double's last place. */

@@ -1,5 +1,5 @@
 import { copyBytes, encodeText, viewOf } from '@ticksieve/engine';
-import { MAX_NUMBER_BYTES, writeNumber } from './number-text';
+import { MAX_NUMBER_BYTES, QUADS, writeNumber } from './number-text';
 
 /** Holds all but the last four digits of an integer that `wideInteger` is writing. */
 const leading = new Float64Array(1);
@@ -79,7 +79,9 @@ export class TextBuffer {
     const carry = Math.floor(rest / 10_000);
     leading[0] = (high >>> 0) * 429_496 + carry;
     this.number(leading, 0);
-    this.digits((rest - carry * 10_000) | 0, 1000);
+    this.reserve(4);
+    this.view.setInt32(this.length, QUADS[(rest - carry * 10_000) | 0], true);
+    this.length += 4;
   }
 
   /** Empties the buffer. What it returns is valid until the next write. */
