@@ -6,7 +6,6 @@ export {
   EVENT_SCHEMA,
   featuresSchema,
   REJECTED_SCHEMA,
-  TICK_SCHEMA,
   tickSchema,
 } from './formats/avro/schemas';
 export type { FileInput } from './files/choose-input';

@@ -125,7 +125,7 @@ export async function loadBacklog(
   return { feed, stream: generator.options, counts: generator.counts, lastTicks };
 }
 
-export function backlogTicks(session: Session): number {
+function backlogTicks(session: Session): number {
   return session.ticks ?? session.sized(12_000_000, 60_000);
 }
 

@@ -1,10 +1,10 @@
 /** Of an even number of values, the lower of the middle two. */
-export function median(values: readonly number[]): number {
+function median(values: readonly number[]): number {
   return Float64Array.from(values).sort()[Math.ceil(values.length / 2) - 1];
 }
 
 /** One record with the median of each number. Anything else is the first run's. */
-export function medians<T extends object>(runs: readonly T[]): T {
+function medians<T extends object>(runs: readonly T[]): T {
   const figures = Object.entries(runs[0]).map(([key, first]: [string, unknown]) => [
     key,
     typeof first === 'number' ? median(runs.map((run) => Number(run[key as keyof T]))) : first,

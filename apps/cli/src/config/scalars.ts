@@ -19,11 +19,7 @@ const LEAST_MEMORY_BYTES = 2 ** 20;
 export type Scalar<T> = z.ZodType<T, string>;
 
 /** `read` returns undefined for text that is not `expected`. */
-export function scalar<T>(
-  expected: string,
-  forms: object[],
-  read: (text: string) => T | undefined,
-): Scalar<T> {
+function scalar<T>(expected: string, forms: object[], read: (text: string) => T | undefined): Scalar<T> {
   return z
     .string({ error: (issue) => (issue.input === undefined ? undefined : `must be ${expected}`) })
     .meta({ forms: [...forms, VARIABLE] })

@@ -10,9 +10,9 @@ import {
   type NumberFunction,
 } from './syntax';
 
-export const MAX_EXPRESSION_LENGTH = 2000;
+const MAX_EXPRESSION_LENGTH = 2000;
 /** How deeply brackets, calls and signs may be nested. */
-export const MAX_EXPRESSION_NESTING = 32;
+const MAX_EXPRESSION_NESTING = 32;
 
 const FUNCTIONS = new Map<string, readonly [number, number]>([
   ...Object.entries(NUMBER_FUNCTIONS),

@@ -2,7 +2,7 @@ export const KIND_NAMES = ['TRADE', 'QUOTE', 'CANCEL', 'CORRECT', 'RELEASE'] as 
 export const SIDE_NAMES = ['UNKNOWN', 'BUY', 'SELL'] as const;
 
 export const MAX_SYMBOL_BYTES = 64;
-export const MAX_ID_BYTES = 256;
+const MAX_ID_BYTES = 256;
 export const MAX_KEY_BYTES = 1024;
 export const MAX_LABEL_BYTES = 256;
 

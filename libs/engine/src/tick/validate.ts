@@ -2,7 +2,7 @@ import { compile } from './compile';
 import { Kind, Verdict, type TextColumn, type TickBatch } from './batch';
 import { KIND_NAMES, MAX_EXTRA_BYTES, NUMBER_FIELDS, TEXT_FIELDS } from './fields';
 
-export { MAX_ID_BYTES, MAX_KEY_BYTES, MAX_LABEL_BYTES, MAX_SYMBOL_BYTES } from './fields';
+export { MAX_KEY_BYTES, MAX_LABEL_BYTES, MAX_SYMBOL_BYTES } from './fields';
 
 export const MAX_MAGNITUDE = 1e18;
 const QUOTED_CHARACTERS = 80;

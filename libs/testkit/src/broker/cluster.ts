@@ -1,6 +1,6 @@
 import { delimiter } from 'node:path';
 import { moveLeaders, withAdmin } from './admin';
-import { compileJava, JAVA, javaProblem, QUICK_START, QUIET, runKafkaTool } from './java';
+import { compileJava, JAVA, javaProblem, QUICK_START, QUIET } from './java';
 import { kafkaClasspath, zooKeeperKafkaClasspath } from './maven';
 import { choosePorts, formatNodes, type NodePorts, nodeProperties, type Properties } from './node-files';
 import { isPortFree, LOOPBACK } from './ports';
@@ -101,11 +101,6 @@ export class Cluster {
   cutConnections(): void {
     if (!this.#options.proxied) throw new Error('start the cluster with `proxied`');
     for (const proxy of this.#proxies) proxy.cut();
-  }
-
-  /** Runs one of Kafka's tools, such as `org.apache.kafka.tools.AclCommand`, against this cluster. */
-  tool(mainClass: string, args: readonly string[]): Promise<string> {
-    return runKafkaTool(mainClass, ['--bootstrap-server', this.#addresses('internal').join(), ...args]);
   }
 
   /** Deletes the data too. */

@@ -96,11 +96,6 @@ export class Broker {
     this.partitionsOf(name).push(...Array.from({ length: count }, () => new PartitionLog()));
   }
 
-  deleteTopic(name: string): void {
-    this.topics.delete(name);
-    for (const [key, { topic }] of this.offsets) if (topic === name) this.offsets.delete(key);
-  }
-
   partitionsOf(topic: string): PartitionLog[] {
     return this.topics.get(topic)?.partitions ?? [];
   }

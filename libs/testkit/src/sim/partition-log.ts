@@ -68,12 +68,6 @@ export class PartitionLog {
     return this.records.filter(isCommitted);
   }
 
-  /** Loses the newest records, as a restore from a backup does. */
-  truncate(end: number): void {
-    this.end = end;
-    this.records = this.records.filter(({ offset }) => offset < end);
-  }
-
   /** Cleans up to an offset, which may lie inside a transaction, and drops tombstones from before a time. */
   compact(upTo: number, tombstonesBeforeMs: number): void {
     const limit = Math.min(upTo, this.stableEnd);

@@ -4,7 +4,7 @@ import eventSchema from '../../../../../schemas/event.avsc';
 import rejectedSchema from '../../../../../schemas/rejected.avsc';
 import ownTickSchema from '../../../../../schemas/tick.avsc';
 
-export const TICK_SCHEMA: string = JSON.stringify(ownTickSchema);
+const TICK_SCHEMA: string = JSON.stringify(ownTickSchema);
 export const BAR_SCHEMA: string = JSON.stringify(barSchema);
 export const EVENT_SCHEMA: string = JSON.stringify(eventSchema);
 export const REJECTED_SCHEMA: string = JSON.stringify(rejectedSchema);
