@@ -25,8 +25,9 @@ export class Envelopes {
   readonly #featureCount: number;
   readonly #stride: number;
   readonly #capacity: number;
+  /** A spare cell, and then the buckets. */
   readonly #cells: Float64Array;
-  #untouchedAt = 0;
+  #untouchedAt = 1;
   readonly #freed: number[] = [];
   /** By symbol: where its buckets are, where the newest is, and the time at which that one ends. */
   readonly #buckets: number[][];
@@ -40,7 +41,7 @@ export class Envelopes {
     this.#featureCount = featureCount;
     this.#stride = BUCKET_HEAD + 2 * featureCount;
     this.#capacity = bucketsFor(featureCount);
-    this.#cells = new Float64Array(this.#capacity * this.#stride);
+    this.#cells = new Float64Array(1 + this.#capacity * this.#stride);
     this.#buckets = Array.from({ length: symbolCount }, () => []);
     this.#newest = new Int32Array(symbolCount);
     this.#endUs = new Float64Array(symbolCount).fill(-Infinity);
@@ -79,17 +80,16 @@ export class Envelopes {
     return this.#buckets[symbol].map((at) => this.#cells.subarray(at, at + this.#stride));
   }
 
+  /** Whether a value is a new extreme cannot be predicted. So there is no branch: one that is not goes to the spare cell. */
   #widen(at: number, symbol: number, values: Float64Array, row: number): void {
     const cells = this.#cells;
     const count = this.#featureCount;
     for (let feature = 0, cell = at + BUCKET_HEAD; feature < count; feature++, cell += 2) {
       const value = values[row * count + feature];
-      if (value >= cells[cell] && value <= cells[cell + 1]) continue;
-      if (!Number.isFinite(value)) this.#nulls[symbol * count + feature]++;
-      else {
-        if (value < cells[cell]) cells[cell] = value;
-        if (value > cells[cell + 1]) cells[cell + 1] = value;
-      }
+      if (value - value === 0) {
+        cells[cell & (0 - +(value < cells[cell]))] = value;
+        cells[(cell + 1) & (0 - +(value > cells[cell + 1]))] = value;
+      } else this.#nulls[symbol * count + feature]++;
     }
   }
 
@@ -173,8 +173,10 @@ export class Envelopes {
     cells[into + Bucket.LastUs] = Math.max(cells[into + Bucket.LastUs], cells[later + Bucket.LastUs]);
     cells[into + Bucket.Records] += cells[later + Bucket.Records];
     for (let cell = BUCKET_HEAD; cell < this.#stride; cell += 2) {
-      if (cells[later + cell] < cells[into + cell]) cells[into + cell] = cells[later + cell];
-      if (cells[later + cell + 1] > cells[into + cell + 1]) cells[into + cell + 1] = cells[later + cell + 1];
+      const low = cells[later + cell];
+      const high = cells[later + cell + 1];
+      cells[(into + cell) & (0 - +(low < cells[into + cell]))] = low;
+      cells[(into + cell + 1) & (0 - +(high > cells[into + cell + 1]))] = high;
     }
     this.#freed.push(later);
   }
