@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import type { EngineSettings, FeatureSpec } from './index';
+import type { FeatureSpec } from './index';
 import { MAX_SOURCES } from './state/source-lists';
 import { PLAIN_SETTINGS } from './test-support/nasty-settings';
 import type { Row } from './test-support/nasty-stream';
