@@ -5,6 +5,7 @@ tests:
     interval: 1m
     input_series:
       - { series: 'up{job="ticksieve"}', values: 1x40 }
+      - { series: 'ticksieve_kafka_reachable{job="ticksieve"}', values: 1x40 }
       - { series: 'ticksieve_ready{job="ticksieve"}', values: 0x5 1x35 }
       - { series: 'ticksieve_partitions{job="ticksieve",state="paused"}', values: 0x40 }
       - { series: 'ticksieve_lag_records{job="ticksieve",partition="0"}', values: 9000000-100000x40 }
@@ -27,6 +28,7 @@ tests:
     interval: 1m
     input_series:
       - { series: 'up{job="ticksieve"}', values: 0x40 }
+      - { series: 'ticksieve_kafka_reachable{job="ticksieve"}', values: 1x38 0x2 }
       - { series: 'ticksieve_ready{job="ticksieve"}', values: 0x40 }
       - { series: 'ticksieve_partitions{job="ticksieve",state="paused"}', values: 1x40 }
       - { series: 'ticksieve_lag_records{job="ticksieve",partition="0"}', values: 0+100000x40 }
@@ -49,6 +51,7 @@ tests:
         eval_time: 40m
         exp_samples:
           - { labels: '{alertname="TicksieveDown"}', value: 1 }
+          - { labels: '{alertname="TicksieveKafkaUnreachable"}', value: 1 }
           - { labels: '{alertname="TicksieveNotReady"}', value: 1 }
           - { labels: '{alertname="TicksievePartitionPaused"}', value: 1 }
           - { labels: '{alertname="TicksieveFallingBehind"}', value: 1 }

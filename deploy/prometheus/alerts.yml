@@ -10,12 +10,20 @@ groups:
           summary: '{{ $labels.instance }} does not answer scrapes.'
           runbook: docs/runbook.md#ticksievedown
 
+      - alert: TicksieveKafkaUnreachable
+        expr: ticksieve_kafka_reachable == 0
+        for: 30s
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $labels.instance }} gets no answer from Kafka.'
+          runbook: docs/runbook.md#ticksievekafkaunreachable
+
       - alert: TicksieveNotReady
         expr: ticksieve_ready == 0
         for: 10m
         labels: { severity: critical }
         annotations:
-          summary: '{{ $labels.instance }} is outside its group or still restoring.'
+          summary: '{{ $labels.instance }} is outside its group, still restoring or cut off from Kafka.'
           runbook: docs/runbook.md#ticksievenotready
 
       - alert: TicksievePartitionPaused

@@ -1,6 +1,7 @@
 import { encodeText, viewOf } from './bytes';
 import { assert } from './errors';
 import { checkSettings } from './features/check-settings';
+import { FindingCounts } from './findings/finding-counts';
 import { IdCollector } from './ids/id-collector';
 import { IdStore } from './ids/id-store';
 import { journaledPlaces } from './journal/extra-fields';
@@ -10,7 +11,7 @@ import { listSymbols, type SymbolQuery } from './listing';
 import { rejectFuture } from './operators/future';
 import { Pipeline } from './operators/pipeline';
 import { Retirement } from './operators/retirement';
-import type { EngineStats, IdReport, SymbolReport } from './reports';
+import type { EngineStats, FindingsReport, IdReport, IdSearch, SymbolReport } from './reports';
 import type { Results } from './results';
 import type { EngineSettings, FilterKind, MemoryBudget } from './settings';
 import { Arena } from './state/arena';
@@ -67,6 +68,7 @@ export class Engine {
   readonly #symbols: Symbols;
   readonly #collector: IdCollector;
   readonly #packer: Packer;
+  readonly #findingCounts: FindingCounts;
   readonly #retired: Retired;
   readonly #retirement: Retirement;
 
@@ -76,6 +78,7 @@ export class Engine {
     directory: Directory,
     ids: IdStore,
     packer: Packer,
+    findingCounts: FindingCounts,
     root: Root,
   ) {
     const arena = new Arena(budget.windowBytes);
@@ -87,10 +90,11 @@ export class Engine {
     this.#arena = arena;
     this.#snapshots = snapshots;
     this.#replayFromPage = root.replayFromPage;
-    this.#pipeline = new Pipeline(arena, pager, directory, snapshots, ids, settings, root);
+    this.#pipeline = new Pipeline(arena, pager, directory, snapshots, ids, findingCounts, settings, root);
     this.#symbols = new Symbols(arena, pager, directory, snapshots, packer, this.#pipeline.format);
     this.#collector = new IdCollector(ids, this.#pipeline.retention.isLive, pager.limits.collectPages);
     this.#packer = packer;
+    this.#findingCounts = findingCounts;
     this.#retired = new Retired(pager, root.retiredSymbols);
     this.#retirement = new Retirement(
       arena,
@@ -130,7 +134,9 @@ export class Engine {
     });
     const packer = new Packer();
     yield* packer.open(pager, root.models);
-    return new Engine(options, pager, directory, ids, packer, root);
+    const findingCounts = new FindingCounts(pager);
+    yield* findingCounts.open(root.symbols);
+    return new Engine(options, pager, directory, ids, packer, findingCounts, root);
   }
 
   /** Roughly the size of the next checkpoint, or 0 when there is no reason for one. */
@@ -177,12 +183,8 @@ export class Engine {
   *recover(): Work<void> {
     yield* this.#ids.warm(false);
     this.#recovered = true;
-    if (this.#replayFromPage === Infinity) return;
-    const { journal } = this.#ids;
-    const replay = new JournalReplay(this.#arena, journal, this.#directory, this.#settings.extra);
-    yield* replay.run(this.#replayFromPage, this.#symbols, (page) => this.#pipeline.replay(page));
-    this.#snapshots.journalAt(journal.headPage, journal.endBytes);
-    this.#replayFromPage = Infinity;
+    if (this.#replayFromPage !== Infinity) yield* this.#replay();
+    yield* this.#pipeline.findings.recount(this.#symbols);
   }
 
   /** Gives every pending row its verdict, and fills `results`. */
@@ -249,14 +251,17 @@ export class Engine {
   *describeSymbol(symbol: string): Work<SymbolReport | undefined> {
     const found = yield* this.#lookUp(symbol);
     if (found === undefined) return undefined;
-    const { punctuator, view, alerts, sequences } = this.#pipeline;
+    const { punctuator, clocks, view, alerts, sequences } = this.#pipeline;
     const { features } = this.#settings;
     const asOfUs = punctuator.shownUs(found.at);
+    const heardUs = punctuator.heardUs(found.at);
     const values = new Float64Array(features.length);
     yield* punctuator.showLast(found.at, values, 0);
     return {
       symbol,
       as_of_us: asOfUs,
+      last_tick_us: clocks.clockUs(found.at),
+      last_tick_at_ms: Number.isFinite(heardUs) ? Math.floor(heardUs / 1000) : null,
       features: Object.fromEntries(
         features.map(({ name }, at) => [name, Number.isNaN(values[at]) ? null : values[at]]),
       ),
@@ -276,16 +281,28 @@ export class Engine {
     return yield* listSymbols(this.#directory, this.#symbols, this.#pipeline, query, batch, results);
   }
 
-  *describeId(symbol: string, source: string, id: string): Work<IdReport> {
+  *findings(): Work<FindingsReport> {
+    yield* this.recover();
+    return yield* this.#pipeline.findings.report(this.#symbols);
+  }
+
+  /** With no source, it tries them all, the empty one first. Undefined for a symbol that has had no tick accepted. */
+  *describeId(symbol: string, source: string | undefined, id: string): Work<IdSearch | undefined> {
+    const known = yield* this.#lookUp(symbol);
+    if (known === undefined) return undefined;
+    const { sources } = this.#ids;
+    const tried =
+      source === undefined ? ['', ...this.#pipeline.sequences.sourcesOf(known.at), ...sources.all()] : [source];
     const batch = new TickBatch(1);
-    batch.setText(batch.source, batch.addRow(), source);
-    batch.setText(batch.eventId, 0, id);
-    const found = yield* this.#lookUp(symbol);
-    const fits = batch.source.length[0] <= MAX_LABEL_BYTES && batch.eventId.length[0] <= MAX_KEY_BYTES;
-    if (found === undefined || id === '' || !fits) return [];
-    const addresses = Int32Array.of(found.at);
-    this.#ids.keys.fill(batch, Int32Array.of(found.symbol), addresses);
-    return yield* this.#pipeline.deduplicator.describe(addresses);
+    const found = [];
+    for (const each of new Set(tried)) {
+      batch.clear();
+      batch.setText(batch.source, batch.addRow(), each);
+      batch.setText(batch.eventId, 0, id);
+      const ticks = yield* this.#remembered(batch, known);
+      if (ticks.length > 0) found.push({ source: each, ticks });
+    }
+    return { found, complete: source !== undefined || sources.complete };
   }
 
   stats(): EngineStats {
@@ -293,7 +310,7 @@ export class Engine {
       symbols: this.#directory.names.count,
       retiredSymbols: this.#retired.count,
       residentSymbols: this.#symbols.residentCount,
-      windowBytes: this.#arena.usedBytes + this.#directory.bytes,
+      windowBytes: this.#arena.usedBytes + this.#directory.bytes + this.#findingCounts.bytes,
       newestEventUs: this.#pipeline.clocks.newestUs,
       ...this.#ids.stats(),
       pagesRead: this.#pager.pagesRead,
@@ -332,9 +349,17 @@ export class Engine {
     if (this.#collector.due) yield* this.#collector.collect(this.#snapshots.replayFromPage);
   }
 
+  *#replay(): Work<void> {
+    const { journal } = this.#ids;
+    const replay = new JournalReplay(this.#arena, journal, this.#directory, this.#settings.extra);
+    yield* replay.run(this.#replayFromPage, this.#symbols, (page) => this.#pipeline.replay(page));
+    this.#snapshots.journalAt(journal.headPage, journal.endBytes);
+    this.#replayFromPage = Infinity;
+  }
+
   #fitArena(): void {
     const allBytes = this.#windowBytes;
-    const { bytes } = this.#directory;
+    const bytes = this.#directory.bytes + this.#findingCounts.bytes;
     const reservedBytes = Math.max(bytes, Math.min(DIRECTORY_GROWTH * bytes, DIRECTORY_SHARE * allBytes));
     this.#arena.budgetBytes = Math.max(allBytes - reservedBytes, LEAST_ARENA_SHARE * allBytes);
   }
@@ -345,6 +370,7 @@ export class Engine {
       this.#symbols.saveSnapshot(at, out, ticked),
     );
     this.#retired.save(out);
+    if (this.#directory.count > 0) this.#findingCounts.save(out);
     if (journalBytes === 0 && out.bytesWritten === 0 && !this.#retirement.unsaved) return;
     this.#retirement.unsaved = false;
     this.#directory.save(out, hurried ? Infinity : 1);
@@ -358,6 +384,15 @@ export class Engine {
       retiredSymbols: this.#retired.count,
       silenceFromUs: this.#retirement.countsFromUs,
     });
+  }
+
+  /** The ticks with the source and id of the batch's only row. */
+  *#remembered(batch: TickBatch, { symbol, at }: { symbol: number; at: number }): Work<IdReport> {
+    const [idBytes] = batch.eventId.length;
+    if (idBytes === 0 || idBytes > MAX_KEY_BYTES || batch.source.length[0] > MAX_LABEL_BYTES) return [];
+    const addresses = Int32Array.of(at);
+    this.#ids.keys.fill(batch, Int32Array.of(symbol), addresses);
+    return yield* this.#pipeline.deduplicator.describe(addresses);
   }
 
   /** Loads a symbol by its name. Returns undefined for one that has had no tick accepted. */

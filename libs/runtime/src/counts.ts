@@ -35,6 +35,38 @@ function total(verdicts: Float64Array): number {
   return verdicts.reduce((sum, count) => sum + count, 0);
 }
 
+export const NO_COUNTS: Counts = {
+  read: 0,
+  accepted: 0,
+  duplicate: 0,
+  skipped: 0,
+  unidentified: 0,
+  rejected: {},
+  events: {},
+  refreshes: 0,
+  bars: 0,
+};
+
+export function addCounts(one: Counts, other: Counts): Counts {
+  return {
+    read: one.read + other.read,
+    accepted: one.accepted + other.accepted,
+    duplicate: one.duplicate + other.duplicate,
+    skipped: one.skipped + other.skipped,
+    unidentified: one.unidentified + other.unidentified,
+    rejected: addByName(one.rejected, other.rejected),
+    events: addByName(one.events, other.events),
+    refreshes: one.refreshes + other.refreshes,
+    bars: one.bars + other.bars,
+  };
+}
+
+function addByName(one: Record<string, number>, other: Record<string, number>): Record<string, number> {
+  const sums = { ...one };
+  for (const [name, count] of Object.entries(other)) sums[name] = (sums[name] ?? 0) + count;
+  return sums;
+}
+
 /** Running counts. */
 export class Tally {
   readonly verdicts = new Float64Array(VERDICT_NAMES.length);

@@ -4,7 +4,7 @@ export * from './ports/records';
 export * from './ports/store';
 export * from './ports/host';
 export * from './ports/probe';
-export { countVerdicts, type Counts, type VerdictCounts } from './counts';
+export { addCounts, countVerdicts, NO_COUNTS, type Counts, type VerdictCounts } from './counts';
 export * from './headers';
 export { ticksOf } from './lists/list-cursor';
 export * from './queries/inspection';

@@ -5,6 +5,7 @@ import type { Counts } from './counts';
 import { TaskManager } from './task/task-manager';
 import { CLOSED, errorFields, Scope } from './flow/scope';
 import type { Runtime } from './queries/inspection';
+import { LagWatch } from './queries/lag-watch';
 import { Overview } from './queries/overview';
 import { preflight } from './preflight';
 import { Claims } from './queries/claims';
@@ -32,7 +33,7 @@ class Instance extends Overview implements Runtime {
   #stopping = false;
 
   constructor(settings: RuntimeSettings, ports: RuntimePorts) {
-    super(settings.instanceId ?? ports.disk.id, new Recent());
+    super(settings.instanceId ?? ports.disk.id, new Recent(), ports.host);
     this.#settings = settings;
     this.#ports = ports;
     this.#claims = new Claims(ports.host);
@@ -71,9 +72,12 @@ class Instance extends Overview implements Runtime {
   /** Works under one route until the scope ends. */
   async #serve(reroute?: Reroute): Promise<void> {
     const scope = this.#scope;
+    this.kafka.run(scope, () => this.#ports.log.describeTopic(this.#settings.topics.input)).catch(scope.end);
     try {
       const manager = await this.#assemble(reroute);
       this.manager = manager;
+      this.lags = new LagWatch(manager);
+      this.lags.run(scope).catch(scope.end);
       this.#watch(manager).catch(scope.end);
       if (this.#settings.untilCaughtUp) caughtUp(scope, manager).then(this.stop, scope.end);
       await manager.context.membership.run();

@@ -64,7 +64,8 @@ function cpuSeconds(): Point[] {
 
 /** By name without the prefix. A name that ends in `_total` is a counter. */
 const FIGURES: Readonly<Record<string, readonly [description: string, Reading]>> = {
-  ready: ['1 when in the group with every partition restored.', ({ status }) => [[Number(status.ready)]]],
+  ready: ['1 when in the group and in reach of Kafka, with every partition restored.', ({ status }) => [[Number(status.ready)]]],
+  kafka_reachable: ['0 when no broker has answered for about three seconds.', ({ status }) => [[Number(status.kafkaSilentMs === undefined)]]],
   partitions: [
     'Partitions owned, by state.',
     ({ status }) =>
@@ -89,7 +90,7 @@ const FIGURES: Readonly<Record<string, readonly [description: string, Reading]>>
     ({ failures }) => Object.entries(failures).map(([operation, count]) => [count, { operation }]),
   ],
   lag_records: [
-    "Offsets between the committed one and the input's stable end.",
+    "Offsets between the committed one and the input's stable end. Absent while unknown.",
     byPartition(({ lag }) => lag),
   ],
   event_time_lag_seconds: [

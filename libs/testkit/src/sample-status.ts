@@ -43,9 +43,6 @@ export function sampleStatus(owned: readonly number[], changes: Partial<RuntimeS
       bars: 0,
     },
     rejections: [],
-    events: [],
-    openGaps: [],
-    raisedAlerts: [],
     symbols: [],
     ...changes,
   };

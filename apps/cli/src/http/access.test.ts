@@ -53,3 +53,9 @@ test.each([true, false])('a token is required once it is set (loopback: %s)', as
   expect(await statuses(loopback, TOKEN, BEARER, 'any.example')).toEqual([200, 200, 200]);
   expect(await statuses(loopback, TOKEN, basic(TOKEN))).toEqual([200, 200, 401]);
 });
+
+test('a wrong password is told that the token is the password', async () => {
+  const { url } = await serve([], { http: { token: TOKEN } });
+  const response = await fetch(url, { headers: { authorization: `Basic ${btoa('me:wrong')}` } });
+  expect([response.status, await response.text()]).toEqual([401, expect.stringContaining('the password is the token')]);
+});

@@ -1,5 +1,5 @@
 // The bodies of the HTTP answers, as schemas/openapi.yaml describes them. The status page reads these too.
-import type { IdReport, SymbolReport } from '@ticksieve/engine';
+import type { IdReport, OpenGap, RaisedAlert, SymbolReport } from '@ticksieve/engine';
 import type { Counts, FeaturesPage } from '@ticksieve/runtime';
 
 /** `GET /v1/status`. Its lists are newest first, and hold at most 100. */
@@ -46,21 +46,8 @@ export interface PartitionRow {
   readonly ids?: number;
 }
 
-export interface GapRow {
-  readonly symbol: string;
-  readonly as_of_us: number;
-  readonly source: string;
-  readonly from_seq: number;
-  readonly to_seq: number;
-}
-
-/** The time and the value are those at which it was raised. */
-export interface AlertRow {
-  readonly symbol: string;
-  readonly as_of_us: number;
-  readonly alert: string;
-  readonly value: number | null;
-}
+export type GapRow = OpenGap;
+export type AlertRow = RaisedAlert;
 
 export interface RejectionRow {
   readonly at_ms: number;
@@ -72,12 +59,7 @@ export interface RejectionRow {
 }
 
 /** `GET /v1/symbols/{symbol}/features` */
-export interface SymbolFeatures extends SymbolReport {
-  /** The event time that its ticks have reached. `as_of_us` is later after an idle refresh. */
-  readonly last_tick_us: number;
-  /** The wall time at which its last tick was accepted. */
-  readonly last_tick_at_ms: number | null;
-}
+export type SymbolFeatures = SymbolReport;
 
 /** `GET /v1/features` */
 export interface Listing {

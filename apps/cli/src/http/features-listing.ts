@@ -1,4 +1,5 @@
 import type { FeaturesPage, FeaturesQuery } from '@ticksieve/runtime';
+import type { Listing } from './answers';
 import type { GroupView } from './group-view';
 import type { Peers } from './peers';
 import { Refused, valueOf, type Refusal } from './refusal';
@@ -12,11 +13,6 @@ const GATHER_MS = 1_000;
 const PEER_TIMEOUT_MS = 3_500;
 /** A partition, and the number of a symbol in it. */
 const CURSOR = /^(\d{1,9})-(\d{1,9})$/;
-
-export interface Listing {
-  readonly symbols: FeaturesPage['symbols'];
-  readonly next_cursor: string | null;
-}
 
 /**
  * Every symbol's latest values, partition after partition. A symbol keeps its partition and its number there through

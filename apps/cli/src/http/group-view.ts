@@ -1,9 +1,11 @@
 import type { Owner, RuntimeStatus } from '@ticksieve/runtime';
 import { renderMetrics } from '@ticksieve/telemetry';
 import type { Config } from '../config';
-import { mergeStatus, statusOfMember, type GroupStatus } from './group-status';
+import type { GroupStatus } from './answers';
+import { mergeStatus, statusOfMember, type StatusPart } from './group-status';
 import type { Member } from './member';
 import type { Peers } from './peers';
+import { PartitionTotals } from './partition-totals';
 import { Refused } from './refusal';
 
 const PEER_STATUS_TIMEOUT_MS = 2_000;
@@ -16,6 +18,7 @@ export class GroupView {
   readonly #members: () => readonly Member[];
   readonly #address: string;
   readonly #peers: Peers;
+  readonly #totals = new PartitionTotals();
 
   constructor(config: Config, members: () => readonly Member[], address: string, peers: Peers) {
     this.#config = config;
@@ -24,9 +27,17 @@ export class GroupView {
     this.#peers = peers;
   }
 
-  async ready(): Promise<boolean> {
+  /** Undefined when every worker of this process is ready. */
+  async whyNotReady(): Promise<string | undefined> {
     const statuses = await this.#statuses();
-    return statuses.length === this.#config.workers && statuses.every((status) => status.ready);
+    const silentMs = Math.max(...statuses.map(({ kafkaSilentMs }) => kafkaSilentMs ?? -1));
+    if (silentMs >= 0) return `Kafka has not answered for ${Math.round(silentMs / 1000)} s.`;
+    if (statuses.length === this.#config.workers && statuses.every(({ ready }) => ready)) return undefined;
+    const restoring = statuses.flatMap(({ partitions }) =>
+      partitions.filter(({ local }) => local?.state === 'restoring').map(({ partition }) => partition),
+    );
+    if (restoring.length > 0) return `These partitions are restoring: ${restoring.join(', ')}.`;
+    return 'This instance is joining or leaving its group.';
   }
 
   async metrics(): Promise<string> {
@@ -66,28 +77,31 @@ export class GroupView {
 
   async status(withPeers: boolean): Promise<GroupStatus> {
     const { app } = this.#config;
+    const members = this.#members();
     const statuses = await this.#statuses();
-    const parts = statuses.map((status) => statusOfMember(app, status));
     const owners = withPeers
       ? statuses.flatMap((status) => status.partitions.flatMap(({ owner }) => owner ?? []))
       : [];
     const addresses = new Set(owners.filter((owner) => !owner.local).map((owner) => owner.httpAddress));
     addresses.delete(this.#address);
+    const [parts, answers] = await Promise.all([
+      Promise.all(members.map(async (member, at) => statusOfMember(statuses[at], await member.findings()))),
+      Promise.allSettled([...addresses].map((address) => this.#peerStatus(address))),
+    ]);
     const unreachable: string[] = [];
-    for (const answer of await Promise.allSettled(
-      [...addresses].map((address) => this.#peerStatus(address)),
-    )) {
+    for (const answer of answers) {
       if (answer.status === 'fulfilled') parts.push(answer.value);
       else unreachable.push((answer.reason as Error).message);
     }
-    return mergeStatus(app, parts, unreachable);
+    const merged = mergeStatus(parts);
+    return { app, at_ms: Date.now(), unreachable, ...merged, totals: this.#totals.sum(merged.partitions) };
   }
 
-  async #peerStatus(address: string | undefined): Promise<GroupStatus> {
+  async #peerStatus(address: string | undefined): Promise<StatusPart> {
     const request = { path: '/v1/status', timeoutMs: PEER_STATUS_TIMEOUT_MS };
     const { status, text } = await this.#peers.ask(address, request);
     if (status !== 200) throw new Error(`The owner at ${address} answered with status ${status}.`);
-    return JSON.parse(text) as GroupStatus;
+    return JSON.parse(text) as StatusPart;
   }
 
   #statuses(): Promise<RuntimeStatus[]> {

@@ -1,5 +1,5 @@
-import type { IdReport, SymbolReport, Tick } from '@ticksieve/engine';
-import type { ClaimVerdict, FeaturesPage, FeaturesQuery, Inspector, RuntimeStatus } from '@ticksieve/runtime';
+import type { IdSearch, SymbolReport, Tick } from '@ticksieve/engine';
+import type { ClaimVerdict, FeaturesPage, FeaturesQuery, Inspector, PartitionFindings, RuntimeStatus } from '@ticksieve/runtime';
 import type { CollectedMetrics, Telemetry } from '@ticksieve/telemetry';
 import type { Config } from '../config';
 import { type ClaimLog, Claims } from './claims';
@@ -8,17 +8,19 @@ import { outcomeOf, type Outcome } from './refusal';
 /** One member of the consumer group in this process. Arguments and results can cross between threads. */
 export interface Member {
   status(): Promise<RuntimeStatus>;
+  findings(): Promise<PartitionFindings[]>;
   metrics(): Promise<CollectedMetrics>;
   locate(symbol: string): Promise<ReturnType<Inspector['locate']>>;
   describeSymbol(symbol: string): Promise<Outcome<SymbolReport | undefined>>;
   listFeatures(partition: number, query: FeaturesQuery): Promise<Outcome<FeaturesPage>>;
-  describeId(symbol: string, source: string, id: string): Promise<Outcome<IdReport>>;
+  describeId(symbol: string, source: string | undefined, id: string): Promise<Outcome<IdSearch | undefined>>;
   /** Publishes the tick with these headers and waits for its committed verdict. */
   claim(tick: Tick, headers: Readonly<Record<string, string>>): Promise<Outcome<ClaimVerdict>>;
 }
 
 export const MEMBER_METHODS = [
   'status',
+  'findings',
   'metrics',
   'locate',
   'describeSymbol',
@@ -39,6 +41,7 @@ export function localMember({ config, runtime, log, telemetry }: MemberParts): M
   const claims = new Claims(config, runtime, log);
   return {
     status: async () => runtime.status(),
+    findings: () => runtime.findings(),
     metrics: () => telemetry.collect(),
     locate: async (symbol) => runtime.locate(symbol),
     describeSymbol: (symbol) => outcomeOf(() => runtime.describeSymbol(symbol)),

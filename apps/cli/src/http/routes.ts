@@ -7,6 +7,7 @@ import { access } from './access';
 import { unknownOutcome, VERDICT_TIMEOUT_MS } from './claims';
 import { FeaturesListing } from './features-listing';
 import { GroupView } from './group-view';
+import { lookUpId, unknownSymbol } from './look-ups';
 import type { Member } from './member';
 import { Peers, Unanswered, type PeerRequest } from './peers';
 import { MOST_BODY_BYTES, readPostedTick } from './posted-tick';
@@ -66,8 +67,8 @@ export function createRoutes({ config, members, log, address, loopback }: RouteO
 
   app.get('/healthz', (context) => context.json({ alive: true }));
   app.get('/readyz', async (context) => {
-    const ready = await group.ready();
-    return context.json({ ready }, ready ? 200 : 503);
+    const reason = await group.whyNotReady();
+    return reason ? context.json({ ready: false, reason }, 503) : context.json({ ready: true });
   });
   app.get('/metrics', async (context) =>
     context.body(await group.metrics(), 200, { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' }),
@@ -91,19 +92,16 @@ export function createRoutes({ config, members, log, address, loopback }: RouteO
     const { symbol } = context.req.param();
     return atOwner(context, symbol, { timeoutMs: READ_TIMEOUT_MS }, async (member) => {
       const report = valueOf(await member.describeSymbol(symbol));
-      if (!report) throw new Refused(404, 'unknown_symbol', 'No tick of this symbol has been accepted.');
+      if (!report) throw unknownSymbol(symbol);
       return report;
     });
   });
 
   app.get('/v1/symbols/:symbol/ids/:id', (context) => {
     const { symbol, id } = context.req.param();
-    const source = context.req.query('source') ?? config.input.constants.source ?? '';
-    return atOwner(context, symbol, { timeoutMs: READ_TIMEOUT_MS }, async (member) => {
-      const ticks = valueOf(await member.describeId(symbol, source, id));
-      if (ticks.length > 0) return { symbol, source, id, ticks };
-      throw new Refused(404, 'unknown_id', `This id is not remembered for source ${JSON.stringify(source)}.`);
-    });
+    const source = context.req.query('source') || undefined;
+    const query = { symbol, source, id, usualSource: config.input.constants.source };
+    return atOwner(context, symbol, { timeoutMs: READ_TIMEOUT_MS }, (member) => lookUpId(member, query));
   });
 
   app.post('/v1/ticks', async (context) => {

@@ -19,6 +19,7 @@ import { BATCH_ROWS, TickBatch } from '../tick/batch';
 import type { Work } from '../work';
 import { IdIndex } from './id-index';
 import { IdLookup } from './id-lookup';
+import { IdSources } from './id-sources';
 import { Keys } from './keys';
 
 const WARM_PAGES_AT_ONCE = 128;
@@ -53,6 +54,7 @@ export interface IdStoreOptions {
 export class IdStore {
   readonly keys: Keys;
   readonly lookup: IdLookup;
+  readonly sources: IdSources;
   /** Hashes keys that are read back from the journal, without disturbing the batch's. */
   readonly #journalKeys: Keys;
   /** The first page that is not indexed, or Infinity once all are. */
@@ -71,6 +73,7 @@ export class IdStore {
     this.keys = new Keys(index.seed, pager.limits.hashMask, BATCH_ROWS);
     this.#journalKeys = new Keys(index.seed, pager.limits.hashMask, 1);
     this.lookup = new IdLookup(pager, journal, index, this.keys);
+    this.sources = new IdSources(index.seed);
     this.#coldPage = index.active.firstPage;
   }
 
@@ -82,7 +85,9 @@ export class IdStore {
     yield* pager.load();
     const index = new IdIndex(pager, journal, filter, seed | 0, budgetBytes);
     yield* index.open();
-    return new IdStore(pager, journal, index, extraPlaces);
+    const store = new IdStore(pager, journal, index, extraPlaces);
+    yield* store.sources.open(pager);
+    return store;
   }
 
   get dirtyBytes(): number {
@@ -212,6 +217,7 @@ export class IdStore {
   save(out: PageWriter): void {
     this.journal.save(out);
     this.index.save(out);
+    this.sources.save(out);
   }
 
   #fitBudget(): void {
@@ -232,7 +238,9 @@ export class IdStore {
   #indexPage(number: number, { view, end }: JournalPage): void {
     if (this.index.active.isFull(number)) this.index.seal(number);
     for (let at = FIRST_ENTRY_AT; at < end; at += entryBytes(view, at)) {
-      if ((entryHead(view, at) & EntryFlag.Indexed) !== 0) this.#indexEntry(number, view, at);
+      if ((entryHead(view, at) & EntryFlag.Indexed) === 0) continue;
+      this.#indexEntry(number, view, at);
+      this.sources.noteEntry(view, at);
     }
   }
 

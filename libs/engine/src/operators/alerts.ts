@@ -23,13 +23,26 @@ interface Alert {
   readonly lacksField: ((run: Run, step: number) => boolean) | undefined;
 }
 
+/** When an alert was raised, and by what value. NaN is null. */
+interface Raising {
+  readonly asOfUs: number;
+  readonly value: number;
+}
+
+/** It lies on the heap, and counts against the arena's budget. */
+const RAISING_BYTES = 112;
+/** In a page, after an alert's name: its raising follows. Format version 1 kept none. */
+const RAISING_MARK = -1;
+
 /** Raises an alert once when its feature passes the threshold, and clears it once when that falls back past `clear`. */
 export class Alerts implements SymbolOperator {
   /** The size of the operator's section. */
   readonly cells: number;
   readonly #alerts: readonly Alert[];
   /** By symbol, the raised alerts that these settings do not have. They are dropped at the symbol's next tick. */
-  readonly #unknown = new Map<number, string[]>();
+  readonly #unknown = new Map<number, Map<string, Raising | undefined>>();
+  /** By the address of a raised alert's byte. */
+  readonly #raisings = new Map<number, Raising>();
   readonly #arena: Arena;
   readonly #directory: Directory;
   readonly #snapshots: Snapshots;
@@ -90,6 +103,22 @@ export class Alerts implements SymbolOperator {
     return this.#alerts.filter(({ byte }) => this.#arena.bytes[8 * at + byte] === 1).map(({ name }) => name);
   }
 
+  /** Also true for a raised alert that these settings do not have. */
+  holdsAny(at: number): boolean {
+    for (const { byte } of this.#alerts) if (this.#arena.bytes[8 * at + byte] === 1) return true;
+    return this.#unknown.has(at);
+  }
+
+  /** The raised alerts of the run's first symbol. Where a raising is not known, the symbol's clock stands in. */
+  forEachRaised(run: Run, visit: (asOfUs: number, name: string, value: number) => void): void {
+    for (const { name, byte } of this.#alerts) {
+      const place = 8 * run.symbols[0] + byte;
+      if (this.#arena.bytes[place] === 0) continue;
+      const raising = this.#raisings.get(place);
+      visit(raising?.asOfUs ?? run.clockUs[0], name, raising?.value ?? NaN);
+    }
+  }
+
   /** Clears the alerts of a symbol that retires, since nothing else would ever clear them. */
   clearAll(at: number, asOfUs: number, into: SieveEvent[]): void {
     for (const alert of this.raised(at)) {
@@ -102,31 +131,54 @@ export class Alerts implements SymbolOperator {
     for (let left = page.count(); left > 0; left--) {
       const name = page.text();
       const alert = this.#alerts.find((candidate) => candidate.name === name);
-      if (alert !== undefined) this.#arena.bytes[8 * at + alert.byte] = 1;
-      else this.#unknown.set(at, [...(this.#unknown.get(at) ?? []), name]);
+      const raising = page.takes(RAISING_MARK) ? { asOfUs: page.double(), value: page.double() } : undefined;
+      if (alert === undefined) this.#unknown.set(at, new Map(this.#unknown.get(at)).set(name, raising));
+      else this.#set(8 * at + alert.byte, true, raising);
     }
   }
 
   write(at: number, out: PageWriter, ticked: boolean): void {
     if (ticked) this.#unknown.delete(at);
-    const names = [...this.raised(at), ...(this.#unknown.get(at) ?? [])];
-    out.int(names.length);
-    for (const name of names) out.text(name);
+    const raised = this.#alerts
+      .filter(({ byte }) => this.#arena.bytes[8 * at + byte] === 1)
+      .map(({ name, byte }) => [name, this.#raisings.get(8 * at + byte)] as const)
+      .concat([...(this.#unknown.get(at) ?? [])]);
+    out.int(raised.length);
+    for (const [name, raising] of raised) {
+      out.text(name);
+      if (raising === undefined) continue;
+      out.int(RAISING_MARK);
+      out.double(raising.asOfUs);
+      out.double(raising.value);
+    }
   }
 
   release(at: number): void {
     this.#unknown.delete(at);
+    for (const { byte } of this.#alerts) {
+      if (this.#arena.bytes[8 * at + byte] === 1) this.#set(8 * at + byte, false, undefined);
+    }
+  }
+
+  #set(place: number, raised: boolean, raising: Raising | undefined): void {
+    const { size } = this.#raisings;
+    this.#arena.bytes[place] = Number(raised);
+    if (raising === undefined) this.#raisings.delete(place);
+    else this.#raisings.set(place, raising);
+    this.#arena.usedBytes += RAISING_BYTES * (this.#raisings.size - size);
   }
 
   /** A replay evaluates no features, so the change has to be in a snapshot. */
   #flip({ name, byte }: Alert, value: number, run: Run, step: number, idleUs: number | undefined): void {
     const at = run.symbols[step];
-    const raised = (this.#arena.bytes[8 * at + byte] ^= 1) === 1;
+    const raised = this.#arena.bytes[8 * at + byte] === 0;
+    const asOfUs = idleUs ?? run.clockUs[step];
+    this.#set(8 * at + byte, raised, raised ? { asOfUs, value } : undefined);
     this.#snapshots.require(at);
     run.events.push({
       type: raised ? 'alert_raised' : 'alert_cleared',
       symbol: this.#directory.nameOf(symbolAt(this.#arena, at)),
-      as_of_us: idleUs ?? run.clockUs[step],
+      as_of_us: asOfUs,
       alert: name,
       value: Number.isNaN(value) ? null : value,
       cause: idleUs === undefined ? 'tick' : 'idle',

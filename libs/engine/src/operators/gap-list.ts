@@ -4,8 +4,11 @@ import type { PageReader } from '../state/page-reader';
 import type { PageWriter } from '../state/page-writer';
 import type { Pager } from '../state/pager';
 
-/** A gap is four numbers: its first and last, and the symbol's clock and the wall clock when it was skipped. */
-export const Gap = { From: 0, To: 1, Since: 2, Wall: 3 } as const;
+/**
+ * A gap is four numbers: its first and last, and the symbol's clock and the wall clock when it was skipped. Once it is
+ * reported, the time of that report takes the wall clock's place. Format version 1 has 0 there.
+ */
+export const Gap = { From: 0, To: 1, Since: 2, Wall: 3, Reported: 3 } as const;
 const GAP_CELLS = 4;
 /** The size of a gap, with its array's spare room. It lies on the heap, and counts against the arena's budget. */
 const GAP_BYTES = 48;
@@ -115,6 +118,13 @@ export class GapList {
     return Array.from({ length: cells.length / GAP_CELLS }, (_, gap) =>
       cells.slice(gap * GAP_CELLS, (gap + 1) * GAP_CELLS),
     );
+  }
+
+  /** From the highest gap down. A gap's cells start at `at`. */
+  forEach(visit: (cells: readonly number[], at: number) => void): void {
+    for (const { gaps } of this.#runs.toReversed()) {
+      for (let at = gaps.length - GAP_CELLS; at >= 0; at -= GAP_CELLS) visit(gaps, at);
+    }
   }
 
   write(out: PageWriter): void {

@@ -118,7 +118,7 @@ export class Gaps {
       to_seq: gap[Gap.To],
     };
     events.push(withSkippedUs(event, gap[Gap.Since]));
-    this.reported.add(gap[Gap.From], gap[Gap.To], gap[Gap.Since], 0);
+    this.reported.add(gap[Gap.From], gap[Gap.To], gap[Gap.Since], asOfUs);
   }
 
   /** Numbers that were skipped before the symbol had a clock wait from its first tick. */

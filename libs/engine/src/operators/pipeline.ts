@@ -1,3 +1,5 @@
+import type { FindingCounts } from '../findings/finding-counts';
+import { Findings } from '../findings/findings';
 import type { IdStore } from '../ids/id-store';
 import type { ReplayedPage } from '../journal/replay';
 import type { Results } from '../results';
@@ -32,6 +34,7 @@ export class Pipeline {
   readonly sequences: Sequences;
   readonly windows: Windows;
   readonly alerts: Alerts;
+  readonly findings: Findings;
   readonly punctuator: Punctuator;
   readonly retention: Retention;
   readonly view: SymbolView;
@@ -51,6 +54,7 @@ export class Pipeline {
     directory: Directory,
     snapshots: Snapshots,
     ids: IdStore,
+    counts: FindingCounts,
     settings: EngineSettings,
     root: Root,
   ) {
@@ -77,6 +81,8 @@ export class Pipeline {
       this.view,
       settings,
     );
+    const watched = { alerts, sequences, view: this.view };
+    this.findings = new Findings(arena, directory, snapshots, counts, watched, settings);
     this.retention = new Retention(arena, directory, clocks, sections);
     this.format = {
       cells: windowsAt + sections.cells + bars.cells,
@@ -92,6 +98,7 @@ export class Pipeline {
         tickValues,
         bars,
         this.retention,
+        this.findings,
       ],
       shed: (at, tooFull) => sections.shed(at, tooFull),
       spill: (at, all, tooFull) => {
@@ -157,6 +164,7 @@ export class Pipeline {
     const evaluated = results ?? this.#tickValues.resultsForReplay(batch.count);
     run.batch = batch;
     this.sequences.apply(batch, run, wallUs);
+    this.#ids.sources.apply(batch, run);
     this.#totals.apply(batch, run);
     const quoted = this.#quotes.apply(batch, run, 0);
     const windowed = quoted < run.count ? undefined : this.windows.apply(batch, run, evaluated);

@@ -124,6 +124,31 @@ export class Sequences implements SymbolOperator {
       .map(({ source, gap }) => ({ source, from_seq: gap[Gap.From], to_seq: gap[Gap.To] }));
   }
 
+  /** The sources whose numbers it follows for this symbol. */
+  sourcesOf(at: number): string[] {
+    return this.#trackers.all(at).map((tracker) => this.#trackers.sourceOf(tracker));
+  }
+
+  holdsReported(at: number): boolean {
+    if (this.#gaps.size === 0) return false;
+    for (let tracker = this.#trackers.first(at); tracker !== 0; tracker = this.#trackers.next(tracker)) {
+      if (this.#gaps.get(tracker)?.reported.front !== undefined) return true;
+    }
+    return false;
+  }
+
+  /** The reported gaps of the run's first symbol, except the forgotten ones. */
+  forEachReported(run: Run, visit: (asOfUs: number, source: string, from: number, to: number) => void): void {
+    const { forgottenUs } = this.#momentOf(run, 0);
+    for (const { source, reported } of this.#gapsOf(run.symbols[0])) {
+      reported.forEach((cells, at) => {
+        if (cells[at + Gap.Since] < forgottenUs) return;
+        const asOfUs = cells[at + Gap.Reported] || Math.max(0, cells[at + Gap.Since]);
+        visit(asOfUs, source, cells[at + Gap.From], cells[at + Gap.To]);
+      });
+    }
+  }
+
   start(at: number): void {
     this.#arena.cells[at + DUE_US] = Infinity;
   }

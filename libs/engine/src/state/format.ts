@@ -18,6 +18,8 @@ export const PageType = {
   PackedSymbol: 12,
   Model: 13,
   Retired: 14,
+  Findings: 15,
+  Sources: 16,
 } as const;
 
 export function damaged(key: string, fault: string): SieveError {

@@ -10,7 +10,7 @@ export function doubled<T extends Float64Array | Int32Array | Uint8Array>(array:
   return larger;
 }
 
-/** Finds symbols' numbers by their names, and their names by their numbers. A name has from 1 to 255 bytes. */
+/** Finds numbers by their names, and names by their numbers. A name has from 1 to 256 bytes. */
 export class Names {
   count = 0;
   /** All names lie here. Adding or removing one may replace it. */

@@ -89,6 +89,11 @@ export class Snapshots {
     return !this.#changed.has(at) && !this.#required.has(at);
   }
 
+  forEachUnsaved(visit: (at: number) => void): void {
+    for (const at of this.#changed.keys()) visit(at);
+    for (const at of this.#required) if (!this.#changed.has(at)) visit(at);
+  }
+
   /** Has `save` write the symbols whose turn it is. A `hurried` checkpoint takes as many as one checkpoint may. */
   take(
     out: PageWriter,

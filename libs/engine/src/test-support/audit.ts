@@ -21,6 +21,7 @@ interface Ending {
   readonly gaps: SieveEvent[];
   readonly bars: Bar[];
   readonly unmatched: number;
+  readonly findings: unknown;
 }
 
 /** Holds an undisturbed engine to the oracle tick by tick, and a disturbed one to that, bit for bit. */
@@ -140,14 +141,18 @@ function afterMishap(dice: Dice, pages: Pages, olderPages: Pages): Pages {
 }
 
 /** Looking must change nothing. */
-function lookAround(rig: Rig, { symbol, source = '', event_id = '' }: Row): void {
+function lookAround(rig: Rig, { symbol, source, event_id = '' }: Row): void {
   rig.drive(rig.engine.describeSymbol(symbol));
   rig.drive(rig.engine.describeId(symbol, source, event_id));
+  rig.drive(rig.engine.findings());
 }
 
 function endingOf(rig: Rig): Ending {
   const gaps = bySymbol(rig.finish());
-  return { gaps, bars: bySymbol(rig.lastBars), unmatched: rig.engine.stats().unmatchedAmendments };
+  const { raisedAlerts, openGaps, ...totals } = rig.drive(rig.engine.findings());
+  // Findings of the same time come in no fixed order.
+  const findings = { ...totals, times: [...raisedAlerts, ...openGaps].map(({ as_of_us }) => as_of_us) };
+  return { gaps, bars: bySymbol(rig.lastBars), unmatched: rig.engine.stats().unmatchedAmendments, findings };
 }
 
 function bySymbol<T extends { symbol: string }>(records: readonly T[]): T[] {

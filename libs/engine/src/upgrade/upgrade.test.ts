@@ -82,6 +82,20 @@ describe.each(readdirSync(FIXTURES))('the state in %s', (file) => {
       }
     });
 
+    test("has its raised alerts counted, and finds an id without being told the id's source", () => {
+      const rig = open(from);
+      const accepted = history.filter((_, at) => verdicts[at] === 'accepted');
+      const { alertsTotal } = rig.drive(rig.engine.findings());
+      const raised = [...new Set(accepted.map((row) => row.symbol))].flatMap(
+        (symbol) => rig.drive(rig.engine.describeSymbol(symbol))!.raised_alerts,
+      );
+      expect(alertsTotal).toBe(raised.length);
+      for (const { symbol, source = '', event_id = '' } of accepted.slice(-20)) {
+        const search = (given?: string) => rig.drive(rig.engine.describeId(symbol, given, event_id))!.found;
+        expect(search()).toEqual(expect.arrayContaining([...search(source)]));
+      }
+    });
+
     test('carries on as the oracle does, through checkpoints and restores', () => {
       const rows = [...copies, ...rest, ...copies];
       const upgradeFrom = { rows: history, pages: from };

@@ -71,6 +71,11 @@ export class Membership {
     return this.#assigned !== undefined;
   }
 
+  /** When the coordinator last vouched for this member. */
+  get confirmedAtMs(): number {
+    return this.#confirmedAtMs;
+  }
+
   /** Ends only by throwing: the scope's reason, or a failure that a person has to mend. */
   async run(): Promise<never> {
     for (let failures = 0; ;) {

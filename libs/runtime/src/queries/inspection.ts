@@ -1,7 +1,7 @@
 import type {
   EngineStats,
-  IdReport,
-  SieveEvent,
+  FindingsReport,
+  IdSearch,
   SymbolQuery,
   SymbolReport,
   VERDICT_NAMES,
@@ -32,6 +32,8 @@ export interface PartitionStatus {
     readonly committedOffset?: number;
     /** Offsets between the committed one and the input's stable end, where known. */
     readonly lag?: number;
+    /** What the partition has committed under all its owners, once that has been read. */
+    readonly counts?: Counts;
     readonly engine?: EngineStats;
   };
 }
@@ -44,20 +46,22 @@ export interface RecentRejection extends Rejection {
 
 export interface RuntimeStatus {
   readonly instanceId: string;
-  /** In the group, with every partition of its own restored. */
+  /** In the group and in reach of Kafka, with every partition of its own restored. */
   readonly ready: boolean;
+  /** Only while Kafka is unreachable: the time since it last answered. */
+  readonly kafkaSilentMs?: number;
   /** Every partition of the input. Empty until the group has been joined. */
   readonly partitions: readonly PartitionStatus[];
   /** What this instance has committed since it started. The lists below are of that too, oldest first. */
   readonly counts: Counts;
-  /** The last 100 of each. */
+  /** The last 100. */
   readonly rejections: readonly RecentRejection[];
-  readonly events: readonly SieveEvent[];
-  /** Reported and not filled, raised and not cleared: the newest 100 of each. */
-  readonly openGaps: readonly Extract<SieveEvent, { type: 'gap' }>[];
-  readonly raisedAlerts: readonly Extract<SieveEvent, { alert: string }>[];
   /** Some symbols accepted lately, to choose from. At most 100. */
   readonly symbols: readonly string[];
+}
+
+export interface PartitionFindings extends FindingsReport {
+  readonly partition: number;
 }
 
 export interface ClaimVerdict {
@@ -81,6 +85,8 @@ export interface FeaturesPage {
 /** Where a look-up cannot be answered here and now, it rejects with `retry`: `not_owner` or `not_ready`. */
 export interface Inspector {
   status(): RuntimeStatus;
+  /** The committed alerts and gaps of this instance's partitions. One that cannot answer soon is left out. */
+  findings(): Promise<PartitionFindings[]>;
   /**
    * The partition that holds a symbol's state, which is also an input partition fit to publish its
    * ticks to. Undefined until the group has been joined.
@@ -89,7 +95,8 @@ export interface Inspector {
   /** Answers once the commit that covers the read has succeeded. */
   describeSymbol(symbol: string): Promise<SymbolReport | undefined>;
   listFeatures(partition: number, query: FeaturesQuery): Promise<FeaturesPage>;
-  describeId(symbol: string, source: string, id: string): Promise<IdReport>;
+  /** With no source, it tries them all. Undefined for an unknown symbol. */
+  describeId(symbol: string, source: string | undefined, id: string): Promise<IdSearch | undefined>;
   /**
    * Call at the symbol's owner, then publish a record with `claim` as its `CLAIM_HEADER`. Interest is
    * registered before this returns; it throws at once where this instance is not the owner, or with

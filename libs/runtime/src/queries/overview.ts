@@ -1,4 +1,9 @@
-import { encodeText, SieveError, type IdReport, type SymbolReport } from '@ticksieve/engine';
+import { encodeText, SieveError, type IdSearch, type SymbolReport } from '@ticksieve/engine';
+import { addCounts } from '../counts';
+import type { Host } from '../ports/host';
+import { KafkaWatch } from './kafka-watch';
+import type { LagWatch } from './lag-watch';
+import type { Task } from '../task/task';
 import { REPARTITIONER_HOME, type TaskManager } from '../task/task-manager';
 import { readFeaturesPage } from './features-page';
 import type {
@@ -7,6 +12,7 @@ import type {
   FeaturesQuery,
   Inspector,
   Owner,
+  PartitionFindings,
   PartitionStatus,
   RuntimeStatus,
 } from './inspection';
@@ -14,27 +20,51 @@ import { partitionOf } from '../partitioners';
 import type { Recent } from './recent';
 import type { TickProcessor } from '../task/tick-processor';
 
+/** Less than another instance waits for this one's status. */
+const FINDINGS_WAIT_MS = 1_000;
+
+type LocalStatus = NonNullable<PartitionStatus['local']>;
+
 /** Answers questions about an instance. It changes nothing. */
 export class Overview implements Inspector {
   protected readonly instanceId: string;
   protected readonly recent: Recent;
-  /** Undefined until the topics are known. */
+  protected readonly kafka: KafkaWatch;
+  /** Both are undefined until the topics are known. */
   protected manager: TaskManager | undefined;
+  protected lags: LagWatch | undefined;
+  readonly #host: Host;
 
-  constructor(instanceId: string, recent: Recent) {
+  constructor(instanceId: string, recent: Recent, host: Host) {
     this.instanceId = instanceId;
     this.recent = recent;
+    this.kafka = new KafkaWatch(host, () => this.manager?.context.membership.confirmedAtMs ?? -Infinity);
+    this.#host = host;
   }
 
   status(): RuntimeStatus {
     const { manager } = this;
     const count = manager?.context.membership.inGroup ? manager.profile.partitions : 0;
+    const kafkaSilentMs = this.kafka.silentMs;
     return {
       instanceId: this.instanceId,
-      ready: manager?.ready ?? false,
+      ready: manager?.ready === true && kafkaSilentMs === undefined,
+      kafkaSilentMs,
       partitions: Array.from({ length: count }, (_, partition) => this.#partition(partition)),
       ...this.recent.view(),
     };
+  }
+
+  findings(): Promise<PartitionFindings[]> {
+    const answers: PartitionFindings[] = [];
+    const asked = [...(this.manager?.processors ?? [])].map(async ([partition, { stage }]) => {
+      if (stage) answers.push({ partition, ...(await stage.findings()) });
+    });
+    return new Promise((resolve) => {
+      const answer = (): void => resolve([...answers]);
+      const cancel = this.#host.after(FINDINGS_WAIT_MS, answer);
+      void Promise.allSettled(asked).then(cancel).then(answer);
+    });
   }
 
   locate(symbol: string): ReturnType<Inspector['locate']> {
@@ -57,7 +87,7 @@ export class Overview implements Inspector {
     return processorAt(manager, partition).lookUp((engine) => readFeaturesPage(engine, settings, query));
   }
 
-  async describeId(symbol: string, source: string, id: string): Promise<IdReport> {
+  async describeId(symbol: string, source: string | undefined, id: string): Promise<IdSearch | undefined> {
     return this.#processorOf(symbol).lookUp((engine) => engine.describeId(symbol, source, id));
   }
 
@@ -95,12 +125,9 @@ export class Overview implements Inspector {
     const { manager } = this;
     const assignments = manager?.context.membership.assignments ?? [];
     const task = manager?.processors.get(partition);
-    const local = task && { ...task.status(), engine: task.stage?.stats() };
-    const forwarding = partition === REPARTITIONER_HOME ? manager?.repartitioner?.status() : undefined;
-    if (forwarding && local?.lag !== undefined) {
-      local.lag += forwarding.lag ?? 0;
-      local.trouble ??= forwarding.trouble;
-    }
+    let local: LocalStatus | undefined = task && { ...this.#statusOf(task), engine: task.stage?.stats() };
+    if (local && partition === REPARTITIONER_HOME && manager?.context.settings.repartition)
+      local = withRepartitioner(local, manager.repartitioner && this.#statusOf(manager.repartitioner));
     return {
       partition,
       owner: this.#owner(partition),
@@ -110,12 +137,27 @@ export class Overview implements Inspector {
       local,
     };
   }
+
+  #statusOf(task: Task): LocalStatus {
+    return { ...task.status(), lag: this.kafka.silentMs === undefined ? this.lags?.lagOf(task) : undefined };
+  }
+}
+
+/** The repartitioner's figures are added to its home partition's. A sum is unknown where a part of it is. */
+function withRepartitioner(home: LocalStatus, repartitioner: LocalStatus | undefined): LocalStatus {
+  const { lag, counts, trouble } = repartitioner ?? {};
+  return {
+    ...home,
+    lag: home.lag === undefined || lag === undefined ? undefined : home.lag + lag,
+    counts: home.counts && counts && addCounts(home.counts, counts),
+    trouble: home.trouble ?? trouble,
+  };
 }
 
 function processorAt(manager: TaskManager, partition: number): TickProcessor {
   const task = manager.processors.get(partition);
   const state = task?.status().state ?? 'moving';
-  if (!task?.stage || state !== 'running') throw notReady(`Partition ${partition} is ${state}`);
+  if (!task?.stage) throw notReady(`Partition ${partition} is ${state}`);
   return task.stage;
 }
 

@@ -29,6 +29,7 @@ export function repartitionJob(
     const { settings, topology } = context;
     await Promise.all(partitionsOf(topology.source).map((place) => awaitOwner(attempt, place)));
     commit.resume(await attempt.resume(inputs));
+    commit.countOn(await attempt.readOffsetMetadata());
     const intake = await Intake.open(attempt, rulesOf(settings, topology));
     const repartitioner = new Repartitioner(attempt, inputs, intake, encoder);
     commit.enter();

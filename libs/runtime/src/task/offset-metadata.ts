@@ -1,3 +1,4 @@
+import type { Counts } from '../counts';
 import type { GroupOffset } from '../ports/log';
 import { newerFormat, offsetsReset } from '../refusals';
 import type { Binding } from '../state/binding';
@@ -29,6 +30,8 @@ export interface TaskMetadata {
   readonly routes?: RouteHistory;
   /** A commit that changes the state without writing to that topic leaves this out. */
   readonly latest?: LatestMark;
+  /** What the task has committed under all its owners. Only its first input has them. */
+  readonly counts?: Counts;
   /** From the repartitioner: it has a backlog. */
   readonly behind?: true;
 }

@@ -145,6 +145,7 @@ class Recovery {
     const { host, settings, topology } = context;
     scope.check();
     const metadata = (await attempt.readOffsetMetadata()) ?? (await this.#metadataBeforeRepartitioning());
+    commit.countOn(metadata);
     const stored = metadata ? rebind(metadata.binding, settings, topology) : freshBinding(settings, topology);
     const local = await LocalStore.open(store, topology.state.id, host.nowMs());
     const manifest = await this.#restore(local, metadata);

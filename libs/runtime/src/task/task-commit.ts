@@ -1,4 +1,5 @@
 import { assert, SieveError } from '@ticksieve/engine';
+import { addCounts, NO_COUNTS, type Counts } from '../counts';
 import type { Scope } from '../flow/scope';
 import type { GroupOffset } from '../ports/log';
 import type { TopicPartition } from '../ports/probe';
@@ -42,6 +43,8 @@ export class TaskCommit {
   /** Inputs that go to another task with the next commit. */
   #leaving: readonly ResumedInput[] = [];
   #cutAt: Position = [];
+  #counts: Counts | undefined;
+  #cutCounts: Counts | undefined;
   #busy = false;
   #open: PendingCommit | undefined;
   #committing: PendingCommit | undefined;
@@ -60,6 +63,21 @@ export class TaskCommit {
 
   get dirty(): boolean {
     return this.#open !== undefined;
+  }
+
+  /** True while an event has been written and is not committed. */
+  get holdsEvents(): boolean {
+    return [this.#open, this.#committing].some((pending) => pending && pending.events.length > 0);
+  }
+
+  /** What the task has committed under all its owners. Undefined until `countOn`. */
+  get counts(): Counts | undefined {
+    return this.#counts;
+  }
+
+  /** Carries on the counts of the task's last commit, if it had one. */
+  countOn(last: TaskMetadata | undefined): void {
+    this.#counts = last?.counts ?? NO_COUNTS;
   }
 
   /** More input is at hand, so the producer should wait out `commit.every`. */
@@ -147,7 +165,10 @@ export class TaskCommit {
       offset,
       metadata: encodeOffsetMetadata({ offset, part, instance, lane, ...metadata }),
     });
-    const offsets = [offsetOf(this.position[0], this.describe())];
+    const described = this.describe();
+    const counts = this.#counts && addCounts(this.#counts, this.#open?.tally.counts() ?? NO_COUNTS);
+    const offsets = [offsetOf(this.position[0], { ...described, counts })];
+    this.#cutCounts = counts;
     for (const [index, input] of this.position.entries()) {
       const last = this.committed[index] as InputOffset | undefined;
       if (index > 0 && !(last && samePartition(last, input) && sameOffset(last, input)))
@@ -167,6 +188,7 @@ export class TaskCommit {
     assert(pending, 'a commit follows a cut');
     this.#committing = undefined;
     this.committed = this.#cutAt;
+    this.#counts = this.#cutCounts;
     pending.committed.resolve();
     return pending;
   }

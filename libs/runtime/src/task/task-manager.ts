@@ -54,6 +54,10 @@ export class TaskManager implements Member {
     );
   }
 
+  inputsOf(task: Task): readonly TopicPartition[] {
+    return task === this.repartitioner ? this.#inputs : sourcesOf(this.context.topology, task.place.partition);
+  }
+
   holdings(): ReturnType<Member['holdings']> {
     return {
       owned: (this.#assignment?.owned ?? []).filter((partition) => !this.#released.includes(partition)),

@@ -76,6 +76,7 @@ export class Task<S extends Stage = Stage> {
       state: pausedBy && state === 'running' ? 'paused' : state,
       trouble: pausedBy ?? this.#trouble,
       committedOffset,
+      counts: this.#attempt?.commit.counts,
       lag: Number.isFinite(lag) ? Math.max(lag, 0) : undefined,
     };
   }

@@ -1,6 +1,5 @@
-import { Results, type Engine, type EngineStats, type Work } from '@ticksieve/engine';
+import { Results, type Engine, type EngineStats, type FindingsReport, type Work } from '@ticksieve/engine';
 import type { Position } from './position';
-import { Deferred } from '../flow/signal';
 import type { OutputEncoder } from '../ports/codec';
 import type { Span } from '../ports/probe';
 import type { RecordColumns } from '../ports/records';
@@ -9,6 +8,7 @@ import { withCredit } from '../state/binding';
 import type { StateManager } from '../state/state-manager';
 import { Intake } from './intake';
 import { backfillLatest } from './latest-backfill';
+import { LookUps } from './look-ups';
 import { Outputs } from './outputs';
 import type { Stage } from './poll-loop';
 import { withState, type Recovered } from './recovery';
@@ -41,7 +41,8 @@ export class TickProcessor implements Stage {
   readonly #outputs: Outputs;
   readonly #routes: RouteWatch;
   readonly #retirer: Retirer;
-  readonly #lookUps: (() => Promise<void>)[] = [];
+  readonly #lookUps: LookUps;
+  #findings: Promise<FindingsReport> | undefined;
   #sweepFromMs = 0;
 
   constructor(
@@ -58,6 +59,7 @@ export class TickProcessor implements Stage {
     this.#outputs = new Outputs(attempt, encoder);
     this.#routes = new RouteWatch(attempt, routes);
     this.#retirer = new Retirer(attempt, stateManager, this.#results, this.#outputs);
+    this.#lookUps = new LookUps(attempt, stateManager);
     attempt.commit.describe = () => {
       this.#outputs.flush();
       return {
@@ -73,16 +75,21 @@ export class TickProcessor implements Stage {
     return this.#stateManager.engine.stats();
   }
 
-  /** Reads between two batches, and answers once everything that the read could see is committed. */
-  async lookUp<T>(read: (engine: Engine) => Work<T>): Promise<T> {
-    const { scope, commit, signal } = this.#attempt;
-    const answer = new Deferred<T>();
-    this.#lookUps.push(async () => {
-      const value = await this.#stateManager.run(read(this.#stateManager.engine));
-      commit.flush().then(() => answer.resolve(value), answer.reject);
-    });
-    signal.raise();
-    return scope.race(answer.promise);
+  /** Answers once everything that the read could see is committed. */
+  lookUp<T>(read: (engine: Engine) => Work<T>): Promise<T> {
+    return this.#lookUps.ask(read, () => this.#attempt.commit.flush());
+  }
+
+  /** Only events change these, so a poll hurries no commit that has none. Polls that overlap share one answer. */
+  findings(): Promise<FindingsReport> {
+    const { commit } = this.#attempt;
+    const committed = (): Promise<void> => (commit.holdsEvents ? commit.flush() : Promise.resolve());
+    // The shared read may have been waiting since before a pause.
+    if (this.#findings) this.#lookUps.wake();
+    this.#findings ??= this.#lookUps
+      .ask((engine) => engine.findings(), committed)
+      .finally(() => (this.#findings = undefined));
+    return this.#findings;
   }
 
   async process(records: RecordColumns, position: Position, repeatable: boolean): Promise<void> {
@@ -107,7 +114,7 @@ export class TickProcessor implements Stage {
   }
 
   async tend(): Promise<void> {
-    for (const lookUp of this.#lookUps.splice(0)) await lookUp();
+    await this.#lookUps.serve();
     await this.#stateManager.tend(this.#attempt.commit.position, true);
   }
 
@@ -144,6 +151,7 @@ export class TickProcessor implements Stage {
     intake.screen(records, place.partition);
     if (intake.strays.length > 0) await this.#routes.check(records, intake.strays, position[0].offset);
     this.#routes.pass(records);
+    await this.#lookUps.idle;
     const nowUs = Math.floor(context.host.nowMs() * 1000);
     await this.#stateManager.run(this.#stateManager.engine.process(intake.batch, this.#results, nowUs));
   }

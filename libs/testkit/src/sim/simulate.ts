@@ -1,4 +1,4 @@
-import { SieveError } from '@ticksieve/engine';
+import { type IdSearch, SieveError } from '@ticksieve/engine';
 import { audit } from './audit';
 import { auditListing } from './latest-audit';
 import type { Bug } from './bugs';
@@ -135,9 +135,9 @@ export async function settle(world: World, fleet: Fleet): Promise<void> {
 function lookUp(world: World, fleet: Fleet, feed: Feed): void {
   const { symbol, event_id: id = '' } = feed.sent.at(-1) ?? { symbol: 'AAA' };
   for (const { runtime } of fleet.instances) {
-    const check = (found: readonly unknown[]): void => {
+    const check = (search: IdSearch | undefined): void => {
       const isIt = (tick: SimTick): boolean => tick.symbol === symbol && tick.event_id === id;
-      if (found.length > 0 && !world.read<SimTick>(TOPICS.clean).some(isIt)) {
+      if (search?.found.length && !world.read<SimTick>(TOPICS.clean).some(isIt)) {
         fleet.failures.push(new Finding(`a look-up showed ${symbol} ${id} before it was committed`));
       }
     };
@@ -145,7 +145,8 @@ function lookUp(world: World, fleet: Fleet, feed: Feed): void {
       if (!(error instanceof SieveError)) fleet.failures.push(error);
     };
     runtime.describeId(symbol, '', id).then(check, failed);
-    // It must change nothing that the audit can see.
+    // These must change nothing that the audit can see.
+    runtime.findings().catch(failed);
     if (world.hasLanguage) runtime.listFeatures(0, { from: 0, limit: 4 }).catch(failed);
   }
 }

@@ -12,18 +12,20 @@ export const TICK = { symbol: 'IBM', event_id: 'a', event_time_us: 1_700_000_000
 export function fakeMember(changes: Partial<Member> = {}) {
   const member: Member = {
     status: async () => sampleStatus([0]),
+    findings: async () => [],
     metrics: async () => [],
     locate: async () => ({ partition: 0, owner: { instanceId: 'a', local: true } }),
     describeSymbol: async (symbol) => ({
       value:
         symbol === 'unknown'
           ? undefined
-          : { symbol, as_of_us: 5, features: { vwap_1s: 10.5, high_1m: null }, raised_alerts: [], gaps: [] },
+          : { symbol, as_of_us: 5, last_tick_us: 5, last_tick_at_ms: 7, features: { vwap_1s: 10.5, high_1m: null }, raised_alerts: [], gaps: [] },
     }),
     listFeatures: async () => ({ value: { symbols: [] } }),
-    describeId: async (_symbol, _source, id) => ({
-      value: id === 'unknown' ? [] : [{ kind: 'TRADE', event_time_us: 5 }],
-    }),
+    describeId: async (symbol, source = '', id) => {
+      const found = id === 'unknown' ? [] : [{ source, ticks: [{ kind: 'TRADE', event_time_us: 5 }] as const }];
+      return { value: symbol === 'unknown' ? undefined : { found, complete: true } };
+    },
     claim: async () => ({ value: { verdict: 'accepted', partition: 0, offset: 7 } }),
     ...changes,
   };
