@@ -292,7 +292,9 @@ export class Engine {
     if (known === undefined) return undefined;
     const { sources } = this.#ids;
     const tried =
-      source === undefined ? ['', ...this.#pipeline.sequences.sourcesOf(known.at), ...sources.all()] : [source];
+      source === undefined
+        ? ['', ...this.#pipeline.sequences.sourcesOf(known.at), ...sources.all()]
+        : [source];
     const batch = new TickBatch(1);
     const found = [];
     for (const each of new Set(tried)) {

@@ -64,8 +64,14 @@ function cpuSeconds(): Point[] {
 
 /** By name without the prefix. A name that ends in `_total` is a counter. */
 const FIGURES: Readonly<Record<string, readonly [description: string, Reading]>> = {
-  ready: ['1 when in the group and in reach of Kafka, with every partition restored.', ({ status }) => [[Number(status.ready)]]],
-  kafka_reachable: ['0 when no broker has answered for about three seconds.', ({ status }) => [[Number(status.kafkaSilentMs === undefined)]]],
+  ready: [
+    '1 when in the group and in reach of Kafka, with every partition restored.',
+    ({ status }) => [[Number(status.ready)]],
+  ],
+  kafka_reachable: [
+    '0 when no broker has answered for about three seconds.',
+    ({ status }) => [[Number(status.kafkaSilentMs === undefined)]],
+  ],
   partitions: [
     'Partitions owned, by state.',
     ({ status }) =>

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { parseConfig } from '../config';
 import { createRoutes } from './routes';
-import { BEARER, fakeMember, TICK, TOKEN } from './test-support/fake-group';
+import { BEARER, fakeMember, serve, TICK, TOKEN } from './test-support/fake-group';
 
 const OPEN = ['/healthz', '/readyz', '/metrics'];
 const GUARDED = ['/', '/v1/status', '/v1/symbols/IBM/features', '/v1/symbols/IBM/ids/a'];
@@ -56,6 +56,9 @@ test.each([true, false])('a token is required once it is set (loopback: %s)', as
 
 test('a wrong password is told that the token is the password', async () => {
   const { url } = await serve([], { http: { token: TOKEN } });
-  const response = await fetch(url, { headers: { authorization: `Basic ${btoa('me:wrong')}` } });
-  expect([response.status, await response.text()]).toEqual([401, expect.stringContaining('the password is the token')]);
+  const response = await fetch(url, { headers: basic('wrong') });
+  expect([response.status, await response.text()]).toEqual([
+    401,
+    expect.stringContaining('the password is the token'),
+  ]);
 });

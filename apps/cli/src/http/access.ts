@@ -45,8 +45,14 @@ function tokenCheck(token: string): MiddlewareHandler {
     const offered = bearer ?? (reading ? basicCredentials(req.raw)?.password : undefined);
     if (offered === undefined || !sameSecret(offered, token)) {
       context.header('www-authenticate', reading ? 'Basic realm="ticksieve", charset="UTF-8"' : 'Bearer');
-      const password = reading ? 'In a browser, the password is the token (http.token), with any user name. ' : '';
-      throw new Refused(401, 'unauthorized', `${password}Programs send http.token as "Authorization: Bearer TOKEN".`);
+      const password = reading
+        ? 'In a browser, the password is the token (http.token), with any user name. '
+        : '';
+      throw new Refused(
+        401,
+        'unauthorized',
+        `${password}Programs send http.token as "Authorization: Bearer TOKEN".`,
+      );
     }
     await next();
   };

@@ -1,5 +1,12 @@
 import type { IdSearch, SymbolReport, Tick } from '@ticksieve/engine';
-import type { ClaimVerdict, FeaturesPage, FeaturesQuery, Inspector, PartitionFindings, RuntimeStatus } from '@ticksieve/runtime';
+import type {
+  ClaimVerdict,
+  FeaturesPage,
+  FeaturesQuery,
+  Inspector,
+  PartitionFindings,
+  RuntimeStatus,
+} from '@ticksieve/runtime';
 import type { CollectedMetrics, Telemetry } from '@ticksieve/telemetry';
 import type { Config } from '../config';
 import { type ClaimLog, Claims } from './claims';

@@ -55,7 +55,9 @@ test('what is not known is 404, and a constant source is the default one', async
   const ticks = [{ kind: 'TRADE', event_time_us: 5 }] as const;
   const found = ['ARCX', 'XNAS'].map((source) => ({ source, ticks }));
   const member = fakeMember({
-    describeId: async (_symbol, _source, id) => ({ value: { found: id === 'a' ? found : [], complete: true } }),
+    describeId: async (_symbol, _source, id) => ({
+      value: { found: id === 'a' ? found : [], complete: true },
+    }),
   });
   const { url } = await serve([member], { input: { constants: { source: 'XNAS' } } });
   expect((await call(`${url}/v1/symbols/unknown/features`)).body.error).toBe('unknown_symbol');
@@ -63,7 +65,10 @@ test('what is not known is 404, and a constant source is the default one', async
     status: 404,
     body: { error: 'unknown_id' },
   });
-  expect((await call(`${url}/v1/symbols/IBM/ids/a`)).body).toMatchObject({ source: 'XNAS', other_sources: ['ARCX'] });
+  expect((await call(`${url}/v1/symbols/IBM/ids/a`)).body).toMatchObject({
+    source: 'XNAS',
+    other_sources: ['ARCX'],
+  });
 });
 
 test('a posted tick keeps every digit of its id and its trace, and a rejection names its reason', async () => {

@@ -11,13 +11,19 @@ test.skipIf(!executablePath)('the page works behind a token, and markup stays te
   const status = sampleStatus([0, 1], {
     instanceId: MARKUP,
     symbols: [MARKUP],
-    openGaps: [{ ...about, type: 'gap', source: MARKUP, from_seq: 4, to_seq: 9 }],
-    raisedAlerts: [{ ...about, type: 'alert_raised', alert: 'spike', value: 3.5 }],
     rejections: [
       { symbol: MARKUP, reason: 'invalid', detail: MARKUP, topic: 't', partition: 1, offset: 8, atMs: 0 },
     ],
   });
-  const { url, close } = await serve([fakeMember({ status: async () => status })], {
+  const findings = {
+    partition: 0,
+    openGaps: [{ ...about, source: MARKUP, from_seq: 4, to_seq: 9 }],
+    gapsTotal: 1,
+    raisedAlerts: [{ ...about, alert: 'spike', value: 3.5 }],
+    alertsTotal: 1,
+  };
+  const member = fakeMember({ status: async () => status, findings: async () => [findings] });
+  const { url, close } = await serve([member], {
     http: { token: TOKEN },
   });
   const browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });

@@ -9,8 +9,11 @@ import { JSON_ONLY, produce, produceJson, START_US, statusOf, test } from '../te
 
 const SETTINGS = {
   ...JSON_ONLY,
-  features: { close: { fn: 'close', last: 1 }, count: { fn: 'count', window: '1s' } },
-  alerts: { dear: { feature: 'close', above: 100 } },
+  features: [
+    { name: 'close', fn: 'close', last: 1 },
+    { name: 'count', fn: 'count', window: '1s' },
+  ],
+  alerts: [{ name: 'dear', feature: 'close', above: 100 }],
 };
 
 let ids = 0;
@@ -62,7 +65,9 @@ test('alerts, gaps and totals outlast a restart, a move and a stop', async ({ ne
   expect(listed).toHaveLength(100);
   await first.end('SIGTERM');
 
-  const [second, third] = ['b', 'c'].map((name) => app.start(['run'], { state: { dir: `${app.dir}/${name}` } }));
+  const [second, third] = ['b', 'c'].map((name) =>
+    app.start(['run'], { state: { dir: `${app.dir}/${name}` } }),
+  );
   const url = await second.url();
   await statusBecomes(url, { ...found, raised_alerts: listed, instances: [{}, {}] });
   await produceJson(
@@ -91,7 +96,10 @@ test('look-ups say what is so, also of a paused partition, whose lag climbs', as
   newApp,
   onTestFinished,
 }) => {
-  const registry = createServer((_, response) => response.writeHead(503).end());
+  // It knows no subject, and fails when it is asked for a schema.
+  const registry = createServer(({ url }, response) =>
+    response.writeHead(url!.startsWith('/schemas') ? 503 : 404).end('{"error_code":40401}'),
+  );
   await once(registry.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void registry.close());
   const registryUrl = `http://127.0.0.1:${(registry.address() as AddressInfo).port}`;
@@ -162,7 +170,10 @@ test('while a partition restores, its lag climbs and its alerts are said to be u
     const partitions = [{ state: 'restoring', lag }];
     await statusBecomes(url, { partitions, unlisted_partitions: [0], totals: { accepted: 1 } });
   }
-  expect(await ask(url, '/readyz')).toMatchObject({ status: 503, reason: expect.stringMatching(/restoring: 0/) });
+  expect(await ask(url, '/readyz')).toMatchObject({
+    status: 503,
+    reason: expect.stringMatching(/restoring: 0/),
+  });
   await blocking.abort();
   await statusBecomes(url, { partitions: [{ lag: 0 }], unlisted_partitions: [], raised_alerts_total: 1 });
 });

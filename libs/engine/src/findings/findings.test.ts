@@ -29,20 +29,23 @@ function restart(rig: Rig) {
   rig.reopen();
 }
 
-test.each([FULL_SIZE, TINY])('of 110 raised alerts, the 10 that were not listed outlast the others', (build) => {
-  const rig = new Rig(settings, build);
-  rig.feedAll(range(110).map((n) => trade(`S${n}`, n, 200 + n)));
-  const raised = range(110)
-    .map((n) => ({ symbol: `S${n}`, as_of_us: START_US + n, alert: 'dear', value: 200 + n }))
-    .reverse();
-  expect(findings(rig)).toMatchObject({ alertsTotal: 110, raisedAlerts: raised.slice(0, 100) });
-  restart(rig);
-  expect(findings(rig)).toMatchObject({ alertsTotal: 110, raisedAlerts: raised.slice(0, 100) });
-  rig.feedAll(raised.slice(0, 100).map(({ symbol }) => trade(symbol, 1000, 1)));
-  expect(findings(rig)).toMatchObject({ alertsTotal: 10, raisedAlerts: raised.slice(100) });
-  restart(rig);
-  expect(findings(rig)).toMatchObject({ alertsTotal: 10, raisedAlerts: raised.slice(100) });
-});
+test.each([FULL_SIZE, TINY])(
+  'of 110 raised alerts, the 10 that were not listed outlast the others',
+  (build) => {
+    const rig = new Rig(settings, build);
+    rig.feedAll(range(110).map((n) => trade(`S${n}`, n, 200 + n)));
+    const raised = range(110)
+      .map((n) => ({ symbol: `S${n}`, as_of_us: START_US + n, alert: 'dear', value: 200 + n }))
+      .reverse();
+    expect(findings(rig)).toMatchObject({ alertsTotal: 110, raisedAlerts: raised.slice(0, 100) });
+    restart(rig);
+    expect(findings(rig)).toMatchObject({ alertsTotal: 110, raisedAlerts: raised.slice(0, 100) });
+    rig.feedAll(raised.slice(0, 100).map(({ symbol }) => trade(symbol, 1000, 1)));
+    expect(findings(rig)).toMatchObject({ alertsTotal: 10, raisedAlerts: raised.slice(100) });
+    restart(rig);
+    expect(findings(rig)).toMatchObject({ alertsTotal: 10, raisedAlerts: raised.slice(100) });
+  },
+);
 
 test('a gap is open from its report until it is filled or forgotten', () => {
   const rig = new Rig(settings, FULL_SIZE);

@@ -48,7 +48,8 @@ export class IdSources {
   apply({ source, seq, textView }: TickBatch, { count, rows }: Run): void {
     for (let step = 0; step < count; step++) {
       const row = rows[step];
-      if (source.length[row] > 0 && seq[row] !== seq[row]) this.#note(textView, source.at[row], source.length[row]);
+      if (source.length[row] > 0 && seq[row] !== seq[row])
+        this.#note(textView, source.at[row], source.length[row]);
     }
   }
 

@@ -55,7 +55,9 @@ export class TaskManager implements Member {
   }
 
   inputsOf(task: Task): readonly TopicPartition[] {
-    return task === this.repartitioner ? this.#inputs : sourcesOf(this.context.topology, task.place.partition);
+    return task === this.repartitioner
+      ? this.#inputs
+      : sourcesOf(this.context.topology, task.place.partition);
   }
 
   holdings(): ReturnType<Member['holdings']> {

@@ -19,11 +19,20 @@ export function fakeMember(changes: Partial<Member> = {}) {
       value:
         symbol === 'unknown'
           ? undefined
-          : { symbol, as_of_us: 5, last_tick_us: 5, last_tick_at_ms: 7, features: { vwap_1s: 10.5, high_1m: null }, raised_alerts: [], gaps: [] },
+          : {
+              symbol,
+              as_of_us: 5,
+              last_tick_us: 5,
+              last_tick_at_ms: 7,
+              features: { vwap_1s: 10.5, high_1m: null },
+              raised_alerts: [],
+              gaps: [],
+            },
     }),
     listFeatures: async () => ({ value: { symbols: [] } }),
     describeId: async (symbol, source = '', id) => {
-      const found = id === 'unknown' ? [] : [{ source, ticks: [{ kind: 'TRADE', event_time_us: 5 }] as const }];
+      const found =
+        id === 'unknown' ? [] : [{ source, ticks: [{ kind: 'TRADE', event_time_us: 5 }] as const }];
       return { value: symbol === 'unknown' ? undefined : { found, complete: true } };
     },
     claim: async () => ({ value: { verdict: 'accepted', partition: 0, offset: 7 } }),
