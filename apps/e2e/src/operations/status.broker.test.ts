@@ -98,7 +98,9 @@ test('look-ups say what is so, also of a paused partition, whose lag climbs', as
 }) => {
   // It knows no subject, and fails when it is asked for a schema.
   const registry = createServer(({ url }, response) =>
-    response.writeHead(url!.startsWith('/schemas') ? 503 : 404).end('{"error_code":40401}'),
+    response
+      .writeHead(url!.startsWith('/schemas') ? 503 : 404, { 'content-type': 'application/json' })
+      .end('{"error_code":40401,"message":"Subject not found."}'),
   );
   await once(registry.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void registry.close());

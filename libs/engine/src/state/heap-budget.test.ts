@@ -37,13 +37,14 @@ function counted(change: (at: number) => Partial<Row>, settings = SETTINGS) {
   return { full, left: rig.engine.stats().windowBytes };
 }
 
-test.each<[string, (at: number) => Partial<Row>, number]>([
-  ['parties and their counts', (at) => ({ party: `P${at}` }), 150 * TRADES],
-  ['gaps', (at) => ({ seq: at }), 40 * TRADES],
-])('%s count against state.memory until their symbols leave it', (_, change, leastBytes) => {
+test.each<[string, (at: number) => Partial<Row>, number, number]>([
+  ['parties and their counts', (at) => ({ party: `P${at}` }), 150 * TRADES, 0],
+  // One block of finding counts stays: 64 rows of five doubles.
+  ['gaps', (at) => ({ seq: at }), 40 * TRADES, 64 * 5 * 8],
+])('%s count against state.memory until their symbols leave it', (_, change, leastBytes, keptBytes) => {
   const [plain, heavy] = [counted(() => ({})), counted(change)];
   expect(heavy.full - plain.full).toBeGreaterThan(leastBytes);
-  expect(heavy.left).toBe(plain.left);
+  expect(heavy.left).toBe(plain.left + keptBytes);
 });
 
 test('so do the ledgers of bars', () => {
