@@ -128,20 +128,23 @@ test('features are the bytes that avsc writes', async () => {
   );
 });
 
-test.each(['avro', 'json'] as const)('a bar in %s is read back as it was, under its symbol', async (format) => {
-  const encoder = await createOutputEncoder({ format, featureNames: [], topics, registry, barsTopic: 'b' });
-  const span = { bar: 'm1', start_us: 1_700_000_040_000_000, end_us: 1_700_000_100_000_000 };
-  const prices = { open: 2, high: 4.5, low: -1, close: 3, volume: 8, notional: 20, vwap: 2.5 };
-  const none = { open: null, high: null, low: null, close: null, volume: 0, notional: 0, vwap: null };
-  const bars = [
-    { symbol: 'A', ...span, ...prices, count: 300, revision: 0 },
-    { symbol: '贵州茅台'.repeat(5), ...span, ...none, count: 0, revision: 70 },
-  ];
-  const out = new RecordList();
-  for (const bar of bars) encoder.bar!(out, bar);
-  const printer = createValuePrinter(registry);
-  for (const [row, bar] of bars.entries()) {
-    expect(String(out.records[row].key)).toBe(bar.symbol);
-    expect(JSON.parse(await printer.print(recordsOf(out.records), row))).toEqual(bar);
-  }
-});
+test.each(['avro', 'json'] as const)(
+  'a bar in %s is read back as it was, under its symbol',
+  async (format) => {
+    const encoder = await createOutputEncoder({ format, featureNames: [], topics, registry, barsTopic: 'b' });
+    const span = { bar: 'm1', start_us: 1_700_000_040_000_000, end_us: 1_700_000_100_000_000 };
+    const prices = { open: 2, high: 4.5, low: -1, close: 3, volume: 8, notional: 20, vwap: 2.5 };
+    const none = { open: null, high: null, low: null, close: null, volume: 0, notional: 0, vwap: null };
+    const bars = [
+      { symbol: 'A', ...span, ...prices, count: 300, revision: 0 },
+      { symbol: '贵州茅台'.repeat(5), ...span, ...none, count: 0, revision: 70 },
+    ];
+    const out = new RecordList();
+    for (const bar of bars) encoder.bar!(out, bar);
+    const printer = createValuePrinter(registry);
+    for (const [row, bar] of bars.entries()) {
+      expect(String(out.records[row].key)).toBe(bar.symbol);
+      expect(JSON.parse(await printer.print(recordsOf(out.records), row))).toEqual(bar);
+    }
+  },
+);
