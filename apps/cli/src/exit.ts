@@ -4,13 +4,14 @@ import { printable } from './printable';
 
 export const Exit = { Ran: 0, Failed: 1, Usage: 2 } as const;
 
-/** Tells the user what went wrong, and returns the exit status. Only a bug gets a stack trace. */
+/** Tells the user what went wrong, and returns the exit status. Only a bug gets a stack trace, before the reason. */
 export function reportFailure(error: unknown): number {
   // Commander has printed its own message.
   if (error instanceof CommanderError) return error.exitCode === 0 ? Exit.Ran : Exit.Usage;
   const expected = error instanceof SieveError || (error instanceof Error && 'syscall' in error);
-  const text = error instanceof Error ? (expected ? error.message : error.stack) : undefined;
-  process.stderr.write(`ticksieve: ${(text ?? String(error)).split('\n').map(printable).join('\n')}\n`);
+  const trace = error instanceof Error && !expected ? `${error.stack}\n` : '';
+  const text = `${trace}ticksieve: ${error instanceof Error ? error.message : String(error)}`;
+  process.stderr.write(`${text.split('\n').map(printable).join('\n')}\n`);
   return error instanceof SieveError && error.remedy === 'usage' ? Exit.Usage : Exit.Failed;
 }
 

@@ -21,6 +21,7 @@ addFileCommands(program);
 addKafkaCommands(program);
 
 exitOnClosedOutput();
+process.on('uncaughtException', (error) => process.exit(reportFailure(error)));
 limitHeapGrowth();
 try {
   await program.parseAsync();

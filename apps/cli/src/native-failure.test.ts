@@ -41,6 +41,22 @@ test.each([
   expect(stderr).not.toContain('    at ');
 });
 
+test.each([
+  ['run --config c.yaml', 'crc32', '@node-rs/crc32'],
+  ['tail clean --config c.yaml', 'crc32', '@node-rs/crc32'],
+  ['generate --ticks 1 --out t.parquet', 'snappy', 'snappy'],
+])('`%s` names a broken %s in one line', async (command, file, name) => {
+  const { run, path } = workspace({
+    'preload.cjs': BROKEN.replace('rocksdb', file),
+    'c.yaml': 'kafka: { brokers: 127.0.0.1:0 }\nregistry: { url: "http://127.0.0.1:0" }',
+  });
+  vi.stubEnv('NODE_OPTIONS', `--require ${path('preload.cjs')}`);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { status, stderr } = await run(command);
+  expect(status).toBe(1);
+  expect(stderr).toMatch(new RegExp(`^ticksieve: the binary of ${name} cannot be loaded .*\n$`));
+});
+
 test('the manual states the versions that the binary asks for', () => {
   for (const need of NEEDS) expect(readFileSync(join(ROOT, 'docs/operations.md'), 'utf8')).toContain(need);
 });

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { brokerError, Code, PassingError } from './errors';
 import { Backoff } from './network/retry';
 
@@ -16,6 +16,18 @@ test('a code that nobody knows is fatal, and keeps its number', () => {
 test('a transaction that is still ending is asked about again within 5 ms, and is not reported', () => {
   const backoff = new Backoff({ retryForMs: 60_000, onRetry: () => expect.unreachable() });
   expect(backoff.delayMs(brokerError(Code.ConcurrentTransactions, 'begin'))).toBeLessThanOrEqual(5);
+});
+
+test('a moving coordinator is routine for ten seconds, and a lost connection never is', () => {
+  const now = vi.spyOn(performance, 'now').mockReturnValue(0);
+  const routine: boolean[] = [];
+  const backoff = new Backoff({ retryForMs: 60_000, onRetry: (_, flag) => routine.push(flag) });
+  backoff.delayMs(brokerError(Code.NotCoordinator, 'join'));
+  backoff.delayMs(new PassingError('Down.'));
+  now.mockReturnValue(10_000);
+  backoff.delayMs(brokerError(Code.NotCoordinator, 'join'));
+  now.mockRestore();
+  expect(routine).toEqual([true, false, false]);
 });
 
 test('trouble that outlasts the limit leaves the adapter, and is not retried again', () => {

@@ -7,8 +7,11 @@ export const Code = {
   OffsetOutOfRange: 1,
   UnknownTopic: 3,
   LeaderNotAvailable: 5,
+  NotLeader: 6,
   BatchTooLarge: 10,
   CoordinatorLoading: 14,
+  CoordinatorNotAvailable: 15,
+  NotCoordinator: 16,
   BatchLargerThanSegment: 18,
   IllegalGeneration: 22,
   UnknownMember: 25,
@@ -22,7 +25,6 @@ export const Code = {
   DuplicateSequence: 46,
   ConcurrentTransactions: 51,
   NotAttempted: 55,
-  UnknownProducer: 59,
   UnknownGroup: 69,
   MemberIdRequired: 79,
   FencedInstance: 82,
@@ -81,6 +83,18 @@ const NEWER_NAMES: Readonly<Record<number, string>> = {
 /** These pass too, although that table lacks them or says otherwise. */
 const ALSO_PASSING = new Set([-1, 8, 9, 27, 51, 55, 89, 100, 103]);
 
+/** A healthy cluster gives these answers while a topic is being created, or a leader or coordinator is moving. */
+const ROUTINE = new Set<number | undefined>([
+  Code.UnknownTopic,
+  Code.LeaderNotAvailable,
+  Code.NotLeader,
+  Code.CoordinatorLoading,
+  Code.CoordinatorNotAvailable,
+  Code.NotCoordinator,
+  Code.RebalanceInProgress,
+  Code.NotController,
+]);
+
 /** Trouble that the adapter retries by itself. It never leaves the adapter, except as a cause. */
 export class PassingError extends SieveError {
   /** Undefined where no answer came, so that the broker may or may not have acted. */
@@ -89,6 +103,10 @@ export class PassingError extends SieveError {
   constructor(message: string, brokerCode?: number, options?: ErrorOptions) {
     super('retry', 'kafka_unavailable', message, options);
     this.brokerCode = brokerCode;
+  }
+
+  get routine(): boolean {
+    return ROUTINE.has(this.brokerCode);
   }
 }
 

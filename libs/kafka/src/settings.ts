@@ -43,8 +43,10 @@ export interface LogSettings {
   readonly fetchPauseMs?: number;
   /** Readers also get the records of open and aborted transactions. For measuring, and never for processing. */
   readonly readUncommitted?: boolean;
-  /** Told of each passing failure that is about to be retried. */
-  readonly onRetry?: (error: Error) => void;
+  /** Called before each retry. A `routine` failure is one that a healthy cluster also gives for a moment. */
+  readonly onRetry?: (error: Error, routine: boolean) => void;
+  /** Called when a topic had to be created without some of its optional settings. */
+  readonly onNotice?: (text: string) => void;
   /** Told that a produce quota is holding writes back, at most once a minute. */
   readonly onThrottle?: (broker: string, throttleMs: number) => void;
 }

@@ -23,10 +23,8 @@ interface Layout {
   readonly replicationFactor: number;
 }
 
-function droppedNotice(topic: string, names: readonly string[]): Error {
-  return new Error(
-    `Kafka refused ${names.join(' and ')} for topic ${topic}, so the cluster's own value applies.`,
-  );
+function droppedNotice(topic: string, names: readonly string[]): string {
+  return `Kafka refused ${names.join(' and ')} for topic ${topic}, so the cluster's own value applies.`;
 }
 
 /** Questions about topics, and their creation. */
@@ -116,7 +114,7 @@ export class Topics {
       if (refusal && choice === choices.at(-1)) throw refusal;
       if (refusal) continue;
       const dropped = Object.keys(configs).filter((name) => !(name in choice));
-      if (dropped.length > 0) this.#cluster.policy.onRetry?.(droppedNotice(topic, dropped));
+      if (dropped.length > 0) this.#cluster.onNotice?.(droppedNotice(topic, dropped));
       return;
     }
   }

@@ -6,6 +6,7 @@ import { errorFields, type Scope } from './flow/scope';
 import { Turns } from './flow/turns';
 import { Membership, type Member } from './group/membership';
 import type { Profile } from './group/assignment';
+import { logCommitted } from './notices/commit-notices';
 import type { Log } from './ports/log';
 import type { Recent } from './queries/recent';
 import { BacklogWatch } from './repartition/backlog-watch';
@@ -95,7 +96,10 @@ export class Context {
       transactionTimeoutMs: Math.max(tuning.transactionTimeoutMs, 2 * commitEveryMs),
       confirm: () => this.membership.confirm(),
       generation: (refused) => this.membership.generation(refused),
-      committed: (committed, startedMs) => probe.committed(recent.add(committed, startedMs, host.nowMs())),
+      committed: (committed, startedMs) => {
+        probe.committed(recent.add(committed, startedMs, host.nowMs()));
+        for (const pending of committed) logCommitted(probe, settings.engine.alerts, pending);
+      },
     });
   }
 

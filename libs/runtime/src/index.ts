@@ -7,6 +7,7 @@ export * from './ports/probe';
 export { addCounts, countVerdicts, NO_COUNTS, type Counts, type VerdictCounts } from './counts';
 export * from './headers';
 export { ticksOf } from './lists/list-cursor';
+export { loadNative } from './native-module';
 export * from './queries/inspection';
 export * from './partitioners';
 export * from './settings';

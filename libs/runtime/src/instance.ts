@@ -4,6 +4,7 @@ import { persist, prepare, tuningOf } from './context';
 import type { Counts } from './counts';
 import { TaskManager } from './task/task-manager';
 import { CLOSED, errorFields, Scope } from './flow/scope';
+import { watchStalls } from './notices/stall-watch';
 import type { Runtime } from './queries/inspection';
 import { LagWatch } from './queries/lag-watch';
 import { Overview } from './queries/overview';
@@ -79,6 +80,7 @@ class Instance extends Overview implements Runtime {
       this.lags = new LagWatch(manager);
       this.lags.run(scope).catch(scope.end);
       this.#watch(manager).catch(scope.end);
+      watchStalls(scope, manager).catch(scope.end);
       if (this.#settings.untilCaughtUp) caughtUp(scope, manager).then(this.stop, scope.end);
       await manager.context.membership.run();
     } catch (error) {

@@ -110,6 +110,8 @@ export interface RuntimePorts {
   readonly probe: Probe;
   /** Called for each partition. A rejection with `retry` is tried again. */
   decoder(mapping: string, options?: DecoderOptions): TickDecoder | Promise<TickDecoder>;
+  /** The settings in a mapping, by their names in the configuration. The log names those that change. */
+  readonly mappingSettings?: (mapping: string) => Readonly<Record<string, unknown>>;
   /** Called once the topics exist. A rejection with `retry` is tried again. */
   encoder(): OutputEncoder | Promise<OutputEncoder>;
 }

@@ -1,4 +1,4 @@
-import { crc32 } from '@node-rs/crc32';
+import { crc32 } from './binaries';
 import type { StoredPage } from '@ticksieve/engine';
 
 /*   | 0xff | version | segment | offset | length | CRC-32 of each of four blocks |   Numbers are 4 bytes, little-endian. */

@@ -29,10 +29,19 @@ test('another cause is not a repeat, and neither is news', () => {
   expect(lines).toHaveLength(4);
 });
 
+test('counts are added up for each reason, whatever the detail, and nothing follows the close', () => {
+  const { lines, logger } = open();
+  for (const count of [1, 2, 3]) logger.log('warn', 'rejected', { reason: 'future', detail: count, count });
+  logger.log('warn', 'rejected', { reason: 'invalid', count: 7 });
+  logger.close();
+  logger.log('error', 'too late');
+  expect(lines.map(({ reason, count }) => `${reason} ${count}`)).toEqual(['future 1', 'invalid 7', 'future 5']);
+});
+
 test('endlessly different troubles are bounded, and flushing accounts for all of them', () => {
   const { lines, logger } = open();
   for (let index = 0; index < 5000; index++) logger.log('warn', 'failed', { error: `cause ${index}` });
-  logger.flush();
+  logger.close();
   expect(lines).toHaveLength(202);
   expect(lines.reduce((sum, line) => sum + (line.repeats ?? 1), 0)).toBe(5000);
 });

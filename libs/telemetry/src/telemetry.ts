@@ -47,7 +47,7 @@ export async function startTelemetry({ app, level }: TelemetryOptions): Promise<
     collect: () => scrape.read(),
     close: async () => {
       await exporters.close();
-      logger.flush();
+      logger.close();
     },
   };
 }

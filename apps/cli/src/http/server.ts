@@ -56,7 +56,7 @@ export async function startHttp(options: HttpOptions): Promise<HttpServer> {
 
   log('info', 'serving HTTP', { url });
   if (!loopback && config.http.token === undefined) {
-    log('warn', 'http.token is not set, so only /healthz, /readyz and /metrics are served');
+    log('info', 'http.token is not set, so only /healthz, /readyz and /metrics are served');
   }
   return { url, address, close: () => close(server) };
 }

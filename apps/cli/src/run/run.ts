@@ -37,7 +37,7 @@ export async function run({ config: path, untilCaughtUp }: RunOptions): Promise<
     await writeOutput(describeCounts(counts));
   } finally {
     await http.close();
-    logger.flush();
+    logger.close();
   }
   if (untilCaughtUp && stoppedBy) {
     throw new SieveError(

@@ -14,7 +14,7 @@ import type { Config } from '../config';
 import { registryOf, withLog } from '../topics/connect';
 import { alwaysStandard, namesRegistry, outputFormat, writesStandardTicks } from '../topics/formats';
 import { NODE_HOST } from './node-host';
-import { mappingText, inputsFor } from './stored-mapping';
+import { inputsFor, mappingSettings, mappingText } from './stored-mapping';
 
 const FETCHES_PER_COMMIT = 4;
 
@@ -74,8 +74,9 @@ export function withPorts<T>(
   probe: Probe,
   use: (ports: RuntimePorts) => Promise<T>,
 ): Promise<T> {
-  const onRetry = ({ message }: Error): void =>
-    probe.log('warn', 'retrying a Kafka request', { error: message });
+  const onRetry = ({ message }: Error, routine: boolean): void =>
+    probe.log(routine ? 'debug' : 'warn', 'retrying a Kafka request', { error: message });
+  const onNotice = (detail: string): void => probe.log('info', 'a topic was created with other settings', { detail });
   const onThrottle = (broker: string, throttleMs: number): void =>
     probe.log('warn', "Kafka's produce quota is throttling the output, so transactions are kept small", {
       broker,
@@ -83,7 +84,7 @@ export function withPorts<T>(
     });
   // A few fetches for each commit are enough, and each costs both sides a turn.
   const fetchPauseMs = Math.floor(config.commitMinIntervalMs / FETCHES_PER_COMMIT);
-  return withLog({ ...config.kafka, fetchPauseMs, onRetry, onThrottle }, async (log) => {
+  return withLog({ ...config.kafka, fetchPauseMs, onRetry, onNotice, onThrottle }, async (log) => {
     const disk = await openDisk(config.stateDir);
     try {
       return await use({
@@ -92,6 +93,7 @@ export function withPorts<T>(
         disk,
         probe,
         ...codecPorts(config, probe),
+        mappingSettings,
         encoder: () => openEncoder(log, config, probe),
       });
     } finally {

@@ -1,3 +1,7 @@
+import { loadNative } from '@ticksieve/runtime';
+import { createRequire } from 'node:module';
+import type * as Lz4 from 'lz4-napi';
+import type * as Snappy from 'snappy';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { COMPRESSIONS, type Compression } from '../settings';
 import { MAX_BATCH_BYTES } from './layout';
@@ -76,7 +80,7 @@ const LOADERS: Readonly<Record<Exclude<Compression, 'none'>, () => Promise<Omit<
     expand: (bytes) => gunzipSync(bytes, { maxOutputLength: MAX_BATCH_BYTES }),
   }),
   snappy: async () => {
-    const snappy = await import('snappy');
+    const snappy = loadNative<typeof Snappy>(createRequire(import.meta.url), 'snappy');
     const expand = (bytes: Buffer): Buffer => {
       const blocks = snappyBlocks(bytes);
       checkExpansion(blocks.reduce((total, block) => total + snappyExpandedBytes(block), 0));
@@ -86,7 +90,7 @@ const LOADERS: Readonly<Record<Exclude<Compression, 'none'>, () => Promise<Omit<
     return { compress: (bytes) => snappy.compressSync(bytes), expand };
   },
   lz4: async () => {
-    const lz4 = await import('lz4-napi');
+    const lz4 = loadNative<typeof Lz4>(createRequire(import.meta.url), 'lz4-napi');
     const expand = (bytes: Buffer): Buffer => {
       const { atMostBytes, end } = measureLz4(bytes);
       checkExpansion(atMostBytes);

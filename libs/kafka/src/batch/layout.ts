@@ -11,7 +11,11 @@
  *
  *   length | attributes | timeDelta | offsetDelta | keyLength | key | valueLength | value | headers
  */
-import { crc32c } from '@node-rs/crc32';
+import type * as Crc from '@node-rs/crc32';
+import { loadNative } from '@ticksieve/runtime';
+import { createRequire } from 'node:module';
+
+const { crc32c } = loadNative<typeof Crc>(createRequire(import.meta.url), '@node-rs/crc32');
 
 export const At = {
   BaseOffset: 0,

@@ -23,6 +23,7 @@ export interface Leader {
 /** Who is where: the brokers, the leaders of partitions and the coordinators, as last heard. */
 export class Cluster {
   readonly policy: RetryPolicy;
+  readonly onNotice: LogSettings['onNotice'];
   readonly channelSettings: ChannelSettings;
   readonly #seeds: readonly string[];
   readonly #lanes = new Set<Lane>();
@@ -39,6 +40,7 @@ export class Cluster {
   constructor(settings: LogSettings) {
     const { ssl, sasl, onRetry, clientId = DEFAULTS.clientId } = settings;
     const { requestTimeoutMs = DEFAULTS.requestTimeoutMs, retryForMs = DEFAULTS.retryForMs } = settings;
+    this.onNotice = settings.onNotice;
     this.policy = { retryForMs, onRetry };
     this.channelSettings = { ssl, sasl, clientId, requestTimeoutMs };
     this.#seeds = settings.brokers;

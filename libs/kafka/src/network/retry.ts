@@ -4,10 +4,12 @@ import { Code, PassingError } from '../errors';
 
 const FIRST_DELAY_MS = 10;
 const LONGEST_DELAY_MS = 500;
+/** Electing the leaders of a new topic, or loading a coordinator, should take no longer than this. */
+const ROUTINE_FOR_MS = 10_000;
 
 export interface RetryPolicy {
   readonly retryForMs: number;
-  readonly onRetry?: (error: Error) => void;
+  readonly onRetry?: (error: Error, routine: boolean) => void;
 }
 
 /** Paces one run of failures, and ends it when it has lasted too long. */
@@ -31,7 +33,7 @@ export class Backoff {
     }
     // The markers of the previous transaction are being written. This wait is part of every commit's latency.
     if (error.brokerCode === Code.ConcurrentTransactions) return Math.min(1 + Math.floor(elapsedMs / 20), 20);
-    this.#policy.onRetry?.(error);
+    this.#policy.onRetry?.(error, error.routine && elapsedMs < ROUTINE_FOR_MS);
     return Math.min(FIRST_DELAY_MS * 2 ** this.#failures++, LONGEST_DELAY_MS);
   }
 

@@ -4,7 +4,7 @@ import type { RecordColumns } from './records';
 
 export type SpanName = 'poll' | 'process' | 'commit' | 'checkpoint' | 'restore' | 'rebalance';
 export type LogLevel = 'debug' | 'info' | 'warn' | 'error';
-export type Fields = Readonly<Record<string, string | number | boolean>>;
+export type Fields = Readonly<Record<string, string | number | boolean | null>>;
 
 /** The input partition that a span is about. */
 export interface TopicPartition {
@@ -37,7 +37,10 @@ export interface Probe {
    */
   judged(span: Span, place: TopicPartition, records: RecordColumns, batch: TickBatch): RowHeaders | undefined;
   committed(report: CommitReport): void;
-  /** `message` is constant, so that repeats can be counted. What varies is in `fields`. */
+  /**
+   * `message` is constant, so that repeats can be counted, and whatever varies goes in `fields`. A field named
+   * `count` says how many things the call stands for, and is added up over the repeats.
+   */
   log(level: LogLevel, message: string, fields?: Fields, span?: Span): void;
 }
 

@@ -11,6 +11,7 @@ import { samePosition, type Position } from '../task/position';
 import type { TaskCommit } from '../task/task-commit';
 import type { Context } from '../context';
 import { ignore } from '../flow/signal';
+import { changedSettings } from '../notices/changed-settings';
 import type { Span } from '../ports/probe';
 import type { Binding } from './binding';
 import { positionOf, writeManifest, writePage, type Manifest } from '../changelog/records';
@@ -177,6 +178,7 @@ export class StateManager {
     await this.stored();
     if (rules.mapping !== this.#rules.mapping && this.binding.accepted)
       this.#formerMapping ??= this.#rules.mapping;
+    this.#commit.enter().changedSettings = changedSettings(this.#context.ports, this.#rules, rules);
     this.#rules = rules;
     this.checkpoint(position);
   }

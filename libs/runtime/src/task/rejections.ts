@@ -54,7 +54,7 @@ export function writeRejections(
   if (batch.details.size === 0) return;
   const { rejected } = context.topology;
   const out = commit.writer(rejected);
-  const recent = commit.enter().rejections;
+  const { rejections: recent, firstRejections } = commit.enter();
   let listBytes = 0;
   for (let row = 0; row < batch.count; row++) {
     if (batch.verdict[row] < Verdict.Invalid) continue;
@@ -69,9 +69,12 @@ export function writeRejections(
     };
     const limitBytes = Math.min(rejected.recordBytes, short ? SHORT_BYTES : Infinity);
     writeWithin(out, encoder, records, row, rejection, limitBytes);
-    if (recent.length >= RECENT_ITEMS) continue;
+    const first = !firstRejections.has(batch.verdict[row]);
+    if (!first && recent.length >= RECENT_ITEMS) continue;
     const symbol = batch.getText(batch.symbol, row).slice(0, MAX_SYMBOL_BYTES);
-    recent.push({ ...rejection, offset: records.offset[row], symbol, atMs: out.timestampMs });
+    const example = { ...rejection, offset: records.offset[row], symbol };
+    if (first) firstRejections.set(batch.verdict[row], example);
+    if (recent.length < RECENT_ITEMS) recent.push({ ...example, atMs: out.timestampMs });
   }
 }
 

@@ -1,5 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { vi } from 'vitest';
 import type { App, Settings } from '../../harness/app';
 
@@ -35,3 +37,14 @@ export const getJson = (url: string): Promise<any> =>
   fetch(url)
     .then((response) => response.json())
     .catch(() => undefined);
+
+/** Lends the address of a server that takes requests and answers none. */
+export async function withCollectorThatHangs(use: (url: string) => Promise<void>) {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  try {
+    await use(`http://127.0.0.1:${(server.address() as AddressInfo).port}`);
+  } finally {
+    server.close().closeAllConnections();
+  }
+}

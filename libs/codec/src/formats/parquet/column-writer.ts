@@ -3,9 +3,13 @@ import type { ColumnChunk, SchemaElement, Statistics } from 'hyparquet';
 import { ByteWriter } from 'hyparquet-writer/src/bytewriter.js';
 import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
 import { writeRleBitPackedHybrid } from 'hyparquet-writer/src/encoding.js';
-import { compressSync } from 'snappy';
+import type * as Snappy from 'snappy';
+import { loadNative } from '@ticksieve/runtime';
+import { createRequire } from 'node:module';
 import type { ColumnType } from '../../files/output-columns';
 import { TextBuffer } from '../../text/text-buffer';
+
+const { compressSync } = loadNative<typeof Snappy>(createRequire(import.meta.url), 'snappy');
 
 const ELEMENTS = {
   text: { type: 'BYTE_ARRAY', converted_type: 'UTF8', logical_type: { type: 'STRING' } },

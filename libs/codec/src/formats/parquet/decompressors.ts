@@ -1,10 +1,14 @@
+import { loadNative } from '@ticksieve/runtime';
+import { createRequire } from 'node:module';
+import type * as Lz4 from 'lz4-napi';
+import type * as Snappy from 'snappy';
 import type { CompressionCodec, Compressors } from 'hyparquet';
 import { brotliDecompressSync, gunzipSync } from 'node:zlib';
 
 type Decompress = (bytes: Uint8Array, size: number) => Uint8Array;
 
 async function lz4Block(): Promise<Decompress> {
-  const { uncompressSync } = await import('lz4-napi');
+  const { uncompressSync } = loadNative<typeof Lz4>(createRequire(import.meta.url), 'lz4-napi');
   return (bytes, size) => uncompressSync(Buffer.concat([new Uint8Array(Uint32Array.of(size).buffer), bytes]));
 }
 
@@ -31,7 +35,7 @@ const LOADERS: Partial<Record<CompressionCodec, () => Promise<Decompress>>> = {
   LZ4: lz4Hadoop,
   LZ4_RAW: lz4Block,
   SNAPPY: async () => {
-    const { uncompressSync } = await import('snappy');
+    const { uncompressSync } = loadNative<typeof Snappy>(createRequire(import.meta.url), 'snappy');
     return (bytes) => uncompressSync(bytes) as Buffer;
   },
   ZSTD: async () => {
