@@ -51,7 +51,7 @@ export const REQUESTS: Readonly<
 
 export type ApiVersions = Readonly<Record<number, { minVersion: number; maxVersion: number } | undefined>>;
 
-export interface ConnectionOptions {
+interface ConnectionOptions {
   readonly host: string;
   readonly port: number;
   readonly clientId: string;
@@ -60,7 +60,7 @@ export interface ConnectionOptions {
   readonly socketFactory: (options: { onConnect: () => void }) => Socket;
 }
 
-export interface Handshake {
+interface Handshake {
   /** Takes what the socket reads until `done` settles. It keeps the bytes. */
   receive(bytes: Buffer): void;
   /** A session lifetime of 0 is unlimited. */

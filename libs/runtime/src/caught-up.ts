@@ -1,8 +1,8 @@
 import { samePartition } from './task/position';
 import type { TaskManager } from './task/task-manager';
-import { hasRemedy, type Scope } from './flow/scope';
+import { ignoreRetry, type Scope } from './flow/scope';
 import { ignore } from './flow/signal';
-import { decodeOffsetMetadata } from './task/offset-metadata';
+import { committedMetadata } from './task/offset-metadata';
 import type { Topic } from './topology';
 
 const POLL_MS = 20;
@@ -36,13 +36,8 @@ async function reach(
   const committed = async (partition: number): Promise<number | undefined> => {
     if (!manager.ready) return undefined;
     if (local(partition) !== undefined) return local(partition);
-    try {
-      const offset = await scope.race(log.committedOffset(settings.app, topic.name, partition));
-      return offset && decodeOffsetMetadata(offset).offset;
-    } catch (error) {
-      if (hasRemedy(error, 'retry')) return undefined;
-      throw error;
-    }
+    const metadata = committedMetadata(log, settings.app, { topic: topic.name, partition });
+    return (await scope.race(metadata).catch(ignoreRetry))?.offset;
   };
   for (const [partition, { [bound]: target }] of bounds.entries()) {
     while (((await committed(partition)) ?? -1) < target) {

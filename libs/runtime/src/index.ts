@@ -34,5 +34,4 @@ export {
   sizeWarnings,
   stateTopicName,
   topicsOf,
-  type Topology,
 } from './topology';

@@ -1,11 +1,11 @@
 import type { EngineSettings } from '@ticksieve/engine';
-import { lastCheckpoint } from './changelog/last-checkpoint';
-import { hasRemedy, Scope } from './flow/scope';
+import { committedCheckpoint } from './changelog/last-checkpoint';
+import { ignoreRetry, Scope } from './flow/scope';
 import type { TopicPartition } from './ports/probe';
 import type { RuntimePorts, RuntimeSettings } from './settings';
 import { rebind } from './state/binding';
 import { resumeLatest } from './task/latest-backfill';
-import { decodeOffsetMetadata } from './task/offset-metadata';
+import { committedMetadata } from './task/offset-metadata';
 import { MappingGuard } from './state/mapping-guard';
 import { reviveSettings } from './state/rules';
 import { partitionsOf, type Topology } from './topology';
@@ -27,10 +27,7 @@ export async function checkStoredState(start: Start): Promise<void> {
 export async function storedSettings({ settings, ports, topology }: Start): Promise<EngineSettings[]> {
   const scope = new Scope(ports.host);
   const lasts = await Promise.all(
-    partitionsOf(topology.state).map(async ({ topic, partition }) => {
-      const { start, stableEnd } = await ports.log.bounds(topic, partition);
-      return lastCheckpoint(scope, ports.log, { topic, partition, from: start, to: stableEnd });
-    }),
+    partitionsOf(topology.state).map((place) => committedCheckpoint(scope, ports.log, place)),
   );
   const rules = lasts.flatMap((last) => (last && last.manifest.symbols > 0 ? [last.manifest.rules] : []));
   const distinct = new Map(rules.map((each) => [each.engine, each]));
@@ -44,16 +41,11 @@ export async function storedSettings({ settings, ports, topology }: Start): Prom
  */
 export async function preflight({ settings, ports, topology }: Start): Promise<void> {
   const { input, source } = topology;
-  const check = async ({ topic, partition }: TopicPartition): Promise<void> => {
-    try {
-      const committed = await ports.log.committedOffset(settings.app, topic, partition);
-      if (!committed) return;
-      const { binding, latest } = decodeOffsetMetadata(committed);
-      rebind(binding, settings, topology);
-      resumeLatest(latest, topology);
-    } catch (error) {
-      if (!hasRemedy(error, 'retry')) throw error;
-    }
+  const check = async (place: TopicPartition): Promise<void> => {
+    const metadata = await committedMetadata(ports.log, settings.app, place).catch(ignoreRetry);
+    if (!metadata) return;
+    rebind(metadata.binding, settings, topology);
+    resumeLatest(metadata.latest, topology);
   };
   await Promise.all([...new Set([source, input])].flatMap(partitionsOf).map(check));
 }

@@ -2,6 +2,7 @@ import type { Scope } from './flow/scope';
 import type { Log } from './ports/log';
 import type { TopicPartition } from './ports/probe';
 import type { RecordColumns } from './ports/records';
+import { RangeReader } from './task/task-reader';
 
 /** The offsets of a partition from `from` up to, and without, `to`. */
 export interface Range extends TopicPartition {
@@ -18,14 +19,13 @@ export async function readRange(
   each: () => void | Promise<void>,
 ): Promise<void> {
   if (from >= to) return;
-  const reader = log.read(topic, partition, from);
+  const range = { topic, partition, offset: from, until: to };
+  const reader = new RangeReader(range, log.read(topic, partition, from), (error) => Promise.reject(error));
   try {
-    while (reader.position < to) {
+    while (reader.offset < to) {
       scope.check();
-      if (reader.poll(records)) {
-        while (records.count > 0 && records.offset[records.count - 1] >= to) records.count--;
-        await each();
-      } else if (reader.position < to) await scope.race(reader.ready());
+      if (await reader.poll(records)) await each();
+      else if (reader.offset < to) await scope.race(reader.ready());
     }
   } finally {
     reader.close();

@@ -2,7 +2,7 @@
 import { SpanKind, type Attributes } from '@opentelemetry/api';
 import type { TopicPartition, SpanName } from '@ticksieve/runtime';
 
-export interface SpanShape {
+interface SpanShape {
   readonly name: string;
   readonly kind: SpanKind;
   readonly attributes: Attributes;

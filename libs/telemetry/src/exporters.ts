@@ -13,7 +13,7 @@ import { pushReader } from './push-reader';
 export const SCOPE = 'ticksieve';
 const FLUSH_MS = 2_000;
 
-export interface Exporters {
+interface Exporters {
   readonly tracer?: Tracer;
   readonly meter?: Meter;
   close(): Promise<void>;

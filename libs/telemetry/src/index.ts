@@ -1,3 +1,3 @@
-export { Logger, type LogThreshold } from './logger';
+export { Logger } from './logger';
 export { renderMetrics, type CollectedMetrics } from './scrape';
-export { startTelemetry, type Telemetry, type TelemetryOptions } from './telemetry';
+export { startTelemetry, type Telemetry } from './telemetry';

@@ -18,7 +18,7 @@ import { TickTraces } from './tick-traces';
 import type { Timings } from './timings';
 
 /** A quiet feed makes hundreds of batches and commits a second. All are timed; these many are exported. */
-export const SPANS_PER_SECOND: Readonly<Record<SpanName | 'failed', number>> = {
+const SPANS_PER_SECOND: Readonly<Record<SpanName | 'failed', number>> = {
   poll: 10,
   process: 10,
   commit: 10,

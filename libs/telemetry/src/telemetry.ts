@@ -7,7 +7,7 @@ import { ScrapeReader, type CollectedMetrics } from './scrape';
 import { timeLookups } from './timed-disk';
 import { Timings } from './timings';
 
-export interface TelemetryOptions {
+interface TelemetryOptions {
   /** The consumer group, and the service's name unless `OTEL_SERVICE_NAME` is set. */
   readonly app: string;
   readonly level: LogThreshold;

@@ -20,7 +20,7 @@ import { shapeOf } from './conventions';
 import type { Operation } from './operation';
 import { RateCap } from './rate-cap';
 
-export const TRACED_TICKS_PER_SECOND = 100;
+const TRACED_TICKS_PER_SECOND = 100;
 
 // 00-<32 hex digits: trace>-<16: parent>-<2: flags>. The last digit is odd where the trace is sampled.
 const TRACEPARENT_BYTES = 55;
@@ -34,7 +34,7 @@ const REASONS: Readonly<Record<number, string>> = {
   [Verdict.Skipped]: 'the record matches input.skip',
 };
 
-export interface JudgedBatch {
+interface JudgedBatch {
   readonly operation: Operation;
   readonly place: TopicPartition;
   readonly records: RecordColumns;

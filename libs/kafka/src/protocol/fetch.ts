@@ -6,7 +6,7 @@ const READ_UNCOMMITTED = 0;
 const READ_COMMITTED = 1;
 const NO_SESSION_EPOCH = -1;
 
-export interface FetchPosition {
+interface FetchPosition {
   readonly topic: string;
   readonly partition: number;
   readonly leaderEpoch: number;

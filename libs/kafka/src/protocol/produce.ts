@@ -9,7 +9,7 @@ export interface OutgoingBatch {
   readonly bytes: Uint8Array;
 }
 
-export interface ProduceResponse {
+interface ProduceResponse {
   /** By `partitionKey`. */
   readonly codes: ReadonlyMap<string, number>;
   /** For how long the broker will now ignore the connection. */

@@ -14,7 +14,7 @@ export interface ProducerIdentity {
 /** In version 2, whoever takes records or offsets adds them to the transaction, and its end starts a new epoch. */
 export type TransactionVersion = 1 | 2;
 
-export interface IdentityResponse {
+interface IdentityResponse {
   readonly errorCode: number;
   readonly identity: ProducerIdentity;
 }

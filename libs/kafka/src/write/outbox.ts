@@ -33,7 +33,7 @@ export interface OutboxPorts {
 }
 
 /** What a transaction has to say about sending. Call `Outbox.sendSoon` when an answer changes. */
-export interface Gate {
+interface Gate {
   /** Whether this round's turn has come. */
   isOpen(round: number): boolean;
   /** Told that the quota holds a batch back until then at least. It may throw, which ends the outbox. */

@@ -21,7 +21,7 @@ import type { TaskAttempt } from '../task/task-attempt';
 const CLOCK_SKEW_MS = 60_000;
 
 /** Brings a partition's checkpoint up to its last commit. Resolves with that checkpoint. */
-export type Rescue = () => Promise<Manifest>;
+type Rescue = () => Promise<Manifest>;
 
 /**
  * Finds the ticks that were committed after a partition's last checkpoint: in the input if it still has them,

@@ -1,5 +1,6 @@
 import type { Scope } from '../flow/scope';
 import type { Log } from '../ports/log';
+import type { TopicPartition } from '../ports/probe';
 import { RecordColumns } from '../ports/records';
 import { readRange, type Range } from '../read-range';
 import { manifestAt, type Manifest } from './records';
@@ -10,6 +11,12 @@ const FIRST_STRIDE = 2;
 export interface LastCheckpoint {
   readonly manifest: Manifest;
   readonly writtenAtMs: number;
+}
+
+/** Finds the last committed checkpoint of a partition of the state topic. */
+export async function committedCheckpoint(scope: Scope, log: Log, place: TopicPartition): Promise<LastCheckpoint | undefined> {
+  const { start, stableEnd } = await log.bounds(place.topic, place.partition);
+  return lastCheckpoint(scope, log, { ...place, from: start, to: stableEnd });
 }
 
 /** The last manifest in a range of the state topic. It reads backwards, so the size of the state does not matter. */

@@ -95,6 +95,11 @@ export function hasRemedy(error: unknown, ...remedies: Remedy[]): error is Sieve
   return error instanceof SieveError && remedies.includes(error.remedy);
 }
 
+/** For `catch`: a failure that may pass gives undefined, and any other is thrown again. */
+export function ignoreRetry(error: unknown): undefined {
+  if (!hasRemedy(error, 'retry')) throw error;
+}
+
 export function hasCode(error: unknown, code: string): boolean {
   return error instanceof SieveError && error.code === code;
 }

@@ -16,7 +16,7 @@ const BATCH_BYTES = 2 << 20;
 const MISDATED_LEAD_US = 60_000_000;
 const MISDATED_RUN = 3;
 
-export interface MergeOptions {
+interface MergeOptions {
   readonly host: Host;
   readonly engine: EngineSettings;
   /** Reads the records' times. */

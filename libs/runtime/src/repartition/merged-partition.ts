@@ -1,7 +1,7 @@
 import { mergeTimeUs, validateTicks, type MergeInput, type TickBatch } from '@ticksieve/engine';
 import type { InputOffset } from '../task/position';
 import type { TopicPartition } from '../ports/probe';
-import { RecordColumns, WHOLE } from '../ports/records';
+import { originsAt, RecordColumns, WHOLE } from '../ports/records';
 import type { InputReader } from '../task/task-reader';
 import { RecordCopier } from './record-copier';
 
@@ -36,7 +36,7 @@ export class MergedPartition implements MergeInput {
     batchRows: number,
   ) {
     this.records = new RecordColumns(Math.min(batchRows, ROWS_OF_A_PARTITION));
-    this.records.origins = { places: [place], index: new Int32Array(this.records.capacity) };
+    this.records.origins = originsAt(place, this.records.capacity);
     this.#timeUs = new Float64Array(this.records.capacity);
   }
 

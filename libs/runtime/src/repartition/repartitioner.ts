@@ -53,7 +53,7 @@ async function awaitOwner(
  * The stage that moves each input record to its symbol's partition of the repartition topic. An app has one, which
  * reads every input partition, so that the order of a symbol's ticks does not depend on who owns what.
  */
-export class Repartitioner implements Stage {
+class Repartitioner implements Stage {
   readonly #attempt: TaskAttempt;
   readonly #intake: Intake;
   readonly #encoder: OutputEncoder;

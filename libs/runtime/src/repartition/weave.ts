@@ -11,7 +11,7 @@ import { RecordCopier } from './record-copier';
 // interleaved are a weave. They lie side by side, and a position inside it is its first offset and a turn.
 
 /** One record of a weave, by a row of the batch that has its bytes. */
-export interface Strand extends Share {
+interface Strand extends Share {
   readonly row: number;
 }
 

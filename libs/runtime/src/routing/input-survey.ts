@@ -1,12 +1,12 @@
 import { validateTicks, Verdict, type SieveError } from '@ticksieve/engine';
-import { hasRemedy, type Scope } from '../flow/scope';
+import { ignoreRetry, type Scope } from '../flow/scope';
 import { recordNumbers, recordsBegun } from '../lists/record-numbers';
 import type { Log } from '../ports/log';
 import type { TopicPartition } from '../ports/probe';
 import type { RecordColumns } from '../ports/records';
 import { inputLost, misrouted } from '../refusals';
 import type { RuntimePorts, RuntimeSettings } from '../settings';
-import { decodeOffsetMetadata } from '../task/offset-metadata';
+import { committedMetadata } from '../task/offset-metadata';
 import { stopsOn } from '../task/route-watch';
 import { partitionsOf, type Topic } from '../topology';
 import { sampleInputs, type Sampled } from './input-sample';
@@ -87,11 +87,9 @@ async function resume(
   place: TopicPartition,
   { stops }: TopicSurvey,
 ): Promise<History> {
-  const committed = await log.committedOffset(app, place.topic, place.partition).catch((error: unknown) => {
-    if (!hasRemedy(error, 'retry')) throw error;
-  });
+  const committed = await committedMetadata(log, app, place).catch(ignoreRetry);
   if (!committed) return { seen: 0, strays: [] };
-  const { offset, routes: { seen, strays } = { seen: 0, strays: [] } } = decodeOffsetMetadata(committed);
+  const { offset, routes: { seen, strays } = { seen: 0, strays: [] } } = committed;
   const { start, end } = await log.bounds(place.topic, place.partition);
   if (offset < start || offset > end) stops.push(inputLost(place, offset, start, end));
   return { seen, strays: strays.map((back) => seen - back) };

@@ -1,8 +1,8 @@
-import { hasCode, hasRemedy, type Scope } from '../flow/scope';
+import { hasRemedy, type Scope } from '../flow/scope';
 import type { Log } from '../ports/log';
 import type { RuntimePorts, RuntimeSettings } from '../settings';
 import type { Binding } from '../state/binding';
-import { decodeOffsetMetadata } from '../task/offset-metadata';
+import { settledMetadata } from '../task/offset-metadata';
 import { partitionsOf, repartitionTopicName } from '../topology';
 import { sampleInputs } from './input-sample';
 import { combine, partitionerOf, routeOf, type Route } from './route';
@@ -67,14 +67,9 @@ async function keepInternalPartitioner(log: Log, settings: RuntimeSettings): Pro
 async function anyBinding(log: Log, app: string, name: string): Promise<Binding | undefined> {
   const topic = await log.describeTopic(name);
   let unstable: unknown;
-  for (const { partition } of topic ? partitionsOf({ name, ...topic }) : []) {
-    try {
-      const committed = await log.committedOffset(app, name, partition);
-      if (committed) return decodeOffsetMetadata(committed).binding;
-    } catch (error) {
-      if (hasCode(error, 'offsets_unstable')) unstable = error;
-      else if (!hasCode(error, 'offsets_reset')) throw error;
-    }
+  for (const place of topic ? partitionsOf({ name, ...topic }) : []) {
+    const metadata = await settledMetadata(log, app, place, (error) => (unstable = error));
+    if (metadata) return metadata.binding;
   }
   if (unstable) throw unstable;
   return undefined;

@@ -22,7 +22,7 @@ export function combine(a: Route, b: Route): Route {
 }
 
 /** Whether the row's place matters: it is a tick, or its sequence number counts as seen. The batch must be validated. */
-export function isRouted({ verdict, symbol, seq }: TickBatch, row: number): boolean {
+function isRouted({ verdict, symbol, seq }: TickBatch, row: number): boolean {
   if (symbol.length[row] === 0) return false;
   return verdict[row] === Verdict.Pending || (verdict[row] === Verdict.Skipped && !Number.isNaN(seq[row]));
 }

@@ -1,16 +1,16 @@
 import { SieveError } from '@ticksieve/engine';
 import { lastCheckpoint } from '../changelog/last-checkpoint';
 import type { Manifest } from '../changelog/records';
-import { hasCode, hasRemedy, type Scope } from '../flow/scope';
+import { hasRemedy, type Scope } from '../flow/scope';
 import type { Log } from '../ports/log';
 import type { TopicPartition } from '../ports/probe';
 import type { RuntimeSettings } from '../settings';
 import type { Binding } from '../state/binding';
-import { decodeOffsetMetadata } from '../task/offset-metadata';
+import { settledMetadata } from '../task/offset-metadata';
 import { partitionsOf, repartitionTopicName, stateTopicName } from '../topology';
 import type { Route } from './route';
 
-export interface StoredRoute {
+interface StoredRoute {
   readonly route: Route;
   /** False where an offset is being committed just now, and may be about to decide. */
   readonly settled: boolean;
@@ -25,16 +25,8 @@ export async function storedRoute(
   const state = await log.describeTopic(stateTopicName(app));
   if (!state) return { route: 'undecided', settled: true };
   let settled = true;
-  const committedBinding = async ({ topic, partition }: TopicPartition): Promise<Binding | undefined> => {
-    try {
-      const committed = await log.committedOffset(app, topic, partition);
-      return committed && decodeOffsetMetadata(committed).binding;
-    } catch (error) {
-      if (hasCode(error, 'offsets_unstable')) settled = false;
-      else if (!hasCode(error, 'offsets_reset')) throw error;
-      return undefined;
-    }
-  };
+  const committedBinding = async (place: TopicPartition): Promise<Binding | undefined> =>
+    (await settledMetadata(log, app, place, () => (settled = false)))?.binding;
   const places = await Promise.all(
     [repartitionTopicName(app), topics.input].map(async (name) => {
       const topic = await log.describeTopic(name);

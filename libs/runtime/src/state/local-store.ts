@@ -8,7 +8,7 @@ import { seal, unseal } from './sealed';
 const MARK_KEY = '~mark';
 
 /** Where a local store stands in the state topic. It is written atomically with every change. */
-export interface ChangelogPosition {
+interface ChangelogPosition {
   readonly topicId: string;
   /** Every committed record below this offset has been applied. Some above it may have been, too. */
   readonly offset: number;

@@ -11,10 +11,10 @@ import { Unwrapper } from '../repartition/envelope';
 import type { RuntimePorts, RuntimeSettings } from '../settings';
 import type { Topology } from '../topology';
 import { checksumOf, creditOf } from './binding';
-import { decodeOffsetMetadata, type OffsetMetadata } from '../task/offset-metadata';
+import { settledMetadata } from '../task/offset-metadata';
 import { mappingsOf } from '../changelog/records';
 import { IdentityComparison } from './identity-comparison';
-import { lastCheckpoint } from '../changelog/last-checkpoint';
+import { committedCheckpoint } from '../changelog/last-checkpoint';
 
 /** How many offsets of a partition make a sample. */
 const SAMPLE_OFFSETS = 4096;
@@ -66,29 +66,17 @@ export class MappingGuard {
 
   async #pastOf(scope: Scope, partition: number, decoder: TickDecoder): Promise<Past | undefined> {
     const { log } = this.#ports;
-    const { mapping } = this.#settings;
-    const metadata = await this.#metadata(partition);
+    const { app, mapping } = this.#settings;
+    const { source, state } = this.#topology;
+    // Where the offset is pending or was set by another tool, the checkpoint stands in for it.
+    const metadata = await settledMetadata(log, app, { topic: source.name, partition });
     const proof = metadata?.binding.proof;
     if (proof?.mapping === checksumOf(mapping)) return void decoder.vouch?.(proof.credit);
-    const topic = this.#topology.state.name;
-    const { start, stableEnd } = await log.bounds(topic, partition);
-    const last = await lastCheckpoint(scope, log, { topic, partition, from: start, to: stableEnd });
+    const last = await committedCheckpoint(scope, log, { topic: state.name, partition });
     if (!last) return undefined;
     const { binding, offset } = metadata ?? last.manifest;
     decoder.vouch?.(creditOf(binding, last.manifest.rules.mapping, mapping));
     return binding.accepted ? { partition, offset, mappings: mappingsOf(last.manifest) } : undefined;
-  }
-
-  /** Undefined also while the offset is being committed, or is not ticksieve's. The checkpoint then stands in. */
-  async #metadata(partition: number): Promise<OffsetMetadata | undefined> {
-    try {
-      const { app } = this.#settings;
-      const committed = await this.#ports.log.committedOffset(app, this.#topology.source.name, partition);
-      return committed && decodeOffsetMetadata(committed);
-    } catch (error) {
-      if (hasCode(error, 'offsets_unstable') || hasCode(error, 'offsets_reset')) return undefined;
-      throw error;
-    }
   }
 
   /** How far a further input has been read. While that is being committed, all of it counts. */

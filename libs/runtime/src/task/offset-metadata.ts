@@ -1,5 +1,7 @@
 import type { Counts } from '../counts';
-import type { GroupOffset } from '../ports/log';
+import { hasCode } from '../flow/scope';
+import type { GroupOffset, Log } from '../ports/log';
+import type { TopicPartition } from '../ports/probe';
 import { newerFormat, offsetsReset } from '../refusals';
 import type { Binding } from '../state/binding';
 import type { CheckpointId } from '../changelog/lineage';
@@ -49,6 +51,26 @@ export interface OffsetMetadata extends TaskMetadata {
 
 export function encodeOffsetMetadata(metadata: OffsetMetadata): string {
   return `ticksieve/${metadata.part === undefined ? 1 : VERSION} ${JSON.stringify(metadata)}`;
+}
+
+/** Fetches the group's offset and decodes its metadata. Gives undefined where the group has no offset. */
+export async function committedMetadata(log: Log, app: string, { topic, partition }: TopicPartition): Promise<OffsetMetadata | undefined> {
+  const committed = await log.committedOffset(app, topic, partition);
+  return committed && decodeOffsetMetadata(committed);
+}
+
+/**
+ * The same, for a caller that can do without it. An offset that another tool has set counts as none, and one that is
+ * pending in a transaction is reported to `pending` and counts as none too.
+ */
+export async function settledMetadata(log: Log, app: string, place: TopicPartition, pending?: (error: unknown) => void): Promise<OffsetMetadata | undefined> {
+  try {
+    return await committedMetadata(log, app, place);
+  } catch (error) {
+    if (hasCode(error, 'offsets_unstable')) pending?.(error);
+    else if (!hasCode(error, 'offsets_reset')) throw error;
+    return undefined;
+  }
 }
 
 /** Refuses an offset that ticksieve did not commit. */

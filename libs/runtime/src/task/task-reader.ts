@@ -28,12 +28,12 @@ export interface InputReader extends TaskReader {
 }
 
 /** Where a reader starts, and the offset at which it stops, if any. */
-export interface InputRange extends InputOffset {
+interface InputRange extends InputOffset {
   readonly until?: number;
 }
 
 /** Says why a partition could not be read at an offset. */
-export type Explain = (error: unknown, at: InputOffset) => Promise<never>;
+type Explain = (error: unknown, at: InputOffset) => Promise<never>;
 
 /** Reads one partition, and copies nothing. */
 export class RangeReader implements InputReader {

@@ -5,7 +5,7 @@ import { TransactionManager, type TransactionOptions } from './transaction-manag
 
 export const SHARED_PRODUCER = 'all';
 
-export interface ProducersOptions extends TransactionOptions {
+interface ProducersOptions extends TransactionOptions {
   readonly log: Log;
   readonly app: string;
   readonly transactionTimeoutMs: number;
