@@ -71,7 +71,7 @@ const MEANINGS: Readonly<Record<number, Meaning>> = {
   120: FENCED,
 };
 
-/** kafkajs's table ends at 88. */
+/** The names of newer error codes, since kafkajs knows only those up to 88. */
 const NEWER_NAMES: Readonly<Record<number, string>> = {
   89: 'THROTTLING_QUOTA_EXCEEDED',
   90: 'PRODUCER_FENCED',
@@ -80,7 +80,7 @@ const NEWER_NAMES: Readonly<Record<number, string>> = {
   120: 'TRANSACTION_ABORTABLE',
 };
 
-/** These pass too, although that table lacks them or says otherwise. */
+/** These codes are worth a retry too, although kafkajs does not mark them as retriable. */
 const ALSO_PASSING = new Set([-1, 8, 9, 27, 51, 55, 89, 100, 103]);
 
 /** A healthy cluster gives these answers while a topic is being created, or a leader or coordinator is moving. */

@@ -13,7 +13,7 @@ import {
 import { libraryRequest } from './protocol/library';
 
 const ASSIGNOR = 'ticksieve';
-/** Beyond the time for which the coordinator may hold a join. */
+/** A join's time-out is this much longer than the time for which the coordinator may delay its answer. */
 const JOIN_MARGIN_MS = 5000;
 const MOST_FENCED_UNSTORED = 2;
 const LEAVE_FOR_MS = 2000;
@@ -91,7 +91,7 @@ export class GroupMember implements Group {
 
   async heartbeat(joined: Generation): Promise<'ok' | 'rebalance' | 'evicted'> {
     const fields = { ...this.#names(joined.memberId), groupGenerationId: joined.generation };
-    // A silent coordinator must be given up while there is still time to find the next.
+    // The time-out is short enough to find a new coordinator before the session expires.
     const timeoutMs = Math.min(
       Math.ceil(this.#options.sessionTimeoutMs / 2),
       this.#cluster.channelSettings.requestTimeoutMs,
@@ -138,8 +138,9 @@ export class GroupMember implements Group {
   }
 
   /**
-   * A coordinator that takes over knows only the member ids that were stored, so it takes a newer one for a rival of
-   * this instance's predecessor. A true rival fences again.
+   * A new coordinator knows only the member ids that the old one had stored. It mistakes a newer id for a second
+   * process with the same instance id, and fences it. Joining again is safe, because a real second process would
+   * fence this one again.
    */
   #isForgotten(memberId: string, errorCode: number): boolean {
     if (errorCode !== Code.FencedInstance) return errorCode === Code.UnknownMember;

@@ -61,7 +61,7 @@ interface ConnectionOptions {
 }
 
 interface Handshake {
-  /** Takes what the socket reads until `done` settles. It keeps the bytes. */
+  /** Must be given everything that the socket reads until `done` settles. It keeps the buffer, so do not reuse that. */
   receive(bytes: Buffer): void;
   /** A session lifetime of 0 is unlimited. */
   readonly done: Promise<{ versions: ApiVersions; sessionLifetimeMs: number }>;
@@ -76,7 +76,7 @@ export function shakeHands(options: ConnectionOptions): Handshake {
   const Broker = load('kafkajs/src/broker');
   const connectionPool = new ConnectionPool({ ...options, logger: SILENT, enforceRequestTimeout: false });
   const [connection] = connectionPool.pool;
-  // Once started, this timer sets itself again every millisecond for good.
+  // Once started, this timer of kafkajs would fire every millisecond for ever.
   connection.requestQueue.scheduleCheckPendingRequests = ignore;
   const broker = new Broker({ connectionPool, logger: SILENT });
   return {

@@ -7,8 +7,8 @@ export type Configs = Readonly<Record<string, string>>;
 const OPTIONAL = ['segment.bytes', 'segment.ms', 'min.insync.replicas', 'max.message.bytes'];
 
 /**
- * The settings with each choice of optional ones left out, best first. A refusal names its reason only in free
- * text, so the way to learn what a cluster takes is to ask.
+ * Lists the sets of topic settings to try, best first, each with another choice of optional ones left out. A broker
+ * explains a refusal only in free text, so trying is the only reliable way to learn what it accepts.
  */
 export function fallbacksOf(configs: Configs): Configs[] {
   return OPTIONAL.filter((name) => name in configs).reduce(

@@ -31,9 +31,12 @@ export interface LogSettings {
   readonly clientId?: string;
   readonly ssl?: boolean | SslSettings;
   readonly sasl?: SaslSettings;
-  /** Of the batches written. Every codec can be read. */
+  /** The codec for the batches that are written. Batches of every codec can be read. */
   readonly compression?: Compression;
-  /** For created topics. The default is 3 with two in sync, or the broker's where it refuses that. */
+  /**
+   * The replication factor of new topics. The default is 3 with two in sync, or the broker's default if it refuses
+   * that.
+   */
   readonly replicationFactor?: number;
   /** How long one request may go unanswered before its connection is replaced. Default 30 s. */
   readonly requestTimeoutMs?: number;

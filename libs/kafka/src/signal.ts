@@ -1,4 +1,7 @@
-/** Wakes whoever waits now. A waiter checks its own condition before and after. */
+/**
+ * Wakes those who are waiting at the moment, and is not remembered for later. So a waiter checks its condition before
+ * and after it waits.
+ */
 export class Signal {
   #next: Promise<void> | undefined;
   #wake: (() => void) | undefined;

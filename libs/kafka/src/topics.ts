@@ -45,7 +45,7 @@ export class Topics {
   }
 
   async create(topic: string, partitions: number, configs: Readonly<Record<string, string>>): Promise<void> {
-    // Asking first spares a user whose topics exist the right to create them.
+    // Checking first means that a user whose topics exist needs no right to create topics.
     if (!(await this.describe(topic))) await this.#createReplicated(topic, partitions, configs);
     // The controller answers before the brokers have heard of the topic.
     await retry({ retryForMs: this.#cluster.policy.retryForMs }, async () => {
@@ -67,7 +67,7 @@ export class Topics {
     });
   }
 
-  /** Asked in this order, so that the three never cross. */
+  /** The start, the stable end and the end are fetched in that order, so none can be above the next. */
   async bounds(topic: string, partition: number): Promise<PartitionBounds> {
     const start = await this.#listOffset(topic, partition, EARLIEST, READ_UNCOMMITTED);
     const stableEnd = await this.#listOffset(topic, partition, LATEST, READ_COMMITTED);
@@ -76,7 +76,7 @@ export class Topics {
 
   async offsetAt(topic: string, partition: number, timestampMs: number): Promise<number> {
     const stableEnd = await this.#listOffset(topic, partition, LATEST, READ_COMMITTED);
-    // Negative times have meanings of their own.
+    // Kafka reads a negative time as "earliest" or "latest", so none is sent.
     const found = await this.#listOffset(
       topic,
       partition,
@@ -86,7 +86,10 @@ export class Topics {
     return found < 0 ? stableEnd : found;
   }
 
-  /** Only the controller knows what it can give: metadata leaves out a broker that is down, and shows no policy. */
+  /**
+   * Tries three replicas, and falls back on the broker's default. Metadata cannot tell in advance whether three are
+   * possible, since it omits brokers that are down and shows no policy.
+   */
   async #createReplicated(
     topic: string,
     partitions: number,

@@ -13,7 +13,7 @@ const REMOTE_POLL_MS = 200;
 export async function caughtUp(scope: Scope, manager: TaskManager): Promise<void> {
   const { input, inputs, source } = manager.context.topology;
   await Promise.all(inputs.map((topic) => reach(scope, manager, topic, 'stableEnd')));
-  // All that was forwarded lies below the end, though perhaps behind a transaction that is still open.
+  // Every forwarded record lies below the topic's end, but may lie above its stable end while a transaction is open.
   if (source !== input) await reach(scope, manager, source, 'end');
 }
 

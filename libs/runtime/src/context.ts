@@ -16,7 +16,7 @@ import { MappingGuard } from './state/mapping-guard';
 import { Stores } from './state/stores';
 import { prepareTopics, type Topology } from './topology';
 
-/** What an instance is, before it has joined the group. */
+/** What an instance has prepared before it joins the group. */
 export interface Setup {
   readonly settings: RuntimeSettings;
   readonly ports: RuntimePorts;
@@ -45,7 +45,7 @@ export class Context {
   readonly claims: Claims;
   /** Only with a repartition topic. */
   readonly backlog: BacklogWatch | undefined;
-  /** Each engine's share. The object is replaced when the share changes. */
+  /** The memory that each partition's engine may use. The object is replaced when that changes. */
   budget: MemoryBudget;
 
   constructor(scope: Scope, setup: Setup, member: Member) {

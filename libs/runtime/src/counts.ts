@@ -14,7 +14,7 @@ export interface VerdictCounts {
 export interface Counts extends VerdictCounts {
   readonly events: Readonly<Partial<Record<SieveEvent['type'], number>>>;
   readonly refreshes: number;
-  /** Each revision counts. */
+  /** The number of bar records written, in which each revision of a bar counts again. */
   readonly bars: number;
 }
 

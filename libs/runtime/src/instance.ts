@@ -16,7 +16,10 @@ import { Reroute } from './routing/route';
 import type { RuntimePorts, RuntimeSettings } from './settings';
 import { recheckTopics, sizeWarnings } from './topology';
 
-/** The first tick that tells the partitioners apart may fit one by chance, so the choice waits for more. */
+/**
+ * After a tick has shown which partitioner fits, the choice waits this long for more ticks, since one may fit by
+ * chance.
+ */
 const EVIDENCE_WAIT_MS = 500;
 
 /** Joins the group and processes, until `stop` or a failure that a person has to mend. */
@@ -29,7 +32,7 @@ class Instance extends Overview implements Runtime {
   readonly #settings: RuntimeSettings;
   readonly #ports: RuntimePorts;
   readonly #claims: Claims;
-  /** That of the present assembly. */
+  /** The scope of the present route. A change of route ends it and starts another. */
   #scope: Scope;
   #stopping = false;
 
@@ -122,7 +125,8 @@ class Instance extends Overview implements Runtime {
     const { producers, membership, stores } = manager.context;
     if (!this.#rerouting) this.#claims.close();
     await producers.closed();
-    // An instance with a name of its own, or with a new route, is expected back, and its partitions wait for it.
+    // An instance that has an `instanceId`, or is changing its route, will come back. It stays in the group, so that
+    // its partitions do not move.
     await membership.close(this.#settings.instanceId === undefined && !this.#rerouting);
     await manager.closed();
     await stores.close();

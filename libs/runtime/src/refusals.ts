@@ -7,7 +7,7 @@ import type { Difference } from './state/identity-comparison';
 
 const START_AGAIN = 'forgets every tick, so the input that is read again is emitted again.';
 const RESET = `Run \`ticksieve reset --keep-state\`, which goes on without emitting a tick twice. A plain \`ticksieve reset\`, like another \`app\` name, ${START_AGAIN}`;
-/** Where the state itself is what does not fit. */
+/** The advice for a refusal in which the state itself does not fit, so that it cannot be kept. */
 const RESET_WITHOUT_STATE = `\`--keep-state\` cannot help here. \`ticksieve reset\`, like another \`app\` name, ${START_AGAIN} Its \`--to\` sets where that begins.`;
 
 function refusal(code: string, message: string): SieveError {
@@ -140,7 +140,10 @@ export function cannotKeepState(place: TopicPartition, fault: string): SieveErro
   );
 }
 
-/** It never names the other partitioner, since with mixed producers that would only lead back here. */
+/**
+ * The message does not suggest the other partitioner, because with mixed producers that would end in the same
+ * refusal.
+ */
 export function misrouted(
   place: TopicPartition,
   { partitioner, choice }: { readonly partitioner: Partitioner; readonly choice?: unknown },

@@ -47,7 +47,7 @@ export interface RuntimeSettings {
   readonly idleEveryMs: number;
   /** How long a symbol may have no tick before it retires. Without it, none does. */
   readonly retireAfterMs?: number;
-  /** For the whole instance, divided among its partitions. */
+  /** The memory for the whole instance, which is divided among its partitions. */
   readonly dedupMemoryBytes: number;
   readonly windowMemoryBytes: number;
   readonly standbys: number;
@@ -65,7 +65,10 @@ export interface RuntimeSettings {
 export interface Tuning {
   readonly sessionTimeoutMs: number;
   readonly transactionTimeoutMs: number;
-  /** With other members in the group. A heartbeat is how a member hears of a hand-over. */
+  /**
+   * The interval between heartbeats when the group has other members. A member learns of a hand-over from a
+   * heartbeat.
+   */
   readonly heartbeatMs: number;
   readonly checkpointEveryMs: number;
   /** A partition checkpoints early when this much has changed. */

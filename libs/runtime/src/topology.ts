@@ -53,7 +53,7 @@ export interface Topology {
   readonly features: Topic;
   readonly events: Topic;
   readonly rejected: Topic;
-  /** Each only where the settings name it. */
+  /** The bars and latest topics exist only if the settings name them. */
   readonly bars?: Topic;
   readonly latest?: Topic;
 }
@@ -70,12 +70,12 @@ export function partitionsOf({ name, partitions }: Pick<Topic, 'name' | 'partiti
   return Array.from({ length: partitions }, (_, partition) => ({ topic: name, partition }));
 }
 
-/** Each topic once. */
+/** Lists every topic of the app once. */
 export function topicsOf(topology: Topology): Topic[] {
   return [...new Set((Object.values(topology) as (Topic | readonly Topic[])[]).flat())];
 }
 
-/** What the task with the state of one partition reads. */
+/** Gives the topic partitions that the task of one state partition reads. */
 export function sourcesOf({ input, inputs, source }: Topology, partition: number): TopicPartition[] {
   return (source === input ? inputs : [source]).map(({ name }) => ({ topic: name, partition }));
 }
@@ -158,7 +158,9 @@ export async function recheckTopics(
   return inputs.map(now);
 }
 
-/** Without repartitioning, a task reads its own number of every input. */
+/**
+ * Without repartitioning, task N reads partition N of every input, so all inputs need the same number of partitions.
+ */
 function checkAlike(inputs: readonly Topic[], partitions: number, settings: RuntimeSettings): void {
   if (inputs[0].partitions !== partitions) throw sourceCountChanged(settings, partitions, inputs[0]);
   const other = inputs.find((input) => input.partitions !== partitions);
@@ -167,7 +169,7 @@ function checkAlike(inputs: readonly Topic[], partitions: number, settings: Runt
   throw topicUnfit(other.name, fault, 'Set input.repartition: true, which keeps all state.');
 }
 
-/** Differs whenever a topic's limit does. */
+/** Gives a text that changes whenever any topic's size limit does. */
 export function sizeLimits(topology: Topology): string {
   return topicsOf(topology)
     .map(({ recordBytes }) => recordBytes)
@@ -228,7 +230,10 @@ function checkState(state: Topic): void {
   }
 }
 
-/** A partition writes to its own number modulo the count, which is the key's partition only if that divides. */
+/**
+ * Task N writes to partition N modulo the output's count. That is the partition of the record's key only if the
+ * output's count divides the source's.
+ */
 function checkKeyed(output: Topic, source: Topic): void {
   if (source.partitions % output.partitions === 0) return;
   throw topicUnfit(

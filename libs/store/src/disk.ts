@@ -37,7 +37,7 @@ class RocksDisk implements Disk {
   async open(name: string): Promise<PageStore> {
     const store = await this.#take(name);
     const separate = this.#dirOf(name, SEPARATE_STORE);
-    // One at a time, which bounds the extra disk and descriptors.
+    // Old stores are moved one at a time, which limits the extra disk space and file descriptors.
     const move = (): Promise<void> => moveSeparateStore(separate, store);
     await (existsSync(separate) ? (this.#lastMove = this.#lastMove.then(move, move)) : store.open());
     return store;
@@ -48,7 +48,7 @@ class RocksDisk implements Disk {
     try {
       await discard(this.#dirOf(name, SEPARATE_STORE));
       await store.wipe();
-      // Damage that this meets is mended when a store is next opened or wiped.
+      // A failure here is ignored, because a damaged store is repaired when it is next opened or wiped.
       await Promise.allSettled([store.compact()]);
       await discard(this.#dirOf(name, STORE));
     } catch (error) {

@@ -28,14 +28,17 @@ export function unusableDirectory(dir: string, cause: unknown): SieveError {
       );
 }
 
-/** Whatever a fresh store would not suffer from too counts as damage. */
+/**
+ * Whether an error means that the store is damaged. Errors that a new store would have too, such as a full disk, do
+ * not.
+ */
 export function isDamage(cause: unknown): boolean {
   const detail = innermost(cause);
   return !FULL.test(detail) && !UNUSABLE.test(detail);
 }
 
 export function storeFailure(dir: string, cause: unknown): SieveError {
-  // The engine raised it, on being shown a page.
+  // A `SieveError` comes from the engine, which was given a page to look at, so it is passed on unchanged.
   if (cause instanceof SieveError) return cause;
   if (!isDamage(cause)) return unusableDirectory(dir, cause);
   const detail = innermost(cause);

@@ -3,7 +3,7 @@ import { BLOCKS, type Pointer } from './pointer';
 /** Keys that differ only in their last two base-36 digits share a group. */
 const GROUP_KEYS = 36 * 36;
 const WORDS = 3 + BLOCKS;
-/** 37 MB, which point to about 15 GB of pages. */
+/** This many groups take 37 MB, and point to about 15 GB of pages. */
 const MOST_GROUPS = 1024;
 
 const digit = (code: number): number => (code < 97 ? code - 48 : code - 87);
@@ -32,7 +32,7 @@ export class PointerCache {
     group.set([segment, offset, length, ...checksums], placeOf(key));
   }
 
-  /** Its neighbours go with it, since pages are deleted in order. */
+  /** Forgets the key's whole group. Pages are deleted in order, so its neighbours will soon be deleted too. */
   forget(key: string): void {
     this.#groups.delete(groupOf(key));
   }

@@ -8,8 +8,8 @@ import { blockBytes, blockChecksum, BLOCKS, type Pointer } from './pointer';
 
 const SUFFIX = '.segment';
 /**
- * A short run that the kernel has cached is read in less time than a trip to an I/O thread takes. So a call reads
- * such runs itself until this time is spent, which on a slow disk is after the first.
+ * Reading a few cached pages directly is faster than handing the read to an I/O thread. So a call reads synchronously
+ * until this much time is spent. On a slow disk, that is after the first read.
  */
 const BLOCKING_MS = 0.5;
 const MOST_BLOCKING_BYTES = 64 << 10;
@@ -19,7 +19,10 @@ const MOST_WRITE_BYTES = 256 << 10;
 /** A read that takes longer than this went to the disk. */
 const CACHED_READ_MS = 0.06;
 
-/** The page that is being shown. One buffer stays in the processor's cache, and leaves no garbage. */
+/**
+ * The buffer for the page that a look-up is reading. Reusing it keeps it in the processor's cache, and makes no
+ * garbage.
+ */
 const shownBuffer = new ArrayBuffer(MOST_BLOCKING_BYTES);
 const shownBytes = new Uint8Array(shownBuffer);
 
@@ -73,7 +76,7 @@ function readSpan(fd: number, pointer: Pointer, { from, to }: Glance['spans'][nu
   return check(new Uint8Array(shownBuffer, 0, length), pointer, first, end);
 }
 
-/** `left` has the next page last, here and below. */
+/** Takes the pages for the next write. Here and below, `left` holds the remaining pages in reverse order. */
 function nextPiece(left: readonly Uint8Array[]): Uint8Array[] {
   const piece: Uint8Array[] = [];
   for (let index = left.length - 1, room = MOST_WRITE_BYTES; index >= 0 && room > 0; index--) {
@@ -117,7 +120,8 @@ export class SegmentFiles {
     if (pages.length === 0) return;
     const fd = openSync(this.#pathOf(segment), constants.O_WRONLY | constants.O_CREAT);
     try {
-      // A disk that fills up takes a part without complaint. It gives the error when asked to take the rest.
+      // A write to a disk that is filling up may store only some bytes and report no error. The error comes when the
+      // rest is written.
       const left = pages.toReversed();
       for (let at = offset; left.length > 0;) {
         const { bytesWritten } = await writeAt(fd, nextPiece(left), at);
@@ -155,7 +159,10 @@ export class SegmentFiles {
     }
   }
 
-  /** Shows pages one by one, for as long as the kernel has nearly all of them cached. Marks those that it showed. */
+  /**
+   * Reads pages synchronously and passes each to the caller, and marks those that it has passed. It stops once
+   * several reads have had to wait for the disk.
+   */
   show(pointers: readonly (Pointer | undefined)[], { spans, show }: Glance): Uint8Array {
     const shown = new Uint8Array(pointers.length);
     hold(this.#held);

@@ -10,7 +10,10 @@ const VERSION = 1;
 const HEADER_BYTES = 12;
 const SEGMENT_BYTES = 12;
 
-/** A segment is closed at this share of the live bytes, which bounds the dead pages that the oldest one holds. */
+/**
+ * A new segment starts when the newest holds this share of the live bytes. That limits the dead pages that the oldest
+ * segment can hold.
+ */
 const SHARE_OF_LIVE = 1 / 8;
 const LEAST_FULL_BYTES = 1 << 20;
 const MOST_FULL_BYTES = 256 << 20;

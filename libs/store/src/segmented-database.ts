@@ -18,9 +18,12 @@ export class SegmentedDatabase {
   readonly #files: SegmentFiles;
   readonly #reads = new Set<Promise<unknown>>();
   readonly #pointers = new PointerCache();
-  /** Writes that replaced or deleted pointers. A read that overlaps one may have been given an old pointer. */
+  /**
+   * Counts the writes that replaced or deleted pointers. A read that overlaps such a write may have been given an
+   * outdated pointer.
+   */
   #replacements = 0;
-  /** Each write changes a copy, so that one that fails leaves this as it is stored. */
+  /** The segment table as it is stored. Each write changes a copy, so a failed write leaves this one correct. */
   #storedTable: StoredPage;
   #lastWrite: Promise<unknown> = Promise.resolve();
 
@@ -106,7 +109,7 @@ export class SegmentedDatabase {
     pointers.forEach((pointer, key) => this.#pointers.set(key, pointer));
 
     if (deadSegments.length === 0) return;
-    // A read that began before the batch may hold a pointer into one of them.
+    // The dead segments are removed only after the reads under way have ended, since those may still point into them.
     await Promise.allSettled(this.#reads);
     await allEnded(deadSegments.map((dead) => this.#files.remove(dead)));
   }
@@ -148,7 +151,7 @@ function point(
   return { appended, pointers };
 }
 
-/** Returns the segments that died. */
+/** Releases the pointers, and returns the segments that have no live page left. */
 function releaseAll(storedPointers: readonly StoredPage[], table: SegmentTable): number[] {
   const deadSegments: number[] = [];
   for (const stored of storedPointers) {

@@ -24,7 +24,7 @@ export interface Keyspace extends Pages {
  */
 export class SharedDatabase {
   readonly #dir: string;
-  /** The binding must not be closed under any of these. */
+  /** The operations under way. The database must not be closed until they have ended. */
   readonly #running = new Set<Promise<unknown>>();
   #database: Database | undefined;
   #damaged = false;
@@ -94,7 +94,7 @@ export class SharedDatabase {
     if (this.#bytesSinceReclaim >= RECLAIM_EVERY_BYTES) this.#reclaim(database);
   }
 
-  /** RocksDB remembers a failure here, and gives it to the next write. */
+  /** A failure can be ignored here, because RocksDB remembers it and fails the next write. */
   #reclaim(database: Database): void {
     if (this.#reclaiming) return;
     this.#reclaiming = true;

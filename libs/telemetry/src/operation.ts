@@ -39,7 +39,10 @@ export class Operation implements Span {
     this.#observer.ended(this);
   }
 
-  /** Has the operation exported. Undefined where nothing is traced, or the sampler leaves it out. */
+  /**
+   * Marks the operation for export, and gives its span's context. Gives undefined if tracing is off or the sampler
+   * leaves it out.
+   */
   trace(): SpanContext | undefined {
     const { tracer, app } = this.#observer;
     if (!tracer) return undefined;

@@ -8,7 +8,7 @@ import {
 import { SieveError } from '@ticksieve/engine';
 import { withoutStaleGauges } from './temporality';
 
-/** What the SDK would make of the same variables, except for how gauges are read. */
+/** Builds the metric reader that the SDK would build from the `OTEL_*` variables, except that it drops stale gauges. */
 export async function pushReader(exporterName: string): Promise<IMetricReader> {
   const exporter = await exporterNamed(exporterName);
   exporter.selectAggregationTemporality = withoutStaleGauges(

@@ -1,4 +1,4 @@
-/** Allows so many a second, and a second's worth at once. */
+/** Allows a fixed number of events each second, in bursts of up to one second's worth. */
 export class RateCap {
   readonly #perSecond: number;
   #left: number;

@@ -24,7 +24,7 @@ export interface Telemetry {
   close(): Promise<void>;
 }
 
-/** Once for each thread that runs a runtime. */
+/** Call this once in each thread that runs a runtime. */
 export async function startTelemetry({ app, level }: TelemetryOptions): Promise<Telemetry> {
   const logger = new Logger(level);
   const exporters = await startExporters(app, logger.log);

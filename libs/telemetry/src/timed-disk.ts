@@ -14,7 +14,10 @@ export function timeLookups(disk: Disk, timings: Timings): Disk {
   return overriding(disk, { open: async (name) => timed(await disk.open(name)) });
 }
 
-/** Everything else is the target's own, called on the target because of its private fields. */
+/**
+ * Gives the target with some members replaced. The other methods are bound to the target, because they use its
+ * private fields.
+ */
 function overriding<T extends object>(target: T, overrides: Partial<T>): T {
   return new Proxy(target, {
     get: (_, key) => {

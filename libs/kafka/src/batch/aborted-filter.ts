@@ -1,11 +1,12 @@
 import type { AbortedTransaction } from '../protocol/fetch';
 
 /**
- * Follows the batches of one fetch response in order. A producer's batches are aborted from a listed first
- * offset until its next abort marker. The list comes in any order, and may start before the batches do.
+ * Finds the aborted batches of one fetch response, which it must be shown in order. The response lists the first
+ * offset of each aborted transaction, and that producer's batches are aborted from there until its next abort marker.
+ * The list is unsorted, and may start before the batches do.
  */
 export class AbortedFilter {
-  /** The next to start is last. */
+  /** The aborted transactions that have not begun yet, sorted so that the next one is at the end. */
   readonly #upcoming: AbortedTransaction[];
   readonly #aborting = new Set<number>();
 

@@ -7,9 +7,9 @@ import { At, Attribute, batchBytes, checksum, offsetAfter, readLong } from './la
 
 const ABORT_MARKER = 0;
 
-/** Hands out the committed records of one fetch's whole batches, which `scanBatches` has passed. */
+/** Reads the committed records out of one fetch's batches. `scanBatches` must have checked them first. */
 export class BatchCursor {
-  /** The offset after everything handed out or passed over. */
+  /** The offset that follows every record returned or skipped so far. */
   position: number;
   readonly #batches: Buffer;
   readonly #view: DataView;
@@ -36,7 +36,10 @@ export class BatchCursor {
     return this.#recordsLeft === 0 && this.#nextBatchAt === this.#batches.length;
   }
 
-  /** Fills empty columns. Throws on damage, and the rows counted by then are good. */
+  /**
+   * Fills `into`, which must be empty. It throws on a damaged batch, and the rows counted before that are still
+   * valid.
+   */
   fill(into: RecordColumns): void {
     while (!this.done) {
       if (this.#recordsLeft === 0) {

@@ -3,11 +3,11 @@ import { At, Attribute, batchBytes, MAGIC, MAX_BATCH_BYTES, offsetAfter } from '
 import { COMPRESSIONS } from '../settings';
 
 export interface BatchScan {
-  /** The bytes of the whole batches at the front. */
+  /** The total size of the complete batches at the start of the response. */
   readonly wholeBytes: number;
-  /** The offset after those. */
+  /** The offset that follows the last complete batch. */
   readonly nextOffset: number;
-  /** Including the one that was cut short. */
+  /** The size of the largest batch, even if the response holds only a part of it. */
   readonly largestBatchBytes: number;
   readonly codecs: ReadonlySet<number>;
 }

@@ -13,7 +13,10 @@ export interface Codec {
   expand(bytes: Buffer): Uint8Array;
 }
 
-/** The Java client's framing of snappy: this, two version numbers, then blocks with their sizes. */
+/**
+ * The Java client frames snappy data as this magic number, two version numbers, and then blocks that each start with
+ * their size.
+ */
 const XERIAL_MAGIC = Buffer.from('\x82SNAPPY\0', 'latin1');
 const XERIAL_HEADER_BYTES = 16;
 const LZ4_MAGIC = 0x184d2204;
@@ -45,7 +48,10 @@ function snappyExpandedBytes(block: Buffer): number {
   return size;
 }
 
-/** A frame need not state its size, but each block's is bounded. Also gives where the frame ends. */
+/**
+ * Gives an upper bound on the expanded size of an LZ4 frame, and where the frame ends. A frame need not state its
+ * size, so the bound is summed from its blocks.
+ */
 function measureLz4(bytes: Buffer): { atMostBytes: number; end: number } {
   if (bytes.readUInt32LE() !== LZ4_MAGIC) throw new Error('it is not an LZ4 frame');
   const flags = bytes.readUInt8(4);
@@ -64,7 +70,7 @@ function measureLz4(bytes: Buffer): { atMostBytes: number; end: number } {
   return { atMostBytes, end: at + 4 + frameChecksum };
 }
 
-/** What the frame's header states, or 0. */
+/** Gives the expanded size that a zstd frame's header states, or 0 if it states none. */
 function zstdStatedBytes(bytes: Buffer): number {
   if (bytes.readUInt32LE() !== ZSTD_MAGIC) throw new Error('it is not a zstd frame');
   const descriptor = bytes.readUInt8(4);
@@ -104,7 +110,7 @@ const LOADERS: Readonly<Record<Exclude<Compression, 'none'>, () => Promise<Omit<
     await zstd.init();
     const expand = (bytes: Buffer): Uint8Array => {
       checkExpansion(zstdStatedBytes(bytes));
-      // Only the part that it fills becomes resident.
+      // Only the part of this heap that the output fills takes up real memory.
       return zstd.decompress(bytes, { defaultHeapSize: MAX_BATCH_BYTES });
     };
     return { compress: (bytes) => zstd.compress(bytes, 1), expand };
@@ -114,7 +120,7 @@ const LOADERS: Readonly<Record<Exclude<Compression, 'none'>, () => Promise<Omit<
 const loading: Promise<Codec>[] = [];
 const loaded: (Codec | undefined)[] = [];
 
-/** By Kafka's codec number. A library is loaded only once a batch needs it. */
+/** Loads the codec that has this number in Kafka. A library is loaded only once a batch needs it. */
 export function loadCodec(id: number): Promise<Codec> {
   const name = COMPRESSIONS[id] as keyof typeof LOADERS;
   return (loading[id] ??= LOADERS[name]().then((codec) => (loaded[id] = { id, ...codec })));

@@ -38,7 +38,7 @@ export const Attribute = { Codec: 0x07, LogAppendTime: 0x08, Transactional: 0x10
 
 export const MAGIC = 2;
 
-/** For one batch, as stored and once expanded. Brokers take 1 MB by default. */
+/** The size limit of one batch, both compressed and expanded. Brokers accept 1 MB by default. */
 export const MAX_BATCH_BYTES = 64 << 20;
 
 export function readLong(view: DataView, at: number): number {
@@ -54,7 +54,10 @@ export function batchBytes(view: DataView, batchAt: number): number {
   return At.LeaderEpoch + view.getInt32(batchAt + At.Length);
 }
 
-/** Compaction may have removed the last records, or all, so this cannot be told from them. */
+/**
+ * Gives the offset that follows a batch. It is read from the header, because compaction may have removed the batch's
+ * last records.
+ */
 export function offsetAfter(view: DataView, batchAt: number): number {
   return readLong(view, batchAt + At.BaseOffset) + view.getInt32(batchAt + At.LastOffsetDelta) + 1;
 }

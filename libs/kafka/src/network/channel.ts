@@ -8,7 +8,10 @@ import { unlessAborted } from './retry';
 import { connectionError, openSocket, saslOptions } from './security';
 
 const CONNECT_TIMEOUT_MS = 10_000;
-/** A broker drops a connection that makes a request after its SASL session has run out. */
+/**
+ * A connection is replaced after this share of its SASL session, because a broker drops one that sends a request
+ * after the session has expired.
+ */
 const USABLE_SHARE_OF_SESSION = 0.8;
 
 /** All sockets of a thread read into this, and each read is consumed before the next. */
@@ -34,7 +37,7 @@ export class Channel {
   readonly #settings: ChannelSettings;
   readonly #ended = new AbortController();
   readonly #opened: Promise<ApiVersions>;
-  /** In the order sent, which is the order answered. */
+  /** The unanswered requests in the order in which they were sent, which is also the order of the answers. */
   readonly #pending: Pending[] = [];
   #socket: Socket | undefined;
   #receive: (length: number) => void = () => undefined;

@@ -9,9 +9,12 @@ import { retry, type RetryPolicy } from './retry';
 import { TopicHistory } from './topic-history';
 
 const DEFAULTS = { clientId: 'ticksieve', requestTimeoutMs: 30_000, retryForMs: 60_000 };
-/** Any broker can answer these, so a frozen one is given up soon. */
+/** Any broker can answer a look-up, so the time-out is short and a frozen broker is soon replaced by another. */
 const LOOKUP_TIMEOUT_MS = 5000;
-/** A broker that is cut off from the rest answers with old news for ever. */
+/**
+ * After this many outdated leaders for each partition, another broker is asked. A broker that is cut off from the
+ * rest would give outdated answers for ever.
+ */
 const STALE_ROUTES_FOR_EACH_ADVISER = 16;
 
 export interface Leader {
@@ -20,7 +23,7 @@ export interface Leader {
   readonly topicId: string;
 }
 
-/** Who is where: the brokers, the leaders of partitions and the coordinators, as last heard. */
+/** Remembers the brokers' addresses, the leader of each partition, and the coordinators. */
 export class Cluster {
   readonly policy: RetryPolicy;
   readonly onNotice: LogSettings['onNotice'];
@@ -60,7 +63,7 @@ export class Cluster {
     lane.close();
   }
 
-  /** One attempt, at any broker. */
+  /** Sends the request to any broker, without retrying. */
   async ask<T>(request: Request<T>): Promise<T> {
     const adviser = this.#adviser;
     const timeoutMs = request.timeoutMs ?? Math.min(LOOKUP_TIMEOUT_MS, this.channelSettings.requestTimeoutMs);
@@ -73,7 +76,10 @@ export class Cluster {
     }
   }
 
-  /** One attempt, shared with any that is under way. Undefined where the topic does not exist. */
+  /**
+   * Fetches a topic's metadata without retrying, or joins a fetch that is under way. Gives undefined if the topic
+   * does not exist.
+   */
   refresh(topic: string): Promise<TopicMetadata | undefined> {
     let refreshing = this.#refreshing.get(topic);
     if (!refreshing) {

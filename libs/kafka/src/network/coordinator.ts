@@ -4,7 +4,7 @@ import type { Cluster } from './cluster';
 import type { Lane } from './lane';
 import { retry, type RetryPolicy } from './retry';
 
-/** These come from the right broker. */
+/** These errors mean that the coordinator is busy, so there is no need to look for another. */
 const BUSY: readonly (number | undefined)[] = [
   Code.ConcurrentTransactions,
   Code.CoordinatorLoading,
@@ -13,7 +13,7 @@ const BUSY: readonly (number | undefined)[] = [
 
 export type Send = <T>(request: Request<T>) => Promise<T>;
 
-/** The coordinator of one group or transactional id, wherever it moves. */
+/** Sends requests to the coordinator of one group or transactional id, and finds it again when it moves. */
 export class Coordinator {
   readonly #cluster: Cluster;
   readonly #lane: Lane;

@@ -1,13 +1,13 @@
 import { acquire, release } from '../buffer-pool';
 
-/** Above the largest fetch, which is one batch of the largest size. */
+/** This limit leaves room for the largest fetch response, which holds one batch of the largest size. */
 const MAX_FRAME_BYTES = 80 << 20;
 
 /** Cuts a byte stream into its size-prefixed frames. A frame is valid only during the call that gets it. */
 export class FrameSplitter {
   readonly #onFrame: (frame: Buffer) => void;
   readonly #prefix = Buffer.alloc(4);
-  /** The prefix, or else a pooled buffer for a frame that spans reads. */
+  /** The buffer being filled: either the size prefix, or a pooled buffer for a frame that spans several reads. */
   #target: Buffer = this.#prefix;
   #needed = 4;
   #held = 0;

@@ -9,7 +9,7 @@ import { Channel, type ChannelSettings } from './channel';
 export class Lane {
   readonly #settings: ChannelSettings;
   readonly #channels = new Map<string, Channel>();
-  /** Replaced at the end of their SASL session, while an answer was still to come. */
+  /** Connections that were replaced at the end of their SASL session, but still await an answer. */
   readonly #retired = new Set<Channel>();
   #closed = false;
 

@@ -12,7 +12,7 @@ export interface RetryPolicy {
   readonly onRetry?: (error: Error, routine: boolean) => void;
 }
 
-/** Paces one run of failures, and ends it when it has lasted too long. */
+/** Sets the delays between the retries of one request, and gives up when it has failed for too long. */
 export class Backoff {
   readonly #policy: RetryPolicy;
   #failures = 0;
@@ -22,7 +22,7 @@ export class Backoff {
     this.#policy = policy;
   }
 
-  /** How long to wait before the next attempt. Throws where there should be none. */
+  /** Gives the time to wait before the next attempt. It throws if there should be no further attempt. */
   delayMs(error: unknown): number {
     if (!(error instanceof PassingError)) throw error;
     const nowMs = performance.now();
@@ -31,7 +31,8 @@ export class Backoff {
       const advice = `Still so after ${Math.round(elapsedMs / 1000)} s. Check the brokers and the network.`;
       throw new SieveError('retry', error.code, `${error.message} ${advice}`, { cause: error });
     }
-    // The markers of the previous transaction are being written. This wait is part of every commit's latency.
+    // The previous transaction's markers are still being written. Every commit waits for that, so the delay is kept
+    // short.
     if (error.brokerCode === Code.ConcurrentTransactions) return Math.min(1 + Math.floor(elapsedMs / 20), 20);
     this.#policy.onRetry?.(error, error.routine && elapsedMs < ROUTINE_FOR_MS);
     return Math.min(FIRST_DELAY_MS * 2 ** this.#failures++, LONGEST_DELAY_MS);

@@ -51,7 +51,7 @@ export async function saslOptions(sasl: SaslSettings | undefined): Promise<objec
   };
 }
 
-/** Refused credentials and certificates need a person. Anything else may pass. */
+/** Makes refused credentials and certificates fatal. Any other connection failure may be retried. */
 export function connectionError(address: string, cause: unknown, opening: boolean): SieveError {
   if (cause instanceof SieveError) return cause;
   const { name, message, code = '' } = cause as NodeJS.ErrnoException;

@@ -3,7 +3,10 @@ import type { Metadata } from '../protocol/metadata';
 
 /** After an outage, a topic that was there is given this long to come back. */
 const RETURN_WITHIN_MS = 30_000;
-/** After an empty answer, the first description of a topic waits this long, since nothing shows if it is whole. */
+/**
+ * After a broker has answered with no metadata, its first description of a topic is not trusted for this long, since
+ * partitions may still be missing from it.
+ */
 const SETTLE_MS = 2000;
 
 /**

@@ -25,7 +25,7 @@ export interface FetchedPartition {
   readonly errorCode: number;
   readonly stableEnd: number;
   readonly aborted: AbortedTransaction[];
-  /** Valid only during the call. The last batch may be cut short. */
+  /** These bytes are valid only during the callback. The last batch may be incomplete. */
   readonly batches: Buffer;
 }
 
@@ -43,7 +43,10 @@ function readPartition(from: Decoder, topic: string): FetchedPartition {
   return { topic, partition, errorCode, stableEnd, aborted, batches: from.readBytes() ?? Buffer.alloc(0) };
 }
 
-/** The broker fills the response in the order given. Gives the error code of the whole request. */
+/**
+ * Builds a fetch, whose result is the error code of the whole request. The broker fills its response in the order of
+ * the positions.
+ */
 export function fetchRequest(
   positions: readonly FetchPosition[],
   limits: { readonly waitMs: number; readonly maxBytes: number; readonly uncommitted: boolean },
@@ -53,7 +56,7 @@ export function fetchRequest(
   const to = new Encoder().writeInt32(CONSUMER).writeInt32(limits.waitMs).writeInt32(minBytes);
   to.writeInt32(limits.maxBytes).writeInt8(limits.uncommitted ? READ_UNCOMMITTED : READ_COMMITTED);
   to.writeInt32(0).writeInt32(NO_SESSION_EPOCH);
-  // A topic may be named many times, which keeps the order.
+  // Each partition gets a topic entry of its own, because grouping them by topic would change their order.
   to.writeInt32(positions.length);
   for (const { topic, partition, leaderEpoch, offset, maxBytes } of positions) {
     to.writeString(topic).writeInt32(1).writeInt32(partition).writeInt32(leaderEpoch);

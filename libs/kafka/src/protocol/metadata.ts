@@ -13,7 +13,7 @@ export interface TopicMetadata {
 export interface Metadata {
   /** Addresses by node id. */
   readonly brokers: ReadonlyMap<number, string>;
-  /** With KRaft this is any broker, which passes requests on. */
+  /** The controller's node id. With KRaft it names any broker, which forwards requests to the controller. */
   readonly controller: number;
   readonly topics: readonly TopicMetadata[];
 }

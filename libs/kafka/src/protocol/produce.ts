@@ -10,7 +10,7 @@ export interface OutgoingBatch {
 }
 
 interface ProduceResponse {
-  /** By `partitionKey`. */
+  /** Each partition's error code, under its `partitionKey`. */
   readonly codes: ReadonlyMap<string, number>;
   /** For how long the broker will now ignore the connection. */
   readonly throttleMs: number;
@@ -29,7 +29,7 @@ function readResponse(payload: Buffer): ProduceResponse {
   return { codes, throttleMs: from.readInt32() };
 }
 
-/** At most one batch for each partition, written from where it lies. */
+/** Builds a produce request with at most one batch for each partition. The batches are not copied. */
 export function produceRequest(
   transactionalId: string | null,
   batches: readonly OutgoingBatch[],
@@ -67,7 +67,7 @@ function readAddingResponse(payload: Buffer): ProduceResponse {
   return { codes, throttleMs: from.readInt32() };
 }
 
-/** The same under transaction version 2, in which the leader adds the partitions to the transaction. */
+/** Builds the produce request of transaction version 2, in which the leader adds the partitions to the transaction. */
 export function addingProduceRequest(
   transactionalId: string | null,
   batches: readonly OutgoingBatch[],

@@ -1,10 +1,10 @@
 import { API_KEYS, Decoder, Encoder } from '../kafkajs';
 
 export interface Request<T> {
-  /** As kafkajs names it. */
+  /** The name that kafkajs has for the API. */
   readonly api: string;
   readonly version: number;
-  /** Written as they are, so they must not change until the request has settled. */
+  /** These buffers are sent without a copy, so they must not change until the request has settled. */
   readonly body: readonly Uint8Array[];
   /** The payload is valid only until this returns. */
   readonly decode: (payload: Buffer) => T | Promise<T>;
@@ -43,7 +43,10 @@ export function readStructures<T>(from: Decoder, read: () => T): T[] {
   return from.readUVarIntArray(readWithTags) ?? [];
 }
 
-/** Deals with the tags of both headers and of the body, and with the response's throttle time. */
+/**
+ * Builds a request in Kafka's flexible format. It handles the tagged fields of both headers and of the body, and
+ * skips the response's throttle time.
+ */
 export function flexibleRequest<T>(
   api: string,
   version: number,

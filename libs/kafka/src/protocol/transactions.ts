@@ -1,4 +1,4 @@
-/** The versions that exactly-once needs and kafkajs lacks. */
+/** The transaction requests, in the versions that exactly-once needs and kafkajs lacks. */
 import type { Generation, GroupOffset } from '@ticksieve/runtime';
 import type { Decoder, Encoder } from '../kafkajs';
 import { byTopic, flexibleRequest, NO_TAGS, readStructures, type Request } from './request';
@@ -11,7 +11,10 @@ export interface ProducerIdentity {
   readonly producerEpoch: number;
 }
 
-/** In version 2, whoever takes records or offsets adds them to the transaction, and its end starts a new epoch. */
+/**
+ * In version 2 of Kafka's transaction protocol, the broker that receives records or offsets adds them to the
+ * transaction, and every transaction ends with a new producer epoch.
+ */
 export type TransactionVersion = 1 | 2;
 
 interface IdentityResponse {
@@ -28,7 +31,10 @@ function readIdentity(from: Decoder, transactionalId: string | null): IdentityRe
   };
 }
 
-/** A new producer fences the id's holder. One that gives its present epoch gets the next, unless it is fenced itself. */
+/**
+ * Without a present epoch, this request fences whoever holds the transactional id. With one, it asks for the next
+ * epoch, and fails if the caller has been fenced.
+ */
 export function initProducerIdRequest(
   present: ProducerIdentity,
   timeoutMs: number,
@@ -96,7 +102,10 @@ export function txnOffsetCommitRequest(
   );
 }
 
-/** Asks for a stable offset, so that one pending in a transaction is an error and not an old value. It is -1 for none. */
+/**
+ * Asks for the group's stable offset, which is -1 if there is none. While a transaction has an offset pending, the
+ * answer is an error rather than the old offset.
+ */
 export function offsetFetchRequest(
   group: string,
   topic: string,

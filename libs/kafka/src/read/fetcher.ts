@@ -14,7 +14,10 @@ const MAX_RESPONSE_BYTES = (2 << 20) - (8 << 10);
 const LONG_POLL_MS = 500;
 const SHORT_POLL_MS = 10;
 
-/** The main lane may wait long. The side lane serves, with short waits, whoever turns up meanwhile. */
+/**
+ * Each broker has two fetch connections. The main one makes long polls. The side one makes short polls for the
+ * readers that become ready while a long poll is under way.
+ */
 const MAIN = 0;
 const SIDE = 1;
 
@@ -22,9 +25,9 @@ interface Subscription {
   readonly reader: Reader;
   readonly key: string;
   readonly backoff: Backoff;
-  /** By lane: whether a fetch for it is under way. */
+  /** For each lane, whether a fetch for this reader is under way. */
   readonly asked: [boolean, boolean];
-  /** While it looks for its leader, or waits after a failure. */
+  /** True while the partition's leader is being looked up, or during the delay after a failure. */
   paused: boolean;
   topicId?: string;
 }
@@ -43,9 +46,12 @@ function hasCaughtUp(offsets: ReadonlyMap<Subscription, number>): boolean {
 export class Fetcher {
   readonly #cluster: Cluster;
   readonly #lanes: readonly Lane[];
-  /** By lane: the brokers that have a fetch under way. */
+  /** For each lane, the brokers that have a fetch under way. */
   readonly #busy = [new Set<string>(), new Set<string>()];
-  /** Whoever was served last is last, since a full response leaves out the end of the request. */
+  /**
+   * The reader that was served last is kept at the end, because a full response leaves out the last partitions of its
+   * request.
+   */
   readonly #subscriptions = new Set<Subscription>();
   readonly #pauseMs: number;
   readonly #uncommitted: boolean;
@@ -100,7 +106,10 @@ export class Fetcher {
     for (const [address, fetch] of fetches) void this.#fetch(lane, address, fetch);
   }
 
-  /** A caught-up reader joins the long poll even while the side lane asks for it, or the two would never merge. */
+  /**
+   * A reader that has caught up joins the long poll even while the side lane is fetching for it. Otherwise it would
+   * stay on the side lane for ever.
+   */
   #wants({ reader, asked, paused }: Subscription, lane: number): boolean {
     if (reader.ended || paused || !reader.hasRoom || asked[MAIN]) return false;
     return !asked[SIDE] || (lane === MAIN && reader.fetchOffset >= reader.stableEnd);
@@ -134,7 +143,7 @@ export class Fetcher {
       const { topic, partition, fetchOffset, fetchBytes, stableEnd } = subscription.reader;
       subscription.asked[lane] = true;
       offsets.set(subscription, fetchOffset);
-      // Even that there is nothing to read is news to a reader that has not heard yet.
+      // A new reader needs to learn the partition's end even if there are no records, so its fetch does not wait.
       if (stableEnd === Infinity) waitMs = 0;
       return { topic, partition, leaderEpoch: leader.epoch, offset: fetchOffset, maxBytes: fetchBytes };
     });

@@ -7,7 +7,7 @@ import { acquire, release } from '../buffer-pool';
 import type { FetchedPartition } from '../protocol/fetch';
 import { Signal } from '../signal';
 
-/** Asked of the broker for one partition, unless its batches are larger. */
+/** How many bytes a fetch asks for from one partition, unless that partition's batches are larger. */
 const FETCH_BYTES = 1 << 20;
 
 interface Chunk {
@@ -25,7 +25,10 @@ export class Reader implements PartitionReader {
   readonly #news = new Signal();
   readonly #chunks: Chunk[] = [];
   #heldBytes = 0;
-  /** The columns of the last poll may point into it. */
+  /**
+   * A buffer that has been read to its end. It is kept until the next poll, since the last poll's columns may point
+   * into it.
+   */
   #spent: Buffer | undefined;
   #codecsLoading = 0;
   #stableEndChanged = false;

@@ -18,8 +18,8 @@ const MAX_REQUESTS_IN_FLIGHT = 4;
 /** A request stops growing here, since the broker holds each whole on its heap. */
 const REQUEST_BYTES = 1 << 20;
 /**
- * A batch of this size is sent once a step has passed it by. So a partition's turns in a row fill whole batches,
- * and those that wait for their next turn hold little.
+ * A partition's open batch is sent early if it has this size and the partition wrote nothing in the latest step. So a
+ * partition that keeps writing fills whole batches, and one that waits for its turn holds little memory.
  */
 const SEND_FROM_BYTES = 128 << 10;
 /** Beyond this, an LZ4 frame declares blocks of 4 MB, which its writer and every reader then allocate. */
@@ -32,11 +32,14 @@ export interface OutboxPorts {
   readonly quota: Quota;
 }
 
-/** What a transaction has to say about sending. Call `Outbox.sendSoon` when an answer changes. */
+/**
+ * Lets the open transaction decide when batches may be sent. Call `Outbox.sendSoon` whenever one of its answers
+ * changes.
+ */
 interface Gate {
-  /** Whether this round's turn has come. */
+  /** Whether batches of this round may be sent yet. A round is one transaction, or one flush of a publisher. */
   isOpen(round: number): boolean;
-  /** Told that the quota holds a batch back until then at least. It may throw, which ends the outbox. */
+  /** Called when the quota delays a batch until at least that time. It may throw, which ends the outbox. */
   held(untilMs: number): void;
   /** Whether a batch may go to this partition now. */
   admits(queue: PartitionQueue): boolean;
@@ -65,11 +68,11 @@ export class Outbox {
   readonly #ended = new AbortController();
   readonly #progress = new Signal();
   readonly #queues = new Map<string, PartitionQueue>();
-  /** Those with batches. Whoever was served last is last. */
+  /** The partitions that have batches to send. The one that was served last is at the end. */
   readonly #waiting = new Set<PartitionQueue>();
-  /** Those whose writers were handed out since batches were last sent. */
+  /** The partitions whose writers have been used since batches were last sent. */
   #written = new Set<PartitionQueue>();
-  /** Those of the step before. */
+  /** The partitions that were in `#written` one step earlier. */
   #writtenBefore = new Set<PartitionQueue>();
   readonly #requestsInFlight = new Map<string, number>();
   #identity: ProducerIdentity;
@@ -114,7 +117,7 @@ export class Outbox {
     );
   }
 
-  /** False too while a leader is unknown. */
+  /** Whether one broker leads all the partitions of this round. It is false while any leader is unknown. */
   hasOneLeader(round: number): boolean {
     const { cluster } = this.#ports;
     const leaders = new Set(
@@ -137,7 +140,7 @@ export class Outbox {
     return this.#until(() => this.#queuedBytes === 0 || this.pendingBytes <= bytes);
   }
 
-  /** Only between rounds, with nothing under way. */
+  /** Call this only between two rounds, when no request is under way. */
   changeEpoch(identity: ProducerIdentity): void {
     this.#identity = identity;
     for (const queue of this.#queues.values()) queue.restartSequence();
@@ -217,7 +220,10 @@ export class Outbox {
     return requests.size > 0;
   }
 
-  /** The quota comes before admission, so that no transaction begins only to wait out a throttle. */
+  /**
+   * The quota is checked before the partition joins the transaction, so that no transaction begins only to wait for a
+   * throttle.
+   */
   #mayGo(queue: PartitionQueue, { round }: QueuedBatch, address: string): boolean {
     const { quota } = this.#ports;
     if (!this.#gate.isOpen(round)) return false;
@@ -243,7 +249,8 @@ export class Outbox {
     const { lane, cluster, quota, codec } = this.#ports;
     const count = (change: number): unknown =>
       this.#requestsInFlight.set(address, (this.#requestsInFlight.get(address) ?? 0) + change);
-    // The broker's own wait for replicas is the shorter, so that its answer comes before the connection is given up.
+    // The broker is told to wait for its replicas for less than the request's time-out, so that its answer arrives
+    // before the connection is given up.
     const request = (this.#gate.leaderAdds() ? addingProduceRequest : produceRequest)(
       this.#identity.transactionalId,
       attempts,
@@ -267,13 +274,17 @@ export class Outbox {
     this.sendSoon();
   }
 
-  /** A topic's limit may be unknown or just lowered, and a broker that compresses by itself can enlarge a batch. */
+  /**
+   * Handles the broker's answer for one batch. It may be "too large", because the topic's limit may be unknown or
+   * just lowered, and a broker that recompresses can enlarge a batch.
+   */
   #answered(attempt: Attempt, code: number): void {
     const { queue, batch } = attempt;
     if (code !== Code.BatchTooLarge && code !== Code.BatchLargerThanSegment)
       return this.#settle(attempt, failureOf(attempt, code));
     if (batch.draft.count === 1) return this.end(recordTooLarge(attempt, code));
-    // A batch ahead of this one may be in the log unacknowledged, and must be repeated as it is.
+    // Only the oldest batch is split. An earlier one may be in the log without an acknowledgement, and must be sent
+    // again unchanged.
     if (batch === queue.batches[0]) queue.refuseOldest();
     queue.reject();
   }

@@ -10,7 +10,10 @@ import type { ProducerIdentity } from '../protocol/transactions';
 
 /** A broker recognises a repeat of a producer's last five batches only. */
 const MAX_IN_FLIGHT = 4;
-/** Far below the day after which a broker forgets a silent producer. */
+/**
+ * A broker is assumed to remember this producer for this long after an acknowledgement. Its real limit is a day by
+ * default.
+ */
 const REMEMBERED_MS = 60_000;
 
 export interface QueuedBatch {
@@ -31,7 +34,7 @@ export class PartitionQueue {
   readonly writer: BatchWriter;
   readonly backoff: Backoff;
   readonly batches: QueuedBatch[] = [];
-  /** While it looks for its leader, or waits after a failure. */
+  /** True while the partition's leader is being looked up, or during the delay after a failure. */
   paused = false;
   sequence = 0;
   #inFlight = 0;
@@ -58,14 +61,17 @@ export class PartitionQueue {
     return this.paused || this.#failed ? undefined : this.batches.at(this.#nextToSend);
   }
 
-  /** A broker that does not know the producer takes any sequence, so there a second batch could overtake the first. */
+  /**
+   * Whether another batch may go to this broker now. A broker that does not know the producer accepts any sequence
+   * number, so it gets one batch at a time, lest the second overtake the first.
+   */
   canSendTo(address: string): boolean {
     if (this.#inFlight === 0) return true;
     const known = performance.now() - this.#acknowledgedAtMs < REMEMBERED_MS;
     return known && address === this.#address && this.#nextToSend < MAX_IN_FLIGHT;
   }
 
-  /** Puts `next` under way. */
+  /** Marks the batch `next` as sent. */
   send(address: string, producer: ProducerIdentity, codec: Codec | undefined): Buffer {
     const batch = this.batches[this.#nextToSend++];
     this.#inFlight++;
@@ -93,7 +99,10 @@ export class PartitionQueue {
     return freedBytes;
   }
 
-  /** Returns false where an earlier attempt has failed already, which explains this one. */
+  /**
+   * Notes a failed attempt. Returns false if an earlier attempt has already failed, since this failure then only
+   * follows from that one.
+   */
   reject(): boolean {
     const first = !this.#failed;
     this.#failed = true;
@@ -129,7 +138,7 @@ export class PartitionQueue {
     return grownBytes;
   }
 
-  /** For a new epoch, when nothing is under way. */
+  /** Starts the sequence numbers again for a new epoch. No request may be under way. */
   restartSequence(): void {
     this.sequence = 0;
     this.#acknowledgedAtMs = -Infinity;

@@ -8,7 +8,10 @@ import type { PartitionQueue } from './partition-queue';
 import type { Quota } from './quota';
 import type { TransactionCalls } from './transaction-calls';
 
-/** The caller checked its membership before fencing, and that check must not grow old. */
+/**
+ * Fencing is retried for no longer than this. The caller has just confirmed its group membership, and must not fence
+ * anyone long after that.
+ */
 const FENCE_FOR_MS = 10_000;
 const ABORT_FOR_MS = 1000;
 
@@ -191,7 +194,10 @@ export class TransactionalProducer implements Producer {
     throw throttledError(this.#calls.timeoutMs);
   }
 
-  /** Kafka gives one answer to a producer that has timed out and to one that was replaced. */
+  /**
+   * Kafka gives the same error to a producer that timed out and to one that was replaced, so this works out whether
+   * the quota was the cause.
+   */
   readonly #explain = (error: unknown): never => {
     if (error instanceof SieveError && error.remedy === 'fenced' && this.#quota.applies)
       this.#checkDeadline(performance.now());

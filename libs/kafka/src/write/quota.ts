@@ -12,12 +12,15 @@ const LONGEST_TIMEOUT_MS = 900_000;
 class BrokerQuota {
   inFlight = 0;
   throttledUntilMs = -Infinity;
-  /** What the quota seems to allow this client, in bytes before compression. */
+  /** An estimate of the rate that the quota allows this client, in bytes before compression. */
   bytesPerSecond = Infinity;
   #recentBytes = 0;
   #countedAtMs = 0;
 
-  /** A broker throttles for as long as would bring the window's rate down to the quota. */
+  /**
+   * Estimates the quota from a throttle time. A broker throttles for just long enough to bring the rate over its
+   * window down to the quota.
+   */
   answered(bytes: number, throttleMs: number, nowMs: number): void {
     this.#recentBytes = this.#recentBytes * Math.exp((this.#countedAtMs - nowMs) / WINDOW_MS) + bytes;
     this.#countedAtMs = nowMs;
@@ -35,7 +38,7 @@ export class Quota {
   /** The open transactional producers, among which the quota is divided. */
   producers = 0;
   readonly #brokers = new Map<string, BrokerQuota>();
-  /** In the order in which they were turned away. */
+  /** The callbacks of the producers that are waiting to send, in the order in which they began to wait. */
   readonly #waiting = new Set<() => void>();
   readonly #onThrottle: ((broker: string, throttleMs: number) => void) | undefined;
   #appliesUntilMs = -Infinity;
@@ -64,7 +67,10 @@ export class Quota {
     return Math.max(usualMs, this.#leastTimeoutMs);
   }
 
-  /** Some work cannot be divided, such as one large page, so smaller transactions alone may not be enough. */
+  /**
+   * Lengthens the time-out of later transactions after one has expired. Smaller transactions may not be enough, since
+   * work such as one large page cannot be divided.
+   */
   outlasted(timeoutMs: number): void {
     const longerMs = Math.min(timeoutMs * TIMEOUT_GROWTH, LONGEST_TIMEOUT_MS);
     this.#leastTimeoutMs = Math.max(this.#leastTimeoutMs, longerMs);
@@ -74,7 +80,7 @@ export class Quota {
   heldUntilMs(address: string): number | undefined {
     if (!this.applies) return undefined;
     const { inFlight, throttledUntilMs } = this.#at(address);
-    // Only the answer to one request tells how long the next has to wait.
+    // One request is sent at a time, because only its answer tells how long the next must wait.
     return inFlight > 0 || performance.now() < throttledUntilMs ? throttledUntilMs : undefined;
   }
 
@@ -83,7 +89,7 @@ export class Quota {
     this.#waiting.add(wake);
     const nowMs = performance.now();
     const waitsMs = [...this.#brokers.values()].map(({ throttledUntilMs }) => throttledUntilMs - nowMs);
-    // The bound covers a throttle that has ended since the caller asked.
+    // The wait has an upper bound, in case the throttle has ended since the caller checked.
     const waitMs = Math.min(...waitsMs.filter((each) => each > 0), 100);
     this.#timer ??= setTimeout(this.#wakeAll, Math.ceil(waitMs));
   }
@@ -92,7 +98,7 @@ export class Quota {
     this.#at(address).inFlight++;
   }
 
-  /** Follows each `sent`, with no throttle time where no answer came. */
+  /** Call this once after each `sent`. The throttle time is left out if no answer came. */
   settled(address: string, bytes: number, throttleMs: number): void {
     const broker = this.#at(address);
     const nowMs = performance.now();

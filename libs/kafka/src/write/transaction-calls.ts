@@ -39,12 +39,15 @@ export class TransactionCalls {
     this.#coordinator = new Coordinator(cluster, lane, 'transactional id', transactionalId);
   }
 
-  /** A request of this epoch that got no answer may still be on its way, and would act on a later transaction. */
+  /**
+   * True if a request of this epoch got no answer. It may still reach the broker, and would then act on a later
+   * transaction.
+   */
   get hasStrays(): boolean {
     return this.#unanswered > 0;
   }
 
-  /** The latest that the cluster has finalized. */
+  /** Gives the newest version of the transaction protocol that the cluster has enabled. */
   async latestVersion(policy: RetryPolicy): Promise<TransactionVersion> {
     const request = featureLevelRequest('transaction.version');
     return (await this.#coordinator.call((send) => send(request), undefined, policy)) >= 2 ? 2 : 1;
@@ -98,7 +101,7 @@ export class TransactionCalls {
     );
   }
 
-  /** False where the group has moved on from that generation. */
+  /** Adds the offsets to the transaction. Gives false if the group has moved on from that generation. */
   sendOffsets(
     producer: ProducerIdentity,
     member: Generation,

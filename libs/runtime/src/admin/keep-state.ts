@@ -24,9 +24,9 @@ const CLOCK_SKEW_MS = 60_000;
 type Rescue = () => Promise<Manifest>;
 
 /**
- * Finds the ticks that were committed after a partition's last checkpoint: in the input if it still has them,
- * and otherwise in the clean topic. Refuses if neither does. Nothing is written until the result is called, and
- * there is no result for a partition that has never run.
+ * Plans how to recover the ticks that were committed after a partition's last checkpoint. They come from the input if
+ * it still has them, and otherwise from the clean topic. It throws if neither has them. Nothing is written until the
+ * returned function is called, and a partition that has never run gets none.
  */
 export async function planRescue(
   attempt: TaskAttempt,
@@ -61,7 +61,10 @@ export async function planRescue(
     amend(attempt, manifest, manifest, (stateManager) => learn(attempt, stateManager, range, last));
 }
 
-/** The state may outlive a re-created topic, but no other change that `run` refuses. */
+/**
+ * Carries the state's binding over to the present topics. A re-created input topic is allowed, but any other change
+ * that `run` refuses is refused here too.
+ */
 export function carryOver({ context: { settings, topology } }: TaskAttempt, binding: Binding): Binding {
   const { inputId, viaId } = freshBinding(settings, topology);
   const moved = { ...binding, inputId, viaId: binding.viaId && (viaId ?? binding.viaId) };
@@ -82,7 +85,8 @@ async function cleanSince(
 ): Promise<Range> {
   const offsetAt = (timeMs: number): Promise<number> =>
     scope.race(context.log.offsetAt(clean.topic, clean.partition, Math.max(timeMs, 0)));
-  // An empty topic is a new one, if ticks were accepted. Otherwise it must reach back beyond the checkpoint.
+  // If ticks were accepted and the clean topic is empty, it has been created again. If retention has cut it, it must
+  // still begin before the checkpoint.
   const whole = clean.from === 0 ? clean.to > 0 || !accepted : (await offsetAt(writtenAtMs)) > clean.from;
   if (whole) return { ...clean, from: await offsetAt(writtenAtMs - CLOCK_SKEW_MS) };
   throw cannotKeepState(
@@ -127,8 +131,8 @@ function amend(
 }
 
 /**
- * Runs clean records through the engine, with output off. Those that it knows already are duplicates. It takes no
- * checkpoint on the way, because one would pass for complete if the reset were interrupted.
+ * Feeds clean records to the engine without writing output. Ticks that it already knows count as duplicates. No
+ * checkpoint is taken on the way, because it would look complete if the reset were interrupted.
  */
 async function learn(
   attempt: TaskAttempt,
@@ -153,7 +157,8 @@ async function learn(
     if (!(await decoder.decode(ticks, batch))) throw schemaGone();
     for (let row = 0; row < batch.count; row++) {
       batch.arrivalUs[row] = Infinity;
-      // The engine could not tell that it has counted a tick without an identity before.
+      // A tick without an id cannot be recognised as a duplicate, so its timestamp has to tell whether the checkpoint
+      // has counted it.
       const counted = ticks.timestampMs[row] <= last.writtenAtMs && !hasIdentity(batch, row);
       if (counted || homeOf(batch, row, partitioner, topology.source.partitions) !== place.partition)
         batch.verdict[row] = Verdict.Invalid;

@@ -89,7 +89,10 @@ export function preload(
   );
 }
 
-/** The ticks have to go somewhere now, even if the input has not told the partitioners apart. */
+/**
+ * Preloaded ticks need a partition now, so a partitioner is chosen even if the input does not yet show which one
+ * fits.
+ */
 const decide: RouteFinder = async (scope, ports, settings) => {
   const route = await bySample()(scope, ports, settings);
   return route === 'undecided' ? 'murmur2' : route;

@@ -79,7 +79,7 @@ async function plan(attempt: TaskAttempt, { to, keepState }: ResetOptions): Prom
   const dropped = rescue ? [] : await livePages(attempt);
   return async () => {
     const kept = await rescue?.();
-    // Forwarded ticks that the kept state has not seen are still to be read.
+    // The repartition topic may hold ticks that the kept state has not seen, and those must still be read.
     if (kept && topology.source !== topology.input) {
       const sameTopic = kept.binding.viaId === topology.source.id;
       offset = sameTopic ? Math.min(Math.max(kept.offset, start), end) : start;

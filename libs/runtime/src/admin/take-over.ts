@@ -13,7 +13,7 @@ import type { RuntimePorts, RuntimeSettings } from '../settings';
 import { randomId } from '../changelog/lineage';
 import { TaskAttempt } from '../task/task-attempt';
 
-/** A stopped app's partitions, all of them. */
+/** Access to all the partitions of a stopped app. */
 export interface Takeover {
   readonly context: Context;
   /** Runs work on one partition, in the producer that all of them share. */

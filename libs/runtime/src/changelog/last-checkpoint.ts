@@ -5,7 +5,10 @@ import { RecordColumns } from '../ports/records';
 import { readRange, type Range } from '../read-range';
 import { manifestAt, type Manifest } from './records';
 
-/** A manifest is followed by its transaction's marker, and by more only where a later one was aborted. */
+/**
+ * The search first reads this many offsets from the end. A manifest is normally followed only by its transaction's
+ * marker, unless a later transaction was aborted.
+ */
 const FIRST_STRIDE = 2;
 
 export interface LastCheckpoint {

@@ -4,7 +4,7 @@ export type CheckpointId = readonly [attempt: string, number: number];
 /** A checkpoint's id, then the last checkpoint of each earlier attempt, newest first. */
 export type Lineage = readonly CheckpointId[];
 
-/** A local store from further back than this is rebuilt. */
+/** A lineage lists this many attempts. A local store that is older than all of them is restored from Kafka. */
 const STINTS_KEPT = 32;
 
 export function randomId(random: number): string {

@@ -17,17 +17,20 @@ export interface Manifest {
   readonly lineage: Lineage;
   /** The pages hold the effect of all input below this offset. */
   readonly offset: number;
-  /** As in `InputOffset`. */
+  /** How many ticks of the record at `offset` have been read, if it holds several. */
   readonly part?: number;
-  /** The same for the task's other inputs, where it has several. */
+  /** The offsets of the task's other inputs, if it has several. */
   readonly others?: Position;
-  /** For the engine's hashes. It stays the same throughout a history. */
+  /** The seed of the engine's hashes. Every checkpoint of a partition has the same one. */
   readonly seed: number;
-  /** How many the engine knew. A store that has lost its pages would otherwise pass for an empty one. */
+  /**
+   * How many symbols the engine knew. Without this count, a store that had lost its pages would look like an empty
+   * one.
+   */
   readonly symbols: number;
   readonly rules: Rules;
   readonly binding: Binding;
-  /** The mapping before that of `rules`, for as long as that one has had no tick accepted. */
+  /** The previous mapping. It is kept until a tick has been accepted under the mapping in `rules`. */
   readonly formerMapping?: string;
 }
 

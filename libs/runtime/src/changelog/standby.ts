@@ -60,7 +60,8 @@ export class Standby {
     for (;;) {
       if (await follower.step()) continue;
       const { manifest, exact } = local.mark;
-      // Short of the end, compaction may have dropped a page in favour of one that has not come yet.
+      // The copy is complete only at the topic's end, because compaction may have dropped a page whose replacement
+      // has not been read yet.
       const atEnd = reader.position >= reader.stableEnd;
       if (atEnd && exact && manifest !== flushed) {
         flushed = manifest;

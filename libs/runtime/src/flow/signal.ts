@@ -1,6 +1,6 @@
 import type { Host } from '../ports/host';
 
-/** Wakes one loop. A raise while nobody waits is kept for the next wait. */
+/** Wakes one waiting loop. If it is raised while nobody waits, the next wait returns at once. */
 export class Signal {
   readonly #host: Host;
   #raised = false;
@@ -31,7 +31,7 @@ export class Signal {
   }
 }
 
-/** A promise and its two ends. Nobody has to wait for it. */
+/** A promise with its `resolve` and `reject`. A rejection that nobody awaits is harmless. */
 export class Deferred<T = void> {
   resolve!: (value: T) => void;
   reject!: (reason: unknown) => void;

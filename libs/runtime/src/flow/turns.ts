@@ -1,6 +1,6 @@
 import type { Host } from '../ports/host';
 
-/** Lets one partition work between two visits to the event loop, first come first served. */
+/** Lets the partitions work one at a time, in the order in which they asked. The event loop runs between two turns. */
 export class Turns {
   readonly #host: Host;
   readonly #waiting: (() => void)[] = [];
@@ -9,7 +9,7 @@ export class Turns {
     this.#host = host;
   }
 
-  /** `again` jumps the queue, for a partition whose state is in the processor's cache from its last turn. */
+  /** Waits for a turn. With `again` the partition goes first, because its state is still in the processor's cache. */
   take(again = false): Promise<void> {
     return new Promise((resolve) => {
       const waiting = again ? this.#waiting.unshift(resolve) : this.#waiting.push(resolve);

@@ -1,18 +1,21 @@
 import type { Route } from '../routing/route';
 import { seal, unseal } from '../state/sealed';
 
-/** What a member says of itself that does not change while it runs. */
+/** The facts about a member that do not change while it runs. */
 export interface Profile {
   readonly instanceId: string;
   readonly httpAddress?: string;
   readonly topic: string;
   readonly partitions: number;
   readonly standbys: number;
-  /** A reset or a preload, which needs every partition or none. */
+  /** True for a reset or a preload, which must own either every partition or none. */
   readonly exclusive: boolean;
-  /** Absent in release 0.1.0, where each member forwards some of the input. */
+  /**
+   * True if the member leaves all forwarding to one repartitioner. Release 0.1.0 omits it, since there each member
+   * forwards a part of the input.
+   */
   readonly oneRepartitioner?: boolean;
-  /** Under `input.partitioner: auto`. */
+  /** The route that the member has chosen under `input.partitioner: auto`. */
   readonly route?: Route;
 }
 
@@ -26,17 +29,20 @@ export interface Report {
   readonly warm: readonly number[];
   /** Partitions of which it has some copy on disk. */
   readonly stored: readonly number[];
-  /** Differs in each join, because the coordinator only rebalances for a follower that has news. */
+  /**
+   * Makes every join's data different, because the coordinator rebalances for a follower only if its data has
+   * changed.
+   */
   readonly nonce: number;
 }
 
 export interface MemberAssignment {
   readonly profile: Profile;
   readonly owned: readonly number[];
-  /** Of `owned`: to commit, give up, and then join again. */
+  /** The owned partitions that the member must commit and give up. It then joins again. */
   readonly release: readonly number[];
   readonly standby: readonly number[];
-  /** Of `standby`: to join again for once they are warm, so that they can move here. */
+  /** The standby partitions that are to move to this member. It joins again once their copies have caught up. */
   readonly awaited: readonly number[];
 }
 

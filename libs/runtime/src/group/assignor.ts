@@ -36,7 +36,9 @@ function emptyPlan(report: Report): Plan {
   return { report, profile: report.profile, owned: [], release: [], standby: [], awaited: [], quota: 0 };
 }
 
-/** Where two claim a partition, one has missed a generation, and the later claim is the true one. */
+/**
+ * If two members claim a partition, one of them has missed a generation, so the claim from the later generation wins.
+ */
 function keepWithClaimant(plans: readonly Plan[], partition: number): boolean {
   const claimants = plans.filter((plan) => plan.report.owned.includes(partition));
   const owner = best(claimants, (plan) => plan.report.generation);
@@ -44,7 +46,10 @@ function keepWithClaimant(plans: readonly Plan[], partition: number): boolean {
   return owner !== undefined;
 }
 
-/** An exclusive member keeps all that it has, and otherwise only takes from an empty group. */
+/**
+ * Chooses the members that may be given partitions. An exclusive member, such as a reset, keeps the partitions that
+ * it has, but gets new ones only if it is alone in the group.
+ */
 function chooseTakers(plans: readonly Plan[]): readonly Plan[] {
   const holder = plans.find((plan) => plan.profile.exclusive && plan.owned.length > 0);
   const ordinary = plans.filter((plan) => !plan.profile.exclusive);
@@ -64,7 +69,8 @@ function setQuotas(plans: readonly Plan[], partitions: number): void {
 function placeOrphans(plans: readonly Plan[], orphans: readonly number[]): void {
   const preferences: ((plan: Plan, partition: number) => boolean)[] = [
     (plan, partition) => room(plan) > 0 && plan.report.warm.includes(partition),
-    // Output resumes at once on a warm copy. Balance is restored later, by warming another.
+    // A member with a caught-up standby copy comes first, since it can resume at once. A later rebalance evens out
+    // the load.
     (plan, partition) => plan.report.warm.includes(partition),
     (plan, partition) => room(plan) > 0 && plan.report.stored.includes(partition),
     () => true,

@@ -6,7 +6,7 @@ import { assign } from './assignor';
 import { decodeReport, decodeGroupAssignment, encodeMessage } from './assignment';
 import type { MemberAssignment, Profile, Report, GroupAssignment } from './assignment';
 
-/** Alone in the group, only a newcomer waits on a heartbeat. */
+/** A member that is alone sends heartbeats this many times less often, since that can delay only a newcomer. */
 const LONE_SLOWDOWN = 4;
 const CONFIRMED_FOR_MS = 1_000;
 /** How long a leader that has just started waits for those that start with it, and how often it looks. */
@@ -20,14 +20,16 @@ export interface Member {
   holdings(): Pick<Report, 'owned' | 'warm' | 'stored'>;
   /** The topic partitions that these partition numbers stand for. */
   places(owned: readonly number[]): Assignment['partitions'];
-  /** Must end at once all work on partitions that it does not list. Undefined: everything is lost. */
+  /**
+   * Must immediately end all work on the partitions that the assignment does not list. Undefined means that all are
+   * lost.
+   */
   assigned(assignment: MemberAssignment | undefined): void;
 }
 
 /**
- * Keeps a task in the consumer group, whatever the partitions are busy with. The invariant: a generation
- * is only handed out once work has ended on every partition that was not this member's in each
- * generation since it was restored.
+ * Keeps an instance in the consumer group, however busy its partitions are. It gives out a generation for commits
+ * only after work has ended on every partition that another member may have owned since it was restored here.
  */
 export class Membership {
   assignments: GroupAssignment = [];
@@ -116,7 +118,10 @@ export class Membership {
     }
   }
 
-  /** Call after the scope has ended. Leaving is a courtesy: the task expires by itself. */
+  /**
+   * Call this after the scope has ended. Leaving the group only speeds up the hand-over, since the session would
+   * expire anyway.
+   */
   async close(leave: boolean): Promise<void> {
     if (leave) {
       const left = new Signal(this.#scope.host);
@@ -186,7 +191,10 @@ export class Membership {
     return true;
   }
 
-  /** Otherwise the first to join would restore every partition, only to hand most of them over. */
+  /**
+   * Whether the leader should wait for workers that are starting with it. Otherwise the first to join would restore
+   * every partition, only to hand most of them over.
+   */
   #awaitsOthers({ members = [] }: Joined): boolean {
     const incomplete = members.length > 0 && members.length < this.#startingTogether;
     return incomplete && this.assignments.length === 0 && this.#scope.host.nowMs() < this.#gatherUntilMs;

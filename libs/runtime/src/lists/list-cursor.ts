@@ -25,7 +25,10 @@ export class ListCursor implements TickCursor {
     return this.element;
   }
 
-  /** Starts on what `records` holds now. False when a count rests on an answer that may change. */
+  /**
+   * Starts on the records that `records` now holds. Gives false if an element count depends on a registry answer that
+   * may change.
+   */
   async start(decoder: Pick<TickDecoder, 'split'>): Promise<boolean> {
     const { first, count } = this.#lists;
     first.fill(WHOLE, 0, this.records.count);
@@ -44,7 +47,10 @@ export class ListCursor implements TickCursor {
   }
 }
 
-/** The records as `decoder` takes them: a row for each tick, in batches of their own capacity. The rows are reused. */
+/**
+ * Yields the records with one row for each tick, as `decoder` expects them. No batch exceeds the capacity of
+ * `records`, and each is overwritten by the next.
+ */
 export async function* ticksOf(
   decoder: Pick<TickDecoder, 'split'>,
   records: RecordColumns,

@@ -6,7 +6,10 @@ import type { RangeReader } from '../task/task-reader';
 import { ListCursor } from './list-cursor';
 import type { TickSupply } from './tick-reader';
 
-/** All of them are counted in one turn, and each may hold a long list. */
+/**
+ * The limit on records in one poll. It is low because their elements are counted in a single turn, and each may hold
+ * a long list.
+ */
 const MOST_RECORDS = 1024;
 
 /** The ticks of an input partition's records. */

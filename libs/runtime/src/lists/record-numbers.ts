@@ -1,13 +1,16 @@
 import type { RecordColumns } from '../ports/records';
 
-// One long list in the wrong place is still one stray record, so routes are judged by records and not by rows.
+// Misrouting is counted in records rather than ticks, so that one long list in the wrong partition counts only once.
 
 /** How many records have their first tick in this batch. */
 export function recordsBegun({ split, count, element }: RecordColumns): number {
   return split ? element.subarray(0, count).filter((index) => index <= 0).length : count;
 }
 
-/** The records of these rows, each once, numbered among those that begin in the batch. One that began before is -1. */
+/**
+ * Gives the numbers of the records to which these rows belong, each once. Records are numbered from the first that
+ * begins in this batch, and one that began earlier is -1.
+ */
 export function recordNumbers(records: RecordColumns, rows: readonly number[]): readonly number[] {
   if (!records.split) return rows;
   const { count, element, valueAt } = records;

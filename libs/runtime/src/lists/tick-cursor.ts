@@ -1,6 +1,6 @@
 import type { RecordColumns } from '../ports/records';
 
-/** Stands on one tick of some records at a time, in the order in which the ticks are to be judged. */
+/** Steps through the ticks of some records, in the order in which they are to be judged. */
 export interface TickCursor {
   readonly records: RecordColumns;
   /** True once it has passed the last tick. The other fields then mean nothing. */

@@ -8,7 +8,7 @@ export interface TickSupply {
   readonly cursor: TickCursor;
   /** The offset of records that it has read and cannot give ticks of yet. */
   readonly heldOffset?: number;
-  /** False when the cursor's ticks rest on an answer that may change. */
+  /** False if the cursor's ticks depend on a registry answer that may change. */
   readonly settled: boolean;
   /** Polls once, when the cursor is done. Records that are one tick each may go straight into `into`. */
   load(reader: RangeReader, into: RecordColumns): boolean | Promise<boolean>;
@@ -25,7 +25,7 @@ export class TickReader implements InputReader {
   readonly #from: InputOffset;
   readonly #until: InputOffset | undefined;
 
-  /** Where `until` lies inside a record, `reader` goes on beyond it. */
+  /** If `until` lies inside a record, `reader` must be set to read past that record. */
   constructor(reader: RangeReader, supply: TickSupply, from: InputOffset, until?: InputOffset) {
     this.#reader = reader;
     this.#supply = supply;

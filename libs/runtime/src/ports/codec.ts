@@ -1,17 +1,17 @@
 import type { Bar, CarriedField, Results, SieveEvent, TickBatch } from '@ticksieve/engine';
 import type { RecordColumns, RecordWriter } from './records';
 
-/** The credit of a mapping that has made a sound tick. No number of bad records outweighs it. */
+/** The `credit` of a mapping that has produced a valid tick. No number of bad records then stops the instance. */
 export const FULL_CREDIT = Number.MAX_SAFE_INTEGER;
 
 export interface DecoderOptions {
   /** For records that have been judged already, or are only sampled. No record stops it, and it registers no schema. */
   readonly review?: boolean;
-  /** With `review`, for input that release 0.1.0 committed. */
+  /** Used with `review`, to decode input exactly as release 0.1.0 did when it committed it. */
   readonly asFirstRelease?: boolean;
 }
 
-/** By row, the elements of a record that are to be judged: `count` of them, from `first` on. */
+/** For each row, which elements of the record's list are to be judged: `count` of them, starting at `first`. */
 export interface Lists {
   readonly first: Int32Array;
   readonly count: Int32Array;
@@ -34,7 +34,10 @@ export interface TickDecoder {
    * others' entries alone. `decode` must then be given a row for each element. It waits and answers as `decode` does.
    */
   readonly split?: (records: RecordColumns, lists: Lists) => boolean | Promise<boolean>;
-  /** For a decoder that can blame its mapping for bad records: how many of those the good ones so far outweigh. */
+  /**
+   * The evidence that the mapping is right, for a decoder that may blame its mapping for bad records and stop. Good
+   * records raise it, and the runtime stores it with each commit.
+   */
   readonly credit?: number;
   /** Raises `credit` to what an earlier run has stored. */
   vouch?(credit: number): void;
@@ -55,7 +58,7 @@ export interface OutputEncoder {
   readonly clean?: (out: RecordWriter, batch: TickBatch, row: number) => void;
   /** What a features record takes from its row, besides the symbol, id and time. */
   readonly carry?: readonly CarriedField[];
-  /** Keyed by the row's symbol. `headers` is encoded and whole. */
+  /** Writes a features record, keyed by the row's symbol. `headers` holds exactly the encoded headers. */
   features(
     out: RecordWriter,
     batch: TickBatch,
@@ -69,6 +72,6 @@ export interface OutputEncoder {
   /** Only where there are bars. */
   readonly bar?: (out: RecordWriter, bar: Bar) => void;
   event(out: RecordWriter, event: SieveEvent): void;
-  /** Keeps the input record whole. */
+  /** Writes a rejected record, which contains the whole input record. */
   rejected(out: RecordWriter, records: RecordColumns, row: number, rejection: Rejection): void;
 }

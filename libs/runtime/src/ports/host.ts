@@ -1,4 +1,4 @@
-/** Time and chance. The simulator supplies its own, so that one seed replays a whole run. */
+/** The clock, timers and random numbers. The simulator supplies its own, so that one seed replays a whole run. */
 export interface Host {
   /** Wall time since 1970. It may have a fraction. */
   nowMs(): number;

@@ -74,9 +74,9 @@ export interface Generation {
  */
 export interface Producer {
   /**
-   * The same writer each time. Large batches are sent as they are made. Only a batch of one record is ever
-   * larger than the `mostBatchBytes` of the first call. A batch that the broker finds too large is split, and
-   * a single record that it does gives `fatal` `record_too_large`.
+   * Gives the partition's writer, which is the same object each time. Full batches are sent without waiting for the
+   * commit. The first call's `mostBatchBytes` limits every batch that has more than one record. If the broker finds a
+   * batch too large, it is split. If it finds a single record too large, the producer fails with `record_too_large`.
    */
   writer(topic: string, partition: number, mostBatchBytes?: number): RecordWriter;
   /** Bytes written and not acknowledged yet. */

@@ -17,7 +17,7 @@ export interface Span {
   end(records: number, error?: unknown): void;
 }
 
-/** Encoded headers for the features records of some rows, by row. Each view is whole. */
+/** The encoded headers for the features records of some rows, by row. Each view holds exactly one record's headers. */
 export type RowHeaders = ReadonlyMap<number, DataView>;
 
 export interface CommitReport {

@@ -23,14 +23,14 @@ export class RecordColumns {
   count = 0;
   bytes: Uint8Array = new Uint8Array(0);
   view: DataView = viewOf(this.bytes);
-  /** Undefined where they are simply those of the partition that was read. */
+  /** Where the records were first published. It is undefined if that is the partition they were read from. */
   origins: Origins | undefined;
   /**
    * True where a record with a list has a row for each element. Those rows share one `valueAt`, and other records' rows
    * may lie between them, so the values are in no order.
    */
   split = false;
-  /** Where `split`, each row's place in its record's list, or `WHOLE`. */
+  /** If `split` is true, this holds each row's index in its record's list, or `WHOLE`. */
   readonly element: Int32Array;
   readonly offset: Float64Array;
   /** -1 where the record has none. */

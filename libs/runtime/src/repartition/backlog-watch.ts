@@ -7,8 +7,8 @@ const ASK_EVERY_MS = 200;
 const ANSWER_HOLDS_MS = 1_000;
 
 /**
- * Learns from the repartitioner's commits whether input is waiting for it. A symbol is not quiet while its ticks
- * may be among that input.
+ * Reads the repartitioner's commit metadata to learn whether it has a backlog. While it has, no symbol may be treated
+ * as quiet, since its ticks may be in that backlog.
  */
 export class BacklogWatch {
   readonly #host: Host;
@@ -21,13 +21,16 @@ export class BacklogWatch {
     this.#committed = () => log.committedOffset(app, firstInput, 0);
   }
 
-  /** True also until a fresh answer has come. */
+  /** Whether the repartitioner has a backlog. Without a recent answer, it is assumed to have one. */
   behind(): boolean {
     if (this.#host.nowMs() >= this.#askAtMs) this.#ask().catch(ignore);
     return this.#host.nowMs() >= this.#clearUntilMs;
   }
 
-  /** It fails while the offset is being committed, and may then be asked again at once. */
+  /**
+   * Fetches the repartitioner's metadata. That fails while its offset is being committed, and may then be retried at
+   * once.
+   */
   async #ask(): Promise<void> {
     this.#askAtMs = Infinity;
     const committed = await this.#committed().finally(() => (this.#askAtMs = 0));

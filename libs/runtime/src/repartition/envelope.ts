@@ -22,7 +22,7 @@ const HAS_KEY_AT = 21;
 const TOPIC_LENGTH_AT = 22;
 const TOPIC_AT = 23;
 
-/** When one tick of a record is to be judged, among those of its weave. */
+/** The place of one of a record's ticks in the order of its weave (see weave.ts). */
 export interface Turn {
   readonly turn: number;
   readonly element: number;
@@ -35,7 +35,7 @@ export interface Share {
   readonly turns: readonly Turn[];
 }
 
-/** What a share of so many ticks adds to an envelope. */
+/** Gives the bytes that a share of this many ticks adds to an envelope. */
 export function shareBytes(ticks: number): number {
   return SHARE_HEAD_BYTES + TURN_BYTES * ticks;
 }
@@ -52,7 +52,7 @@ export function shareOf({ view, keyAt, keyLength }: RecordColumns, row: number):
   return { more: view.getUint8(start) !== 0, turns };
 }
 
-/** Infinity where the key holds no whole share. */
+/** Gives the position at which a share ends, or Infinity if the key is too short to hold it. */
 function shareEnd(view: DataView, start: number, keyEnd: number): number {
   const ticks = start + SHARE_HEAD_BYTES > keyEnd ? 0 : view.getUint16(start + 1);
   return ticks > 0 && start + shareBytes(ticks) <= keyEnd ? start + shareBytes(ticks) : Infinity;
@@ -70,7 +70,7 @@ function writeShare(view: DataView, start: number, { more, turns }: Share): void
 /** Builds the envelopes of one input partition in a reused buffer. */
 export class Envelope {
   view: DataView;
-  /** What it adds to a record. */
+  /** The bytes that the envelope adds to a record. */
   readonly bytes: number;
 
   constructor({ topic, partition }: TopicPartition, firstInput: string) {
@@ -106,7 +106,7 @@ export class Envelope {
 interface KnownTopic {
   readonly name: string;
   readonly text: DataView;
-  /** By partition, its index among the origins. */
+  /** For each input partition, its index in the list of origins. */
   readonly origins: Map<number, number>;
 }
 
@@ -131,7 +131,7 @@ export class Unwrapper {
       const keyLength = records.keyLength[row];
       const version = keyLength < TOPIC_LENGTH_AT ? 0 : view.getUint8(at);
       index[row] = 0;
-      // Text keys begin at 0x20 or above.
+      // A first byte of 0x20 or above is the start of a text key, not an envelope's version.
       if (version === 0 || version >= 0x20) continue;
       if (version > WITH_SHARE) throw newerFormat('A record of the repartition topic', version);
       const topicLength = version === 1 || keyLength < TOPIC_AT ? 0 : view.getUint8(at + TOPIC_LENGTH_AT);

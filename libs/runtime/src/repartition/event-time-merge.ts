@@ -12,7 +12,10 @@ import { Silence } from './silence';
 
 /** A batch of large records ends at about this size. */
 const BATCH_BYTES = 2 << 20;
-/** Live, a record that has waited out the patience goes at once if it is this far ahead of one of the next few. */
+/**
+ * In a live feed, a record that has waited for the whole patience is taken as misdated, and released, if its time is
+ * this far ahead of one of the next few records.
+ */
 const MISDATED_LEAD_US = 60_000_000;
 const MISDATED_RUN = 3;
 
@@ -43,13 +46,16 @@ export class EventTimeMerge implements TaskReader {
   readonly #copier = new RecordCopier();
   readonly #silence: Silence;
   readonly #news: Signal;
-  /** Those that have nothing in hand, or may soon know more about the one record that they have. */
+  /** The partitions that need another poll, because they hold no record or only their last one. */
   readonly #short: Set<MergedPartition>;
-  /** Those that the others have gone on without. */
+  /** The silent partitions that the merge has stopped waiting for. */
   readonly #passedOver = new Set<MergedPartition>();
   readonly #listening = new Set<MergedPartition>();
   #highestUs = -Infinity;
-  /** The task's last owner may have passed over a partition. */
+  /**
+   * True if the order may differ from that of the records' times alone. It starts true, since the previous owner may
+   * have stopped waiting for a partition.
+   */
   #irregular = true;
 
   constructor(readers: readonly InputReader[], options: MergeOptions) {
@@ -123,7 +129,10 @@ export class EventTimeMerge implements TaskReader {
     }
   }
 
-  /** False while a partition may yet bring an earlier record. Notes what is waited for. */
+  /**
+   * Whether the merge may emit. It may not while some partition could still bring an earlier record, and it then
+   * notes what it waits for.
+   */
   #mayGoOn(nowMs: number): boolean {
     const short = [...this.#short];
     this.wakeAtMs = Infinity;
@@ -136,7 +145,8 @@ export class EventTimeMerge implements TaskReader {
     const silentAtMs = Math.max(...empty.map(({ index }) => this.#silence.silentAtMs(index)));
     if (nowMs < silentAtMs && this.#options.patienceMs !== undefined) {
       this.wakeAtMs = silentAtMs;
-      // Until some partition grows, what is in hand is the end of a backlog.
+      // Until some partition gets new records, those in hand are taken to be the end of a backlog rather than a live
+      // feed.
       if (this.#silence.grewAtMs === -Infinity) this.waitsFor = 'other';
       return false;
     }
@@ -175,7 +185,10 @@ export class EventTimeMerge implements TaskReader {
     this.#queue.push(partition);
   }
 
-  /** A tick that is ahead by less than a horizon would hold its partition back until the live ones got there. */
+  /**
+   * Releases records whose times are wrongly far ahead. Such a record would otherwise block its partition until the
+   * other partitions reached its time.
+   */
   #releaseMisdated(nowMs: number): void {
     const sinceMs = this.#silence.grewAtMs - (this.#options.patienceMs ?? Infinity);
     if (this.waitsFor !== 'input') return;
@@ -198,7 +211,7 @@ export class EventTimeMerge implements TaskReader {
 }
 
 function isMisdated(partition: MergedPartition, nowMs: number): boolean {
-  // A time that has not come yet is wrong by however little it leads.
+  // A time in the future is certainly wrong, so any lead is enough.
   const leadUs = partition.timeUs(0) > 1000 * nowMs ? 0 : MISDATED_LEAD_US;
   for (let ahead = 1; ahead <= MISDATED_RUN; ahead++) {
     if (dueBefore(partition.timeUs(0), partition.timeUs(ahead), leadUs) === -Infinity) return true;

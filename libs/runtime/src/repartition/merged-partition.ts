@@ -9,14 +9,14 @@ import { RecordCopier } from './record-copier';
 const ROWS_OF_A_PARTITION = 1024;
 
 /**
- * The records that a merge has in hand from one partition. A batch's last record is carried aside, since the time
- * of the one after it has a say in when it is due.
+ * The records that a merge has read from one partition and not yet emitted. The last record of each poll is copied
+ * aside and kept, because when it is due also depends on the time of the record after it.
  */
 export class MergedPartition implements MergeInput {
   dueUs = -Infinity;
   /** The wall time since which its next record has been due. */
   dueSinceMs = 0;
-  /** So many of its next records have times that rest on an answer which may change. */
+  /** How many of the next records have times that depend on a registry answer that may change. */
   unsettled = 0;
   readonly records: RecordColumns;
   readonly #timeUs: Float64Array;

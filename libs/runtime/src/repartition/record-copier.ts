@@ -6,10 +6,13 @@ export class RecordCopier {
   #bytes = new Uint8Array(256);
   #view = viewOf(this.#bytes);
   #used = 0;
-  /** The bytes of records whose first ticks were in an earlier batch. */
+  /** The size of the records that are continued from an earlier batch. */
   #resumed = 0;
 
-  /** How many bytes the records take that begin here. A batch that ended for the others' size would get nowhere. */
+  /**
+   * The size of the records that begin in this batch. Continued records do not count, or one large record would end
+   * every batch before it made progress.
+   */
   get size(): number {
     return this.#used - this.#resumed;
   }

@@ -38,8 +38,9 @@ export function repartitionJob(
 }
 
 /**
- * A partition that used to read the input itself needs the input's committed offsets until it has gone over to the
- * repartition topic. Its first commit there says that it has.
+ * Waits until a partition's task has switched from the input to the repartition topic. Until then it needs the
+ * input's committed offsets, so the repartitioner must not move them. Its first commit on the repartition topic shows
+ * the switch.
  */
 async function awaitOwner(
   { context: { log, settings }, scope }: TaskAttempt,
@@ -136,7 +137,7 @@ class Repartitioner implements Stage {
   }
 }
 
-/** By the place of a record's value, how many rows it has. */
+/** Counts the rows of each record. The map's key is the position of the record's value. */
 function countTicks({ count, valueAt }: RecordColumns): Map<number, number> {
   const counts = new Map<number, number>();
   for (let row = 0; row < count; row++) counts.set(valueAt[row], (counts.get(valueAt[row]) ?? 0) + 1);

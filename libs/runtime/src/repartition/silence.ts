@@ -3,7 +3,7 @@ const LAST_FETCH_SHARE = 0.1;
 
 /** Tells when each of a merge's partitions has been silent for so long that the others may go on without it. */
 export class Silence {
-  /** When a partition last grew. -Infinity for as long as all are as they were found. */
+  /** When any partition last got new records. It is -Infinity until the first does. */
   grewAtMs = -Infinity;
   readonly #patienceMs: number;
   readonly #ends: Float64Array;
@@ -26,8 +26,8 @@ export class Silence {
   observe(index: number, end: number, idle: boolean, nowMs: number): void {
     if (end === Infinity) return;
     if (end > this.#ends[index]) {
-      // After a lull in all of them, each gets its patience anew. A burst reaches one partition before the others.
-      // While a record waits there is no lull, or its wait would begin again.
+      // When all partitions have been quiet, each one's patience starts again, because the next burst will reach one
+      // before the others. That does not apply while a record is waiting, or its wait would start again too.
       if (idle && nowMs - this.grewAtMs >= this.#patienceMs) this.#heardAtMs.fill(nowMs);
       this.#heardAtMs[index] = this.grewAtMs = nowMs;
     }

@@ -6,11 +6,12 @@ import type { RangeReader } from '../task/task-reader';
 import { shareOf, type Share, type Turn } from './envelope';
 import { RecordCopier } from './record-copier';
 
-// A merge may take its ticks from two lists in turn: A0 B0 A1 B1. Each of A and B still goes to a partition of the
-// repartition topic once a batch, with the elements that belong there and the turn of each. Records whose turns are
-// interleaved are a weave. They lie side by side, and a position inside it is its first offset and a turn.
+// How lists cross the repartition topic. Suppose that records A and B each hold a list, and the merge orders their
+// ticks A0 B0 A1 B1. A and B are each forwarded once for each batch and target partition, with a note of which
+// elements belong there and of each element's place in that order, its turn. Records whose turns interleave like this
+// form a weave. They are written next to each other, and a position inside a weave is its first offset and a turn.
 
-/** One record of a weave, by a row of the batch that has its bytes. */
+/** One record of a weave. It refers to a row of the batch that holds the record's bytes. */
 interface Strand extends Share {
   readonly row: number;
 }
@@ -39,14 +40,14 @@ export function weave(records: RecordColumns, rows: readonly number[]): Strand[]
   return strands;
 }
 
-/** An unfinished weave and one more poll. */
+/** This leaves room for an unfinished weave and the records of one more poll. */
 const MOST_HELD = 2 * BATCH_ROWS;
 
-/** The ticks of a partition of the repartition topic, in their turns. */
+/** Gives the ticks of one partition of the repartition topic, in the order in which the merge took them. */
 export class Unweaver implements TickSupply, TickCursor {
   readonly settled = true;
   readonly cursor = this;
-  /** Copies, since a weave may take several polls. */
+  /** The records are copied here, since a weave may span several polls. */
   records = new RecordColumns(0);
   offset = 0;
   #copier = new RecordCopier();
@@ -76,7 +77,7 @@ export class Unweaver implements TickSupply, TickCursor {
   }
 
   load(reader: RangeReader, into: RecordColumns): boolean | Promise<boolean> {
-    // A reader may fill the bytes that it finds there, and these may still hold a part of a weave.
+    // A reader may overwrite the buffer that it finds in `into`, and this one may still hold a part of a weave.
     if (into.bytes === this.records.bytes) into.view = viewOf((into.bytes = new Uint8Array(0)));
     const polled = reader.poll(into);
     if (polled !== true || (this.heldOffset === undefined && !hasShares(into))) return polled;

@@ -6,16 +6,16 @@ import { storedRoute } from './stored-route';
 const SETTLE_POLL_MS = 25;
 
 /**
- * Keeps two members from committing different routes. A member with a route of its own finding works only once it has
- * been in a generation in which every member had that route, and has seen after that that no other is committed. An
- * undecided member may always work, since it takes only ticks that suit every route.
+ * Keeps two members from committing different routes. A member that has chosen a route starts work only after two
+ * checks: every member of one generation had that route, and no other route was committed afterwards. An undecided
+ * member may always work, since it accepts only ticks that suit every route.
  */
 export class RouteAgreement {
   readonly #scope: Scope;
   readonly #context: Context;
   readonly #onAgreed: () => void;
   #agreed = false;
-  /** Counts assignments, so that a look at the offsets is only believed for the one that it began in. */
+  /** Counts the assignments, so that a check of the offsets is ignored if another assignment came while it ran. */
   #round = 0;
 
   constructor(scope: Scope, context: Context, onAgreed: () => void) {
@@ -29,7 +29,10 @@ export class RouteAgreement {
     return !choice || choice.kept || choice.route === 'undecided' || this.#agreed;
   }
 
-  /** For each assignment, or its loss. Ends the scope with a `Reroute` where this member has to give way. */
+  /**
+   * Call this when an assignment arrives or is lost. It ends the scope with a `Reroute` if this member must adopt
+   * another's route.
+   */
   review(assigned: boolean): void {
     const { settings, membership } = this.#context;
     const { choice } = settings;
@@ -54,7 +57,7 @@ export class RouteAgreement {
       if (round !== this.#round) return;
       if (stored.route === route) break;
       if (stored.route !== 'undecided') throw new Reroute(stored.route, 'group');
-      // The others give way when they see this assignment, and join again.
+      // The members with another route will adopt this one when they see the assignment, and join again.
       if (!unanimous) return;
       if (stored.settled) break;
       await scope.sleep(SETTLE_POLL_MS);

@@ -9,13 +9,13 @@ import { readRange, type Range } from '../read-range';
 import type { RuntimeSettings } from '../settings';
 import { partitionsOf } from '../topology';
 
-/** How many offsets are read at each end of what a partition has waiting. */
+/** How many offsets are sampled at the start, and again at the end, of a partition's unread records. */
 const SAMPLE_OFFSETS = 512;
 
 /** Some decoded records of one input partition. Its buffers are reused afterwards. */
 export interface Sampled {
   readonly place: TopicPartition;
-  /** Of its topic. */
+  /** The number of partitions in the topic. */
   readonly partitions: number;
   readonly records: RecordColumns;
   readonly batch: TickBatch;
@@ -55,7 +55,7 @@ export async function sampleInputs(
       await Promise.all(
         partitionsOf({ name, partitions }).map((place) =>
           samplePartition(place, partitions).catch((error: unknown) => {
-            // Retention has overtaken the sample.
+            // Retention has deleted the records that were to be sampled.
             if (!hasCode(error, 'offset_out_of_range')) throw error;
           }),
         ),

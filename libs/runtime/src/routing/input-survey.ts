@@ -21,21 +21,21 @@ interface Rejected extends TopicPartition {
 export interface TopicSurvey {
   readonly topic: string;
   records: number;
-  /** More than the records, where those hold lists. The other counts are of these. */
+  /** The number of ticks, which exceeds that of records if they hold lists. The other counts are counts of ticks. */
   ticks: number;
   skipped: number;
   readonly invalid: Rejected[];
   misrouted: number;
-  /** What its records alone would choose. */
+  /** The route that this topic's records would lead to by themselves. */
   route: Route;
-  /** What `run` would stop with. */
+  /** The errors with which `run` would stop. */
   readonly stops: SieveError[];
 }
 
 /** A partition's records so far, and the numbers of the misrouted ones. */
 interface History {
   seen: number;
-  /** Of the latest. */
+  /** The offset of the latest record. */
   offset?: number;
   readonly strays: number[];
 }

@@ -13,7 +13,7 @@ type Ports = Pick<RuntimePorts, 'log' | 'decoder'>;
 /** Gives the route for an app that has stored none. */
 export type RouteFinder = (scope: Scope, ports: Ports, settings: RuntimeSettings) => Route | Promise<Route>;
 
-/** What a sample of the input says, together with what is `known`. */
+/** Finds the route from a sample of the input, combined with the route that is already `known`. */
 export function bySample(known: Route = 'undecided'): RouteFinder {
   return async (scope, ports, settings) => {
     const { partitions = 1 } = (await ports.log.describeTopic(settings.topics.input)) ?? {};
@@ -25,7 +25,8 @@ export function bySample(known: Route = 'undecided'): RouteFinder {
         route = combine(route, routeOf(batch, place.partition, partitions));
       });
     } catch (error) {
-      // Undecided tasks wait out an outage one by one, and meet the same records afterwards.
+      // During an outage the route stays undecided. Each task then waits by itself, and decides from the same records
+      // afterwards.
       if (known !== 'undecided' || !hasRemedy(error, 'retry')) throw error;
       return known;
     }

@@ -9,19 +9,25 @@ export type Route = Partitioner | 'repartition' | 'undecided';
 
 export interface Choice {
   readonly route: Route;
-  /** The group has committed it, so it never changes again. */
+  /** True once the group has committed the route, after which it never changes. */
   readonly kept: boolean;
 }
 
 export const NO_CHOICE: Choice = { route: 'undecided', kept: false };
 
-/** The route that serves the ticks behind both. Evidence only ever leads towards `repartition`, so members converge. */
+/**
+ * Gives the route that suits the ticks behind both `a` and `b`. More evidence only ever leads towards `repartition`,
+ * so all members end up agreeing.
+ */
 export function combine(a: Route, b: Route): Route {
   if (a === 'undecided' || a === b) return b;
   return b === 'undecided' ? a : 'repartition';
 }
 
-/** Whether the row's place matters: it is a tick, or its sequence number counts as seen. The batch must be validated. */
+/**
+ * Whether the row must be in its symbol's partition. That holds for a tick, and for a skipped record whose sequence
+ * number counts as seen. The batch must have been validated.
+ */
 function isRouted({ verdict, symbol, seq }: TickBatch, row: number): boolean {
   if (symbol.length[row] === 0) return false;
   return verdict[row] === Verdict.Pending || (verdict[row] === Verdict.Skipped && !Number.isNaN(seq[row]));
@@ -31,7 +37,7 @@ export function homeOf(batch: TickBatch, row: number, partitioner: Partitioner, 
   return partitionOf(partitioner, batch.text, batch.symbol.at[row], batch.symbol.length[row], partitions);
 }
 
-/** What a decoded batch from one partition says about its producers. */
+/** Gives the route that fits a decoded batch from one partition. */
 export function routeOf(batch: TickBatch, partition: number, partitions: number): Route {
   let route: Route = 'undecided';
   if (partitions === 1) return route;
@@ -53,7 +59,7 @@ export function partitionerOf(route: Route | undefined): Partitioner {
   return PARTITIONERS.find((partitioner) => partitioner === route) ?? 'murmur2';
 }
 
-/** Ends the instance's work, uncommitted, so that it assembles again under another route. */
+/** Ends the instance's work without a commit, so that it starts again under another route. */
 export class Reroute extends SieveError {
   /** `source` says whether `route` rests on one batch of records, or on what other members have found. */
   constructor(

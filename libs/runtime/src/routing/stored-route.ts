@@ -48,7 +48,10 @@ export async function storedRoute(
   return former ? { route: former, settled: true } : { route: 'undecided', settled };
 }
 
-/** Where the ticks lie counts for more than what a partition has noted, which may be from before a change of setting. */
+/**
+ * The partitioner that has placed the accepted ticks takes priority over a stored route, which may date from before a
+ * change of settings.
+ */
 function routeIn(bindings: readonly Binding[]): Route | undefined {
   if (bindings.some(({ route }) => route === 'repartition')) return 'repartition';
   return (

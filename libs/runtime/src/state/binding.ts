@@ -6,14 +6,17 @@ import { Reroute, type Route } from '../routing/route';
 import type { RuntimeSettings } from '../settings';
 import type { Topic, Topology } from '../topology';
 
-/** What a partition's state is tied to. Going on under anything else would give wrong results. */
+/**
+ * The topics, partitioner and identity settings under which a partition's state was built. Using the state under
+ * others would give wrong results.
+ */
 export interface Binding {
   readonly input: string;
   readonly inputId: string;
   /** The id of the repartition topic, where one is used. */
   readonly viaId?: string;
   readonly partitions: number;
-  /** Checksums of `RuntimeSettings.identity`. They bind once `accepted` is true. */
+  /** The checksums of `RuntimeSettings.identity`. They may not change once `accepted` is true. */
   readonly identity: Readonly<Record<string, number>>;
   readonly accepted: boolean;
   /**
@@ -32,7 +35,10 @@ export function checksumOf(text: string): number {
   return crc32(bytes, 0, bytes.length);
 }
 
-/** What a binding says in favour of `mapping`. `stored` is the mapping of the partition's last checkpoint. */
+/**
+ * Gives the `TickDecoder.credit` that `mapping` has earned according to a binding. `stored` is the mapping of the
+ * partition's last checkpoint.
+ */
 export function creditOf({ proof, accepted }: Binding, stored: string, mapping: string): number {
   if (proof) return proof.mapping === checksumOf(mapping) ? proof.credit : 0;
   return accepted && stored === mapping ? FULL_CREDIT : 0;

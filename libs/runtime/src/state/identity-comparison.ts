@@ -31,7 +31,7 @@ export class IdentityComparison {
   /** The batches hold the same records, validated. Only `remembered` ones can be in the state. */
   add(old: TickBatch, fresh: TickBatch, remembered: boolean, from = 0, to = old.count): void {
     for (let row = from; row < to; row++) {
-      // A record that the new mapping rejects or skips has no copy that could get through.
+      // A record that the new mapping rejects or skips cannot be accepted twice, so it needs no comparison.
       if (fresh.verdict[row] !== Verdict.Pending) continue;
       const was = old.verdict[row] === Verdict.Pending ? identityOf(old, row) : new Map<string, string>();
       const now = identityOf(fresh, row);
@@ -50,11 +50,13 @@ export class IdentityComparison {
       .map((part) => ({ part, was: was.get(part), now: now.get(part) }))
       .filter((difference) => difference.was !== difference.now);
     const missing = differences.filter((difference) => difference.now === undefined);
-    // The seq and the time appear only because an id is missing, so they say nothing more.
+    // The seq and the time are part of an identity only where the id is missing, so their appearance is not a further
+    // difference.
     const standsIn = ({ part, was }: Difference): boolean =>
       was === undefined && now.has('seq') && (part === 'seq' || part === 'event_time');
     this.altered ??= differences.find((each) => each.now !== undefined && !standsIn(each));
-    // An id may be used again a horizon later, so such a copy would pass for a new tick.
+    // An id is forgotten after one horizon, so a copy whose time has moved by more than that would be accepted as a
+    // new tick.
     if (nowUs - wasUs > this.#horizonUs)
       this.altered ??= { part: 'event_time', was: `${wasUs}`, now: `${nowUs}` };
     for (const difference of missing) {

@@ -12,7 +12,10 @@ interface ChangelogPosition {
   readonly topicId: string;
   /** Every committed record below this offset has been applied. Some above it may have been, too. */
   readonly offset: number;
-  /** When the store last lacked nothing, or was empty. Tombstones written since may not be missed. */
+  /**
+   * When the store was last complete, or empty. It must read every tombstone written since then, before compaction
+   * removes it.
+   */
   readonly currentAtMs: number;
   /** The newest checkpoint that the store has seen. */
   readonly manifest?: Manifest;
@@ -24,7 +27,7 @@ interface ChangelogPosition {
 export class LocalStore {
   readonly #store: PageStore;
   #mark: ChangelogPosition;
-  /** True until the topic has shown that it continues the store's own checkpoint. */
+  /** True until the state topic has shown that its history includes the store's checkpoint. */
   #unproven = true;
   readonly #staged = new Map<string, Uint8Array | undefined>();
   #stage = new Uint8Array(0);
@@ -97,7 +100,7 @@ export class LocalStore {
     if (!manifest) return;
     const own = this.#mark.manifest;
     if (this.#unproven && own && !includes(manifest.lineage, own.lineage[0])) {
-      // The mark's offset is a lower bound, so checkpoints that the store has had may come by again.
+      // The stored offset is only a lower bound, so checkpoints that the store already has may be read again.
       if (includes(own.lineage, manifest.lineage[0])) return;
       throw unusable('belongs to another history');
     }
@@ -108,7 +111,7 @@ export class LocalStore {
   #keep(value: Uint8Array): Uint8Array {
     const at = this.#stagedBytes;
     this.#stagedBytes += value.length;
-    // Earlier pages keep the old buffer alive, so nothing is copied.
+    // Pages that are already staged still refer to the old buffer, so they need not be copied.
     if (this.#stagedBytes > this.#stage.length) this.#stage = new Uint8Array(2 * this.#stagedBytes);
     this.#stage.set(value, at);
     return this.#stage.subarray(at, this.#stagedBytes);

@@ -27,14 +27,15 @@ interface Past {
 }
 
 /**
- * Holds the present mapping against the stored state of all partitions. It refuses one that gives recent ticks
- * another identity, and tells the decoder what earlier runs have found out about it.
+ * Checks the present mapping against the stored state of all partitions. It refuses a mapping that would give recent
+ * ticks another identity, since their duplicates would get through. It also gives the decoder the credit that the
+ * mapping earned in earlier runs.
  */
 export class MappingGuard {
   readonly #settings: RuntimeSettings;
   readonly #ports: Pick<RuntimePorts, 'log' | 'decoder'>;
   readonly #topology: Topology;
-  /** The stored mappings that the present one may follow. */
+  /** The stored mappings that have been checked and may be replaced by the present one. */
   readonly #cleared: Set<string>;
   #checking: Promise<void> | undefined;
 
@@ -45,7 +46,10 @@ export class MappingGuard {
     this.#cleared = new Set([settings.mapping]);
   }
 
-  /** For a partition that is about to leave these mappings. Another instance may have stored them since the start. */
+  /**
+   * Checks that a partition may replace these mappings by the present one. Another instance may have stored them
+   * since the check at the start.
+   */
   async admit(scope: Scope, mappings: readonly string[]): Promise<void> {
     while (this.#checking) await scope.race(this.#checking.catch(ignore));
     if (mappings.every((mapping) => this.#cleared.has(mapping))) return;

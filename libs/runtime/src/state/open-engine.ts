@@ -36,7 +36,10 @@ export function symbolsOf(engine: Engine): number {
   return symbols + retiredSymbols;
 }
 
-/** Only for an engine that has processed nothing, since all that it has changed is then derived. */
+/**
+ * Stores the index pages that the engine has rebuilt. The engine must have processed nothing yet, so that no other
+ * page has changed.
+ */
 export async function storeDerived(engine: Engine, local: LocalStore): Promise<void> {
   const checkpoint = engine.checkpoint();
   await local.keepDerived(checkpoint.changes.filter(({ derived }) => derived));

@@ -29,7 +29,7 @@ const DIRTY_BACKLOG = 4;
  */
 export class StateManager {
   binding: Binding;
-  /** The wall time from which a change is worth a checkpoint. */
+  /** The wall time at which the next checkpoint is due, if anything has changed. */
   dueAtMs: number;
   readonly #context: Context;
   readonly #commit: TaskCommit;
@@ -101,7 +101,10 @@ export class StateManager {
     return !samePosition(position, saved) || this.#engine.dirtyBytes > 0;
   }
 
-  /** Call between two pieces of work. Takes a checkpoint if memory calls for one, or `timely` and time does. */
+  /**
+   * Call this between two batches. It takes a checkpoint if too much has changed, or if `timely` is set and one is
+   * due.
+   */
   async tend(position: Position, timely: boolean): Promise<void> {
     const { budget, host, tuning } = this.#context;
     const engine = this.#engine;
@@ -196,7 +199,8 @@ export class StateManager {
       await this.#local.adopt(checkpoint.changes, this.#manifest, floor, host.nowMs());
       span.end(checkpoint.changes.length);
       checkpoint.stored();
-      // A later owner may have written by now, so this holds only if a checkpoint taken after it commits.
+      // Another owner may have written by now. This offset is safe to use all the same, because it is stored only
+      // with a later checkpoint of ours, which could not commit in that case.
       log
         .bounds(topology.state.name, this.#commit.place.partition)
         .then(({ end }) => (this.#floor = end), ignore);

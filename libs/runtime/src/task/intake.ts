@@ -10,12 +10,15 @@ import { extraOf, reviewOf, type Rules } from '../state/rules';
 import { repartitionTopicName } from '../topology';
 import type { TaskAttempt } from './task-attempt';
 
-/** Turns records into ticks under one set of rules, and settles those that only the log can judge. */
+/**
+ * Decodes records into ticks under one set of rules. It rejects those that are misrouted or too large, which the
+ * engine cannot know.
+ */
 export class Intake {
   readonly batch: TickBatch;
   /** The rows of the batch that are misrouted. */
   readonly strays: number[] = [];
-  /** Where the records come through the repartition topic. */
+  /** Only present if the records come through the repartition topic. */
   readonly #unwrapper: Unwrapper | undefined;
   readonly #attempt: TaskAttempt;
   readonly #rules: Rules;
@@ -47,7 +50,7 @@ export class Intake {
     this.#decoder.vouch?.(credit);
   }
 
-  /** For records that come straight from the log: their rows as `decode` takes them. */
+  /** Splits records that come straight from the log into one row for each tick, as `decode` expects. */
   ticksOf(records: RecordColumns): AsyncIterable<RecordColumns> {
     const decoder = this.#decoder;
     const { split } = decoder;
@@ -57,7 +60,10 @@ export class Intake {
     );
   }
 
-  /** Waits out a registry outage. False when a verdict rests on an answer that may change. */
+  /**
+   * Decodes the records, waiting through any registry outage. Gives false if a verdict depends on a registry answer
+   * that may change.
+   */
   async decode(records: RecordColumns): Promise<boolean> {
     this.#unwrapper?.unwrap(records);
     try {
@@ -84,7 +90,7 @@ export class Intake {
   #rejectStrays(first: number, partition: number, partitions: number): void {
     const { batch } = this;
     const { partitioner } = this.#rules;
-    // `invalid` goes before `misrouted`.
+    // Validation comes first, so that a tick with both faults is `invalid` rather than `misrouted`.
     validateTicks(batch);
     for (
       let row = first;

@@ -40,9 +40,9 @@ export interface TaskMetadata {
 
 /** The metadata of a committed offset. */
 export interface OffsetMetadata extends TaskMetadata {
-  /** The offset again, which shows a tool that moved it and kept the metadata. */
+  /** A copy of the offset. If the two differ, another tool has moved the offset and kept the metadata. */
   readonly offset: number;
-  /** As in `InputOffset`. */
+  /** How many ticks of the record at `offset` have been read, if it holds several. */
   readonly part?: number;
   readonly instance: string;
   /** The last part of the transactional id. */

@@ -76,7 +76,10 @@ export class PollLoop {
     if (commit.transactions.full) await commit.transactions.drain(commit);
   }
 
-  /** A batch's output is never parted, so under a quota a whole batch could outlast its transaction. */
+  /**
+   * Makes batches small enough for a produce quota. A batch's output goes into one transaction, which a full batch
+   * could keep open past its time-out.
+   */
   #fitBatch(): void {
     const { context, commit } = this.#attempt;
     const tickBytes = this.#inputBytes + TICK_OVERHEAD_BYTES + (context.settings.featureBytes ?? 0);

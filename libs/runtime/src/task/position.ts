@@ -30,7 +30,7 @@ export function sameOffset(a: Pick<InputOffset, 'offset' | 'part'>, b: typeof a)
   return a.offset === b.offset && a.part === b.part;
 }
 
-/** Grows with every record that is read. */
+/** Adds up the offsets. The sum grows with every record that is read, so it serves as a measure of progress. */
 export function sumOf(position: Position): number {
   return position.reduce((sum, { offset }) => sum + offset, 0);
 }

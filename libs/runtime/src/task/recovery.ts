@@ -20,7 +20,7 @@ import type { TaskAttempt } from './task-attempt';
 export interface Recovered {
   readonly stateManager: StateManager;
   readonly routes: RouteHistory | undefined;
-  /** The next commit stores it as it then is. */
+  /** How far the topic of latest values has been filled. Each commit stores its present value. */
   latest: LatestMark | undefined;
 }
 
@@ -85,7 +85,8 @@ export async function runAgain(attempt: TaskAttempt, stateManager: StateManager)
       if (!samePosition(reader.position, commit.position)) await scope.race(reader.ready());
       continue;
     }
-    // A verdict that rested on a changeable answer was followed by a checkpoint, so none lies here.
+    // A batch whose verdicts depended on a changeable registry answer was committed with a checkpoint, so it is never
+    // read again. Such an answer here means that a schema has gone.
     if (!(await intake.decode(records))) throw schemaGone();
     intake.screen(records, place.partition);
     await stateManager.run(stateManager.engine.rerun(intake.batch, results, context.host.nowMs() * 1000));
@@ -227,7 +228,8 @@ class Recovery {
       );
     }
     if (metadata) return manifest;
-    // Another input topic has no offsets either, and deserves the more exact refusal.
+    // A changed input topic has no offsets either. `rebind` goes first, so that this case gets its own, clearer
+    // refusal.
     rebind(manifest.binding, context.settings, context.topology);
     throw offsetsMissing(place);
   }

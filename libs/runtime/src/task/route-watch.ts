@@ -13,9 +13,12 @@ import { Intake } from './intake';
 import type { TaskAttempt } from './task-attempt';
 
 const WINDOW = 100;
-/** In a short input, fewer than this in the whole topic are always strays. */
+/** In a short topic, fewer misrouted records than this never stop the instance. */
 const FEWEST_IN_TOPIC = 3;
-/** A short partition needs this many to stop by itself, while the rest of the topic is in order. */
+/**
+ * A short partition with this many misrouted records can stop the instance, even if the rest of the topic is routed
+ * correctly.
+ */
 const FEWEST_IN_PARTITION = 10;
 const SURVEY_WAIT_MS = 2_000;
 
@@ -24,7 +27,10 @@ interface Sample {
   strays: number;
 }
 
-/** Tells stray records from producers that use another partitioner. */
+/**
+ * Tells a few misrouted records, which are only rejected, from a producer that uses another partitioner, which stops
+ * the instance.
+ */
 export class RouteWatch {
   readonly #attempt: TaskAttempt;
   #seen: number;
@@ -46,7 +52,7 @@ export class RouteWatch {
     this.#seen += recordsBegun(records);
   }
 
-  /** For a batch with misrouted rows, before `pass`. Throws if they are more than strays. */
+  /** Call this before `pass` for a batch that has misrouted rows. It throws if there are too many to be accidents. */
   async check(records: RecordColumns, rows: readonly number[], position: number): Promise<void> {
     const { context, place } = this.#attempt;
     // Producers see a new partition count before the next routine check does.
@@ -59,7 +65,10 @@ export class RouteWatch {
     this.#strays = strays;
   }
 
-  /** With too few records to judge by, it looks at those that follow, and at the other partitions' newest. */
+  /**
+   * Samples the records that follow, and the newest of the other partitions, when this partition has had too few
+   * records to judge by.
+   */
   async #survey(past: Sample, position: number): Promise<boolean> {
     const { context, place } = this.#attempt;
     const samples = await Promise.all(
@@ -105,7 +114,10 @@ export class RouteWatch {
   }
 }
 
-/** Adds the numbers of misrouted records to those before, as far as they are not yet `most` of a window. */
+/**
+ * Adds the numbers of newly misrouted records to the earlier ones, and reports whether they now make up most of a
+ * window.
+ */
 function addStrays(before: number[], numbers: readonly number[]): { strays: number[]; most: boolean } {
   let strays = before;
   for (const number of numbers) {
@@ -137,7 +149,10 @@ export function stopsOn(histories: readonly { seen: number; strays: readonly num
   });
 }
 
-/** What the batch's accepted ticks add to a binding. It soon settles, and then costs nothing. */
+/**
+ * Updates a binding with what the batch's accepted ticks show, such as which partitioners still fit. After the first
+ * few batches there is nothing left to learn, and it returns at once.
+ */
 export function tighten(binding: Binding, batch: TickBatch, partition: number): Binding {
   if (binding.accepted && binding.fits.length === 1) return binding;
   if (!batch.verdict.subarray(0, batch.count).includes(Verdict.Accepted)) return binding;

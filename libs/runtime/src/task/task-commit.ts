@@ -26,14 +26,14 @@ export interface ResumedInput extends InputOffset {
 }
 
 /**
- * One task's place in a producer. A commit can begin at any await, so its holder writes records
- * and moves `position` in one synchronous step. Whoever has taken a writer is in the next commit with its
- * offset, and that is what lets the coordinator refuse the whole transaction of a former owner.
+ * One task's part in a producer's transactions. A commit can begin at any await, so the task must write its records
+ * and move `position` in one synchronous step. A task that has written anything commits its offset too, which lets
+ * the coordinator refuse the whole transaction if the task has lost its partition.
  */
 export class TaskCommit {
   readonly place: TopicPartition;
   readonly scope: Scope;
-  /** The input before this is covered by what has been written. */
+  /** The outputs of all input before this position have been written. */
   position: Position = [];
   committed: Position = [];
   /** Called as each commit begins. It may still write. */
@@ -147,7 +147,7 @@ export class TaskCommit {
     transactions.add(this);
   }
 
-  /** Call after the scope has ended. From then on, only what the coordinator has seen can still commit. */
+  /** Waits until a failed producer can send nothing more. Call this after the scope has ended. */
   async vacated(): Promise<void> {
     if (this.#transactions.failed) await this.#transactions.closed;
   }
@@ -182,7 +182,7 @@ export class TaskCommit {
     return offsets;
   }
 
-  /** For the producer. */
+  /** Called by the transaction manager once the transaction has committed. */
   confirm(): PendingCommit {
     const pending = this.#committing;
     assert(pending, 'a commit follows a cut');
@@ -193,7 +193,7 @@ export class TaskCommit {
     return pending;
   }
 
-  /** For the producer. */
+  /** Called by the transaction manager when the producer has failed. */
   abandon(reason: unknown): void {
     this.#open?.committed.reject(reason);
     this.#committing?.committed.reject(reason);

@@ -145,7 +145,8 @@ export class TaskManager implements Member {
 
   #keepRepartitioner(): void {
     const { membership, settings } = this.context;
-    // A member that forwards a share of its own would double those records.
+    // A member of release 0.1.0 forwards a part of the input by itself, so a repartitioner beside it would write
+    // those records twice.
     if (!membership.assignments.every(({ profile }) => profile.oneRepartitioner))
       return this.repartitioner?.drop();
     if (!settings.repartition || this.repartitioner) return;

@@ -23,7 +23,10 @@ const MOVES: Readonly<Record<State, readonly State[]>> = {
   closed: [],
 };
 
-/** What an owner finds when another has taken its place unnoticed, and what a person has to mend otherwise. */
+/**
+ * These errors can also mean that another member has taken over the partition unnoticed. So membership is confirmed
+ * before they stop the instance.
+ */
 const SUSPECT_CODES = ['state_lost', 'offsets_missing', 'input_lost'];
 /** State that is unusable this many times running, though fetched afresh, is damaged in Kafka. */
 const MAX_REBUILDS = 4;
@@ -180,8 +183,8 @@ export class Task<S extends Stage = Stage> {
     }
     probe.log('warn', 'A partition is recovering', { ...this.place, ...errorFields(error) });
     this.#trouble = error.message;
-    // Nobody knows whose fault a producer's failure was, so each of its partitions goes on by itself.
-    // A quota is no partition's fault, and more transactions would only queue for it.
+    // When a shared producer fails, the partition at fault is unknown, so each partition continues with a producer of
+    // its own. A quota is the exception: it is no partition's fault, and more transactions would only wait for it.
     if (error.code !== 'produce_throttled') this.#alone ||= this.#attempt?.commit.transactions.failed ?? true;
     producers.sharedIfOpen();
     await this.#scope.backOff(this.#failures++);

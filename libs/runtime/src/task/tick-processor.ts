@@ -17,9 +17,12 @@ import { RouteWatch, tighten } from './route-watch';
 import type { TaskAttempt } from './task-attempt';
 import type { Job } from './task';
 
-/** Sweeps are gathered, since each one that finds something costs a commit. */
+/**
+ * Sweeps for quiet symbols and overdue gaps are at least this far apart, since each one that finds something costs a
+ * commit.
+ */
 const SWEEP_EVERY_MS = 100;
-/** One that reports a gap costs a checkpoint as well. */
+/** The pause is longer after a sweep that reported a gap, since that also costs a checkpoint. */
 const SWEEP_AFTER_GAP_MS = 1_000;
 
 export function processorJob(encoder: OutputEncoder): Job<TickProcessor> {
@@ -101,7 +104,8 @@ export class TickProcessor implements Stage {
       span.end(records.count);
       span = context.probe.span('process', place);
       await this.#judge(records, position);
-      // What cannot be decided the same way twice is never run again: its commit carries a checkpoint.
+      // A batch that might be judged differently on a second reading is committed with a checkpoint, so that recovery
+      // never reads it again.
       const once = !settled || !repeatable || this.#results.usedWallClock;
       if (once) await this.#stateManager.stored();
       this.#write(records, position, polledAtMs, span);

@@ -44,7 +44,7 @@ export class Producers {
     return opening;
   }
 
-  /** Closes a producer that its one partition has left. */
+  /** Closes a partition's own producer after the partition has stopped using it. */
   retire(transactions: TransactionManager): void {
     if (transactions.name !== SHARED_PRODUCER) transactions.fail(CLOSED);
   }

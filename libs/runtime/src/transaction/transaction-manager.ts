@@ -90,7 +90,8 @@ export class TransactionManager {
   async drain(commit: TaskCommit): Promise<void> {
     await commit.scope.race(this.producer.drain(this.#mostPendingBytes / 2));
     if (!this.full) return;
-    // What is left waits for a commit, and may be other partitions' output.
+    // The remaining bytes are sent only with a commit. They may be other partitions' output, so this task joins the
+    // transaction in order to wait for it.
     commit.enter();
     await commit.flush();
   }
@@ -159,7 +160,10 @@ export class TransactionManager {
     });
   }
 
-  /** A producer fails before a generation without one of its partitions is announced, hence the late check. */
+  /**
+   * The scope is checked again after the wait, because losing a partition fails the producer just before the new
+   * generation is announced.
+   */
   readonly #generation = async (refused?: Generation): Promise<Generation> => {
     const generation = await this.#scope.race(this.#options.generation(refused));
     this.#scope.check();
