@@ -44,10 +44,11 @@ test.each([
 test.each([
   ['run --config c.yaml', 'crc32', '@node-rs/crc32'],
   ['tail clean --config c.yaml', 'crc32', '@node-rs/crc32'],
-  ['generate --ticks 1 --out t.parquet', 'snappy', 'snappy'],
+  ['replay t.csv --out results --format parquet', 'snappy', 'snappy'],
 ])('`%s` names a broken %s in one line', async (command, file, name) => {
   const { run, path } = workspace({
     'preload.cjs': BROKEN.replace('rocksdb', file),
+    't.csv': 'symbol,event_id,event_time_us,price,qty\nIBM,1,1700000000000000,100,1\n',
     'c.yaml': 'kafka: { brokers: 127.0.0.1:0 }\nregistry: { url: "http://127.0.0.1:0" }',
   });
   vi.stubEnv('NODE_OPTIONS', `--require ${path('preload.cjs')}`);

@@ -6,7 +6,11 @@ const REINSTALL = 'Install ticksieve again on this machine, with its optional de
  * Loads a package that has a native binary, and says what to do if that fails. It takes the caller's `require`,
  * because Node prints the stack trace of a failed `import` even where the failure is caught.
  */
-export function loadNative<Module>(require: (name: string) => unknown, name: string, advice = REINSTALL): Module {
+export function loadNative<Module>(
+  require: (name: string) => unknown,
+  name: string,
+  advice = REINSTALL,
+): Module {
   try {
     return require(name) as Module;
   } catch (error) {

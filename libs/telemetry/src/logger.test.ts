@@ -35,7 +35,11 @@ test('counts are added up for each reason, whatever the detail, and nothing foll
   logger.log('warn', 'rejected', { reason: 'invalid', count: 7 });
   logger.close();
   logger.log('error', 'too late');
-  expect(lines.map(({ reason, count }) => `${reason} ${count}`)).toEqual(['future 1', 'invalid 7', 'future 5']);
+  expect(lines.map(({ reason, count }) => `${reason} ${count}`)).toEqual([
+    'future 1',
+    'invalid 7',
+    'future 5',
+  ]);
 });
 
 test('endlessly different troubles are bounded, and flushing accounts for all of them', () => {

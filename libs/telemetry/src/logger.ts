@@ -28,7 +28,10 @@ export class Logger {
   readonly #pino: pino.Logger;
   readonly #troubles = new Map<string, Trouble>();
 
-  constructor(level: LogThreshold, destination: pino.DestinationStream = pino.destination({ dest: 2, sync: true })) {
+  constructor(
+    level: LogThreshold,
+    destination: pino.DestinationStream = pino.destination({ dest: 2, sync: true }),
+  ) {
     this.#pino = pino(
       { level, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (name) => ({ level: name }) } },
       destination,

@@ -76,7 +76,8 @@ export function withPorts<T>(
 ): Promise<T> {
   const onRetry = ({ message }: Error, routine: boolean): void =>
     probe.log(routine ? 'debug' : 'warn', 'retrying a Kafka request', { error: message });
-  const onNotice = (detail: string): void => probe.log('info', 'a topic was created with other settings', { detail });
+  const onNotice = (detail: string): void =>
+    probe.log('info', 'a topic was created with other settings', { detail });
   const onThrottle = (broker: string, throttleMs: number): void =>
     probe.log('warn', "Kafka's produce quota is throttling the output, so transactions are kept small", {
       broker,

@@ -1,8 +1,17 @@
 import { startRegistry } from '@ticksieve/testkit';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import type { CliProcess } from '../harness/cli-process';
 import { avroEncoder } from '../harness/value-decoder';
-import { deleteTopic, JSON_ONLY, parseLines, produce, produceJson, test, trades } from '../test-support/fixtures';
+import {
+  deleteTopic,
+  JSON_ONLY,
+  parseLines,
+  produce,
+  produceJson,
+  test,
+  trades,
+} from '../test-support/fixtures';
 import { runWith, withCollectorThatHangs } from './test-support/services';
 
 const linesOf = ({ stderr }: CliProcess) => parseLines(stderr.slice(0, stderr.lastIndexOf('\n') + 1));
@@ -28,6 +37,16 @@ test('a first start, a second instance, a stop and a restart log no warning', as
   expect([first, second, again].flatMap(warningsOf)).toEqual([]);
 });
 
+test('an app that repartitions and has nothing to do is not stalled', async ({ newApp }) => {
+  const app = newApp({ input: { repartition: true } });
+  await app.createInput(2);
+  const run = app.start(['run']);
+  await run.ready();
+  await produceJson(app, trades(0, 1));
+  await sleep(14_000);
+  expect(warningsOf(run)).toEqual([]);
+});
+
 test('alerts, rejections and changed settings get a few lines that count them all', async ({ newApp }) => {
   const features = [{ name: 'top', fn: 'high', window: '1m' }];
   const app = newApp({ ...JSON_ONLY, features, http: { port: 0, token: 'the-first-secret-token' } });
@@ -38,7 +57,7 @@ test('alerts, rejections and changed settings get a few lines that count them al
   const run = app.start(['run'], {
     alerts: [{ name: 'dear', feature: 'top', above: 500 }],
     dedup: { horizon: '2h' },
-    input: { constants: { source: 'a-private-value' } },
+    input: { when: "symbol != 'a-private-value'" },
     http: { token: 'the-second-secret-token' },
   });
   await run.ready();
@@ -46,8 +65,14 @@ test('alerts, rejections and changed settings get a few lines that count them al
   await produceJson(app, dear);
   for (let burst = 1; burst <= 3; burst++) {
     const timestamp = Date.now() + 10_000;
-    const ticks = trades(100 * burst, 100 * burst + 50).map((tick) => ({ ...tick, event_time_us: timestamp * 1000 }));
-    await produce(app, ticks.map((tick) => ({ key: tick.symbol, value: JSON.stringify(tick), timestamp })));
+    const ticks = trades(100 * burst, 100 * burst + 50).map((tick) => ({
+      ...tick,
+      event_time_us: timestamp * 1000,
+    }));
+    await produce(
+      app,
+      ticks.map((tick) => ({ key: tick.symbol, value: JSON.stringify(tick), timestamp })),
+    );
     await run.until('the commits', () => app.isCaughtUp());
   }
   await run.end('SIGTERM');
@@ -60,16 +85,25 @@ test('alerts, rejections and changed settings get a few lines that count them al
 
   const alerts = linesWith(run, 'alert was raised');
   expect(alerts.length).toBeLessThanOrEqual(2);
-  expect(alerts[0]).toMatchObject({ alert: 'dear', feature: 'top', value: 1000, direction: 'above', threshold: 500 });
+  expect(alerts[0]).toMatchObject({
+    alert: 'dear',
+    feature: 'top',
+    value: 1000,
+    direction: 'above',
+    threshold: 500,
+  });
   expect(total(alerts)).toBe(12);
 
   const changes = linesWith(run, 'configuration has changed');
-  expect(changes[0].settings).toBe('dedup.horizon (changed), input.constants.source (added), alerts.dear (added)');
+  expect(changes[0].settings).toBe('dedup.horizon (changed), input.when (added), alerts.dear (added)');
   expect(total(changes)).toBe(2);
   expect(run.stderr).not.toMatch(/secret-token|private-value/);
 });
 
-test('a stalled partition is logged with its cause, and then its recovery', async ({ newApp, onTestFinished }) => {
+test('a stalled partition is logged with its cause, and then its recovery', async ({
+  newApp,
+  onTestFinished,
+}) => {
   const registry = await startRegistry();
   onTestFinished(() => registry.stop());
   const app = newApp({}, { registryUrl: registry.url });
@@ -101,7 +135,10 @@ test('the fatal reason is the last line, with two workers and a collector that h
     await app.createInput(2);
     const run = runWith(app, { OTEL_EXPORTER_OTLP_ENDPOINT: url, OTEL_EXPORTER_OTLP_TIMEOUT: '1000' });
     await run.ready();
-    await produce(app, [0, 1].map((partition) => ({ partition, value: 'not a tick' })));
+    await produce(
+      app,
+      [0, 1].map((partition) => ({ partition, value: 'not a tick' })),
+    );
     await run.until('the commits', () => app.isCaughtUp());
     await deleteTopic(app, `${app.name}.state`);
     const { status, stderr } = await run.ended;

@@ -17,7 +17,11 @@ export interface LastCheckpoint {
 }
 
 /** Finds the last committed checkpoint of a partition of the state topic. */
-export async function committedCheckpoint(scope: Scope, log: Log, place: TopicPartition): Promise<LastCheckpoint | undefined> {
+export async function committedCheckpoint(
+  scope: Scope,
+  log: Log,
+  place: TopicPartition,
+): Promise<LastCheckpoint | undefined> {
   const { start, stableEnd } = await log.bounds(place.topic, place.partition);
   return lastCheckpoint(scope, log, { ...place, from: start, to: stableEnd });
 }

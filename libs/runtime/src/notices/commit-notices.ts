@@ -18,7 +18,8 @@ export function logCommitted(probe: Probe, alerts: readonly AlertSpec[], committ
 function logAlerts(probe: Probe, alerts: readonly AlertSpec[], events: readonly SieveEvent[]): void {
   const raised = new Map<string, { count: number; event: AlertEvent }>();
   for (const event of events) {
-    if (event.type === 'alert_raised') raised.set(event.alert, { count: (raised.get(event.alert)?.count ?? 0) + 1, event });
+    if (event.type === 'alert_raised')
+      raised.set(event.alert, { count: (raised.get(event.alert)?.count ?? 0) + 1, event });
   }
   for (const { name, feature, above, below } of alerts) {
     const found = raised.get(name);

@@ -19,9 +19,10 @@ class Progress {
   update(nowMs: number): void {
     const { state, trouble, lag } = this.task.status();
     // A task that is recovering does not know its offsets yet, which is no progress.
-    const committed = this.task.committed.map(({ offset, part }) => `${offset}.${part}`).join() || this.#committed;
+    const committed =
+      this.task.committed.map(({ offset, part }) => `${offset}.${part}`).join() || this.#committed;
     if (committed !== this.#committed || (state === 'running' && lag === 0)) this.waitingSinceMs = undefined;
-    else if (trouble !== undefined || (state === 'running' && lag !== undefined)) this.waitingSinceMs ??= nowMs;
+    else if (trouble !== undefined || state === 'running') this.waitingSinceMs ??= nowMs;
     this.#committed = committed;
   }
 }
@@ -43,17 +44,23 @@ export async function watchStalls(scope: Scope, manager: TaskManager): Promise<n
     const stalled = watched.filter((progress) => waitedMs(progress) >= limitMs);
     const recovered = watched.filter((progress) => progress.stalled && waitedMs(progress) < limitMs);
     for (const progress of watched) progress.stalled = waitedMs(progress) >= limitMs;
-    if (recovered.length > 0) probe.log('info', 'Stalled partitions are moving again', { partitions: namesOf(recovered) });
+    if (recovered.length > 0)
+      probe.log('info', 'Stalled partitions are moving again', { partitions: namesOf(recovered) });
     if (stalled.length === 0) continue;
-    const statuses = stalled.map(({ task }) => task.status());
-    const lags = statuses.flatMap(({ lag }) => lag ?? []);
     probe.log('warn', 'Partitions are stalled', {
       partitions: namesOf(stalled),
       seconds: Math.round(Math.max(...stalled.map(waitedMs)) / 1000),
-      lag: lags.length === stalled.length ? lags.reduce((sum, lag) => sum + lag) : null,
-      cause: statuses.find(({ trouble }) => trouble)?.trouble ?? 'Input is waiting, but no commit has gone through.',
+      cause: causeOf(stalled[0].task),
     });
   }
+}
+
+function causeOf(task: Task): string {
+  const { trouble, lag } = task.status();
+  return (
+    trouble ??
+    (lag === undefined ? 'The input cannot be fetched.' : 'Input is waiting, but no commit has gone through.')
+  );
 }
 
 /** Kafka's own tools write a partition as `ticks-3`. */

@@ -54,7 +54,11 @@ export function encodeOffsetMetadata(metadata: OffsetMetadata): string {
 }
 
 /** Fetches the group's offset and decodes its metadata. Gives undefined where the group has no offset. */
-export async function committedMetadata(log: Log, app: string, { topic, partition }: TopicPartition): Promise<OffsetMetadata | undefined> {
+export async function committedMetadata(
+  log: Log,
+  app: string,
+  { topic, partition }: TopicPartition,
+): Promise<OffsetMetadata | undefined> {
   const committed = await log.committedOffset(app, topic, partition);
   return committed && decodeOffsetMetadata(committed);
 }
@@ -63,7 +67,12 @@ export async function committedMetadata(log: Log, app: string, { topic, partitio
  * The same, for a caller that can do without it. An offset that another tool has set counts as none, and one that is
  * pending in a transaction is reported to `pending` and counts as none too.
  */
-export async function settledMetadata(log: Log, app: string, place: TopicPartition, pending?: (error: unknown) => void): Promise<OffsetMetadata | undefined> {
+export async function settledMetadata(
+  log: Log,
+  app: string,
+  place: TopicPartition,
+  pending?: (error: unknown) => void,
+): Promise<OffsetMetadata | undefined> {
   try {
     return await committedMetadata(log, app, place);
   } catch (error) {
