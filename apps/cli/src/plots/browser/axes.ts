@@ -22,13 +22,14 @@ const COMMON: uPlot.Axis = {
 export const TIME_AXIS: uPlot.Axis = {
   ...COMMON,
   size: 20,
-  space: 76,
+  // Dates and milliseconds make longer labels than times of day do.
+  space: (_plot, _axis, fromMs, toMs) => (toMs - fromMs >= 20_000 && toMs - fromMs <= 3_600_000 ? 58 : 86),
   values: (_plot, timesMs, _axis, _space, stepMs) => timesMs.map((timeMs) => timeLabel(timeMs, stepMs)),
 };
 
 export const VALUE_AXIS: uPlot.Axis = {
   ...COMMON,
-  space: 22,
+  space: 18,
   values: (_plot, values) =>
     values.map((value) =>
       Math.abs(value) >= 1e6 && Math.abs(value) < 1e15 ? COMPACT.format(value) : formatValue(value),

@@ -42,6 +42,8 @@ export class TimePlot {
   #outages: readonly Span[] = [];
   #span: Span = [0, 1];
   #caption = '';
+  /** The point that the keys have chosen. The cursor stays on it as the plot moves on. */
+  #chosenMs: number | undefined;
 
   constructor(parent: HTMLElement, options: PlotOptions) {
     this.#options = options;
@@ -60,6 +62,7 @@ export class TimePlot {
     this.#root.addEventListener('keydown', (event) => this.#onKey(event));
     this.#root.addEventListener('focus', () => (this.#readout.ariaLive = 'polite'));
     this.#root.addEventListener('blur', () => this.#leave());
+    this.#root.addEventListener('mousemove', () => (this.#chosenMs = undefined), { capture: true });
     this.#resizes.observe(this.#root);
     DARK.addEventListener('change', this.#redraw);
   }
@@ -80,7 +83,8 @@ export class TimePlot {
     this.#outages = outagesIn(timesMs, this.#options.outageAfterMs ?? Infinity, toMs);
     this.#plot.setData(brokenAt(this.#outages, timesMs, lines), false);
     this.#zoomOut();
-    this.#readOut();
+    // uPlot applies a scale in a microtask of its own.
+    queueMicrotask(() => this.#followChosen());
   }
 
   destroy(): void {
@@ -98,7 +102,7 @@ export class TimePlot {
       height,
       ms: 1,
       tzDate: (timeMs) => uPlot.tzDate(new Date(timeMs), 'Etc/UTC'),
-      padding: [8, 24, 0, 0],
+      padding: [8, 28, 0, 0],
       legend: { show: false },
       cursor: { y: false, drag: { x: zoom }, bind: { dblclick: () => zoomOut } },
       scales: { y: { range: (_plot, low, high) => valueRange(low, high, fromZero) } },
@@ -141,10 +145,12 @@ export class TimePlot {
 
   #underCursor(): readonly string[] {
     const { cursor, data } = this.#plot;
-    const { idx, left = -1 } = cursor;
-    if (idx == null || left < 0 || idx >= data[0].length) return [this.#caption];
-    const pointedMs = this.#plot.posToVal(left, 'x');
-    const onPoint = Math.abs(this.#plot.valToPos(data[0][idx], 'x') - left) <= 2;
+    const { left = -1 } = cursor;
+    const idx = this.#index();
+    if (idx === undefined) return [this.#caption];
+    const pointedMs = this.#chosenMs ?? this.#plot.posToVal(left, 'x');
+    const onPoint =
+      this.#chosenMs !== undefined || Math.abs(this.#plot.valToPos(data[0][idx], 'x') - left) <= 2;
     const at = this.#timesMs.indexOf(data[0][idx]);
     const outage = this.#outages.find(([fromMs, toMs]) => fromMs < pointedMs && pointedMs <= toMs);
     if (outage && !(onPoint && at >= 0)) return [`No data since ${formatMoment(outage[0])}`];
@@ -158,16 +164,34 @@ export class TimePlot {
   #onKey(event: KeyboardEvent): void {
     const plot = this.#plot;
     const [first = 0, last = 0] = plot.series[0].idxs ?? [];
-    const at = plot.cursor.idx ?? last + 1;
+    const at = this.#index() ?? last + 1;
     const moves: Record<string, number> = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: first, End: last };
     if (event.key === 'Escape') this.#zoomOut();
     if (!(event.key in moves) || this.#timesMs.length === 0) return;
     event.preventDefault();
-    const timeMs = plot.data[0][Math.min(Math.max(moves[event.key], first), last)];
-    plot.setCursor({ left: Math.max(0, plot.valToPos(timeMs, 'x')), top: 0 });
+    this.#chosenMs = plot.data[0][Math.min(Math.max(moves[event.key], first), last)];
+    this.#followChosen();
+  }
+
+  /** Of the point under the cursor, among the plot's data. */
+  #index(): number | undefined {
+    const { cursor, data } = this.#plot;
+    const { idx, left = -1 } = cursor;
+    const chosenMs = this.#chosenMs;
+    // The null point of an outage that has not ended moves later with the present.
+    const chosen = chosenMs === undefined ? -1 : data[0].findIndex((timeMs) => timeMs >= chosenMs);
+    if (chosen >= 0) return chosen;
+    return idx == null || left < 0 || idx >= data[0].length ? undefined : idx;
+  }
+
+  #followChosen(): void {
+    if (this.#timesMs.length === 0) this.#chosenMs = undefined;
+    if (this.#chosenMs === undefined) return this.#readOut();
+    this.#plot.setCursor({ left: Math.max(0, this.#plot.valToPos(this.#chosenMs, 'x')), top: 0 });
   }
 
   #leave(): void {
+    this.#chosenMs = undefined;
     this.#readout.ariaLive = 'off';
     this.#plot.setCursor({ left: -10, top: -10 });
   }
