@@ -1,7 +1,10 @@
 import { createHash } from 'node:crypto';
+import { PLOT_STYLE } from '../plots/style';
+import script from './page/browser/main.ts?script';
 import html from './page/index.html?raw';
-import script from './page/script.js?raw';
-import style from './page/style.css?raw';
+import pageStyle from './page/style.css?raw';
+
+const style = PLOT_STYLE + pageStyle;
 
 /** One document, the same for everyone. Its script fetches the data and only ever sets it as text. */
 export const PAGE = html
