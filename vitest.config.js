@@ -25,6 +25,8 @@ const shared = {
 
 export default defineConfig({
   test: {
+    // Broker suites mostly wait, so two run side by side even on two cores.
+    maxWorkers: 2,
     projects: [
       {
         ...shared,
