@@ -1,7 +1,7 @@
 import { SieveError } from '@ticksieve/engine';
 import type { Counts } from '@ticksieve/runtime';
-import type { ChannelOptions } from 'birpc';
-import type { MessagePort, Worker as Thread } from 'node:worker_threads';
+import { createBirpc, type BirpcReturn, type ChannelOptions } from 'birpc';
+import { Worker as Thread, type MessagePort } from 'node:worker_threads';
 import type { Member } from '../http/member';
 import type { WorkerPlan } from './worker';
 
@@ -42,4 +42,18 @@ export function linkOver(port: MessagePort | Thread): ChannelOptions & { timeout
       );
     },
   };
+}
+
+/** Our threads allocate few objects, so in a larger young generation dead buffers would wait long to be freed. */
+const YOUNG_HEAP_MB = 12;
+
+/** Starts one of the bundle's entry points, such as `worker`. Calls to `remote` fail once the thread has ended. */
+export function startThread<Api extends object>(entry: string): { thread: Thread; remote: BirpcReturn<Api> } {
+  // In the bundle this code lies in chunks/, and the entry points beside the program.
+  const main = new URL(`../${entry}.js`, import.meta.url);
+  const thread = new Thread(main, { resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MB } });
+  const remote = createBirpc<Api>({}, linkOver(thread));
+  thread.on('error', (error) => remote.$close(error));
+  thread.on('exit', (status) => remote.$close(new Error(`a ${entry} thread ended with status ${status}`)));
+  return { thread, remote };
 }
