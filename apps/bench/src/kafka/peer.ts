@@ -31,7 +31,7 @@ export interface PeerOptions {
   readonly transactional: boolean;
 }
 
-/** The fastest settings found. The `tune` and `heap` suites try others. */
+/** These settings were chosen for speed. The `tune` and `heap` suites try others. */
 export const BEST_PEER: PeerOptions = {
   layout: 'journal',
   store: 'rocksdb',
