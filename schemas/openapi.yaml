@@ -246,7 +246,8 @@ components:
       properties:
         symbol: { type: string }
         as_of_us: { type: integer, format: int64, description: That of its last features record. }
-        last_tick_us: { type: integer, format: int64, description: The event time that its ticks have reached. }
+        last_tick_us:
+          { type: integer, format: int64, description: The event time that its ticks have reached. }
         last_tick_at_ms:
           type: [integer, 'null']
           format: int64
@@ -284,7 +285,11 @@ components:
         symbol: { type: string }
         source: { type: string, description: The source of these ticks. }
         other_sources:
-          { type: array, description: 'With no source given, the others that have this id.', items: { type: string } }
+          {
+            type: array,
+            description: 'With no source given, the others that have this id.',
+            items: { type: string },
+          }
         id: { type: string }
         ticks:
           type: array
@@ -316,7 +321,8 @@ components:
         totals:
           type: [object, 'null']
           description: The sum of the partitions' `counts`. Null until those of every partition are known.
-        open_gaps_total: { type: integer, description: 'All reported ranges that are still missing, listed or not.' }
+        open_gaps_total:
+          { type: integer, description: 'All reported ranges that are still missing, listed or not.' }
         raised_alerts_total: { type: integer, description: 'All raised alerts, listed or not.' }
         unlisted_partitions:
           type: array
@@ -332,7 +338,10 @@ components:
               instance: { type: string }
               ready: { type: boolean }
               kafka_silent_ms:
-                { type: integer, description: 'Only while Kafka is unreachable: the time since it last answered.' }
+                {
+                  type: integer,
+                  description: 'Only while Kafka is unreachable: the time since it last answered.',
+                }
               counts: { type: object, description: The verdicts and events committed since it started. }
         unreachable:
           { type: array, description: Why some owners' figures are missing., items: { type: string } }
@@ -349,7 +358,8 @@ components:
               state: { enum: [restoring, running, paused, releasing] }
               trouble: { type: string }
               lag: { type: [integer, 'null'], format: int64, description: Null while it is unknown. }
-              counts: { type: object, description: The verdicts and events that all its owners have committed. }
+              counts:
+                { type: object, description: The verdicts and events that all its owners have committed. }
               symbols: { type: integer }
               ids: { type: integer, format: int64 }
         open_gaps: { type: array, items: { $ref: '#/components/schemas/Gap' } }
@@ -375,4 +385,9 @@ components:
               detail: { type: string }
               partition: { type: integer }
               offset: { type: integer, format: int64 }
-        symbols: { type: array, description: Some that traded lately. `/v1/features` searches them all., items: { type: string } }
+        symbols:
+          {
+            type: array,
+            description: Some that traded lately. `/v1/features` searches them all.,
+            items: { type: string },
+          }

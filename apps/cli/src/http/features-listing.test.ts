@@ -42,11 +42,14 @@ test('pages go through every worker and instance, and any instance takes the nex
   expect((await call(`${first.url}/v1/features`)).status).toBe(401);
 });
 
-test.each(['limit=0', 'limit=1001', 'limit=1.5', 'cursor=x', 'cursor=4-0'])('%s is refused', async (query) => {
-  const { url } = await serve([owning([0, 1, 2, 3])]);
-  const { status, body } = await call(`${url}/v1/features?${query}`);
-  expect([status, body.error]).toEqual([400, `bad_${query.split('=')[0]}`]);
-});
+test.each(['limit=0', 'limit=1001', 'limit=1.5', 'cursor=x', 'cursor=4-0'])(
+  '%s is refused',
+  async (query) => {
+    const { url } = await serve([owning([0, 1, 2, 3])]);
+    const { status, body } = await call(`${url}/v1/features?${query}`);
+    expect([status, body.error]).toEqual([400, `bad_${query.split('=')[0]}`]);
+  },
+);
 
 test('a page fails rather than leave out a partition that has no owner', async () => {
   const first = await serve([owning([0, 1], () => first.address)]);
