@@ -19,7 +19,8 @@ import { PAGE, PAGE_POLICY } from './status-page';
 const READ_TIMEOUT_MS = 5_000;
 const CLAIM_TIMEOUT_MS = VERDICT_TIMEOUT_MS + READ_TIMEOUT_MS;
 
-const OWNER_WAIT_MS = 4_000;
+/** Choosing a partitioner can take the group through several rebalances, each of which waits for a heartbeat. */
+const OWNER_WAIT_MS = 10_000;
 const OWNER_POLL_MS = 100;
 
 export interface RouteOptions extends HttpOptions {
