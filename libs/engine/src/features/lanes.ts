@@ -36,7 +36,7 @@ export interface Fold<Field extends string = string> {
   merge(own: Record<Field, string>, later: Record<Field, string>, at: string, laterAt: string): string;
   /**
    * Returns a condition under which the fold stays the same when a trade leaves. Only a fold that ignores order can
-   * have one.
+   * have one. The fold must also stay the same if another trade that fails the condition remains.
    */
   outlasts?(own: Record<Field, string>): string;
   /**

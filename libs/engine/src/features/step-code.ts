@@ -9,6 +9,9 @@ import { evaluateTerms, ifAmong, type Subset } from './subsets';
 import { READ_TRADE } from './summary-code';
 import type { WindowTally } from './window-layout';
 
+/** When a window's extreme leaves it, this many trades are searched for the same value before it is rebuilt. */
+const TIE_TRADES = 16;
+
 const ENTERING: Setting = {
   parameters: 'cells, words, series, trade, isLast',
   prelude: `const timeUs = cells[trade + ${Trade.Time}];\n${READ_TRADE}`,
@@ -177,21 +180,24 @@ class WindowSource {
     const folds = foldsOf(tally);
     if (folds.length === 0) return '';
     const fields = (lane: Fold): Record<string, string> => layout.fields(lane, addressOf(tally));
-    const outlast = folds
-      .filter((lane) => !lane.restart)
-      .map((lane) => lane.outlasts?.(fields(lane)) ?? 'false');
-    const restarts = folds.flatMap((lane) => lane.restart?.(fields(lane)) ?? []);
+    const outdate = this.#outdate(index, Part.Folds);
     const { tradeCells } = this.#plan.inputs;
-    const restart = `else for (let next = left + ${tradeCells}; ; next += ${tradeCells}) {
-      const trade = next, timeUs = cells[trade + ${Trade.Time}];
-      if (timeUs !== timeUs) { ${this.#outdate(index, Part.Folds)} break; }
-      ${READ_TRADE}
-      if (qty > 0) { ${ifAmong(layout.subset, `${restarts.join(' ')} break;`, false)} }
-    }`;
+    const eachLater = (givesUp: string, body: string): string =>
+      `for (let next = left + ${tradeCells}; ; next += ${tradeCells}) {
+        const trade = next, timeUs = cells[trade + ${Trade.Time}];
+        if (timeUs !== timeUs || ${givesUp}) { ${outdate} break; }
+        ${READ_TRADE}
+        if (qty > 0) { ${ifAmong(layout.subset, body, false)} }
+      }`;
+    // Prices repeat, so an extreme that leaves is often that of one of the next trades too.
+    const seekTie = (outlasts: string): string =>
+      `if (!(${outlasts})) ${eachLater(`next > left + ${TIE_TRADES * tradeCells}`, `if (!(${outlasts})) break;`)}`;
+    const ties = folds.flatMap((lane) => lane.outlasts?.(fields(lane)) ?? []).map(seekTie);
+    const restarts = folds.flatMap((lane) => lane.restart?.(fields(lane)) ?? []);
+    const restart = restarts.length > 0 ? eachLater('false', `${restarts.join(' ')} break;`) : '';
     return `const left = trade;
       if (count === 0) { ${folds.map((lane) => layout.clearFold(lane, addressOf(tally))).join(' ')} }
-      else if (!(${outlast.join(' && ') || 'true'})) ${this.#outdate(index, Part.Folds)}
-      ${restarts.length > 0 ? restart : ''}`;
+      else { ${ties.length + restarts.length < folds.length ? outdate : [...ties, restart].join('\n')} }`;
   }
 
   /** A sum that has lost digits is rebuilt each time that a trade leaves it. */
