@@ -6,14 +6,13 @@ import type { ByteSource } from './byte-source';
 export const MAX_LINE_BYTES = 1 << 20;
 /** A line that opens or closes a block of code in Markdown. */
 export const FENCE = /^```\w*\s*$/;
-const BOM = '\xef\xbb\xbf';
+const BOM = Buffer.from('\ufeff');
+const [FEED, CARRIAGE] = Buffer.from('\n\r');
 
 /** A window of whole lines that moves through a file. They end in LF, CRLF or CR, in any mix. */
 export class Lines {
   bytes = Buffer.alloc(1 << 17);
   view: DataView = viewOf(this.bytes);
-  /** The same bytes, one character each. */
-  text = '';
   count = 0;
   /** Where each line starts. The extra entry at the end is where the unfinished line starts. */
   readonly starts: number[] = [0];
@@ -25,6 +24,7 @@ export class Lines {
   /** The number of the first line so far that is not UTF-8. */
   brokenLine: number | undefined;
   #used = 0;
+  #text: string | undefined;
   #atFileStart = true;
 
   /** With `reflow`, the lines are those that it writes. */
@@ -32,6 +32,11 @@ export class Lines {
     readonly source: ByteSource,
     readonly reflow?: JsonReflow,
   ) {}
+
+  /** The window's bytes, one character each. Most windows never need it. */
+  get text(): string {
+    return (this.#text ??= this.bytes.toString('latin1', 0, this.#used));
+  }
 
   /** Where a line starts in the file, counting from 1. */
   numberOf(index: number): number {
@@ -84,22 +89,20 @@ export class Lines {
   }
 
   #split(): void {
-    const text = (this.text = this.bytes.toString('latin1', 0, this.#used));
-    const find = (mark: string, from: number): number =>
-      (text.indexOf(mark, from) + 1 || text.length + 1) - 1;
-    let start = this.#atFileStart && text.startsWith(BOM) ? BOM.length : 0;
-    let feed = -1;
-    let carriage = -1;
-    for (this.count = 0; start < text.length; this.count++) {
-      if (feed < start) feed = find('\n', start);
-      if (carriage < start) carriage = find('\r', start);
-      const end = Math.min(feed, carriage);
+    const { bytes, view } = this;
+    const used = this.#used;
+    let start =
+      this.#atFileStart && bytes.subarray(0, Math.min(used, BOM.length)).equals(BOM) ? BOM.length : 0;
+    this.#text = undefined;
+    for (this.count = 0; start < used; this.count++) {
+      const end = findLineEnd(view, start, used);
       if (end - start > MAX_LINE_BYTES) throw this.#tooLong();
+      const isCarriage = end < used && bytes[end] === CARRIAGE;
       // A CR that is the last byte so far may be half of a CRLF.
-      if (!this.ended && (end === text.length || (end === carriage && end === text.length - 1))) break;
+      if (!this.ended && end + Number(isCarriage) === used) break;
       this.starts[this.count] = start;
       this.ends[this.count] = end;
-      start = Math.min(feed === carriage + 1 ? feed + 1 : end + 1, text.length);
+      start = Math.min(end + (isCarriage && bytes[end + 1] === FEED ? 2 : 1), used);
     }
     this.starts[this.count] = start;
   }
@@ -112,4 +115,19 @@ export class Lines {
       `${place} is longer than 1 MiB. The file needs one record a line.`,
     );
   }
+}
+
+/** True where one of the four bytes is at most CR, since subtracting then borrows from its top bit. */
+function mayEndLine(word: number): boolean {
+  return ((word - 0x0e0e0e0e) & ~word & 0x80808080) !== 0;
+}
+
+/** The place of the first LF or CR, or `end`. It looks at four bytes at a time. */
+function findLineEnd(view: DataView, start: number, end: number): number {
+  for (let at = start; at < end; at++) {
+    while (at + 4 < end && !mayEndLine(view.getInt32(at, true))) at += 4;
+    const byte = view.getUint8(at);
+    if (byte === FEED || byte === CARRIAGE) return at;
+  }
+  return end;
 }
