@@ -242,7 +242,7 @@ export class Engine {
   }
 
   setBudget({ dedupBytes, windowBytes }: MemoryBudget): void {
-    this.#ids.index.budgetBytes = dedupBytes;
+    this.#ids.setBudget(dedupBytes);
     this.#windowBytes = windowBytes;
     this.#fitArena();
   }

@@ -18,6 +18,8 @@ export interface Limits {
   readonly indexSaveBytes: number;
   /** Filter hits that are confirmed together. A batch with more is taken in parts. */
   readonly coldLookups: number;
+  /** The ids' memory is fitted to its budget once in this many rows, since that costs as much as a tick. */
+  readonly upkeepRows: number;
   readonly gapsPerPage: number;
   /** Neighbouring bars whose revisions share a page. Part of the stored format. */
   readonly barsPerPage: number;
@@ -55,6 +57,7 @@ export const DEFAULT_LIMITS: Limits = {
   leastIndexPages: 32,
   indexSaveBytes: 2 << 20,
   coldLookups: 2048,
+  upkeepRows: 64,
   gapsPerPage: 64,
   barsPerPage: 128,
   symbolsPerPage: 64,
@@ -80,6 +83,7 @@ export const TINY_LIMITS: Limits = {
   leastIndexPages: 4,
   indexSaveBytes: 256,
   coldLookups: 4,
+  upkeepRows: 2,
   gapsPerPage: 2,
   barsPerPage: 2,
   symbolsPerPage: 2,

@@ -29,6 +29,9 @@ import { typeFault } from './type-fault';
 const REPLAY_BYTES = 32 << 20;
 const limits = { ...DEFAULT_LIMITS, replayBytes: REPLAY_BYTES, backlogReplayBytes: REPLAY_BYTES };
 
+/** Asking the engine whether it wants a checkpoint costs a tenth of a `push`. */
+const CHECKED_EVERY_ROWS = 64;
+
 const KEY_MISSING = 'dedup_key is missing, though dedup.key is set';
 
 /** An engine whose pages lie in a Map. */
@@ -47,6 +50,7 @@ export class MemorySieve implements Sieve {
   readonly #readPage = (key: string): Uint8Array | undefined => this.#pages.get(key);
   readonly #engine: Engine;
   #failure: unknown;
+  #uncheckedRows = 0;
 
   constructor({ engine: settings, budget, filter, input, carry }: Config) {
     this.#carry = carry;
@@ -66,7 +70,7 @@ export class MemorySieve implements Sieve {
     const result = this.#resultOf(0) as TickResult & { events: SieveEvent[] };
     const bars: Bar[] = [];
     result.events = [];
-    this.#settle(result.events, bars);
+    this.#settle(result.events, bars, 1);
     return this.#withBars(result, bars);
   }
 
@@ -184,9 +188,12 @@ export class MemorySieve implements Sieve {
   }
 
   /** Collects the events and bars, and lets the engine put pages away. */
-  #settle(events: SieveEvent[], bars: Bar[]): void {
+  #settle(events: SieveEvent[], bars: Bar[], rows = CHECKED_EVERY_ROWS): void {
     for (const bar of this.#results.bars) bars.push(bar);
     for (const event of this.#results.events) events.push(event);
+    this.#uncheckedRows += rows;
+    if (this.#uncheckedRows < CHECKED_EVERY_ROWS) return;
+    this.#uncheckedRows = 0;
     if (!this.#engine.wantsCheckpoint) return;
     const checkpoint = this.#engine.checkpoint();
     for (const { key, bytes } of checkpoint.changes) {

@@ -5,13 +5,17 @@ export type FeatureReader = (values: Float64Array, at: number) => FeatureValues;
 
 /** Makes a row's features a plain object. A loop over the names would be several times slower than one literal. */
 export function featureReader(names: readonly string[]): FeatureReader {
-  const scope = Object.fromEntries(names.map((name, index) => [`name${index}`, name]));
+  // Parsing gives an object that has room for all its properties within itself, and so do its copies.
+  const blank: unknown = JSON.parse(JSON.stringify(Object.fromEntries(names.map((name) => [name, null]))));
+  const scope = { blank, ...Object.fromEntries(names.map((name, index) => [`name${index}`, name])) };
   const value = (index: number): string => `(value = values[at + ${index}]) === value ? value : null`;
   return compile(
     scope,
     `return function readFeatures(values, at) {
       let value;
-      return { ${names.map((_, index) => `[name${index}]: ${value(index)}`).join(',\n')} };
+      const features = { ...blank };
+      ${names.map((_, index) => `features[name${index}] = ${value(index)};`).join('\n')}
+      return features;
     };`,
   );
 }

@@ -23,7 +23,9 @@ const SEARCHED_SLOTS_AT_ONCE = 32;
 const FILTER_PAGE_WORDS = 65_536;
 
 /** A larger table would take too long to clear. */
-const MOST_REUSED_BYTES = 8 << 20;
+const MOST_REUSED_BYTES = 64 << 20;
+/** A new table is cleared up to this size, because memory that is read before it is written costs two page faults. */
+const MOST_TOUCHED_BYTES = 8 << 20;
 const FILTERS = { bloom: BloomFilter, cuckoo: CuckooFilter };
 
 const filterHashes = new Int32Array(BATCH_ROWS);
@@ -33,14 +35,17 @@ function filterHash(page: number, idSpread: number, pageShare: number): number {
   return ((page * 2 ** 32 + idSpread) * pageShare) | 0;
 }
 
-/** Shared by all engines of a thread, whose tables mostly have one size. */
+/**
+ * Shared by all engines of a thread, whose tables mostly have one size. A table that is dropped stays resident until a
+ * full garbage collection, which may come after the next one is made.
+ */
 let spareTable: Int32Array | undefined;
 
-/** Even a new table is cleared, because memory that is read before it is first written costs two page faults. */
 function emptyTable(words: number): Int32Array {
-  const table = spareTable?.length === words ? spareTable : new Int32Array(words);
-  if (table === spareTable) spareTable = undefined;
-  return table.byteLength <= MOST_REUSED_BYTES ? table.fill(0) : table;
+  const spare = spareTable;
+  spareTable = undefined;
+  if (spare?.length === words) return spare.fill(0);
+  return 4 * words <= MOST_TOUCHED_BYTES ? new Int32Array(words).fill(0) : new Int32Array(words);
 }
 
 /**

@@ -10,11 +10,10 @@ import { Generation, SLOT_BYTES } from './generation';
 const ROOT_KEY = 'index';
 /** A table's share of the budget. A second table exists only while a sealed one is being saved. */
 const TABLE_SHARE = 0.25;
-/**
- * Tables get smaller as the filters grow, so that both still fit. They stop at this share, since smaller tables mean
- * more generations.
- */
-const LEAST_TABLE_SHARE = 3 / 16;
+/** The filters' share, past which they are shrunk. */
+const FILTER_SHARE = 0.7;
+/** Past this share for the filters, new tables are small enough for two to fit beside the filters at their largest. */
+const CROWDING_SHARE = 0.45;
 const MOST_TABLE_BYTES = 256 << 20;
 /** Slots of a new table for each id in the journal: few generations while it grows, small ones once ids expire. */
 const GROWING_SLOTS_PER_ID = 8;
@@ -165,18 +164,15 @@ export class IdIndex {
     const { ids } = this.#journal;
     const grown = Math.max(ids * GROWING_SLOTS_PER_ID, Math.min(ids * YOUNG_SLOTS_PER_ID, MOST_YOUNG_SLOTS));
     const wanted = expiring ? ids * STEADY_SLOTS_PER_ID : grown;
-    const fitting = Math.max(LEAST_TABLE_SHARE * this.budgetBytes, (this.budgetBytes - this.filterBytes) / 2);
-    const slots = Math.min(
-      wanted,
-      Math.min(fitting, TABLE_SHARE * this.budgetBytes, MOST_TABLE_BYTES) / SLOT_BYTES,
-    );
+    const share = this.filterBytes > CROWDING_SHARE * this.budgetBytes ? (1 - FILTER_SHARE) / 2 : TABLE_SHARE;
+    const slots = Math.min(wanted, Math.min(share * this.budgetBytes, MOST_TABLE_BYTES) / SLOT_BYTES);
     return Math.max(leastIndexPages, Math.floor(slots / indexPageSlots));
   }
 
   /** Shrinks the filters that spend the most bits on an id, until all of them fit beside the active table. */
   #fitFilters(): void {
     const bitsPerId = ({ filter, entries }: Generation): number => filter.bytes / entries;
-    while (this.filterBytes > (0.95 - TABLE_SHARE) * this.budgetBytes) {
+    while (this.filterBytes > FILTER_SHARE * this.budgetBytes) {
       const stored = this.sealed.filter(
         (one) => one.filter.bytes > 0 && one.completeEpoch <= this.#pager.storedEpoch,
       );

@@ -32,8 +32,6 @@ export class IdLookup {
   falsePositives = 0;
   /** Counts each "maybe" of a filter. Every one of them needed a look at a table. */
   hits = 0;
-  /** Lookups that had to read a page of the journal. */
-  journalReads = 0;
 
   /** The row and the generation's age for each filter that said "maybe". */
   readonly #hitRow: number[] = [];
@@ -189,7 +187,7 @@ export class IdLookup {
     const at = recent === undefined ? this.#excerpts.find(number, pageAt, bytes) : pageAt;
     if (at === WANTED) {
       this.#lacksPage = true;
-      return void this.journalReads++;
+      return;
     }
     const page = (recent ?? this.#excerpts).view;
     // The key's shape gives its length, so equal leading bytes mean an equal key.

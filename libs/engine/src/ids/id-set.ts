@@ -48,7 +48,8 @@ export class IdSet {
     const { keys, lookup } = this.#ids;
     keys.fill(batch, ONE_SYMBOL, ONE_SYMBOL);
     for (let from = 0; from < batch.count;) {
-      const most = Math.min(batch.count, from + (yield* this.#ids.makeRoom()));
+      yield* this.#ids.makeRoom();
+      const most = Math.min(batch.count, from + this.#ids.index.active.rowsAtOnce);
       const to = yield* lookup.prepare(from, most, this.#listDoubtful(from, most));
       while ((from = this.#addRows(batch, from, to)) < to) yield* this.#pager.load();
     }

@@ -10,7 +10,7 @@ import {
   writeEntry,
 } from '../journal/entry';
 import { mostExtraBytes, writeExtras } from '../journal/extra-fields';
-import { FIRST_ENTRY_AT, Journal, JOURNAL_PAGE_BYTES, type JournalPage } from '../journal/journal';
+import { FIRST_ENTRY_AT, Journal, type JournalPage } from '../journal/journal';
 import type { IdStats } from '../reports';
 import type { FilterKind } from '../settings';
 import type { PageWriter } from '../state/page-writer';
@@ -23,13 +23,11 @@ import { IdSources } from './id-sources';
 import { Keys } from './keys';
 
 const WARM_PAGES_AT_ONCE = 128;
-/** Stored pages and tables are cached in this share of the budget, and in more only as lookups show a need. */
-const FIRST_CACHE_SHARE = 1 / 8;
 /**
- * The most of the budget that journal pages may take. The allocator seldom returns their memory, which the filters will
- * need later.
+ * Stored journal pages are cached in this share of the budget, and so are stored tables. Only the tables get more as
+ * lookups show a need, because the allocator seldom returns the pages' memory, which the filters will need later.
  */
-const MOST_JOURNAL_SHARE = 1 / 4;
+const CACHE_SHARE = 1 / 8;
 const CACHE_BYTES_PER_HIT = 65_536;
 
 const NO_VALUES = { price: NaN, qty: NaN, side: 0 };
@@ -59,6 +57,7 @@ export class IdStore {
   readonly #journalKeys: Keys;
   /** The first page that is not indexed, or Infinity once all are. */
   #coldPage: number;
+  #rowsBeforeUpkeep = 0;
   readonly #pager: Pager;
   readonly #extraPlaces: readonly (readonly number[])[];
 
@@ -115,8 +114,19 @@ export class IdStore {
     return false;
   }
 
-  /** Rotates the index and fits the budget, between runs of rows. Returns how many rows may follow. */
-  *makeRoom(): Work<number> {
+  setBudget(bytes: number): void {
+    this.index.budgetBytes = bytes;
+    this.#rowsBeforeUpkeep = 0;
+  }
+
+  /** Counts rows that are about to be judged. Where it returns false, `makeRoom` has to come first. */
+  hasRoomFor(rows: number): boolean {
+    this.#rowsBeforeUpkeep -= rows;
+    return this.#rowsBeforeUpkeep > 0 && !this.index.active.isFull(this.journal.headPage);
+  }
+
+  /** Rotates the index and fits the budget, between runs of rows. */
+  *makeRoom(): Work<void> {
     const { journal, index } = this;
     if (index.active.isFull(journal.headPage) && index.outgrow()) {
       journal.turnPage();
@@ -127,7 +137,7 @@ export class IdStore {
     this.#rotateIfFull();
     index.buildFilters();
     this.#fitBudget();
-    return index.active.rowsAtOnce;
+    this.#rowsBeforeUpkeep = this.#pager.limits.upkeepRows;
   }
 
   /**
@@ -222,11 +232,9 @@ export class IdStore {
 
   #fitBudget(): void {
     const { journal, index, lookup } = this;
-    const firstBytes = FIRST_CACHE_SHARE * index.budgetBytes;
-    index.fitBudget(firstBytes + CACHE_BYTES_PER_HIT * lookup.hits);
-    const leftBytes = index.budgetBytes - index.tableBytes - index.filterBytes;
-    const wantedBytes = firstBytes + JOURNAL_PAGE_BYTES * lookup.journalReads;
-    journal.shrinkTo(Math.min(wantedBytes, MOST_JOURNAL_SHARE * index.budgetBytes, leftBytes));
+    const cacheBytes = CACHE_SHARE * index.budgetBytes;
+    index.fitBudget(cacheBytes + CACHE_BYTES_PER_HIT * lookup.hits);
+    journal.shrinkTo(Math.min(cacheBytes, index.budgetBytes - index.tableBytes - index.filterBytes));
   }
 
   #rotateIfFull(): void {

@@ -12,7 +12,7 @@ export const WALL_TIME_AT = 4;
 export const FIRST_ENTRY_AT = 12;
 
 const ROOT_KEY = 'ids';
-const MOST_SPARE_PAGES = 2048;
+const MOST_SPARE_PAGES = 1024;
 
 export interface JournalPage {
   readonly bytes: Uint8Array;

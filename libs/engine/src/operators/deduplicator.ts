@@ -78,8 +78,10 @@ export class Deduplicator implements SymbolOperator {
 
   /** Asks the filters about rows from `from` on, whose keys are made. Returns the row up to which they can be judged. */
   *prepare(addresses: Int32Array, from: number, count: number): Work<number> {
-    const to = Math.min(count, from + (yield* this.#ids.makeRoom()));
-    return yield* this.#ids.lookup.prepare(from, to, this.#listDoubtful(addresses, from, to));
+    const ids = this.#ids;
+    if (!ids.hasRoomFor(count - from)) yield* ids.makeRoom();
+    const to = Math.min(count, from + ids.index.active.rowsAtOnce);
+    return yield* ids.lookup.prepare(from, to, this.#listDoubtful(addresses, from, to));
   }
 
   /** Fills a run from the rows from `from` on. Returns the row at which it ended. */
