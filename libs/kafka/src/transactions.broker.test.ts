@@ -3,7 +3,7 @@ import { type Cluster, type Fault, readAll, startCluster, uniqueName } from '@ti
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { openLog } from './index';
 import { API_KEYS } from './kafkajs';
-import { newTopic, numbered, outsider, put, valuesOf } from './test-support/records';
+import { newTopic, numbered, outsider, put, readRows, valuesOf } from './test-support/records';
 
 const STEPS = ['AddPartitionsToTxn', 'AddOffsetsToTxn', 'Produce', 'TxnOffsetCommit', 'EndTxn'];
 
@@ -81,6 +81,19 @@ describe.each([
     }
     expect(new Set(ends).size).toBe(zooKeeper ? 1 : 4);
     await expectCommitted([...'0ab12ab34']);
+  });
+
+  test('no request reaches the size that a default broker allocates apart, unless one record does', async () => {
+    const { producer, commit } = await start();
+    const topic = await newTopic(log, 3);
+    const sizes: number[] = [];
+    cluster.saboteur = (key, request) => void (key === API_KEYS.Produce && sizes.push(request.length));
+    const values = numbered(1200, 1000).with(600, 'large'.padEnd(600_000));
+    for (const partition of [0, 1, 2])
+      for (const value of values) put(producer.writer(topic, partition, 1 << 20), 'k', value);
+    await commit(1);
+    expect(sizes.filter((bytes) => bytes >= 512 << 10)).toHaveLength(3);
+    await expect.poll(async () => valuesOf(await readRows(log, topic, 2))).toEqual(values);
   });
 
   test('after a commit that had to be repeated, the epoch changes before the next transaction', async () => {

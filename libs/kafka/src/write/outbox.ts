@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { SieveError } from '@ticksieve/engine';
 import type { RecordWriter } from '@ticksieve/runtime';
-import type { DraftBatch } from '../batch/batch-writer';
+import { REQUEST_BYTES, type DraftBatch } from '../batch/batch-writer';
 import type { Codec } from '../batch/compression';
 import { release } from '../buffer-pool';
 import { brokerError, Code, PassingError } from '../errors';
@@ -15,8 +15,6 @@ import { PartitionQueue, type QueuedBatch } from './partition-queue';
 import type { Quota } from './quota';
 
 const MAX_REQUESTS_IN_FLIGHT = 4;
-/** A request stops growing here, since the broker holds each whole on its heap. */
-const REQUEST_BYTES = 1 << 20;
 /**
  * A partition's open batch is sent early if it has this size and the partition wrote nothing in the latest step. So a
  * partition that keeps writing fills whole batches, and one that waits for its turn holds little memory.
@@ -207,8 +205,8 @@ export class Outbox {
       const address = batch && this.#route(queue);
       if (!batch || !address || !this.#mayGo(queue, batch, address)) continue;
       const request = requests.get(address) ?? { attempts: [], bytes: 0 };
-      if (request.bytes >= REQUEST_BYTES || this.#requestsInFlight.get(address) === MAX_REQUESTS_IN_FLIGHT)
-        continue;
+      const fits = request.bytes === 0 || request.bytes + batch.draft.length <= REQUEST_BYTES;
+      if (!fits || this.#requestsInFlight.get(address) === MAX_REQUESTS_IN_FLIGHT) continue;
       const bytes = queue.send(address, this.#identity, this.#ports.codec);
       request.attempts.push({ topic, partition, bytes, queue, batch, pipelined: batch !== queue.batches[0] });
       request.bytes += bytes.length;
