@@ -14,17 +14,16 @@ export type SieveEvent = { readonly symbol: string; readonly as_of_us: number } 
     }
 );
 
-/** Kept beside the events, since every field of an event is part of the events topic. */
-const skippedUs = new WeakMap<SieveEvent, number>();
+/** It is hidden, since every visible field of an event is part of the events topic. */
+const SKIPPED_US = Symbol('skippedUs');
 
 export function withSkippedUs(gap: SieveEvent, clockUs: number): SieveEvent {
-  if (clockUs > -Infinity) skippedUs.set(gap, clockUs);
-  return gap;
+  return clockUs > -Infinity ? Object.defineProperty(gap, SKIPPED_US, { value: clockUs }) : gap;
 }
 
 /** The symbol's clock when a gap's numbers were skipped, if it had one. `as_of_us` is later, by the grace or more. */
-export function skippedUsOf(gap: SieveEvent): number | undefined {
-  return skippedUs.get(gap);
+export function skippedUsOf(gap: SieveEvent & { [SKIPPED_US]?: number }): number | undefined {
+  return gap[SKIPPED_US];
 }
 
 /** The trades from `start_us` up to but not including `end_us`. The prices are null where `count` is 0. */

@@ -28,7 +28,8 @@ const WARM_PAGES_AT_ONCE = 128;
  * lookups show a need, because the allocator seldom returns the pages' memory, which the filters will need later.
  */
 const CACHE_SHARE = 1 / 8;
-const CACHE_BYTES_PER_HIT = 65_536;
+/** So few that the filters' false positives alone keep no table in memory. */
+const CACHE_BYTES_PER_HIT = 256;
 
 const NO_VALUES = { price: NaN, qty: NaN, side: 0 };
 const note = new TickBatch(1);
