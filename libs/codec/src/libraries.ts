@@ -1,7 +1,6 @@
 import { createRequire } from 'node:module';
 import type Avsc from 'avsc';
 import type RegistryApi from '@kafkajs/confluent-schema-registry/dist/api';
-import type * as Luxon from 'luxon';
 import type * as Papa from 'papaparse';
 import type * as Protobuf from 'protobufjs';
 import type * as Descriptors from 'protobufjs/ext/descriptor';
@@ -10,7 +9,6 @@ import type * as Descriptors from 'protobufjs/ext/descriptor';
 const load = createRequire(import.meta.url);
 
 export const avsc = (): typeof Avsc => load('avsc');
-export const luxon = (): typeof Luxon => load('luxon');
 export const papaparse = (): typeof Papa => load('papaparse');
 export const protobufjs = (): typeof Protobuf => load('protobufjs');
 export const protobufDescriptors = (): typeof Descriptors => load('protobufjs/ext/descriptor');

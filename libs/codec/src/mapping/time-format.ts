@@ -1,6 +1,5 @@
 import { SieveError } from '@ticksieve/engine';
-import type { DateTime, TokenParser } from 'luxon';
-import { luxon } from '../libraries';
+import { DateTime, type TokenParser } from 'luxon';
 import { Written } from './written-time';
 
 interface Token {
@@ -62,7 +61,6 @@ export class TimeFormat {
     readonly format: string,
     date: string | undefined,
   ) {
-    const { DateTime } = luxon();
     const own = explain(format).tokens;
     const needsDate = !checkTokens(format, own, date !== undefined);
     const whole = needsDate ? `yyyy-MM-dd ${format}` : format;
@@ -139,7 +137,7 @@ export class TimeFormat {
     const fraction = this.#fields.find(({ token }) => OTHER_FRACTION.test(token));
     const [start, end] = fraction ? spans[fraction.group] : [0, 0];
     const known = text.slice(0, start) + (fraction?.token ?? '') + text.slice(end);
-    return luxon().DateTime.fromFormatParser(known, this.#parser, { ...LOCALE, zone: 'utc', setZone: true });
+    return DateTime.fromFormatParser(known, this.#parser, { ...LOCALE, zone: 'utc', setZone: true });
   }
 
   /**
@@ -205,7 +203,7 @@ function digitOf(
 }
 
 function explain(format: string): { tokens: Token[]; regex: RegExp } {
-  const { tokens, regex } = luxon().DateTime.fromFormatExplain('', format, LOCALE);
+  const { tokens, regex } = DateTime.fromFormatExplain('', format, LOCALE);
   return { tokens, regex: regex as RegExp };
 }
 
