@@ -1,12 +1,10 @@
-import { compareFeatures, Oracle } from '@ticksieve/oracle';
 import { test } from 'vitest';
 import type { FeatureSpec } from './index';
 import { audit } from './test-support/audit';
 import { Dice } from './test-support/dice';
 import { nastyLanguage, PARTS, type Part } from './test-support/nasty-language';
-import type { Row } from './test-support/nasty-stream';
-import { NOW_US, Rig } from './test-support/rig';
 import { holdsFor } from './test-support/shrink';
+import { auditStages } from './test-support/stages';
 import { BUILDS, seeds } from './test-support/trials';
 
 function holds(seed: number, choose: (dice: Dice) => Part[]): void {
@@ -44,28 +42,8 @@ test('as such features come and go, those kept are right, and those added are ri
     const stages = Array.from({ length: 4 }, () => [anchor, ...pool.filter(() => dice.chance(0.6))]);
     const build = dice.pick([BUILDS['tiny limits'], BUILDS['full-size pages']]);
 
-    const check = (some: readonly Row[]) => {
-      const rig = new Rig({ ...settings, features: stages[0], alerts: [] }, build);
-      const oracle = new Oracle({ ...settings, features: [anchor, ...pool], alerts: [] });
-      let kept = stages[0];
-      for (const [stage, features] of stages.entries()) {
-        rig.change({ features });
-        kept = kept.filter((feature) => features.includes(feature));
-        const part = some.slice((stage * some.length) / 4, ((stage + 1) * some.length) / 4);
-        for (const [at, line] of rig.feedAll(part, 7).entries()) {
-          if (oracle.push(part[at], NOW_US).verdict !== 'accepted') continue;
-          const values = new Map(features.map(({ name }, index) => [name, line.features![index]]));
-          const expected = oracle
-            .features(line.symbol)
-            .filter(({ name }) => values.has(name))
-            .map((each) => ({ ...each, mayBeNull: !kept.some(({ name }) => name === each.name) }));
-          const fault = compareFeatures(expected, (name) => values.get(name));
-          if (fault) return `stage ${stage}, row ${at}: ${fault}`;
-        }
-      }
-      return undefined;
-    };
+    const trial = { settings: { ...settings, features: [anchor, ...pool], alerts: [] }, stages, build };
     const names = stages.map((features) => features.map(({ name }) => name).join(' '));
-    holdsFor(rows, check, { seed, ...settings, stages: names });
+    holdsFor(rows, (some) => auditStages(some, trial), { seed, ...settings, stages: names });
   }
 });

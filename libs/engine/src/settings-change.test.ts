@@ -7,6 +7,7 @@ import { everyFunction, nastySettings, ORDER_HASH, PLAIN_SETTINGS } from './test
 import { nastyStream, type Row } from './test-support/nasty-stream';
 import { FULL_SIZE, NOW_US, Rig, TINY } from './test-support/rig';
 import { holdsFor } from './test-support/shrink';
+import { auditStages } from './test-support/stages';
 import { seeds } from './test-support/trials';
 
 const trade = (id: number, timeUs: number, more: Partial<Row> = {}): Row => ({
@@ -44,32 +45,8 @@ test('after features change, those kept are right, and those added are right or 
     );
     const build = dice.pick([TINY, TINY, FULL_SIZE]);
 
-    const check = (some: readonly Row[]) => {
-      const rig = new Rig({ ...base, features: stages[0] }, build);
-      const oracle = new Oracle({ ...base, features: pool.flat() });
-      let kept = stages[0];
-      for (const [stage, features] of stages.entries()) {
-        rig.change({ features });
-        kept = kept.filter((feature) => features.includes(feature));
-        const part = some.slice((stage * some.length) / 4, ((stage + 1) * some.length) / 4);
-        for (const [at, line] of rig.feedAll(part, 7).entries()) {
-          const { verdict } = part[at].skipped ? oracle.skip(part[at]) : oracle.push(part[at], NOW_US);
-          if (verdict !== line.verdict)
-            return `stage ${stage}, row ${at}: ${line.verdict} instead of ${verdict}`;
-          if (verdict !== 'accepted' || (at % 3 > 0 && at < part.length - 1)) continue;
-          const values = new Map(features.map(({ name }, index) => [name, line.features![index]]));
-          const expected = oracle
-            .features(line.symbol)
-            .filter(
-              ({ name }) => !Number.isNaN(values.get(name) ?? NaN) || kept.some((one) => one.name === name),
-            );
-          const fault = compareFeatures(expected, (name) => values.get(name));
-          if (fault) return `stage ${stage}, row ${at}: ${fault}`;
-        }
-      }
-      return undefined;
-    };
-    holdsFor(rows, check, {
+    const trial = { settings: { ...base, features: pool.flat() }, stages, build, every: 3 };
+    holdsFor(rows, (some) => auditStages(some, trial), {
       seed,
       stages: stages.map((features) => features.map(({ name }) => name).join(' ')),
     });
@@ -92,32 +69,15 @@ test('after expressions change, features whose inputs were kept are right, and t
     const stages = Array.from({ length: 4 }, () => [...anchors, ...pool.filter(() => dice.chance(0.4))]);
     const build = dice.pick([TINY, TINY, FULL_SIZE]);
 
-    const check = (some: readonly Row[]) => {
-      const rig = new Rig({ ...base, features: stages[0] }, build);
-      const oracle = new Oracle({ ...base, features: [...anchors, ...pool] });
-      for (const [stage, features] of stages.entries()) {
-        const warming = stages
-          .slice(0, stage)
-          .flatMap((earlier) => warmUpsAfter({ ...base, features: earlier }, { ...base, features }))
-          .map(({ name }) => name);
-        rig.change({ features });
-        const part = some.slice((stage * some.length) / 4, ((stage + 1) * some.length) / 4);
-        for (const [at, line] of rig.feedAll(part, 7).entries()) {
-          const { verdict } = part[at].skipped ? oracle.skip(part[at]) : oracle.push(part[at], NOW_US);
-          if (verdict !== 'accepted') continue;
-          const values = new Map(features.map(({ name }, index) => [name, line.features![index]]));
-          const expected = oracle
-            .features(line.symbol)
-            .filter(
-              ({ name }) => values.has(name) && !(warming.includes(name) && Number.isNaN(values.get(name))),
-            );
-          const fault = compareFeatures(expected, (name) => values.get(name));
-          if (fault) return `stage ${stage}, row ${at}: ${fault}`;
-        }
-      }
-      return undefined;
-    };
-    holdsFor(rows, check, { seed, stages });
+    const warming = (stage: number) =>
+      stages
+        .slice(0, stage)
+        .flatMap((earlier) =>
+          warmUpsAfter({ ...base, features: earlier }, { ...base, features: stages[stage] }),
+        )
+        .map(({ name }) => name);
+    const trial = { settings: { ...base, features: [...anchors, ...pool] }, stages, build, warming };
+    holdsFor(rows, (some) => auditStages(some, trial), { seed, stages });
   }
 });
 
