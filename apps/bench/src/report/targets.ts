@@ -120,7 +120,14 @@ function targets({
     ['Cost of newest-first input, against ordered', cases(scaling, /^newest/), 'costRatio', 'at most', 1.5],
     [
       'Nanoseconds a tick with 1,000 features',
-      cases(scaling, /^1,000 features/),
+      cases(scaling, /^1,000 features against/),
+      'scaledTickNs',
+      'at most',
+      10_000,
+    ],
+    [
+      'The same on 500 windows, or under 1,000 filters',
+      cases(scaling, /^1,000 features (on|under)/),
       'scaledTickNs',
       'at most',
       10_000,
