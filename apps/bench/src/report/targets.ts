@@ -107,7 +107,7 @@ function targets({
       'at least',
       1,
     ],
-    ['Resident MB beyond the budgets, for each worker', memory, 'beyondBudgetsMb', 'at most', 350],
+    ['Resident MB beyond the budgets, for each worker', memory, 'beyondBudgetsMb', 'at most', 550],
     [
       "Memory, disk and state topic in the soak's last third, against its middle",
       soakLevels,

@@ -73,13 +73,13 @@ test('records come back as written, whatever the widths guessed for them', () =>
 });
 
 test.each([1000, 70_000, 5 << 20])(
-  'no batch of several records passes a limit of %i bytes, or 1 MB',
+  'no batch of several records passes a limit of %i bytes, or 500 KB',
   (limit) => {
     const drafts: DraftBatch[] = [];
     const writer = new BatchWriter((draft) => drafts.push(draft), limit);
     for (let index = 0; index < 30_000; index++) put(writer, 'key', 'v'.repeat(index === 7 ? 2000 : 100));
     const largest = Math.max(...drafts.filter(({ count }) => count > 1).map(({ length }) => length));
-    const most = Math.min(limit, 1 << 20);
+    const most = Math.min(limit, 500 << 10);
     expect(largest).toBeLessThanOrEqual(most);
     expect(largest).toBeGreaterThan(most - 200);
   },
