@@ -61,7 +61,7 @@ test('two instances share the partitions, and SIGTERM hands them over', async ({
 test('workers share the partitions, and one thread carries on from them', async ({ newApp }) => {
   const app = newApp(JSON_ONLY);
   await app.createInput(4);
-  const running = app.start(['run'], { workers: 2 });
+  const running = app.start(['run'], { workers: 2, standbys: 1 });
   const url = await running.url();
   await running.until('two owners', async () => {
     const { partitions = [] } = await statusOf(url);
@@ -70,6 +70,8 @@ test('workers share the partitions, and one thread carries on from them', async 
       new Set(partitions.map((each: any) => each.owner)).size === 2
     );
   });
+  // A copy on the other worker would fail together with its owner.
+  expect((await statusOf(url)).partitions.map((each: any) => each.standbys)).toEqual([[], [], [], []]);
   await produceJson(app, trades(0, 1200));
   await running.until('the commits', () => app.isCaughtUp());
   for (let symbol = 0; symbol < 12; symbol++) {

@@ -135,10 +135,11 @@ export async function prepare(
 ): Promise<Setup> {
   const settings = await persist(scope, ports, () => resolveRouting(scope, ports, configured, findRoute));
   const topology = await persist(scope, ports, () => prepareTopics(ports.log, settings));
-  const { httpAddress, standbys } = settings;
+  const { siblingOf, httpAddress, standbys } = settings;
   const { name: topic, partitions } = topology.source;
   const profile = {
     instanceId,
+    siblingOf,
     httpAddress,
     topic,
     partitions,

@@ -53,6 +53,8 @@ export interface RuntimeSettings {
   readonly standbys: number;
   /** Where set, the instance keeps its place in the group when it stops. Otherwise the disk's id stands in. */
   readonly instanceId?: string;
+  /** The `instanceId` of the first worker in the same process, unless this is that one. They fail together. */
+  readonly siblingOf?: string;
   /** Where other instances reach this one's HTTP server, such as `http://10.0.0.7:9464`. */
   readonly httpAddress?: string;
   /** Stop once the group has committed the input that existed at the start. */

@@ -16,7 +16,7 @@ export class Crew {
    * Starts them in order, so that each finds the state slot that it had before. Resolves with what each
    * has committed, or rejects with the first failure, once all have ended.
    */
-  async run(starters: readonly (() => Promise<Worker>)[]): Promise<Counts[]> {
+  async run(starters: readonly ((first?: Worker) => Promise<Worker>)[]): Promise<Counts[]> {
     const counts: Counts[] = [];
     const endings: Promise<unknown>[] = [];
     const fail = (error: unknown): undefined => {
@@ -24,7 +24,7 @@ export class Crew {
       this.stop();
     };
     for (const start of starters) {
-      const worker = this.#stopping ? undefined : await start().catch(fail);
+      const worker = this.#stopping ? undefined : await start(this.#workers.at(0)).catch(fail);
       if (!worker) break;
       this.#workers.push(worker);
       endings.push(worker.done.then((committed) => counts.push(committed), fail));

@@ -33,7 +33,11 @@ export async function run({ config: path, untilCaughtUp }: RunOptions): Promise<
   const http = await startHttp({ config, members: () => crew.members, log: logger.log });
   try {
     const plan = { httpAddress: http.address, untilCaughtUp };
-    const counts = await crew.run(starters.map((start, index) => () => start({ ...plan, index })));
+    const counts = await crew.run(
+      starters.map(
+        (start, index) => (first?: Worker) => start({ ...plan, index, siblingOf: first?.instanceId }),
+      ),
+    );
     await writeOutput(describeCounts(counts));
   } finally {
     await http.close();

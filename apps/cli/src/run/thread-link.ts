@@ -13,7 +13,8 @@ export interface ConfigSource {
 
 /** What a worker thread offers the main one. */
 export interface ThreadApi {
-  start(source: ConfigSource, plan: WorkerPlan): Promise<void>;
+  /** Gives the worker's instance id. */
+  start(source: ConfigSource, plan: WorkerPlan): Promise<string>;
   done(): Promise<Counts>;
   stop(): Promise<void>;
   member(method: keyof Member, args: unknown[]): Promise<unknown>;

@@ -10,6 +10,7 @@ let worker: Worker;
 const api: ThreadApi = {
   async start({ text, path }, plan) {
     worker = await startWorker(await parseConfig(text, path), plan);
+    return worker.instanceId;
   },
   done: () => worker.done,
   stop: async () => worker.stop(),

@@ -7,8 +7,8 @@ export function prepareThread(source: ConfigSource): (plan: WorkerPlan) => Promi
   const { remote } = startThread<ThreadApi>('worker');
   const calls = MEMBER_METHODS.map((method) => [method, (...args: unknown[]) => remote.member(method, args)]);
   return async (plan) => {
-    await remote.start(source, plan);
     return {
+      instanceId: await remote.start(source, plan),
       member: Object.fromEntries(calls) as Member,
       done: remote.done(),
       // A thread that has ended needs no stop, and `done` tells why it did.

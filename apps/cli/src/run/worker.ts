@@ -4,13 +4,14 @@ import type { Config } from '../config';
 import { localMember, type Member } from '../http/member';
 import { runtimeSettings, withPorts } from './wiring';
 
-export interface WorkerPlan extends Pick<RuntimeSettings, 'httpAddress' | 'untilCaughtUp'> {
+export interface WorkerPlan extends Pick<RuntimeSettings, 'siblingOf' | 'httpAddress' | 'untilCaughtUp'> {
   /** From 0 up to `workers`. */
   readonly index: number;
 }
 
 /** One member of the group, with its own connections and state slot. */
 export interface Worker {
+  readonly instanceId: string;
   readonly member: Member;
   /** Settles once everything of its own is closed. */
   readonly done: Promise<Counts>;
@@ -27,19 +28,18 @@ export async function startWorker(config: Config, plan: WorkerPlan): Promise<Wor
         disk: telemetry.timeLookups(ports.disk),
       });
       const member = localMember({ config, runtime, log: ports.log, telemetry });
-      resolve({ member, done, stop: () => runtime.stop() });
+      resolve({ instanceId: runtime.instanceId, member, done, stop: () => runtime.stop() });
       return runtime.done;
     }).finally(() => telemetry.close());
     done.catch(reject);
   });
 }
 
-function workerSettings(config: Config, { index, httpAddress, untilCaughtUp }: WorkerPlan): RuntimeSettings {
+function workerSettings(config: Config, { index, ...plan }: WorkerPlan): RuntimeSettings {
   const settings = runtimeSettings(config);
   return {
     ...settings,
-    httpAddress,
-    untilCaughtUp,
+    ...plan,
     startingTogether: config.workers,
     // No configured id holds a "~", so this cannot be another instance's.
     instanceId: index > 0 && config.instanceId ? `${config.instanceId}~${index}` : config.instanceId,

@@ -4,6 +4,8 @@ import { seal, unseal } from '../state/sealed';
 /** The facts about a member that do not change while it runs. */
 export interface Profile {
   readonly instanceId: string;
+  /** For a process's later workers, the `instanceId` of its first. */
+  readonly siblingOf?: string;
   readonly httpAddress?: string;
   readonly topic: string;
   readonly partitions: number;

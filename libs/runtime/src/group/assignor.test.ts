@@ -9,7 +9,11 @@ function member(instanceId, assignment = {}) {
 /** What the members report once they have done their assignment. */
 function obey(assignments) {
   return assignments.map(({ profile, owned, release, standby }) =>
-    member(profile.instanceId, { owned: owned.filter((it) => !release.includes(it)), warm: standby }),
+    member(profile.instanceId, {
+      profile,
+      owned: owned.filter((it) => !release.includes(it)),
+      warm: standby,
+    }),
   );
 }
 
@@ -41,6 +45,37 @@ test('any group settles into balance, with one owner a partition and copies on t
     );
   });
   fc.assert(settles, { seed: 1, numRuns: 500 });
+});
+
+test('each copy of a partition is in another process, however many workers those have', () => {
+  const groups = fc.tuple(
+    fc.array(fc.integer({ min: 1, max: 3 }), { minLength: 1, maxLength: 4 }),
+    fc.integer({ min: 1, max: 24 }),
+    fc.nat(2),
+  );
+  const spreads = fc.property(groups, ([workers, partitions, standbys]) => {
+    let reports = [];
+    let assignments;
+    for (const [process, count] of workers.entries()) {
+      for (let index = 0; index < count; index++) {
+        const profile = {
+          instanceId: `p${process}.${index}`,
+          siblingOf: index ? `p${process}.0` : undefined,
+        };
+        reports.push(member(profile.instanceId, { profile }));
+      }
+      for (let round = 0; round < 4; round++)
+        reports = obey((assignments = assign(reports, partitions, standbys)));
+    }
+    for (let partition = 0; partition < partitions; partition++) {
+      const processes = assignments
+        .filter(({ owned, standby }) => [...owned, ...standby].includes(partition))
+        .map(({ profile }) => profile.instanceId.split('.')[0]);
+      expect(processes).toEqual([...new Set(processes)]);
+      expect(processes).toHaveLength(Math.min(1 + standbys, workers.length));
+    }
+  });
+  fc.assert(spreads, { seed: 1, numRuns: 300 });
 });
 
 test("a dead member's partition goes to its warm copy", () => {

@@ -108,15 +108,26 @@ function planMoves(plans: readonly Plan[], warmFirst: boolean): void {
   }
 }
 
+/** The workers of one process fail together, so each copy goes to a process that has no other. */
 function addStandbys(plans: readonly Plan[], partition: number, standbys: number): void {
-  for (let have = plans.filter((plan) => plan.standby.includes(partition)).length; have < standbys; have++) {
-    const free = plans.filter((plan) => !plan.owned.includes(partition) && !plan.standby.includes(partition));
-    // A member with more than its share of copies is passed over, however warm it is.
-    const score = (plan: Plan): number =>
-      (plan.standby.length < plan.quota * standbys ? warmth(plan, partition) + 1 : 0) +
-      1 / (2 + plan.standby.length);
-    best(free, score)?.standby.push(partition);
+  const holders = new Set(
+    plans.filter((plan) => plan.owned.includes(partition) || plan.standby.includes(partition)).map(processOf),
+  );
+  // A member with more than its share of copies is passed over, however warm it is.
+  const score = (plan: Plan): number =>
+    (plan.standby.length < plan.quota * standbys ? warmth(plan, partition) + 1 : 0) +
+    1 / (2 + plan.standby.length);
+  while (holders.size <= standbys) {
+    const free = plans.filter((plan) => !holders.has(processOf(plan)));
+    const taker = best(free, score);
+    if (!taker) return;
+    taker.standby.push(partition);
+    holders.add(processOf(taker));
   }
+}
+
+function processOf({ profile }: Plan): string {
+  return profile.siblingOf ?? profile.instanceId;
 }
 
 function room(plan: Plan): number {

@@ -106,6 +106,7 @@ export interface Inspector {
 }
 
 export interface Runtime extends Inspector {
+  readonly instanceId: string;
   /** Resolves after a clean stop. Rejects with the `SieveError` that stopped the instance. */
   readonly done: Promise<Counts>;
   /** Commits, checkpoints and leaves the group. */

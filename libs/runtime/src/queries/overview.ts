@@ -27,7 +27,7 @@ type LocalStatus = NonNullable<PartitionStatus['local']>;
 
 /** Answers questions about an instance. It changes nothing. */
 export class Overview implements Inspector {
-  protected readonly instanceId: string;
+  readonly instanceId: string;
   protected readonly recent: Recent;
   protected readonly kafka: KafkaWatch;
   /** Both are undefined until the topics are known. */
