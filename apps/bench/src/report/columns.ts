@@ -7,6 +7,7 @@ const SHOWN: Readonly<Partial<Record<string, readonly string[]>>> = {
   recovery: ['case', 'program', 'firstOutputSeconds', 'everyPartitionSeconds'],
   variants: ['case', 'ticksPerSecond', 'ofTheWorkload', 'peakResidentMb', 'timesTheOther'],
   repartition: ['input', 'ticksPerSecond'],
+  memory: ['case', 'command', 'workers', 'beyondBudgetsMb'],
   soakLevels: ['measure', 'middleThirdMb', 'lastThirdMb'],
   symbols: ['case', 'peakMemoryMb', 'diskMb', 'topicBytesEach'],
   engine: ['case', 'ticksPerSecond', 'longestPauseMs'],
