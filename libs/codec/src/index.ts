@@ -9,6 +9,7 @@ export {
   tickSchema,
 } from './formats/avro/schemas';
 export type { FileInput } from './files/choose-input';
+export { BATCH_CHUNK_BYTES } from './files/byte-source';
 export { openKeyedFile, type KeyedFile } from './files/keyed-file';
 export type { FileOptions } from './files/open-source';
 export { sampleFile } from './files/sample-file';

@@ -1,8 +1,11 @@
-import { openTickFile, type FileFormat, type FileInput, type TickFile } from '@ticksieve/codec';
+import {
+  BATCH_CHUNK_BYTES,
+  openTickFile,
+  type FileFormat,
+  type FileInput,
+  type TickFile,
+} from '@ticksieve/codec';
 import type { TickBatch } from '@ticksieve/engine';
-
-/** About one batch of CSV rows. */
-const CHUNK_BYTES = 256 * 1024;
 
 export interface Origin {
   readonly file: string;
@@ -43,7 +46,7 @@ export class FileSequence implements TickSource {
 
   constructor(paths: readonly string[], inputs: readonly FileInput[], format?: FileFormat) {
     this.#waiting = paths.toReversed();
-    this.#open = (path) => openTickFile(path, inputs, { format, chunkBytes: CHUNK_BYTES });
+    this.#open = (path) => openTickFile(path, inputs, { format, chunkBytes: BATCH_CHUNK_BYTES });
   }
 
   get bytesRead(): number {

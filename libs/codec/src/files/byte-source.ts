@@ -1,34 +1,58 @@
-import { open } from 'node:fs/promises';
-import { pipeline, Readable } from 'node:stream';
+import { open, type FileHandle } from 'node:fs/promises';
+import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { SieveError } from '@ticksieve/engine';
 import { Transcoder } from '../text/encoding';
 import { refuseOtherBytes } from './other-formats';
 
 const CHUNK_BYTES = 65_536;
+/** About one batch of CSV rows. */
+export const BATCH_CHUNK_BYTES = 256 * 1024;
+
+interface Input {
+  /** Each is valid until the next is asked for. */
+  readonly chunks: AsyncIterable<Buffer>;
+  close(): void;
+}
+
+/** Reads one chunk ahead, into two buffers in turn. A stream's new buffers would set off a full collection every 12 MB. */
+async function* chunksOf(file: FileHandle, chunkBytes: number): AsyncGenerator<Buffer> {
+  let spare = Buffer.alloc(chunkBytes);
+  for (let reading = file.read({ buffer: Buffer.alloc(chunkBytes) }); ;) {
+    const { buffer, bytesRead } = await reading;
+    if (bytesRead === 0) return;
+    [reading, spare] = [file.read({ buffer: spare }), buffer];
+    // A failure surfaces at the next wait.
+    reading.catch(() => undefined);
+    yield buffer.subarray(0, bytesRead);
+  }
+}
 
 /** A file or standard input, inflated if it is gzip, and turned into UTF-8. */
 export class ByteSource {
   /** The bytes are counted before inflating, so that they compare with `sizeBytes`. */
   bytesRead = 0;
-  readonly #stream: Readable;
+  readonly #input: Input;
   readonly #chunks: AsyncGenerator<Buffer>;
   readonly #peeked: Buffer[] = [];
 
   private constructor(
     readonly name: string,
     readonly sizeBytes: number | undefined,
-    stream: Readable,
+    input: Input,
     readonly transcoder: Transcoder | undefined,
     readonly chunkBytes = CHUNK_BYTES,
   ) {
-    this.#stream = stream;
-    this.#chunks = this.#decode(this.#inflate(this.#count(stream)));
+    this.#input = input;
+    this.#chunks = this.#decode(this.#inflate(this.#count(input.chunks)));
   }
 
   static async open(path: string, encoding?: string, chunkBytes = CHUNK_BYTES): Promise<ByteSource> {
     const transcoder = Transcoder.from(encoding);
-    if (path === '-') return new ByteSource('standard input', undefined, process.stdin, transcoder);
+    if (path === '-') {
+      const input = { chunks: process.stdin, close: () => process.stdin.destroy() };
+      return new ByteSource('standard input', undefined, input, transcoder);
+    }
     const file = await open(path).catch((error: NodeJS.ErrnoException) => {
       const reason = error.code === 'ENOENT' ? 'there is no such file' : error.message;
       throw new SieveError('usage', 'input_unreadable', `Cannot read ${path}: ${reason}.`);
@@ -39,16 +63,11 @@ export class ByteSource {
       throw new SieveError('usage', 'input_unreadable', `${path} is a folder. Name the files in it.`);
     }
     const sizeBytes = stats.isFile() ? stats.size : undefined;
-    return new ByteSource(
-      path,
-      sizeBytes,
-      file.createReadStream({ highWaterMark: chunkBytes }),
-      transcoder,
-      chunkBytes,
-    );
+    const input = { chunks: chunksOf(file, chunkBytes), close: () => void file.close() };
+    return new ByteSource(path, sizeBytes, input, transcoder, chunkBytes);
   }
 
-  /** Undefined at the end. */
+  /** Undefined at the end. The chunk is valid until the next call. */
   async read(): Promise<Buffer | undefined> {
     return this.#peeked.shift() ?? this.#next();
   }
@@ -56,12 +75,12 @@ export class ByteSource {
   /** Looks one chunk further ahead, which `read` will still give. */
   async peek(): Promise<Buffer | undefined> {
     const chunk = await this.#next();
-    if (chunk !== undefined) this.#peeked.push(chunk);
+    if (chunk !== undefined) this.#peeked.push(Buffer.from(chunk));
     return chunk;
   }
 
   close(): void {
-    this.#stream.destroy();
+    this.#input.close();
   }
 
   async #next(): Promise<Buffer | undefined> {
@@ -75,8 +94,8 @@ export class ByteSource {
     }
   }
 
-  async *#count(stream: Readable): AsyncGenerator<Buffer> {
-    for await (const chunk of stream as AsyncIterable<Buffer>) {
+  async *#count(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+    for await (const chunk of chunks) {
       this.bytesRead += chunk.length;
       yield chunk;
     }
@@ -105,6 +124,11 @@ export class ByteSource {
     })();
     // Only UTF-16 text can start with gzip's first byte. An error in the pipeline comes out of its last stream.
     if (first.value[0] !== 0x1f || (first.value[1] ?? 0x8b) !== 0x8b) yield* all;
-    else yield* pipeline(Readable.from(all), createGunzip({ chunkSize: this.chunkBytes }), () => undefined);
+    else yield* pipeline(copies(all), createGunzip({ chunkSize: this.chunkBytes }), () => undefined);
   }
+}
+
+/** For a stream, which reads ahead. */
+async function* copies(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  for await (const chunk of chunks) yield Buffer.from(chunk);
 }

@@ -8,6 +8,7 @@ import { rejectRow } from '../mapping/row-mapper';
 import type { TextBuffer } from '../text/text-buffer';
 import { rejectBrokenText } from '../mapping/utf8';
 import { BatchFile } from './batch-file';
+import { BATCH_CHUNK_BYTES } from './byte-source';
 import { refuseMetadata } from '../mapping/metadata';
 import { isParquet } from './open-parquet';
 import { openSource, type FileOptions } from './open-source';
@@ -29,7 +30,12 @@ export async function openKeyedFile(
   }
   const problem = listProblem(paths);
   if (problem !== undefined) throw new SieveError('usage', 'input_mapping', problem);
-  return openSource(path, options, paths, (source) => new KeyedFile(source, paths));
+  return openSource(
+    path,
+    { ...options, chunkBytes: BATCH_CHUNK_BYTES },
+    paths,
+    (source) => new KeyedFile(source, paths),
+  );
 }
 
 /** Fills `dedupKey`, which stays empty where all its columns are. A malformed record is rejected as invalid. */
