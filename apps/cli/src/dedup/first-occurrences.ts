@@ -15,7 +15,7 @@ export class FirstOccurrences {
   read = 0;
   readonly #file: KeyedFile;
   readonly #ids: IdSet;
-  readonly #keyless = new Uint8Array(BATCH_ROWS);
+  readonly #kept = new Uint8Array(BATCH_ROWS);
   #dropped = 0;
   #empty = 0;
   #malformed = 0;
@@ -27,7 +27,7 @@ export class FirstOccurrences {
   }
 
   *copy(batch: TickBatch, out: TextBuffer): Work<void> {
-    this.#markKeyless(batch);
+    this.#keepKeyless(batch);
     yield* this.#ids.add(batch);
     this.#copyKept(batch, out);
     this.read += batch.count;
@@ -47,7 +47,7 @@ export class FirstOccurrences {
     return this.read > 0 && this.#malformed === this.read;
   }
 
-  #markKeyless(batch: TickBatch): void {
+  #keepKeyless(batch: TickBatch): void {
     const lengths = batch.dedupKey.length;
     for (let row = 0; row < batch.count; row++) {
       if (lengths[row] > MAX_KEY_BYTES) {
@@ -58,16 +58,17 @@ export class FirstOccurrences {
         if (this.#malformed++ === 0) this.#firstFault = `${this.#where(row)}: ${batch.details.get(row)}`;
         lengths[row] = 0;
       } else if (lengths[row] === 0) this.#empty++;
-      this.#keyless[row] = lengths[row] === 0 ? 1 : 0;
+      this.#kept[row] = lengths[row] === 0 ? 1 : 0;
     }
   }
 
   #copyKept(batch: TickBatch, out: TextBuffer): void {
+    const kept = this.#kept.subarray(0, batch.count);
     for (let row = 0; row < batch.count; row++) {
-      const keep = batch.verdict[row] === Verdict.Accepted || this.#keyless[row] === 1;
-      this.#file.copyKept(row, keep, out);
-      if (!keep) this.#dropped++;
+      if (batch.verdict[row] === Verdict.Accepted) kept[row] = 1;
+      this.#dropped += 1 - kept[row];
     }
+    this.#file.copyKept(kept, out);
   }
 
   #where(row: number): string {

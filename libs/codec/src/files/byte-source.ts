@@ -128,7 +128,7 @@ export class ByteSource {
   }
 }
 
-/** For a stream, which reads ahead. */
+/** A stream may still hold a small chunk when it asks for the next. */
 async function* copies(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   for await (const chunk of chunks) yield Buffer.from(chunk);
 }

@@ -79,23 +79,21 @@ export class KeyedFile extends BatchFile {
   }
 
   /**
-   * Call it for every row in order. A record is copied without the elements that are not kept, and is left out if none
-   * is kept.
+   * Appends the records of a batch, where `kept` is 1 for each row to keep. A record is copied without the elements
+   * that are not kept, and is left out if none is kept. Neighbouring records are copied in one piece.
    */
-  copyKept(row: number, keep: boolean, out: TextBuffer): void {
-    const span = this.#spans[row];
-    if (span === undefined) {
-      if (keep) this.copyRaw(row, out);
-    } else if (this.#thinner.add(this.#source.lines.view, this.#startOf(row), span, keep, out))
-      this.copyRaw(row, out, span.end);
-  }
-
-  /** Appends the bytes of the row's record from `start` on, and its line end. */
-  copyRaw(row: number, out: TextBuffer, start = this.#startOf(row)): void {
-    const { lines, lastLines } = this.#source;
-    const last = lastLines[this.recordOf(row)];
-    out.copy(lines.view, start, lines.starts[last + 1] - start);
-    if (lines.starts[last + 1] === lines.ends[last]) out.byte(0x0a);
+  copyKept(kept: Uint8Array, out: TextBuffer): void {
+    for (let row = 0; row < kept.length; row++) {
+      const span = this.#spans[row];
+      const start = this.#startOf(row);
+      if (span !== undefined) {
+        if (this.#thinner.add(this.#source.lines.view, start, span, kept[row] === 1, out))
+          this.#copyThrough(span.end, row, out);
+      } else if (kept[row] === 1) {
+        while (row + 1 < kept.length && kept[row + 1] === 1 && this.#followsWhole(row + 1)) row++;
+        this.#copyThrough(start, row, out);
+      }
+    }
   }
 
   protected openRecord(source: RecordSource, record: number): number {
@@ -127,6 +125,23 @@ export class KeyedFile extends BatchFile {
     if (this.#isTranscoded) rejectBrokenText(batch);
     if (this.#hasRecords && this.#unseen.length > 0)
       throw this.#noSuchColumn(this.#unseen[0], 'None of its first records has it.');
+  }
+
+  #followsWhole(row: number): boolean {
+    const { firstLines, lastLines } = this.#source;
+    return (
+      this.#spans[row] === undefined &&
+      firstLines[this.recordOf(row)] === lastLines[this.recordOf(row - 1)] + 1
+    );
+  }
+
+  /** Appends the bytes from `start` to the end of the row's record, and its line end. */
+  #copyThrough(start: number, row: number, out: TextBuffer): void {
+    const { lines, lastLines } = this.#source;
+    const last = lastLines[this.recordOf(row)];
+    out.reserve(lines.starts[last + 1] - start);
+    out.length += lines.bytes.copy(out.bytes, out.length, start, lines.starts[last + 1]);
+    if (lines.starts[last + 1] === lines.ends[last]) out.byte(0x0a);
   }
 
   #startOf(row: number): number {

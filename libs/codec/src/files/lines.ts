@@ -7,11 +7,13 @@ export const MAX_LINE_BYTES = 1 << 20;
 /** A line that opens or closes a block of code in Markdown. */
 export const FENCE = /^```\w*\s*$/;
 const BOM = Buffer.from('\ufeff');
+const SPARE_BYTES = 3;
 const [FEED, CARRIAGE] = Buffer.from('\n\r');
 
 /** A window of whole lines that moves through a file. They end in LF, CRLF or CR, in any mix. */
 export class Lines {
   bytes = Buffer.alloc(1 << 17);
+  /** A whole word can be read at any byte of a line. */
   view: DataView = viewOf(this.bytes);
   count = 0;
   /** Where each line starts. The extra entry at the end is where the unfinished line starts. */
@@ -81,7 +83,7 @@ export class Lines {
   }
 
   #append(chunk: Buffer): void {
-    if (this.#used + chunk.length > this.bytes.length) {
+    if (this.#used + chunk.length + SPARE_BYTES > this.bytes.length) {
       this.bytes = Buffer.concat([this.bytes], 2 * (this.#used + chunk.length));
       this.view = viewOf(this.bytes);
     }

@@ -1,9 +1,11 @@
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { createWriteStream, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { TickBatch } from '@ticksieve/engine';
+import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { openKeyedFile, openTickFile, sampleFile, TextBuffer, type InputSettings } from '../index';
 import { rowsOf } from '../test-support/records';
@@ -260,10 +262,25 @@ test("a keyed file gives each row's key and its own bytes", async () => {
   const batch = new TickBatch();
   const out = new TextBuffer();
   await file.next(batch);
-  for (const row of [0, 1]) file.copyRaw(row, out);
+  file.copyKept(Uint8Array.of(1, 1), out);
   await file.close();
   expect(rowsOf(batch).map((row) => row.dedup_key)).toEqual(['1|2 #x', '1\\||3']);
   expect(Buffer.concat([file.header, out.take()])).toEqual(Buffer.concat([content, Buffer.from('\n')]));
+});
+
+test('a keyed file copies the kept rows alone, without the blank lines between them', async () => {
+  const file = await openKeyedFile(save('a,b\n1,x\n2,"y\nz"\r\n\n3,x\n4,x\n5,x\n6,x'), ['a']);
+  const out = new TextBuffer();
+  await file.next(new TickBatch());
+  file.copyKept(Uint8Array.of(1, 1, 1, 0, 1, 1), out);
+  await file.close();
+  expect(out.take().toString()).toBe('1,x\n2,"y\nz"\r\n3,x\n5,x\n6,x\n');
+});
+
+test('a gzip file of many chunks gives every row', async () => {
+  const ids = Array.from({ length: 20_000 }, (_, row) => createHash('sha256').update(`${row}`).digest('hex'));
+  const content = `symbol,event_time_ms,event_id,price,qty\n${ids.map((id) => `A,1,${id},1.5,1\n`).join('')}`;
+  expect((await read(gzipSync(content))).map((row) => row.event_id)).toEqual(ids);
 });
 
 test('a sample has every digit, and only the start of a long text', async () => {
@@ -301,6 +318,15 @@ test('a row reads the same deep in a file, where cells are found in the bytes, a
       '```',
     ],
   ];
+  const cell = fc.string({ unit: fc.constantFrom(...'12y.,"" \t#é'), maxLength: 5 });
+  const line = fc.array(
+    fc.oneof(
+      cell,
+      cell.map((text) => `"${text}"`),
+    ),
+    { minLength: 3, maxLength: 3 },
+  );
+  rows.push(...fc.sample(line, { seed: 1, numRuns: 120 }).map((cells) => `A,2,${cells.join()}`));
   const shown = (found: Awaited<ReturnType<typeof read>>, skipped: number) =>
     found.slice(1 + skipped).map((row) => ({ ...row, line: row.line - skipped }));
   for (const row of rows) {

@@ -135,12 +135,12 @@ export class CsvSource implements RecordSource {
    * file's dialect.
    */
   #findPlainRows(): void {
-    const { bytes, starts, ends, count } = this.lines;
+    const { view, starts, ends, count } = this.lines;
     let record = 0;
     const mayHaveCommas = this.#decimalMark === undefined || this.#decimalMark === 'comma';
     if (this.#firstRowWidth !== undefined && !mayHaveCommas) {
       let line = this.#nextLine;
-      for (; line < count && this.#plain.find(record, bytes, starts[line], ends[line]); line++, record++)
+      for (; line < count && this.#plain.find(record, view, starts[line], ends[line]); line++, record++)
         this.firstLines[record] = this.lastLines[record] = line;
       this.#nextLine = line;
     }

@@ -3,6 +3,19 @@ import type { Cells } from '../../mapping/cells';
 const QUOTE = 0x22;
 const HASH = 0x23;
 const SPACE = 0x20;
+const EACH_BYTE = 0x01010101;
+const LOW_BITS = 0x7f7f7f7f;
+
+/** Sets the top bit of each byte of the word that is `byte`, and no other bit. */
+function matches(word: number, byte: number): number {
+  const other = word ^ Math.imul(byte, EACH_BYTE);
+  return ~(((other & LOW_BITS) + LOW_BITS) | other | LOW_BITS);
+}
+
+/** What is trimmed from a cell. In an ordinary line, a quote can only be at either end of one. */
+function isPadding(byte: number): boolean {
+  return byte <= SPACE || byte === QUOTE;
+}
 
 /**
  * Finds the cells of ordinary lines straight in the bytes. A line is ordinary when it has the right number of cells,
@@ -12,8 +25,8 @@ export class PlainRows {
   readonly #separator: number;
   readonly #leastCells: number;
   readonly #mostCells: number;
-  /** By record and then by column, where the cell starts and ends. */
-  #bounds = new Int32Array(1024);
+  /** By record, the place before each cell, and then the end of the last. */
+  #edges = new Int32Array(1024);
 
   constructor(separator: string, leastCells: number, mostCells: number) {
     this.#separator = separator.charCodeAt(0);
@@ -21,52 +34,62 @@ export class PlainRows {
     this.#mostCells = mostCells;
   }
 
-  /** False where the line is not ordinary. Records count up from 0. */
-  find(record: number, bytes: Uint8Array, lineStart: number, lineEnd: number): boolean {
+  /** False where the line is not ordinary. Records count up from 0. It reads up to three bytes past the line. */
+  find(record: number, view: DataView, lineStart: number, lineEnd: number): boolean {
     const separator = this.#separator;
-    const first = 2 * record * this.#mostCells;
-    const limit = first + 2 * this.#mostCells;
-    if (limit > this.#bounds.length) this.#grow(limit);
-    const bounds = this.#bounds;
-    let next = first;
-    let filled = 0;
-    for (let at = lineStart; at <= lineEnd; at++) {
-      let start = at;
-      while (at < lineEnd && bytes[at] !== separator && bytes[at] !== QUOTE) at++;
-      let end = at;
-      if (at < lineEnd && bytes[at] === QUOTE) {
-        if (at !== start) return false;
-        for (start = ++at; at < lineEnd && bytes[at] !== QUOTE;) at++;
-        end = at++;
-        if (at > lineEnd || (at < lineEnd && bytes[at] !== separator)) return false;
+    const first = record * (this.#mostCells + 1);
+    const limit = first + this.#mostCells;
+    if (limit >= this.#edges.length) this.#grow(limit);
+    const edges = this.#edges;
+    let cell = first;
+    let quoted = false;
+    edges[cell] = lineStart - 1;
+    for (let wordAt = lineStart; wordAt < lineEnd; wordAt += 4) {
+      const word = view.getInt32(wordAt, true);
+      const quotes = matches(word, QUOTE);
+      for (let marks = quotes | matches(word, separator); marks !== 0; marks &= marks - 1) {
+        const mark = marks & -marks;
+        const at = wordAt + 3 - (Math.clz32(mark) >> 3);
+        if (at >= lineEnd) break;
+        if ((mark & quotes) !== 0) {
+          const atEdge = quoted
+            ? at + 1 === lineEnd || view.getUint8(at + 1) === separator
+            : at === edges[cell] + 1;
+          if (!atEdge) return false;
+          quoted = !quoted;
+        } else if (!quoted) {
+          if (++cell === limit) return false;
+          edges[cell] = at;
+        }
       }
-      if (next === limit) return false;
-      while (start < end && bytes[start] <= SPACE) start++;
-      while (start < end && bytes[end - 1] <= SPACE) end--;
-      bounds[next++] = start;
-      bounds[next++] = end;
-      filled |= end - start;
     }
-    const last = first + 2 * (this.#leastCells - 1);
-    if (filled === 0 || next <= last) return false;
-    for (let at = bounds[last]; at < bounds[last + 1]; at++) if (bytes[at] === HASH) return false;
-    return true;
+    edges[cell + 1] = lineEnd;
+    const last = first + this.#leastCells - 1;
+    if (quoted || cell < last) return false;
+    for (let at = edges[last] + 1; at < edges[last + 1]; at++) if (view.getUint8(at) === HASH) return false;
+    for (let at = lineStart; at < lineEnd; at++)
+      if (view.getUint8(at) !== separator && !isPadding(view.getUint8(at))) return true;
+    return false;
   }
 
-  /** Points each slot at its column, unless that is -1. */
+  /** Points each slot at its column in `cells.record`, unless that is -1. */
   read(record: number, columnOf: readonly number[], cells: Cells): void {
-    const bounds = this.#bounds;
-    const first = 2 * record * this.#mostCells;
+    const edges = this.#edges;
+    const view = cells.record;
+    const first = record * (this.#mostCells + 1);
     for (let slot = 0; slot < columnOf.length; slot++) {
       if (columnOf[slot] < 0) continue;
-      const at = first + 2 * columnOf[slot];
-      cells.setText(slot, bounds[at], bounds[at + 1] - bounds[at]);
+      let start = edges[first + columnOf[slot]] + 1;
+      let end = edges[first + columnOf[slot] + 1];
+      while (start < end && isPadding(view.getUint8(start))) start++;
+      while (start < end && isPadding(view.getUint8(end - 1))) end--;
+      cells.setText(slot, start, end - start);
     }
   }
 
   #grow(least: number): void {
-    const bounds = new Int32Array(2 * least);
-    bounds.set(this.#bounds);
-    this.#bounds = bounds;
+    const edges = new Int32Array(2 * least);
+    edges.set(this.#edges);
+    this.#edges = edges;
   }
 }
