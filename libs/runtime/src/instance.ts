@@ -34,6 +34,8 @@ class Instance extends Overview implements Runtime {
   readonly #claims: Claims;
   /** The scope of the present route. A change of route ends it and starts another. */
   #scope: Scope;
+  /** The partitions that it had under the route before. */
+  #formerlyOwned: readonly number[] = [];
   #stopping = false;
 
   constructor(settings: RuntimeSettings, ports: RuntimePorts) {
@@ -59,6 +61,7 @@ class Instance extends Overview implements Runtime {
     await this.#serve();
     while (this.#rerouting) {
       const reroute = this.#scope.reason as Reroute;
+      this.#formerlyOwned = this.manager?.holdings().owned ?? this.#formerlyOwned;
       this.manager = undefined;
       this.#scope = new Scope(this.#ports.host);
       await this.#serve(reroute);
@@ -102,7 +105,8 @@ class Instance extends Overview implements Runtime {
     for (const warning of sizeWarnings(setup.topology)) ports.probe.log('warn', warning, {});
     await scope.race(preflight(setup));
     await persist(scope, ports, () => setup.mappings.check(scope));
-    const manager = new TaskManager(scope, setup, await persist(scope, ports, () => ports.encoder()));
+    const encoder = await persist(scope, ports, () => ports.encoder());
+    const manager = new TaskManager(scope, setup, encoder, this.#formerlyOwned);
     await manager.context.stores.discover();
     return manager;
   }

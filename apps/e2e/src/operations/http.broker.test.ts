@@ -10,7 +10,7 @@ async function ask(url: string, path: string, tick?: object): Promise<any> {
   return { status: response.status, ...((await response.json()) as object) };
 }
 
-/** Every member has a partition, and every partition runs. */
+/** Every member has a partition, and every partition runs. Returns their owners. */
 async function settled(url: string, members: number) {
   let status: any;
   const isSettled = async () => {
@@ -21,6 +21,7 @@ async function settled(url: string, members: number) {
   await until('the group to settle', isSettled, 60_000).catch((cause) => {
     throw new Error(`the last status was ${JSON.stringify(status)}`, { cause });
   });
+  return status.partitions.map((it: any) => it.owner);
 }
 
 test('of concurrent claims through two instances exactly one wins, and it outlives its owner', async ({
@@ -31,7 +32,8 @@ test('of concurrent claims through two instances exactly one wins, and it outliv
   const [first, second] = [app.start(['run']), app.start(['run'], { workers: 2 })];
   const urls = await Promise.all([first.url(), second.url()]);
   await Promise.all([first.ready(), second.ready()]);
-  for (const url of urls) await settled(url, 3);
+  await settled(urls[0], 3);
+  const owners = await settled(urls[1], 3);
 
   const serials = Array.from({ length: 12 }, (_, index) => ({
     symbol: `plant/${index}`,
@@ -48,6 +50,8 @@ test('of concurrent claims through two instances exactly one wins, and it outliv
   const answers = await Promise.all(
     serials.map((serial) => Promise.all(Array.from({ length: 20 }, (_, device) => claim(serial, device)))),
   );
+  // The first ticks choose the partitioner. A partition that moved then would leave its claims unanswered.
+  expect(await settled(urls[1], 3)).toEqual(owners);
   const winners = answers.map((each) => {
     const count = (name: string) => each.filter((it) => (it.reason ?? it.verdict) === name).length;
     expect(['accepted', 'duplicate', 'conflict'].map(count), JSON.stringify(each)).toEqual([1, 3, 16]);

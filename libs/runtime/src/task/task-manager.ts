@@ -30,9 +30,12 @@ export class TaskManager implements Member {
   #assignment: MemberAssignment | undefined;
   /** Given up in this generation, and no longer claimed. */
   #released: readonly number[] = [];
+  /** Reported as owned until the first assignment, so that a change of route moves none from those who await verdicts. */
+  #inherited: readonly number[];
   #stopping = false;
 
-  constructor(scope: Scope, setup: Setup, encoder: OutputEncoder) {
+  constructor(scope: Scope, setup: Setup, encoder: OutputEncoder, inherited: readonly number[]) {
+    this.#inherited = inherited;
     this.profile = setup.profile;
     this.#scope = scope;
     this.#encoder = encoder;
@@ -62,7 +65,9 @@ export class TaskManager implements Member {
 
   holdings(): ReturnType<Member['holdings']> {
     return {
-      owned: (this.#assignment?.owned ?? []).filter((partition) => !this.#released.includes(partition)),
+      owned: (this.#assignment?.owned ?? this.#inherited).filter(
+        (partition) => !this.#released.includes(partition),
+      ),
       warm: [...this.#standbys].filter(([, standby]) => standby.warm).map(([partition]) => partition),
       stored: this.context.stores.partitions,
     };
@@ -77,7 +82,7 @@ export class TaskManager implements Member {
   assigned(assignment: MemberAssignment | undefined): void {
     const { producers, probe } = this.context;
     this.#assignment = assignment;
-    this.#released = [];
+    this.#released = this.#inherited = [];
     this.#agreement.review(assignment !== undefined);
     if (this.#scope.ended) return;
     if (assignment) {
