@@ -28,14 +28,20 @@ const NOTIONAL: Sum = { name: 'notional', term: 'price * qty' };
 const PRICE: Sum = { name: 'price', term: 'price' };
 const VALUE: Sum = { name: 'value', term: 'value' };
 
-function extreme(name: string, figure: 'price' | 'value', beyond: '>' | '<'): Fold<'extreme'> {
+/** Prices repeat, so an extreme counts the trades that hold it, and lasts until all of them have left. */
+function extreme(name: string, figure: 'price' | 'value', beyond: '>' | '<'): Fold<'extreme' | 'holders'> {
+  type Fields = Record<'extreme' | 'holders', string>;
+  const join = (own: Fields, later: Fields): string => `
+    if (${later.extreme} ${beyond}= ${own.extreme}) {
+      if (${later.extreme} ${beyond} ${own.extreme}) { ${own.extreme} = ${later.extreme}; ${own.holders} = 0; }
+      ${own.holders} += ${later.holders};
+    }`;
   return {
     name,
-    empty: { extreme: beyond === '>' ? -Infinity : Infinity },
-    add: (own) => `if (${figure} ${beyond} ${own.extreme}) ${own.extreme} = ${figure};`,
-    merge: (own, later) =>
-      `if (${later.extreme} ${beyond} ${own.extreme}) ${own.extreme} = ${later.extreme};`,
-    outlasts: (own) => `${own.extreme} ${beyond} ${figure}`,
+    empty: { extreme: beyond === '>' ? -Infinity : Infinity, holders: 0 },
+    add: (own) => join(own, { extreme: figure, holders: '1' }),
+    merge: join,
+    remove: (own) => `(${own.holders} -= +(${figure} ${beyond}= ${own.extreme})) > 0`,
   };
 }
 const HIGH = extreme('high', 'price', '>');

@@ -27,6 +27,17 @@ test('a plan whose windows and filters are alike enough to share code agrees wit
     audit(nastyStream(new Dice(seed), 120, { unitUs: 1 }), { seed, settings, build: TINY });
 }, 60_000);
 
+test('highs, lows, opens and closes that are rebuilt from a shorter window agree with the oracle', () => {
+  const extents = [1, 2, 3, 4, 6, 9].flatMap((step) => [{ windowUs: 7 * step }, { last: 2 * step }]);
+  const features = extents
+    .flatMap((extent) => [extent, { ...extent, where: 'qty > 2' }])
+    .flatMap((window) => ['high', 'low', 'open', 'close', 'volume'].map((fn) => ({ fn, ...window })))
+    .map((feature, index) => ({ ...feature, name: `feature${index}` }) as FeatureSpec);
+  const settings = { ...DEFAULT_SETTINGS, horizonUs: 1000, maxFutureUs: 50, graceUs: 0, features };
+  for (const seed of seeds(8, 1))
+    audit(nastyStream(new Dice(seed), 400, { unitUs: 1 }), { seed, settings, build: TINY });
+}, 60_000);
+
 test('alike blocks become one loop that does what each would', () => {
   const linker = new Linker({});
   const blocks = [3, 1, 4, 15, 9].map((number, index) => `out[${index}] = 10 - ${number} * ${number / 2};`);

@@ -35,10 +35,10 @@ export interface Fold<Field extends string = string> {
    */
   merge(own: Record<Field, string>, later: Record<Field, string>, at: string, laterAt: string): string;
   /**
-   * Returns a condition under which the fold stays the same when a trade leaves. Only a fold that ignores order can
-   * have one. The fold must also stay the same if another trade that fails the condition remains.
+   * Returns an expression that takes out a trade which leaves, and is false if the fold must then be rebuilt. Only a
+   * fold that ignores order can have one.
    */
-  outlasts?(own: Record<Field, string>): string;
+  remove?(own: Record<Field, string>): string;
   /**
    * Returns code that takes in the trade which has become the first. Only a fold of the first and last trades can have
    * it.
@@ -50,6 +50,11 @@ export type Lane = Sum | Fold;
 
 export function isSum(lane: Lane): lane is Sum {
   return 'term' in lane;
+}
+
+/** True for a fold that only picks among the trades, and so has the same value however they are grouped. */
+export function isPick(lane: Fold): boolean {
+  return lane.remove !== undefined || lane.restart !== undefined;
 }
 
 /** How a formula reads its window. The window keeps exactly the figures that its formulas read. */

@@ -117,7 +117,7 @@ export class Plan {
       )
       .concat(barSubsets.map(({ key }) => `bar${key}`))
       .join()
-      .concat(this.trades.inputs.signature);
+      .concat(this.trades.inputs.signature, `/${this.trades.layout.cells}`);
   }
 
   #series(
@@ -150,7 +150,7 @@ export class Plan {
     const take = (size: number): number => (cells += size) - size;
     const places = layouts.map((window) => take(window.cells));
     const windows = drafts.map(({ extent, ...draft }, index) => ({
-      ...draft,
+      formulas: draft.formulas,
       ...layouts[index],
       spanUs: 'windowUs' in extent ? extent.windowUs : 'since' in extent ? LONGEST_DAY_US : Infinity,
       days: 'since' in extent ? new DayStarts(extent.since) : undefined,

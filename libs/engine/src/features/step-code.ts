@@ -2,15 +2,12 @@ import { Part, SeriesCell, SeriesWord, SpareCell, TreeWord, WindowCell, WindowWo
 import { NodeWord } from '../windows/nodes';
 import type { Parties } from '../windows/parties';
 import { PARTY_SHIFT, Trade, TradeWord } from '../windows/trade';
-import { isSum, type Fold } from './lanes';
+import { isPick, isSum, type Fold } from './lanes';
 import type { Setting } from './linker';
 import type { SeriesPlan, WindowPlan } from './plan';
 import { evaluateTerms, ifAmong, type Subset } from './subsets';
 import { READ_TRADE } from './summary-code';
 import type { WindowTally } from './window-layout';
-
-/** When a window's extreme leaves it, this many trades are searched for the same value before it is rebuilt. */
-const TIE_TRADES = 16;
 
 const ENTERING: Setting = {
   parameters: 'cells, words, series, trade, isLast',
@@ -84,8 +81,8 @@ class WindowSource {
   }
 
   enter(): string {
-    return `${this.#title()}
-      if (timeUs >= cells[${this.#word(WindowWord.Cursor)}]) {
+    return `${this.#opening()}
+      if (isLast === true || timeUs >= cells[${this.#word(WindowWord.Cursor)}]) {
         ${this.#window.last > 0 ? `${this.#word(WindowWord.Size)}++;` : ''}
         ${this.#eachTally(ENTERING, (tally, index) => this.#enterTally(tally, index))}
       }`;
@@ -103,7 +100,7 @@ class WindowSource {
     const findDay = `const day${index} = days[${index}].boundsUs;
       if (!(clockUs >= day${index}[0] && clockUs < day${index}[1]))
         days[${index}].find(cells, series + ${SeriesCell.ClockUs});`;
-    return `${this.#title()}
+    return `${this.#opening()}
       ${days ? findDay : ''}
       for (;;) {
         const trade = ${cursor}, timeUs = cells[trade + ${Trade.Time}];
@@ -128,10 +125,11 @@ class WindowSource {
 
   /** The tallies' code counts from `window` and `marks`, so it is the same for windows that have the same tallies. */
   #eachTally(setting: Setting, body: (tally: WindowTally, index: number) => string): string {
-    const { at, spareAt, tallies } = this.#window;
+    const { spareAt, tallies } = this.#window;
     const blocks = tallies.map((tally, index) => ifAmong(tally.layout.subset, body(tally, index), true));
+    if (blocks.length === 1) return `{ ${blocks[0]} }`;
     const parameters = `${setting.parameters}, window, marks`;
-    return `const window = series + ${at}, marks = 2 * series + ${2 * (spareAt + SpareCell.Marks)};
+    return `const marks = 2 * series + ${2 * (spareAt + SpareCell.Marks)};
       ${this.#plan.subsets.linker.sequence(blocks, { ...setting, parameters })}`;
   }
 
@@ -140,11 +138,11 @@ class WindowSource {
     const folds = foldsOf(tally);
     const add = (lanes: readonly Fold[]): string =>
       lanes.map((lane) => layout.addToFold(lane, addressOf(tally))).join('\n');
-    const ordered = folds.filter((lane) => !lane.outlasts);
+    const ordered = folds.filter((lane) => !lane.remove);
     return `const count = ${layout.count(addressOf(tally))}++;
       ${this.#changeSums(tally, index, '+')}
-      ${add(folds.filter((lane) => lane.outlasts))}
-      ${ordered.length > 0 ? `if (isLast) { ${add(ordered)} } else ${this.#enterLate(tally, ordered, index)}` : ''}
+      ${add(folds.filter((lane) => lane.remove))}
+      ${ordered.length > 0 ? `if (isLast === true) { ${add(ordered)} } else ${this.#enterLate(tally, ordered, index)}` : ''}
       ${this.#countParty(tally, 1)}`;
   }
 
@@ -182,22 +180,25 @@ class WindowSource {
     const fields = (lane: Fold): Record<string, string> => layout.fields(lane, addressOf(tally));
     const outdate = this.#outdate(index, Part.Folds);
     const { tradeCells } = this.#plan.inputs;
-    const eachLater = (givesUp: string, body: string): string =>
-      `for (let next = left + ${tradeCells}; ; next += ${tradeCells}) {
-        const trade = next, timeUs = cells[trade + ${Trade.Time}];
-        if (timeUs !== timeUs || ${givesUp}) { ${outdate} break; }
-        ${READ_TRADE}
-        if (qty > 0) { ${ifAmong(layout.subset, body, false)} }
-      }`;
-    // Prices repeat, so an extreme that leaves is often that of one of the next trades too.
-    const seekTie = (outlasts: string): string =>
-      `if (!(${outlasts})) ${eachLater(`next > left + ${TIE_TRADES * tradeCells}`, `if (!(${outlasts})) break;`)}`;
-    const ties = folds.flatMap((lane) => lane.outlasts?.(fields(lane)) ?? []).map(seekTie);
+    const removals = folds.flatMap((lane) => lane.remove?.(fields(lane)) ?? []);
     const restarts = folds.flatMap((lane) => lane.restart?.(fields(lane)) ?? []);
-    const restart = restarts.length > 0 ? eachLater('false', `${restarts.join(' ')} break;`) : '';
-    return `const left = trade;
-      if (count === 0) { ${folds.map((lane) => layout.clearFold(lane, addressOf(tally))).join(' ')} }
-      else { ${ties.length + restarts.length < folds.length ? outdate : [...ties, restart].join('\n')} }`;
+    const leaf = `words[2 * window + ${WindowWord.Leaf}]`;
+    const restart = `for (let next = trade + ${tradeCells}, leaf = ${leaf}; ; ) {
+      const trade = next, timeUs = cells[trade + ${Trade.Time}];
+      if (timeUs !== timeUs) {
+        leaf = leaf === ${leaf} ? words[2 * leaf + ${NodeWord.Next}] : 0;
+        if (leaf !== 0 && (next = words[2 * leaf + ${NodeWord.Start}]) !== 0) continue;
+        ${outdate}
+        break;
+      }
+      ${READ_TRADE}
+      if (qty > 0) { ${ifAmong(layout.subset, `${restarts.join(' ')} break;`, false)} }
+      next += ${tradeCells};
+    }`;
+    const update = `${removals.map((removal) => `if (!(${removal})) ${outdate}`).join('\n')}
+      ${restarts.length > 0 ? restart : ''}`;
+    return `if (count === 0) { ${folds.map((lane) => layout.clearFold(lane, addressOf(tally))).join(' ')} }
+      else { ${folds.every(isPick) ? update : outdate} }`;
   }
 
   /** A sum that has lost digits is rebuilt each time that a trade leaves it. */
@@ -226,13 +227,15 @@ class WindowSource {
   }
 
   #word(word: number): string {
-    return `words[2 * series + ${2 * this.#window.at + word}]`;
+    return `words[2 * window + ${word}]`;
   }
 
-  #title(): string {
-    const { last, spanUs, days } = this.#window;
-    if (days) return '// The day so far';
-    return last > 0 ? `// The last ${last} trades` : `// The last ${spanUs} microseconds`;
+  /** Names the window in a comment, and declares its address. */
+  #opening(): string {
+    const { at, last, spanUs, days } = this.#window;
+    const extent = days ? 'day so far' : last > 0 ? `last ${last} trades` : `last ${spanUs} microseconds`;
+    return `// The ${extent}
+      const window = series + ${at};`;
   }
 }
 

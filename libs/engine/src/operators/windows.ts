@@ -169,6 +169,7 @@ export class Windows {
       if (prefetchedCells > 0) {
         const series = this.#recordOf(trades, symbols[step]);
         this.#arena.prefetch(series, series + prefetchedCells);
+        trades.cursors.prefetch(series);
       }
       if (hasTrades && !this.#advance(trades, Todo.AddTrade | Todo.Amend, batch, run, step, results))
         return step;

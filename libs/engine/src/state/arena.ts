@@ -55,6 +55,17 @@ export class Arena {
     this.#touched = touched;
   }
 
+  /** Does the same for the first cells at each address that is held in the words at these offsets from `word`. */
+  prefetchEach(word: number, offsets: Int32Array): void {
+    const { words } = this;
+    let touched = this.#touched;
+    for (let index = 0; index < offsets.length; index++) {
+      const at = words[word + offsets[index]];
+      touched ^= words[2 * at] ^ words[2 * at + LINE_CELLS];
+    }
+    this.#touched = touched;
+  }
+
   release(at: number, cells: number): void {
     const size = aligned(cells);
     this.usedBytes -= 8 * size;

@@ -1,3 +1,4 @@
+import { nestedWindowsOf, type NestedWindow } from '../features/nested-windows';
 import type { SeriesPlan, WindowPlan } from '../features/plan';
 import type { WindowCalls } from '../features/step-code';
 import type { PartyCounter, WindowTally } from '../features/window-layout';
@@ -40,6 +41,7 @@ export class Cursors implements WindowCalls {
   readonly #summaries: WideSummaries;
   readonly #tradeCells: number;
   readonly #windows: readonly WindowPlan[];
+  readonly #nested: readonly (NestedWindow | undefined)[];
   /** Where each window's words start, from those of the series. */
   readonly #wordOffsets: Int32Array;
   /** By window, the leaves that its count of parties is waiting for. The count goes on with the first of them. */
@@ -60,6 +62,7 @@ export class Cursors implements WindowCalls {
     this.#summaries = summaries;
     this.#tradeCells = plan.inputs.tradeCells;
     this.#windows = plan.windows;
+    this.#nested = nestedWindowsOf(plan.windows);
     this.#wordOffsets = Int32Array.from(plan.windows, ({ at }) => 2 * at);
   }
 
@@ -89,7 +92,6 @@ export class Cursors implements WindowCalls {
     }
     if (!this.#pages.want(series, next)) return this.#pages.wantFrom(series, next, READ_AHEAD_LEAVES);
     this.moveTo(window, next, words[2 * next + NodeWord.Start]);
-    this.#arena.prefetch(words[2 * next + NodeWord.Start], words[2 * next + NodeWord.End]);
     return true;
   }
 
@@ -118,8 +120,8 @@ export class Cursors implements WindowCalls {
       if (parts === 0) continue;
       words[marks + tally] &= CACHED;
       if ((parts & Part.Sums) !== 0) this.#rebuildSums(series, plan, tallies[tally]);
-      if ((parts & Part.Folds) !== 0 && tallies[tally].layout.hasFolds)
-        this.#rebuildFolds(series, plan, tally);
+      if ((parts & Part.Folds) === 0 || !tallies[tally].layout.hasFolds) continue;
+      if (!this.#extendNested(series, index, tally)) this.#rebuildFolds(series, plan, tally);
     }
     words[2 * window + WindowWord.Stale] = 0;
     return true;
@@ -175,6 +177,11 @@ export class Cursors implements WindowCalls {
       const cursor = words[2 * (series + at) + WindowWord.Cursor];
       if (next !== 0 && cursor === words[2 * next + NodeWord.Start]) this.moveTo(series + at, leaf, trade);
     }
+  }
+
+  /** Brings each window's oldest trades into the processor's cache. */
+  prefetch(series: number): void {
+    this.#arena.prefetchEach(2 * series + WindowWord.Cursor, this.#wordOffsets);
   }
 
   /** Requests the leaves that the windows will come to next, so that one read serves many symbols. */
@@ -248,6 +255,29 @@ export class Cursors implements WindowCalls {
     if (leaf === tail) return;
     this.#trees.summariseAfter(series, leaf, Part.Sums, sums, at, nodeOffset);
     sums.add(cells, words, at, words[2 * tail + NodeWord.Start], words[2 * tail + NodeWord.End]);
+  }
+
+  /** Builds a tally's folds from a shorter window's, if that is up to date and starts in this leaf or the next. */
+  #extendNested(series: number, index: number, tally: number): boolean {
+    const nested = this.#nested[index];
+    if (nested === undefined || nested.tallies[tally] === 0) return false;
+    const { cells, words } = this.#arena;
+    const plan = this.#windows[index];
+    const window = series + plan.at;
+    const shorter = series + nested.at;
+    const leaf = words[2 * window + WindowWord.Leaf];
+    const from = words[2 * window + WindowWord.Cursor];
+    const toLeaf = words[2 * shorter + WindowWord.Leaf];
+    const to = words[2 * shorter + WindowWord.Cursor];
+    const isNear = toLeaf === leaf ? from <= to : toLeaf === words[2 * leaf + NodeWord.Next];
+    if (!isNear || words[2 * shorter + WindowWord.Stale] !== 0) return false;
+    const { folds, offset } = plan.tallies[tally];
+    const at = window + WindowCell.Summary + offset;
+    folds.clear(cells, at);
+    folds.add(cells, words, at, from, toLeaf === leaf ? to : words[2 * leaf + NodeWord.End]);
+    if (toLeaf !== leaf) folds.add(cells, words, at, words[2 * toLeaf + NodeWord.Start], to);
+    folds.merge(cells, at, series + nested.tallies[tally]);
+    return true;
   }
 
   /** The trades are grouped in the same way whether or not the cache is of use, so the bits are the same too. */
