@@ -1,11 +1,7 @@
 import { expect, test } from 'vitest';
 import { addTick, DEFAULT_SETTINGS, drive, Engine, Results, TickBatch, type FeatureSpec } from '../index';
-import { audit } from '../test-support/audit';
-import { Dice } from '../test-support/dice';
 import { everyFunction } from '../test-support/nasty-settings';
-import { nastyStream } from '../test-support/nasty-stream';
-import { TINY } from '../test-support/rig';
-import { seeds } from '../test-support/trials';
+import { runTrial, seeds } from '../test-support/trials';
 import { Linker } from './linker';
 
 const OF_TRADES = (extent: { windowUs: number } | { last: number }, where: string) => [
@@ -23,8 +19,7 @@ test('a plan whose windows and filters are alike enough to share code agrees wit
     .map((feature, index) => ({ ...feature, name: `feature${index}` }) as FeatureSpec);
   const settings = { ...DEFAULT_SETTINGS, horizonUs: 1000, maxFutureUs: 50, graceUs: 0, features };
   expect(features.length).toBeGreaterThan(1000);
-  for (const seed of seeds(1, 1))
-    audit(nastyStream(new Dice(seed), 120, { unitUs: 1 }), { seed, settings, build: TINY });
+  for (const seed of seeds(1, 1)) runTrial(seed, 120, { settings });
 }, 60_000);
 
 test('highs, lows, opens and closes that are rebuilt from a shorter window agree with the oracle', () => {
@@ -34,8 +29,7 @@ test('highs, lows, opens and closes that are rebuilt from a shorter window agree
     .flatMap((window) => ['high', 'low', 'open', 'close', 'volume'].map((fn) => ({ fn, ...window })))
     .map((feature, index) => ({ ...feature, name: `feature${index}` }) as FeatureSpec);
   const settings = { ...DEFAULT_SETTINGS, horizonUs: 1000, maxFutureUs: 50, graceUs: 0, features };
-  for (const seed of seeds(8, 1))
-    audit(nastyStream(new Dice(seed), 400, { unitUs: 1 }), { seed, settings, build: TINY });
+  for (const seed of seeds(16, 1)) runTrial(seed, 400, { settings });
 }, 60_000);
 
 test('alike blocks become one loop that does what each would', () => {
