@@ -159,6 +159,11 @@ export class Engine {
     return this.#replayFromPage !== Infinity || this.#snapshots.changedCount > 0;
   }
 
+  /** The least `windowBytes` that would hold all the memory that windows have touched so far. */
+  get neededWindowBytes(): number {
+    return this.#windowBytes - this.#arena.budgetBytes + this.#arena.touchedBytes;
+  }
+
   /** The wall time before which `sweep` has nothing to do. */
   get nextSweepUs(): number {
     return this.#replayFromPage === Infinity ? this.#pipeline.punctuator.nextUs : 0;

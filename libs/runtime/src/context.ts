@@ -1,5 +1,4 @@
 import { batchRowsFor } from '@ticksieve/engine';
-import type { MemoryBudget } from '@ticksieve/engine';
 import type { Claims } from './queries/claims';
 import { Producers } from './transaction/producers';
 import { errorFields, type Scope } from './flow/scope';
@@ -13,6 +12,7 @@ import { BacklogWatch } from './repartition/backlog-watch';
 import { resolveRouting, type RouteFinder } from './routing/resolve';
 import { DEFAULT_TUNING, type RuntimePorts, type RuntimeSettings, type Tuning } from './settings';
 import { MappingGuard } from './state/mapping-guard';
+import { MemoryShares } from './state/memory-shares';
 import { Stores } from './state/stores';
 import { prepareTopics, type Topology } from './topology';
 
@@ -45,8 +45,7 @@ export class Context {
   readonly claims: Claims;
   /** Only with a repartition topic. */
   readonly backlog: BacklogWatch | undefined;
-  /** The memory that each partition's engine may use. The object is replaced when that changes. */
-  budget: MemoryBudget;
+  readonly memory: MemoryShares;
 
   constructor(scope: Scope, setup: Setup, member: Member) {
     const { settings, ports, topology, mappings, profile, recent, claims } = setup;
@@ -67,7 +66,10 @@ export class Context {
     this.turns = new Turns(host);
     this.claims = claims;
     this.backlog = settings.repartition ? new BacklogWatch(host, log, app, topology.input.name) : undefined;
-    this.budget = this.#share(1);
+    this.memory = new MemoryShares({
+      dedupBytes: settings.dedupMemoryBytes,
+      windowBytes: settings.windowMemoryBytes,
+    });
     const group = log.openGroup({
       group: app,
       instanceId,
@@ -101,18 +103,6 @@ export class Context {
         for (const pending of committed) logCommitted(probe, settings.engine.alerts, pending);
       },
     });
-  }
-
-  divideMemory(partitions: number): void {
-    const budget = this.#share(Math.max(partitions, 1));
-    if (budget.dedupBytes !== this.budget.dedupBytes) this.budget = budget;
-  }
-
-  #share(partitions: number): MemoryBudget {
-    return {
-      dedupBytes: Math.floor(this.settings.dedupMemoryBytes / partitions),
-      windowBytes: Math.floor(this.settings.windowMemoryBytes / partitions),
-    };
   }
 }
 

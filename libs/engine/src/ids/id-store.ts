@@ -116,8 +116,8 @@ export class IdStore {
   }
 
   setBudget(bytes: number): void {
+    if (bytes !== this.index.budgetBytes) this.#rowsBeforeUpkeep = 0;
     this.index.budgetBytes = bytes;
-    this.#rowsBeforeUpkeep = 0;
   }
 
   /** Counts rows that are about to be judged. Where it returns false, `makeRoom` has to come first. */

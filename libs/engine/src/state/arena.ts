@@ -27,6 +27,11 @@ export class Arena {
 
   constructor(public budgetBytes: number) {}
 
+  /** The memory that has ever been in use. */
+  get touchedBytes(): number {
+    return 8 * this.#end;
+  }
+
   /** Returns a run whose contents are left over from its last use. */
   allocate(cells: number): number {
     const size = aligned(cells);

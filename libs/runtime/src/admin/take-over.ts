@@ -52,7 +52,7 @@ export async function takeOver<T>(
       else granted.resolve();
     },
   });
-  context.divideMemory(source.partitions);
+  context.memory.divide(source.partitions);
   context.membership.run().catch(scope.end);
 
   const attempt: Takeover['attempt'] = async (place, job) => {

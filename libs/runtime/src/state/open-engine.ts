@@ -12,12 +12,12 @@ export async function openEngine(
   local: LocalStore,
   { rules, seed, symbols }: Manifest,
 ): Promise<Engine> {
-  const { budget, settings, tuning } = context;
+  const { memory, settings, tuning } = context;
   const engine = await local.run(
     Engine.open({
       settings: reviveSettings(rules, settings.engine),
       seed,
-      budget,
+      budget: memory.even,
       filter: settings.filter,
       limits: tuning.engineLimits,
     }),

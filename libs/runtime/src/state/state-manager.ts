@@ -1,12 +1,4 @@
-import {
-  assert,
-  Verdict,
-  type Checkpoint,
-  type Engine,
-  type MemoryBudget,
-  type TickBatch,
-  type Work,
-} from '@ticksieve/engine';
+import { assert, Verdict, type Checkpoint, type Engine, type TickBatch, type Work } from '@ticksieve/engine';
 import { samePosition, type Position } from '../task/position';
 import type { TaskCommit } from '../task/task-commit';
 import type { Context } from '../context';
@@ -39,7 +31,6 @@ export class StateManager {
   #rules: Rules;
   #formerMapping: string | undefined;
   #manifest: Manifest;
-  #budget: MemoryBudget | undefined;
   #storing: Promise<void> | undefined;
   /** No later checkpoint begins below this offset of the state topic. */
   #floor: number;
@@ -106,9 +97,9 @@ export class StateManager {
    * due.
    */
   async tend(position: Position, timely: boolean): Promise<void> {
-    const { budget, host, tuning } = this.#context;
+    const { memory, host, tuning } = this.#context;
     const engine = this.#engine;
-    if (budget !== this.#budget) engine.setBudget((this.#budget = budget));
+    engine.setBudget(memory.claim(this, engine.neededWindowBytes));
     const fullBytes = Math.min(tuning.checkpointBytes, this.#commit.transactions.producer.transactionBytes);
     if (this.#storing) {
       if (!engine.wantsCheckpoint && engine.dirtyBytes < DIRTY_BACKLOG * fullBytes) return;
@@ -176,7 +167,6 @@ export class StateManager {
         ...this.#manifest,
         rules,
       });
-      this.#budget = undefined;
     }
     await this.stored();
     if (rules.mapping !== this.#rules.mapping && this.binding.accepted)
@@ -189,6 +179,7 @@ export class StateManager {
   /** Call after the scope has ended. The store is then free for its next user. */
   async closed(): Promise<void> {
     await this.#storing;
+    this.#context.memory.release(this);
   }
 
   async #store(checkpoint: Checkpoint, committed: Promise<void>, span: Span): Promise<void> {

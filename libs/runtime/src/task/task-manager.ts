@@ -90,7 +90,7 @@ export class TaskManager implements Member {
         partitions: assignment.owned.join(),
         standbys: assignment.standby.join(),
       });
-      this.context.divideMemory(assignment.owned.length);
+      this.context.memory.divide(assignment.owned.length);
       producers.beginGeneration();
       // Ends whatever a predecessor under this instance id left open, even with no partition to work on.
       producers.sharedIfOpen();

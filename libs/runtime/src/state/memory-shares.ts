@@ -1,0 +1,53 @@
+import type { MemoryBudget } from '@ticksieve/engine';
+
+/** The least and the most memory for one partition's windows, as multiples of an even share. */
+const LEAST_SHARES = 0.5;
+const MOST_SHARES = 3;
+
+/**
+ * Divides a worker's memory among its partitions. Ids get even shares. For windows, a busy partition may also take
+ * what the others have never needed. It keeps what it has taken, because an engine cannot give memory back.
+ */
+export class MemoryShares {
+  /** What a partition has until its first claim. */
+  even: MemoryBudget;
+  #partitions = 1;
+  #claimedBytes = 0;
+  readonly #claims = new Map<object, number>();
+  readonly #whole: MemoryBudget;
+
+  constructor(whole: MemoryBudget) {
+    this.even = this.#whole = whole;
+  }
+
+  divide(owned: number): void {
+    const partitions = Math.max(owned, 1);
+    if (partitions === this.#partitions) return;
+    this.#partitions = partitions;
+    this.#claims.clear();
+    this.#claimedBytes = 0;
+    this.even = {
+      dedupBytes: Math.floor(this.#whole.dedupBytes / partitions),
+      windowBytes: Math.floor(this.#whole.windowBytes / partitions),
+    };
+  }
+
+  /** Notes how much a partition's windows have needed so far, and returns its budget. */
+  claim(holder: object, neededBytes: number): MemoryBudget {
+    const { dedupBytes, windowBytes: shareBytes } = this.even;
+    const heldBytes = this.#claims.get(holder) ?? Math.ceil(LEAST_SHARES * shareBytes);
+    this.release(holder);
+    const unheard = Math.max(this.#partitions - this.#claims.size - 1, 0);
+    const freeBytes = this.#whole.windowBytes - this.#claimedBytes - unheard * shareBytes;
+    const windowBytes = Math.max(heldBytes, Math.min(freeBytes, MOST_SHARES * shareBytes));
+    const claimBytes = Math.max(heldBytes, Math.min(Math.ceil(neededBytes), windowBytes));
+    this.#claims.set(holder, claimBytes);
+    this.#claimedBytes += claimBytes;
+    return { dedupBytes, windowBytes };
+  }
+
+  release(holder: object): void {
+    this.#claimedBytes -= this.#claims.get(holder) ?? 0;
+    this.#claims.delete(holder);
+  }
+}
