@@ -3,6 +3,8 @@ import { BLOCKS, type Pointer } from './pointer';
 /** Keys that differ only in their last two base-36 digits share a group. */
 const GROUP_KEYS = 36 * 36;
 const WORDS = 3 + BLOCKS;
+/** A group's last word says how many pointers it holds. */
+const COUNT_AT = WORDS * GROUP_KEYS;
 /** This many groups take 37 MB, and point to about 15 GB of pages. */
 const MOST_GROUPS = 1024;
 
@@ -27,13 +29,18 @@ export class PointerCache {
     let group = this.#groups.get(groupOf(key));
     if (group === undefined) {
       if (this.#groups.size === MOST_GROUPS) return;
-      this.#groups.set(groupOf(key), (group = new Uint32Array(WORDS * GROUP_KEYS)));
+      this.#groups.set(groupOf(key), (group = new Uint32Array(COUNT_AT + 1)));
     }
-    group.set([segment, offset, length, ...checksums], placeOf(key));
+    const at = placeOf(key);
+    if (group[at + 2] === 0) group[COUNT_AT]++;
+    group.set([segment, offset, length, ...checksums], at);
   }
 
-  /** Forgets the key's whole group. Pages are deleted in order, so its neighbours will soon be deleted too. */
   forget(key: string): void {
-    this.#groups.delete(groupOf(key));
+    const group = this.#groups.get(groupOf(key));
+    const at = placeOf(key);
+    if (group === undefined || group[at + 2] === 0) return;
+    group[at + 2] = 0;
+    if (--group[COUNT_AT] === 0) this.#groups.delete(groupOf(key));
   }
 }

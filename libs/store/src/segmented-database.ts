@@ -95,7 +95,7 @@ export class SegmentedDatabase {
     const { segment, offset } = table.end();
     const { appended, pointers } = point(logPages, table, segment, offset, batch);
     const [replaced] = await allEnded([
-      this.#database.readTogether(replacedKeys),
+      this.#pointersOf(replacedKeys),
       this.#files.append(segment, offset, appended),
     ]);
 
@@ -152,10 +152,9 @@ function point(
 }
 
 /** Releases the pointers, and returns the segments that have no live page left. */
-function releaseAll(storedPointers: readonly StoredPage[], table: SegmentTable): number[] {
+function releaseAll(pointers: readonly (Pointer | undefined)[], table: SegmentTable): number[] {
   const deadSegments: number[] = [];
-  for (const stored of storedPointers) {
-    const pointer = decodePointer(stored);
+  for (const pointer of pointers) {
     if (pointer && table.release(pointer)) deadSegments.push(pointer.segment);
   }
   return deadSegments;

@@ -6,6 +6,7 @@ import type { PageWriter } from '../state/page-writer';
 import type { Pager } from '../state/pager';
 import type { FilterKind } from '../settings';
 import type { StoredPage } from '../work';
+import { recycleTable, type BlankTable } from './blank-table';
 import { BloomFilter } from './bloom-filter';
 import { CuckooFilter } from './cuckoo-filter';
 import { BATCH_ROWS } from '../tick/batch';
@@ -22,10 +23,6 @@ const FULL_LOAD = 0.7;
 const SEARCHED_SLOTS_AT_ONCE = 32;
 const FILTER_PAGE_WORDS = 65_536;
 
-/** A larger table would take too long to clear. */
-const MOST_REUSED_BYTES = 64 << 20;
-/** A new table is cleared up to this size, because memory that is read before it is written costs two page faults. */
-const MOST_TOUCHED_BYTES = 8 << 20;
 const FILTERS = { bloom: BloomFilter, cuckoo: CuckooFilter };
 
 const filterHashes = new Int32Array(BATCH_ROWS);
@@ -33,19 +30,6 @@ const filterHashes = new Int32Array(BATCH_ROWS);
 /** Returns the value that a filter uses in place of an id's first hash. */
 function filterHash(page: number, idSpread: number, pageShare: number): number {
   return ((page * 2 ** 32 + idSpread) * pageShare) | 0;
-}
-
-/**
- * Shared by all engines of a thread, whose tables mostly have one size. A table that is dropped stays resident until a
- * full garbage collection, which may come after the next one is made.
- */
-let spareTable: Int32Array | undefined;
-
-function emptyTable(words: number): Int32Array {
-  const spare = spareTable;
-  spareTable = undefined;
-  if (spare?.length === words) return spare.fill(0);
-  return 4 * words <= MOST_TOUCHED_BYTES ? new Int32Array(words).fill(0) : new Int32Array(words);
 }
 
 /**
@@ -92,9 +76,13 @@ export class Generation {
     this.filter = new BloomFilter(new Int32Array(0));
   }
 
-  static start(pager: Pager, firstPage: number, pages: number): Generation {
-    const generation = new Generation(pager, firstPage, pages);
-    generation.table = emptyTable(2 * generation.slots);
+  static start(pager: Pager, firstPage: number, blank: BlankTable): Generation {
+    const generation = new Generation(
+      pager,
+      firstPage,
+      blank.bytes / SLOT_BYTES / pager.limits.indexPageSlots,
+    );
+    generation.table = blank.take();
     return generation;
   }
 
@@ -122,8 +110,13 @@ export class Generation {
     return (this.pages - this.#savedPages) * this.#pageBytes;
   }
 
+  /** How many more entries make the table full. */
+  get room(): number {
+    return Math.max(Math.ceil(FULL_LOAD * this.slots) - this.entries, 0);
+  }
+
   isFull(headPage: number): boolean {
-    return this.entries >= FULL_LOAD * this.slots || headPage - this.firstPage >= MOST_JOURNAL_PAGES;
+    return this.room === 0 || headPage - this.firstPage >= MOST_JOURNAL_PAGES;
   }
 
   /** False until a sealed generation's filter holds all of its ids. Its table stays in memory until then. */
@@ -225,7 +218,7 @@ export class Generation {
 
   /** Call only once the table is stored, or is needed no more. */
   releaseTable(): void {
-    if (this.table !== undefined && this.table.byteLength <= MOST_REUSED_BYTES) spareTable = this.table;
+    if (this.table !== undefined) recycleTable(this.table);
     this.table = undefined;
   }
 

@@ -78,22 +78,18 @@ export class IdCollector {
           finish(journal.headPage + journal.firstPage + run + RUNS_PER_TURN * extraTurn),
           journal.headPage - journal.firstPage,
         );
-      journal.page(sample);
-      const [newest] = yield* journal.borrow(end - 1, end);
-      journal.garbageShare +=
-        SAMPLE_WEIGHT * (1 - this.#liveShare(journal.page(sample) as JournalPage) - journal.garbageShare);
-      const worthwhile = this.#liveShare(newest) <= NEGLIGIBLE_LIVE_SHARE + journal.garbageShare / 2;
+      const [sampleShare, newestShare] = yield* journal.scan([sample, end - 1], this.#liveShare);
+      journal.garbageShare += SAMPLE_WEIGHT * (1 - sampleShare - journal.garbageShare);
+      const worthwhile = newestShare <= NEGLIGIBLE_LIVE_SHARE + journal.garbageShare / 2;
       if (!worthwhile && journal.garbageShare < MOST_GARBAGE) break;
-      for (const page of yield* journal.borrow(journal.firstPage, end))
-        journal.dropFirst(page, this.#rescue(page));
-      journal.returnBorrowed();
+      const pages = Array.from({ length: end - journal.firstPage }, (_, page) => journal.firstPage + page);
+      for (const { bytes, ids } of yield* journal.scan(pages, this.#rescue)) journal.dropFirst(bytes, ids);
     }
-    journal.returnBorrowed();
     index.dropExpired();
     this.#headAtLastTurn = journal.headPage;
   }
 
-  #liveShare({ view, end }: JournalPage): number {
+  readonly #liveShare = ({ view, end }: JournalPage): number => {
     let liveBytes = 0;
     for (let at = FIRST_ENTRY_AT, isLive = false; at < end; at += entryBytes(view, at)) {
       // Extra fields count with their trade, or they alone would have every live entry copied.
@@ -101,18 +97,18 @@ export class IdCollector {
       if (isLive) liveBytes += entryBytes(view, at);
     }
     return liveBytes / end;
-  }
+  };
 
-  /** Returns how many ids the page had. */
-  #rescue({ view, end }: JournalPage): number {
+  /** Copies the page's live entries to the head, and returns how much the page held. */
+  readonly #rescue = ({ view, end }: JournalPage): { bytes: number; ids: number } => {
     let ids = 0;
     for (let at = FIRST_ENTRY_AT; at < end; at += entryBytes(view, at)) {
       if (!isIndexed(view, at)) continue;
       ids++;
       if (this.#isLive(view, at)) this.#store.carryForward(view, at);
     }
-    return ids;
-  }
+    return { bytes: end, ids };
+  };
 }
 
 function isIndexed(page: DataView, at: number): boolean {

@@ -5,6 +5,7 @@ import type { PageWriter } from '../state/page-writer';
 import type { Pager } from '../state/pager';
 import type { FilterKind } from '../settings';
 import type { Work } from '../work';
+import { BlankTable } from './blank-table';
 import { Generation, SLOT_BYTES } from './generation';
 
 const ROOT_KEY = 'index';
@@ -22,11 +23,14 @@ const STEADY_SLOTS_PER_ID = 1.5;
 const YOUNG_SLOTS_PER_ID = 64;
 const MOST_YOUNG_SLOTS = 1 << 20;
 const FILTERED_SLOTS_AT_ONCE = 1 << 16;
+/** How much of the next table is cleared for each of the last ids that go into the active one. */
+const CLEARED_BYTES_PER_ID = 128;
 
 /** The generations that index the journal, oldest first. All of it can be derived from the journal again. */
 export class IdIndex {
   sealed: Generation[] = [];
   active!: Generation;
+  #nextTable: BlankTable | undefined;
   #changed = false;
   #journalStartAtSeal = 0;
   readonly #pager: Pager;
@@ -89,7 +93,7 @@ export class IdIndex {
    */
   outgrow(): boolean {
     const { firstPage, pages } = this.active;
-    if (pages > this.#pager.limits.leastIndexPages || this.#nextPages() < 2 * pages) return false;
+    if (!this.#isYoung || this.#nextPages() < 2 * pages) return false;
     this.#start(firstPage);
     return true;
   }
@@ -97,6 +101,13 @@ export class IdIndex {
   /** Builds a little more of the filters of sealed generations. */
   buildFilters(): void {
     this.sealed.find(({ isFiltered }) => !isFiltered)?.buildFilter(FILTERED_SLOTS_AT_ONCE);
+  }
+
+  /** Clears a little more of the table that follows the active one, so that it is ready when that is full. */
+  prepareNextTable(): void {
+    const laterBytes = CLEARED_BYTES_PER_ID * this.active.room;
+    if (this.#isYoung || laterBytes >= this.#nextTableBytes()) return;
+    (this.#nextTable ??= new BlankTable(this.#nextTableBytes())).clearAllBut(laterBytes);
   }
 
   dropExpired(): void {
@@ -155,7 +166,19 @@ export class IdIndex {
   }
 
   #start(firstPage: number): void {
-    this.active = Generation.start(this.#pager, firstPage, this.#nextPages());
+    const [prepared, bytes] = [this.#nextTable, this.#nextTableBytes()];
+    // The budget may have shrunk since the table was prepared.
+    const blank = prepared !== undefined && prepared.bytes <= 2 * bytes ? prepared : new BlankTable(bytes);
+    this.#nextTable = undefined;
+    this.active = Generation.start(this.#pager, firstPage, blank);
+  }
+
+  get #isYoung(): boolean {
+    return this.active.pages <= this.#pager.limits.leastIndexPages;
+  }
+
+  #nextTableBytes(): number {
+    return this.#nextPages() * this.#pager.limits.indexPageSlots * SLOT_BYTES;
   }
 
   #nextPages(): number {

@@ -108,8 +108,7 @@ export class IdStore {
       this.#fitBudget();
       if (mayStop && index.unsavedBytes > 0) return true;
       const end = Math.min(this.#coldPage + WARM_PAGES_AT_ONCE, journal.headPage);
-      for (const page of yield* journal.borrow(this.#coldPage, end)) this.#indexPage(this.#coldPage++, page);
-      journal.returnBorrowed();
+      for (const page of yield* journal.read(this.#coldPage, end)) this.#indexPage(this.#coldPage++, page);
     }
     this.#coldPage = Infinity;
     return false;
@@ -134,9 +133,9 @@ export class IdStore {
       this.#coldPage = Math.max(index.active.firstPage, journal.firstPage);
       yield* this.warm(false);
     }
-    journal.returnBorrowed();
     this.#rotateIfFull();
     index.buildFilters();
+    index.prepareNextTable();
     this.#fitBudget();
     this.#rowsBeforeUpkeep = this.#pager.limits.upkeepRows;
   }

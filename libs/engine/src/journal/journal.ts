@@ -52,7 +52,7 @@ function readPage(reader: PageReader): JournalPage {
  * Every accepted tick, in numbered pages that grow at the head and are dropped at the other end. It is both the
  * memory of ids and the record from which a recovery brings symbols up to date. Each page is written once.
  *
- * The newest pages are in memory. Older ones are read from the store for as long as they are borrowed.
+ * The newest pages are in memory. Older ones are read from the store each time.
  */
 export class Journal {
   firstPage = 0;
@@ -70,7 +70,6 @@ export class Journal {
   /** Pages from here up to the head are in `#recent`. */
   #firstRecent = 0;
   readonly #recent = new Map<number, JournalPage>();
-  readonly #borrowed = new Map<number, JournalPage>();
   /** Where the head stood at the last checkpoint. */
   #savedHead = 0;
   #savedBytes = 0;
@@ -127,30 +126,49 @@ export class Journal {
     return number === this.headPage ? this.head : this.#recent.get(number);
   }
 
-  /** Returns the page if it is in memory, and otherwise requests it. */
-  page(number: number): JournalPage | undefined {
-    return this.recentPage(number) ?? this.#borrowed.get(number) ?? this.#want(number);
-  }
-
-  /** Reads a run of pages, which stay valid until they are dropped or `shrinkTo` is called. */
-  *borrow(from: number, to: number): Work<JournalPage[]> {
-    const numbers = Array.from({ length: to - from }, (_, index) => from + index);
-    for (const number of numbers) this.page(number);
+  /** Reads a run of pages. Those that are in memory stay valid until they are dropped or `shrinkTo` is called. */
+  *read(from: number, to: number): Work<JournalPage[]> {
+    const pages: JournalPage[] = [];
+    for (let number = from; number < to; number++) {
+      const recent = this.recentPage(number);
+      if (recent !== undefined) pages[number - from] = recent;
+      else
+        this.#pager.want(
+          journalKey(number),
+          PageType.Journal,
+          (page) => (pages[number - from] = readPage(page)),
+        );
+    }
     yield* this.#pager.load();
-    return numbers.map((number) => this.page(number) as JournalPage);
+    return pages;
   }
 
-  returnBorrowed(): void {
-    if (this.#borrowed.size > 0) this.#borrowed.clear();
+  /**
+   * Returns what `look` makes of each page. It sees them in any order, and each only during the call, so the store can
+   * read them all into one buffer.
+   */
+  *scan<T>(numbers: readonly number[], look: (page: JournalPage) => T): Work<T[]> {
+    const pager = this.#pager;
+    const results: T[] = [];
+    numbers.forEach((number, index) => {
+      const recent = this.recentPage(number);
+      if (recent !== undefined) return void (results[index] = look(recent));
+      const key = journalKey(number);
+      pager.wantGlance(key, 0, Infinity, (stored) => {
+        results[index] = look(readPage(pager.open(key, PageType.Journal, stored)));
+      });
+    });
+    yield* pager.load();
+    return results;
   }
 
   /** Drops the oldest page, whose entries have expired or been copied to the head. */
-  dropFirst({ end }: JournalPage, ids: number): void {
+  dropFirst(bytes: number, ids: number): void {
     if (this.firstPage === this.#firstRecent) this.#evictOldest();
     if (this.firstPage < this.#savedHead) this.#pager.delete(journalKey(this.firstPage));
     this.firstPage++;
     this.ids -= ids;
-    this.#droppedBytes += end;
+    this.#droppedBytes += bytes;
   }
 
   /** Lets stored pages leave memory, oldest first. */
@@ -185,12 +203,6 @@ export class Journal {
     this.garbageShare = root.double();
     this.#closedBytes = this.#savedBytes = root.whole();
     root.expect(this.firstPage <= this.headPage, 'its pages are out of order');
-  }
-
-  #want(number: number): undefined {
-    this.#pager.want(journalKey(number), PageType.Journal, (page) =>
-      this.#borrowed.set(number, readPage(page)),
-    );
   }
 
   #evictOldest(): void {

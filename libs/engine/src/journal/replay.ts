@@ -87,8 +87,8 @@ export class JournalReplay {
     if (!(Number.isInteger(fromPage) && fromPage >= journal.firstPage))
       throw damaged('root', 'it needs pages that the journal has dropped');
     const meanPageBytes = journal.keptBytes / (journal.headPage - journal.firstPage);
-    for (let number = fromPage; number < journal.headPage; journal.returnBorrowed()) {
-      const pages = yield* journal.borrow(number, Math.min(number + PAGES_AT_ONCE, journal.headPage));
+    for (let number = fromPage; number < journal.headPage;) {
+      const pages = yield* journal.read(number, Math.min(number + PAGES_AT_ONCE, journal.headPage));
       symbols.relieve();
       pages.forEach((page, index) => this.#wantSymbols(page, number + index, symbols));
       yield* symbols.load();
