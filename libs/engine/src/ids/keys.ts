@@ -56,6 +56,8 @@ export class Keys {
     const { starts, identified, rank } = this;
     const { count, verdict, textView: text, source, dedupKey, eventId } = batch;
     let { view } = this;
+    // V8 makes a call of each read of a view's length.
+    let room = view.byteLength;
     let at = 0;
     for (let row = 0; row < count; row++) {
       starts[row] = at;
@@ -65,7 +67,7 @@ export class Keys {
       const pending = verdict[row] === Verdict.Pending;
       const length = pending ? id.length[row] : 0;
       const sourceLength = source.length[row];
-      if (at + length + sourceLength + 32 > view.byteLength) view = this.#grow();
+      if (at + length + sourceLength + 32 > room) room = (view = this.#grow()).byteLength;
       const start = at;
       let shape = (sourceLength << 16) | length;
       at = copyPadded(text, source.at[row], sourceLength, view, at + Key.Text);
