@@ -1,17 +1,25 @@
 import { expect, test } from 'vitest';
 import { MemoryShares } from './memory-shares';
 
-function divided(partitions: number) {
+function divided(partitions: number, pastTurns = 16) {
   const shares = new MemoryShares({ dedupBytes: 400 * partitions, windowBytes: 1000 * partitions });
   shares.divide(partitions);
   const holders = Array.from({ length: partitions }, () => ({}));
   const claim = (partition: number, bytes: number) => shares.claim(holders[partition], bytes).windowBytes;
+  for (let turn = 0; turn < pastTurns * partitions; turn++) claim(turn % partitions, 0);
   return { shares, holders, claim };
 }
 
 test('a partition that has not started keeps its whole share', () => {
   const { shares, holders } = divided(3);
   expect(shares.claim(holders[0], 5000)).toEqual({ dedupBytes: 400, windowBytes: 1000 });
+});
+
+test('partitions that all need much get even shares, though one reads its backlog first', () => {
+  const { holders, claim } = divided(4, 2);
+  const budgets = new Set();
+  for (let turn = 0; turn < 200; turn++) budgets.add(claim(Math.floor(turn / 8) % holders.length, 5000));
+  expect([...budgets]).toEqual([1000]);
 });
 
 test('a busy partition takes what the quiet ones have never needed, and they keep half a share', () => {

@@ -3,17 +3,23 @@ import type { MemoryBudget } from '@ticksieve/engine';
 /** The least and the most memory for one partition's windows, as multiples of an even share. */
 const LEAST_SHARES = 0.5;
 const MOST_SHARES = 3;
+/**
+ * A partition neither lends nor borrows in its first turns. Where all need much memory, the first to read its backlog
+ * would otherwise take it from the rest.
+ */
+const EVEN_TURNS = 16;
 
 /**
  * Divides a worker's memory among its partitions. Ids get even shares. For windows, a busy partition may also take
  * what the others have never needed. It keeps what it has taken, because an engine cannot give memory back.
  */
 export class MemoryShares {
-  /** What a partition has until its first claim. */
+  /** What a partition starts with. */
   even: MemoryBudget;
   #partitions = 1;
   #claimedBytes = 0;
   readonly #claims = new Map<object, number>();
+  readonly #turns = new WeakMap<object, number>();
   readonly #whole: MemoryBudget;
 
   constructor(whole: MemoryBudget) {
@@ -32,8 +38,13 @@ export class MemoryShares {
     };
   }
 
-  /** Notes how much a partition's windows have needed so far, and returns its budget. */
+  /** Call in each of a partition's turns, with how much its windows have needed so far. Returns its budget. */
   claim(holder: object, neededBytes: number): MemoryBudget {
+    const turns = this.#turns.get(holder) ?? 0;
+    if (turns < EVEN_TURNS) {
+      this.#turns.set(holder, turns + 1);
+      return this.even;
+    }
     const { dedupBytes, windowBytes: shareBytes } = this.even;
     const heldBytes = this.#claims.get(holder) ?? Math.ceil(LEAST_SHARES * shareBytes);
     this.release(holder);
