@@ -9,6 +9,7 @@ import {
   compareLastAlerts,
   compareLists,
   compareRecords,
+  figuresOf,
   Finding,
 } from './comparisons';
 import { TOPICS } from './editions';
@@ -115,6 +116,7 @@ class Auditor {
         if (settings.barsTopic) clocksUs.set(outcome.features.symbol, outcome.features.as_of_us);
       }
     }
+    const closedBars = reference.bars.length;
     reference.finish();
     const written = broker.partitionsOf(TOPICS.clean)[partition].committed();
     const describe = (record: StoredRecord): string =>
@@ -135,10 +137,15 @@ class Auditor {
     const bars = this.#world.read<Bar>(BARS_TOPIC, partition);
     // The end of a file also closes the bar of a held outlier, whose time may be minutes away. It also closes the last
     // bar of a symbol that has been silent since before there were bars.
-    const begun = new Set(bars.map(barKey));
-    const due = reference.bars.filter(
-      (bar) => bar.start_us <= (clocksUs.get(bar.symbol) ?? -Infinity) || begun.has(barKey(bar)),
-    );
+    const lastFigures = new Map(bars.map((bar) => [barKey(bar), figuresOf(bar)]));
+    const due = reference.bars.filter((bar, index) => {
+      const [clockUs, last] = [clocksUs.get(bar.symbol), lastFigures.get(barKey(bar))];
+      if (clockUs === undefined) return last !== undefined;
+      // Where the clock has stepped back from a bar, its next revision waits too, unless the wall clock has written it.
+      return (
+        bar.start_us <= clockUs || (last !== undefined && (index < closedBars || last === figuresOf(bar)))
+      );
+    });
     expectNone(compareBars(due, bars, lastWithout < since), `bars ${partition}`);
     expectNone(
       compareLatest(this.#world, partition, features, emitted, lastWithout < 0),

@@ -97,6 +97,10 @@ function isBeyond({ above, below, clear }: AlertSpec, value: number | null, rais
   return value !== null && (above === undefined ? value < level : value > level);
 }
 
+export function figuresOf(bar: Bar | undefined): string {
+  return bar?.count ? JSON.stringify({ ...bar, revision: undefined }) : 'empty';
+}
+
 export function barKey({ symbol, bar, start_us }: Bar): string {
   return `${symbol} ${bar} ${start_us}`;
 }
@@ -118,8 +122,6 @@ export function compareBars(
     last.set(barKey(bar), bar);
   }
   const wanted = new Map(expected.map((bar) => [barKey(bar), bar]));
-  const figuresOf = (bar: Bar | undefined): string =>
-    bar?.count ? JSON.stringify({ ...bar, revision: undefined }) : 'empty';
   for (const key of [...wanted.keys(), ...(unbroken ? last.keys() : [])]) {
     const [should, is] = [wanted.get(key), last.get(key)].map(figuresOf);
     if (should !== is) return `${key} should end as ${should}, but is ${is}`;

@@ -26,6 +26,10 @@ test('a weave of the repartition topic that takes several polls is read whole', 
   for (const seed of [303, 619, 1675]) expect((await simulate(seed)).finding).toBeUndefined();
 });
 
+test('a revision is not yet due where the clock has stepped back from its bar', async () => {
+  expect((await simulate(7764)).finding).toBeUndefined();
+});
+
 test('a seed replays step for step, and another seed differs', async () => {
   const story = async (seed) => {
     const lines = [];
