@@ -390,6 +390,7 @@ export class Engine {
       models: this.#packer.models,
       retiredSymbols: this.#retired.count,
       silenceFromUs: this.#retirement.countsFromUs,
+      sweptUnder: this.#pipeline.punctuator.sweptUnder,
     });
   }
 

@@ -114,6 +114,19 @@ test('a stopped symbol is seen to fall to 0, only when its value changes, and ra
   expect(rig.engine.nextSweepUs).toBe(Infinity);
 });
 
+test('a symbol that stopped while refreshes were off is refreshed once they are on, and then left alone', () => {
+  const rig = new Rig(SETTINGS, FULL_SIZE);
+  rig.feed([trade(1, 100)]);
+  expect(idle(rig, 1, Infinity)).toEqual([]);
+  rig.snapshotAll();
+  rig.reopen();
+  expect(idle(rig, 30).map(({ lines }) => lines[0].features)).toEqual([[0]]);
+  rig.snapshotAll();
+  rig.reopen();
+  expect(idle(rig, 60)).toEqual([]);
+  expect(rig.engine.stats().residentSymbols).toBe(0);
+});
+
 test('an alert that a refresh cleared stays cleared in a look-up and after a restart, until a tick raises it', () => {
   const rig = new Rig({ ...SETTINGS, alerts: [{ name: 'busy', feature: 'volume', above: 1 }] }, TINY);
   expect(rig.feed([trade(1, 100), trade(2, 100)]).events).toMatchObject([

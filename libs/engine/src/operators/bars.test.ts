@@ -116,6 +116,20 @@ describe.each([
     expect(feed(rig, amend('CANCEL', 190, 275))).toEqual([[180, 59, 1]]);
   });
 
+  test('a symbol that was quiet before bars were added gets its open bar, also after a crash', () => {
+    const features = [{ name: 'volume', fn: 'volume', windowUs: 150e6 }];
+    const rig = new Rig(withBars([], { features }), build);
+    rig.feedAll([trade(10), trade(130), trade(131)]);
+    expect(sweep(rig, 1)).toEqual([]);
+    rig.change(withBars([M1], { features }));
+    expect(rig.engine.nextSweepUs).toBeLessThan(NOW_US);
+    expect(sweep(rig, 2)).toEqual([]);
+    rig.feed([trade(131, { symbol: 'B' })], NOW_US + 40e6);
+    rig.checkpoint();
+    rig.reopen();
+    expect(sweep(rig, 51)).toEqual([[120, 2, 0]]);
+  });
+
   test('bars that are added to a running app leave out those that were not kept whole', () => {
     const features = [{ name: 'volume', fn: 'volume', windowUs: 150e6 }];
     const rig = new Rig(withBars([], { features }), build);

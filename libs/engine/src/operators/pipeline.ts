@@ -80,6 +80,7 @@ export class Pipeline {
       bars,
       this.view,
       settings,
+      root.sweptUnder,
     );
     const watched = { alerts, sequences, view: this.view };
     this.findings = new Findings(arena, directory, snapshots, counts, watched, settings);

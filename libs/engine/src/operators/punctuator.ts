@@ -1,3 +1,5 @@
+import { encodeText, viewOf } from '../bytes';
+import { hashBytes } from '../hash';
 import type { Results } from '../results';
 import type { EngineSettings } from '../settings';
 import type { Arena } from '../state/arena';
@@ -24,8 +26,10 @@ const HEARD_US = Section.Punctuator;
 
 /** What the wall clock does to symbols that get no ticks: it refreshes their features and alerts, reports their open gaps and writes their bars. */
 export class Punctuator implements SymbolOperator {
+  /** A hash of the settings of the last sweep. A symbol that it left with nothing to do may have work under others. */
+  sweptUnder: number | undefined;
   /** No symbol is due before this. */
-  #dueUs = Infinity;
+  #dueUs: number;
   #restUntilUs = -Infinity;
   /** Where a sweep, or the end of a file, carries on. */
   #next = 0;
@@ -38,6 +42,8 @@ export class Punctuator implements SymbolOperator {
   readonly #bars: Bars;
   readonly #view: SymbolView;
   readonly #graceUs: number;
+  readonly #hashWithRefreshes: number;
+  readonly #hashWithoutRefreshes: number;
 
   constructor(
     arena: Arena,
@@ -48,6 +54,7 @@ export class Punctuator implements SymbolOperator {
     bars: Bars,
     view: SymbolView,
     settings: EngineSettings,
+    sweptUnder: number | undefined,
   ) {
     this.#arena = arena;
     this.#directory = directory;
@@ -58,7 +65,11 @@ export class Punctuator implements SymbolOperator {
     this.#view = view;
     this.#graceUs = settings.graceUs;
     this.#shown = new Float64Array(settings.features.length);
-    this.#dueUs = directory.dueUs;
+    this.sweptUnder = sweptUnder;
+    this.#hashWithRefreshes = hashOf([settings.bars, settings.features, settings.alerts]);
+    this.#hashWithoutRefreshes = hashOf([settings.bars]);
+    // Only a sweep is told whether there are refreshes, so the first is due at once.
+    this.#dueUs = directory.count > 0 ? 0 : Infinity;
   }
 
   get nextUs(): number {
@@ -108,6 +119,9 @@ export class Punctuator implements SymbolOperator {
     everyUs: number,
   ): Work<boolean> {
     const refreshing = everyUs < Infinity && this.#shown.length > 0;
+    const hash = refreshing ? this.#hashWithRefreshes : this.#hashWithoutRefreshes;
+    if (hash !== this.sweptUnder && (refreshing || this.#bars.any)) this.#directory.wakeAll();
+    this.sweptUnder = hash;
     for (const at of yield* this.#take(symbols, Math.min(batch.capacity, SYMBOLS_AT_ONCE), (from) =>
       this.#directory.nextDue(from, nowUs),
     )) {
@@ -219,4 +233,9 @@ export class Punctuator implements SymbolOperator {
     results.asOfUs[row] = this.#directory.facts[symbol * FACTS + Fact.Shown] = asOfUs;
     return Math.max(changeUs, nowUs + everyUs);
   }
+}
+
+function hashOf(settings: unknown): number {
+  const bytes = encodeText(JSON.stringify(settings));
+  return hashBytes(0, viewOf(bytes), 0, bytes.length);
 }

@@ -137,6 +137,15 @@ export class Directory {
     this.#blockDueUs[symbol >> BLOCK_BITS] = -Infinity;
   }
 
+  /** Makes every symbol due. */
+  wakeAll(): void {
+    for (let symbol = 0; symbol < this.count; symbol++) {
+      if (!this.names.has(symbol) || this.facts[symbol * FACTS + Fact.Due] < Infinity) continue;
+      this.setDue(symbol, 0);
+      this.factsChanged(symbol);
+    }
+  }
+
   /** The first symbol from this one on that is due, or `count`. */
   nextDue(from: number, nowUs: number): number {
     for (let symbol = from; symbol < this.count; symbol++) {

@@ -18,6 +18,8 @@ export interface Root {
   readonly retiredSymbols: number;
   /** No symbol's silence counts from before this wall time. NaN after an upgrade. */
   readonly silenceFromUs: number;
+  /** A hash of the settings under which symbols were found to need no sweep. The page omits it before any sweep. */
+  readonly sweptUnder?: number;
 }
 
 const KEY = 'root';
@@ -44,6 +46,7 @@ export function* loadRoot(pager: Pager): Work<Root> {
       models: page.byte(),
       retiredSymbols: page.whole(),
       silenceFromUs: page.double(),
+      sweptUnder: page.remaining > 0 ? page.int() : undefined,
     };
   });
   yield* pager.load();
@@ -60,5 +63,6 @@ export function saveRoot(out: PageWriter, root: Root): void {
   out.byte(root.models);
   out.double(root.retiredSymbols);
   out.double(root.silenceFromUs);
+  if (root.sweptUnder !== undefined) out.int(root.sweptUnder);
   out.end(KEY);
 }

@@ -1,4 +1,4 @@
-import type { Engine, Work } from '@ticksieve/engine';
+import { SieveError, type Engine, type Work } from '@ticksieve/engine';
 import { Deferred } from '../flow/signal';
 import type { StateManager } from '../state/state-manager';
 import type { TaskAttempt } from './task-attempt';
@@ -31,7 +31,13 @@ export class LookUps {
       committed().then(() => answer.resolve(value), answer.reject);
     });
     this.wake();
-    return this.#attempt.scope.race(answer.promise);
+    return this.#attempt.scope.race(answer.promise).catch((cause: unknown) => {
+      // The task deals with whatever has ended its attempt. The asker can only try again.
+      if (!(cause instanceof SieveError) || cause.code === 'not_ready') throw cause;
+      throw new SieveError('retry', 'not_ready', `The partition is recovering. Try again. ${cause.message}`, {
+        cause,
+      });
+    });
   }
 
   /** Has the waiting reads run as soon as they may. */

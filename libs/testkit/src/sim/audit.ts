@@ -95,12 +95,10 @@ class Auditor {
     const emitted = this.#world.read<SimFeatures>(TOPICS.features, partition);
     const clean: string[] = [];
     const features: SimFeatures[] = [];
-    /** The clocks of the symbols that have had a tick since the settings last had no bars. */
     const clocksUs = new Map<string, number>();
     for (const { settings, inputs, repartitioned } of stretches) {
       reference.configure(settings.engine);
       oracle.configure(settings.engine);
-      if (!settings.barsTopic) clocksUs.clear();
       for (const input of inputs) {
         if (this.verdicts.has(nameOf(input))) throw new Finding(`${nameOf(input)} was taken twice`);
         const outcome = this.#judge(input, partition, settings, reference, oracle);
@@ -113,7 +111,7 @@ class Auditor {
           `${outcome.features.symbol} ${this.#world.lists ? standard : `${input.text} ${input.headers}`}`,
         );
         features.push(outcome.features);
-        if (settings.barsTopic) clocksUs.set(outcome.features.symbol, outcome.features.as_of_us);
+        clocksUs.set(outcome.features.symbol, outcome.features.as_of_us);
       }
     }
     const closedBars = reference.bars.length;
@@ -135,12 +133,10 @@ class Auditor {
     const since = stretches.findIndex(({ settings }) => settings.barsTopic);
     const lastWithout = stretches.findLastIndex(({ settings }) => !settings.barsTopic);
     const bars = this.#world.read<Bar>(BARS_TOPIC, partition);
-    // The end of a file also closes the bar of a held outlier, whose time may be minutes away. It also closes the last
-    // bar of a symbol that has been silent since before there were bars.
+    // The end of a file also closes the bar of a held outlier, whose time may be minutes away.
     const lastFigures = new Map(bars.map((bar) => [barKey(bar), figuresOf(bar)]));
     const due = reference.bars.filter((bar, index) => {
-      const [clockUs, last] = [clocksUs.get(bar.symbol), lastFigures.get(barKey(bar))];
-      if (clockUs === undefined) return last !== undefined;
+      const [clockUs, last] = [clocksUs.get(bar.symbol) as number, lastFigures.get(barKey(bar))];
       // Where the clock has stepped back from a bar, its next revision waits too, unless the wall clock has written it.
       return (
         bar.start_us <= clockUs || (last !== undefined && (index < closedBars || last === figuresOf(bar)))

@@ -118,7 +118,7 @@ export function simDecoder(
   };
 }
 
-/** Tells `note` the label of each tick that the decoder is given from a merge of these topics. */
+/** Tells `note` the label of each tick that the decoder reads from a merge of these topics. */
 export function witnessed(
   decoder: TickDecoder,
   topics: readonly string[],
@@ -129,14 +129,18 @@ export function witnessed(
     decode(records, batch) {
       const places = records.origins?.places ?? [];
       const merged = places.length > 1 && places.every(({ topic }) => topics.includes(topic));
-      for (let row = 0; merged && row < records.count; row++)
-        note(
-          labelOf(
-            decodeText(records.bytes, records.headersAt[row], records.headersLength[row]),
-            records.elementAt(row),
-          ),
-        );
-      return decoder.decode(records, batch);
+      const labels = Array.from({ length: merged ? records.count : 0 }, (_, row) =>
+        labelOf(
+          decodeText(records.bytes, records.headersAt[row], records.headersLength[row]),
+          records.elementAt(row),
+        ),
+      );
+      const noteAll = (): void => labels.forEach(note);
+      const settled = decoder.decode(records, batch);
+      // Records that meet a registry outage are given again, and are taken only then.
+      if (typeof settled === 'boolean') noteAll();
+      else settled.then(noteAll, () => undefined);
+      return settled;
     },
   };
 }

@@ -30,6 +30,15 @@ test('a revision is not yet due where the clock has stepped back from its bar', 
   expect((await simulate(7764)).finding).toBeUndefined();
 });
 
+test.each([
+  ['a listing meets a hole in the store', 2834],
+  ['a listing meets a fenced producer', 7190],
+  ['the registry is down while a merge is run again', 3281],
+  ['a symbol is silent from before bars come back', 8643],
+])('the run ends well where %s', async (_, seed) => {
+  expect((await simulate(seed)).finding).toBeUndefined();
+});
+
 test('a seed replays step for step, and another seed differs', async () => {
   const story = async (seed) => {
     const lines = [];

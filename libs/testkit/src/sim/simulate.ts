@@ -21,6 +21,7 @@ const BACKLOG_AGE_MS = 400;
 /** How long faults go on once there is a backlog to work off. */
 const CATCH_UP_TROUBLE_MS = 1_000;
 const LOOK_UPS = 12;
+const LISTING_TRIES = 3;
 
 export interface RunReport {
   /** What went wrong, if anything. */
@@ -72,7 +73,7 @@ export async function simulate(
     if (plot.last) fleet.rollOut(plot.last);
     await settle(world, fleet);
     audit(world, feed.promised, backlog);
-    if (plot.last) await auditListing(world, fleet.instances);
+    if (plot.last) await listWhenReady(world, fleet);
   } catch (error) {
     finding =
       error instanceof Finding || error instanceof SieveError
@@ -131,6 +132,22 @@ export async function settle(world: World, fleet: Fleet): Promise<void> {
   if (fleet.failures.length > 0) throw fleet.failures[0];
 }
 
+/** A listing may be the first to meet a hole in a store, or a producer that a late request has fenced. */
+async function listWhenReady(world: World, fleet: Fleet): Promise<void> {
+  for (let left = LISTING_TRIES - 1; ; left--) {
+    try {
+      return await auditListing(world, fleet.instances);
+    } catch (error) {
+      if (left === 0 || !isRefusal(error)) throw error;
+      await settle(world, fleet);
+    }
+  }
+}
+
+function isRefusal(error: unknown): boolean {
+  return error instanceof SieveError && ['not_ready', 'not_owner'].includes(error.code);
+}
+
 /** An id that a look-up shows must be in the clean topic by the time of the answer. */
 function lookUp(world: World, fleet: Fleet, feed: Feed): void {
   const { symbol, event_id: id = '' } = feed.sent.at(-1) ?? { symbol: 'AAA' };
@@ -142,7 +159,7 @@ function lookUp(world: World, fleet: Fleet, feed: Feed): void {
       }
     };
     const failed = (error: unknown): void => {
-      if (!(error instanceof SieveError)) fleet.failures.push(error);
+      if (!isRefusal(error)) fleet.failures.push(error);
     };
     runtime.describeId(symbol, '', id).then(check, failed);
     // These must change nothing that the audit can see.
