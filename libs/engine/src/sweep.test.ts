@@ -183,6 +183,18 @@ test('with refreshes off, a gap is reported once the grace has passed on the wal
   expect(rig.finish()).toEqual([]);
 });
 
+test("a gap that is reported before its symbol's first tick can be filled for a horizon after that tick", () => {
+  const rig = new Rig({ ...SETTINGS, alerts: [] }, TINY);
+  rig.feed([1, 5].map((seq) => ({ ...trade(seq, 100), skipped: true })));
+  expect(idle(rig, 3, Infinity)).toMatchObject([{ events: [{ type: 'gap', from_seq: 2, to_seq: 4 }] }]);
+  rig.checkpoint();
+  rig.reopen();
+  expect(rig.feed([trade(6, 100), trade(7, 150), trade(2, 100)]).events).toMatchObject([
+    { type: 'gap_filled', seq: 2 },
+  ]);
+  expect(rig.feed([trade(8, 161), trade(3, 160)]).events).toEqual([]);
+});
+
 test.each([false, true])(
   'a full window of later numbers makes a gap overdue (skipped rows: %s)',
   (skipped) => {
@@ -197,3 +209,16 @@ test.each([false, true])(
     ]);
   },
 );
+
+test('engine and oracle fill a gap that skipped records alone had made overdue', () => {
+  const settings = { ...SETTINGS, alerts: [], sequenceWindow: 3 };
+  const skipped = [1, 3, 6].map((seq): Row => ({ ...trade(seq, 100), skipped: true }));
+  const oracle = new Oracle(settings);
+  const expected = [...skipped.map((row) => oracle.skip(row)), oracle.push(trade(2, 100), Infinity)];
+  const events = [
+    { type: 'gap', from_seq: 2, to_seq: 2 },
+    { type: 'gap_filled', seq: 2 },
+  ];
+  expect(expected.flatMap((outcome) => outcome.events)).toMatchObject(events);
+  expect(new Rig(settings, TINY).feed([...skipped, trade(2, 100)]).events).toMatchObject(events);
+});

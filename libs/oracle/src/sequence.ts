@@ -49,6 +49,7 @@ export class Sequence {
       return events;
     }
     if (takeOut(this.#open, seq)) return [];
+    this.#dateGaps();
     // A tick that steps the clock back does not bring back a forgotten gap for itself, only for those after it.
     const highestClockUs = verdict === 'accepted' ? Math.max(clockUs, this.#clock.previousUs) : clockUs;
     if (
@@ -81,8 +82,7 @@ export class Sequence {
   reportDue(): OracleEvent[] {
     const clockUs = this.#clock.timeUs;
     const { graceUs, sequenceWindow } = this.#settings;
-    // Numbers skipped before the symbol had a clock wait from its first tick.
-    for (const gap of this.#open) if (gap.sinceUs === -Infinity) gap.sinceUs = clockUs;
+    this.#dateGaps();
     return this.#report(
       ({ to, sinceUs }) => clockUs > sinceUs + graceUs || (this.#highest ?? 0) - to >= sequenceWindow,
     );
@@ -90,6 +90,12 @@ export class Sequence {
 
   reportAll(): OracleEvent[] {
     return this.#report(() => true);
+  }
+
+  /** Numbers skipped before the symbol had a clock count as skipped at its first tick. */
+  #dateGaps(): void {
+    for (const gaps of [this.#open, this.#reported])
+      for (const gap of gaps) if (gap.sinceUs === -Infinity) gap.sinceUs = this.#clock.timeUs;
   }
 
   #report(isDue: (gap: Missing) => boolean): OracleEvent[] {

@@ -46,6 +46,11 @@ export class GapList {
     return this.#runs.length > 0 ? this.#runs[0].gaps : undefined;
   }
 
+  /** True where the lowest gap was skipped before its symbol had a clock. */
+  get lacksClock(): boolean {
+    return this.front?.[Gap.Since] === -Infinity;
+  }
+
   /** The time at which the highest gap was skipped, or -Infinity. */
   get lastSinceUs(): number {
     return this.#runs.at(-1)?.gaps.at(Gap.Since - GAP_CELLS) ?? -Infinity;
@@ -107,7 +112,8 @@ export class GapList {
   /** Gives a clock to gaps that were skipped before their symbol had one. */
   startClock(clockUs: number): void {
     for (const run of this.#runs) {
-      for (let at = Gap.Since; at < run.gaps.length; at += GAP_CELLS) run.gaps[at] = clockUs;
+      for (let at = Gap.Since; at < run.gaps.length; at += GAP_CELLS)
+        if (run.gaps[at] === -Infinity) run.gaps[at] = clockUs;
       run.dirty = true;
     }
   }

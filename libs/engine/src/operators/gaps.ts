@@ -45,8 +45,9 @@ export class Gaps {
     return (this.open.front?.[Gap.To] ?? Infinity) + this.#settings.sequenceWindow;
   }
 
-  /** The clock past which some open gap is overdue. */
+  /** The clock past which some open gap is overdue, or -Infinity while some gap waits for the symbol's first clock. */
   get dueUs(): number {
+    if (this.reported.lacksClock) return -Infinity;
     const sinceUs = this.#disordered
       ? this.#allOpen().reduce((earliestUs, gap) => Math.min(earliestUs, gap[Gap.Since]), Infinity)
       : (this.open.front?.[Gap.Since] ?? Infinity);
@@ -69,6 +70,7 @@ export class Gaps {
   /** True if the number was missing. */
   fill(seq: number, moment: Moment): boolean {
     if (this.open.take(seq, -Infinity)) return true;
+    this.#startClock(moment);
     if (!this.reported.take(seq, moment.forgottenUs)) return false;
     this.#announce('gap_filled', seq, moment);
     return true;
@@ -121,9 +123,11 @@ export class Gaps {
     this.reported.add(gap[Gap.From], gap[Gap.To], gap[Gap.Since], asOfUs);
   }
 
-  /** Numbers that were skipped before the symbol had a clock wait from its first tick. */
+  /** Numbers that were skipped before the symbol had a clock count their grace and horizon from its first tick. */
   #startClock({ clockUs }: Moment): void {
-    if (this.open.front?.[Gap.Since] === -Infinity && clockUs > -Infinity) this.open.startClock(clockUs);
+    if (clockUs === -Infinity) return;
+    if (this.open.lacksClock) this.open.startClock(clockUs);
+    if (this.reported.lacksClock) this.reported.startClock(clockUs);
   }
 
   #allOpen(): number[][] {

@@ -122,7 +122,7 @@ class Auditor {
     expectNone(compareLists(clean, written.map(describe)), `clean ${partition}`);
     expectNone(compareRecords(features, emitted, first.emit), `features ${partition}`);
     const events = this.#world.read<SieveEvent>(TOPICS.events, partition);
-    expectNone(compareGaps(reference.events, events), `gaps ${partition}`);
+    expectNone(compareGaps(reference.events, events, first.engine), `gaps ${partition}`);
     // With `latest` the records are not all there, and with refreshes too nothing says when an alert was judged.
     const judged = first.emit === 'all' ? emitted : first.idleEveryMs === Infinity ? features : undefined;
     const fault = judged

@@ -133,8 +133,36 @@ export function compareBars(
 export function compareGaps(
   expected: readonly SieveEvent[],
   actual: readonly SieveEvent[],
+  settings: EngineSettings,
 ): string | undefined {
-  return compareLists(missing(expected), missing(actual));
+  const parted = new Set(
+    actual.flatMap((event) => (outlivesItsGap(event, actual, settings) ? event.symbol : [])),
+  );
+  const [should, is] = [expected, actual].map((events) =>
+    missing(events.filter(({ symbol }) => !parted.has(symbol))),
+  );
+  return compareLists(should, is);
+}
+
+/**
+ * A number fills an open gap whatever its time, but a reported gap only within a horizon, after which it starts a new
+ * series. So from such a reset on, a symbol's gaps depend on whether the wall clock had reported the gap.
+ */
+function outlivesItsGap(
+  reset: SieveEvent,
+  events: readonly SieveEvent[],
+  { horizonUs, graceUs }: EngineSettings,
+): boolean {
+  if (reset.type !== 'sequence_reset') return false;
+  return events.some(
+    (gap) =>
+      gap.type === 'gap' &&
+      gap.symbol === reset.symbol &&
+      gap.from_seq <= reset.seq &&
+      reset.seq <= gap.to_seq &&
+      gap.as_of_us > 0 &&
+      reset.as_of_us - gap.as_of_us > horizonUs - graceUs,
+  );
 }
 
 /** A number that is reported twice is listed twice, and one that is filled without a report is marked. */

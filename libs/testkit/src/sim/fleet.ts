@@ -62,6 +62,8 @@ export class Fleet {
   /** Restarts the instances that have another configuration. */
   rollOut(editions: readonly RuntimeSettings[]): void {
     this.editions = editions;
+    // An instance that thaws late may still ask for the remedy, which must not undo this roll-out.
+    if (this.remedy) this.remedy = editions;
     for (const { settings, runtime } of this.instances) if (!editions.includes(settings)) runtime.stop();
   }
 

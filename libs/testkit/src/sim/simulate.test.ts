@@ -35,6 +35,9 @@ test.each([
   ['a listing meets a fenced producer', 7190],
   ['the registry is down while a merge is run again', 3281],
   ['a symbol is silent from before bars come back', 8643],
+  ['a gap is reported before its symbol has a clock', 15906],
+  ['a missing number comes a horizon after the wall clock reported it', 16006],
+  ['an instance thaws after the last roll-out', 26263],
 ])('the run ends well where %s', async (_, seed) => {
   expect((await simulate(seed)).finding).toBeUndefined();
 });
