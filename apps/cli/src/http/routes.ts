@@ -21,7 +21,8 @@ const CLAIM_TIMEOUT_MS = VERDICT_TIMEOUT_MS + READ_TIMEOUT_MS;
 
 /** Choosing a partitioner can take the group through several rebalances, each of which waits for a heartbeat. */
 const OWNER_WAIT_MS = 10_000;
-const OWNER_POLL_MS = 100;
+/** The pauses grow, or a few hundred waiting claims would starve the hand-over for which they wait. */
+const OWNER_PAUSES_MS = { first: 250, longest: 2_000 };
 
 export interface RouteOptions extends HttpOptions {
   /** What this process has told the group. */
@@ -132,13 +133,15 @@ export function createRoutes({ config, members, log, address, loopback }: RouteO
 
 /** A partition has no owner for a moment in a hand-over, and while a new app chooses its partitioner. */
 async function onceOwned(claim: () => Promise<Response>): Promise<Response> {
-  for (const untilMs = Date.now() + OWNER_WAIT_MS; Date.now() < untilMs; await sleep(OWNER_POLL_MS)) {
+  const untilMs = Date.now() + OWNER_WAIT_MS;
+  for (let pauseMs = OWNER_PAUSES_MS.first; Date.now() < untilMs; pauseMs *= 2) {
     try {
       const response = await claim();
       if (response.status !== 503 || !isOwnerless((await response.clone().json()) as object)) return response;
     } catch (error) {
       if (!isOwnerless(refusalOf(error))) throw error;
     }
+    await sleep(Math.min(pauseMs, OWNER_PAUSES_MS.longest) * (1 - Math.random() / 2));
   }
   return claim();
 }
