@@ -39,7 +39,7 @@ async function newTopics() {
 
 /** Each call writes turnovers, as topic, symbol and value, in a transaction that it leaves open. */
 async function newWriter(headers = {}) {
-  const options = { transactionalId: uniqueName('writer'), idempotent: true, maxInFlightRequests: 1 };
+  const options = { transactionalId: uniqueName('writer'), maxInFlightRequests: 1 };
   const producer = foreignProducer(sharedServices().brokers, options);
   onTestFinished(() => producer.disconnect());
   await producer.connect();

@@ -154,7 +154,7 @@ test('while a partition restores, its lag climbs and its alerts are said to be u
   await app.createInput(1);
   await app.catchUp();
   // An open transaction keeps a reader of the state topic from the checkpoints that follow it.
-  const producer = foreignProducer(app.addresses.brokers, { transactionalId: app.name, idempotent: true });
+  const producer = foreignProducer(app.addresses.brokers, { transactionalId: app.name });
   await producer.connect();
   onTestFinished(() => producer.disconnect());
   const blocking = await producer.transaction();
