@@ -1,3 +1,5 @@
+import { encodeText, viewOf } from './bytes';
+
 /** Folds one 32-bit word into a hash. For a given word this is a bijection, so no earlier input is lost. */
 export function mix(hash: number, word: number): number {
   const product = Math.imul(hash ^ word, 0x9e3779b1);
@@ -16,6 +18,11 @@ export function hashBytes(seed: number, view: DataView, at: number, length: numb
   for (; done + 4 <= length; done += 4) hash = mix(hash, view.getInt32(at + done, true));
   for (; done < length; done++) hash = mix(hash, view.getUint8(at + done));
   return finish(hash);
+}
+
+export function hashText(seed: number, text: string): number {
+  const bytes = encodeText(text);
+  return hashBytes(seed, viewOf(bytes), 0, bytes.length);
 }
 
 const HALF_HASH_STEP = 1 / 0x80000000;

@@ -1,5 +1,4 @@
-import { encodeText, viewOf } from '../bytes';
-import { hashBytes } from '../hash';
+import { hashText } from '../hash';
 import type { Results } from '../results';
 import type { EngineSettings } from '../settings';
 import type { Arena } from '../state/arena';
@@ -66,8 +65,11 @@ export class Punctuator implements SymbolOperator {
     this.#graceUs = settings.graceUs;
     this.#shown = new Float64Array(settings.features.length);
     this.sweptUnder = sweptUnder;
-    this.#hashWithRefreshes = hashOf([settings.bars, settings.features, settings.alerts]);
-    this.#hashWithoutRefreshes = hashOf([settings.bars]);
+    this.#hashWithRefreshes = hashText(
+      0,
+      JSON.stringify([settings.bars, settings.features, settings.alerts]),
+    );
+    this.#hashWithoutRefreshes = hashText(0, JSON.stringify([settings.bars]));
     // Only a sweep is told whether there are refreshes, so the first is due at once.
     this.#dueUs = directory.count > 0 ? 0 : Infinity;
   }
@@ -233,9 +235,4 @@ export class Punctuator implements SymbolOperator {
     results.asOfUs[row] = this.#directory.facts[symbol * FACTS + Fact.Shown] = asOfUs;
     return Math.max(changeUs, nowUs + everyUs);
   }
-}
-
-function hashOf(settings: unknown): number {
-  const bytes = encodeText(JSON.stringify(settings));
-  return hashBytes(0, viewOf(bytes), 0, bytes.length);
 }

@@ -1,5 +1,4 @@
-import { encodeText, viewOf } from '../bytes';
-import { hashBytes } from '../hash';
+import { hashText } from '../hash';
 import type { Work } from '../work';
 import { PageType } from './format';
 import type { PageWriter } from './page-writer';
@@ -75,11 +74,7 @@ export class Retired {
   }
 
   #keyOf(name: string): string {
-    const bytes = encodeText(name);
-    const view = viewOf(bytes);
-    const [high, low] = SEEDS.map(
-      (seed) => (hashBytes(seed, view, 0, bytes.length) & this.#pager.limits.hashMask) >>> 0,
-    );
+    const [high, low] = SEEDS.map((seed) => (hashText(seed, name) & this.#pager.limits.hashMask) >>> 0);
     return `r${(high * 2 ** 16 + (low >>> 16)).toString(36)}`;
   }
 }

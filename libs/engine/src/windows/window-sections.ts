@@ -1,6 +1,5 @@
-import { encodeText, viewOf } from '../bytes';
 import { MOST_HELD, type Plan } from '../features/plan';
-import { hashBytes } from '../hash';
+import { hashText } from '../hash';
 import type { Clocks } from '../operators/clocks';
 import type { Arena } from '../state/arena';
 import type { PageReader } from '../state/page-reader';
@@ -50,8 +49,7 @@ export class WindowSections implements SymbolOperator {
     series: [Series, Series],
     offset: number,
   ) {
-    const signature = encodeText(plan.signature);
-    this.#planHash = [2, 0x5bd1e995].map((seed) => hashBytes(seed, viewOf(signature), 0, signature.length));
+    this.#planHash = [2, 0x5bd1e995].map((seed) => hashText(seed, plan.signature));
     this.cells = plan.cells;
     this.#hasBars = plan.bars.length > 0;
     this.#arena = arena;
