@@ -45,3 +45,13 @@ test('stored bars go on with their revisions', () => {
     { bar: 'm1', volume: 1, revision: 0 },
   ]);
 });
+
+test('a sweep adds the hash of its settings to the root page, as in format version 2', () => {
+  const rig = new Rig(settings, FULL_SIZE);
+  rig.feed([trade(0)]);
+  rig.sweep(trade(1).event_time_us, Infinity);
+  rig.snapshotAll();
+  expect(Buffer.from(rig.pages.get('root').bytes).toString('hex')).toMatchInlineSnapshot(
+    `"0201010000000068026a902818430000000000000000000000000000f07f0000008074d2ea41010000000000000000000000000000f0ff356b67b8"`,
+  );
+});
