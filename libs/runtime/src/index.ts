@@ -15,7 +15,7 @@ export * from './varint';
 export { startRuntime } from './instance';
 export { checkStoredState, storedSettings, type Start } from './preflight';
 export { inputMissing } from './refusals';
-export { Scope } from './flow/scope';
+export { backOffMs, Scope } from './flow/scope';
 export { surveyInput, type TopicSurvey } from './routing/input-survey';
 export { bySample, resolveRouting } from './routing/resolve';
 export { NO_CHOICE, partitionerOf, type Route } from './routing/route';

@@ -1,5 +1,6 @@
 // Every route is described in schemas/openapi.yaml.
 import { getRequestListener } from '@hono/node-server';
+import { backOffMs } from '@ticksieve/runtime';
 import { Hono, type Context, type Next } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -22,7 +23,7 @@ const CLAIM_TIMEOUT_MS = VERDICT_TIMEOUT_MS + READ_TIMEOUT_MS;
 /** Choosing a partitioner can take the group through several rebalances, each of which waits for a heartbeat. */
 const OWNER_WAIT_MS = 10_000;
 /** The pauses grow, or a few hundred waiting claims would starve the hand-over for which they wait. */
-const OWNER_PAUSES_MS = { first: 250, longest: 2_000 };
+const FIRST_OWNER_PAUSE_MS = 250;
 
 export interface RouteOptions extends HttpOptions {
   /** What this process has told the group. */
@@ -134,14 +135,14 @@ export function createRoutes({ config, members, log, address, loopback }: RouteO
 /** A partition has no owner for a moment in a hand-over, and while a new app chooses its partitioner. */
 async function onceOwned(claim: () => Promise<Response>): Promise<Response> {
   const untilMs = Date.now() + OWNER_WAIT_MS;
-  for (let pauseMs = OWNER_PAUSES_MS.first; Date.now() < untilMs; pauseMs *= 2) {
+  for (let refusals = 0; Date.now() < untilMs; refusals++) {
     try {
       const response = await claim();
       if (response.status !== 503 || !isOwnerless((await response.clone().json()) as object)) return response;
     } catch (error) {
       if (!isOwnerless(refusalOf(error))) throw error;
     }
-    await sleep(Math.min(pauseMs, OWNER_PAUSES_MS.longest) * (1 - Math.random() / 2));
+    await sleep(backOffMs(refusals, Math.random(), FIRST_OWNER_PAUSE_MS));
   }
   return claim();
 }

@@ -7,6 +7,11 @@ const LONGEST_BACKOFF_MS = 2_000;
 /** Why a scope ends when nothing went wrong. */
 export const CLOSED = new SieveError('retry', 'not_ready', 'The partition is stopping or moving. Try again.');
 
+/** The wait grows with each failure. A `random` number below 1 spreads it, so that callers do not retry in step. */
+export function backOffMs(failures: number, random: number, firstMs = FIRST_BACKOFF_MS): number {
+  return Math.min(firstMs * 2 ** failures, LONGEST_BACKOFF_MS) * (0.5 + random / 2);
+}
+
 /** The lifetime of some work. Once it has ended, every wait inside it throws the reason. */
 export class Scope {
   readonly host: Host;
@@ -69,10 +74,8 @@ export class Scope {
     }
   }
 
-  /** Waits longer after each failure, with jitter so that instances do not retry in step. */
   backOff(failures: number): Promise<void> {
-    const delayMs = Math.min(FIRST_BACKOFF_MS * 2 ** failures, LONGEST_BACKOFF_MS);
-    return this.sleep(delayMs * (0.5 + this.host.random() / 2));
+    return this.sleep(backOffMs(failures, this.host.random()));
   }
 
   /** Repeats the work for as long as it fails with `retry`. */
