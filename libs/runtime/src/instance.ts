@@ -4,6 +4,7 @@ import { persist, prepare, tuningOf } from './context';
 import type { Counts } from './counts';
 import { TaskManager } from './task/task-manager';
 import { CLOSED, errorFields, Scope } from './flow/scope';
+import type { Membership } from './group/membership';
 import { watchStalls } from './notices/stall-watch';
 import type { Runtime } from './queries/inspection';
 import { LagWatch } from './queries/lag-watch';
@@ -21,6 +22,8 @@ import { recheckTopics, sizeWarnings } from './topology';
  * chance.
  */
 const EVIDENCE_WAIT_MS = 500;
+/** An instance that has not rejoined this many session time-outs after a change of route loses its partitions. */
+const REROUTE_SESSIONS = 5;
 
 /** Joins the group and processes, until `stop` or a failure that a person has to mend. */
 export function startRuntime(settings: RuntimeSettings, ports: RuntimePorts): Runtime {
@@ -36,6 +39,8 @@ class Instance extends Overview implements Runtime {
   #scope: Scope;
   /** The partitions that it had under the route before. */
   #formerlyOwned: readonly number[] = [];
+  /** The membership under the route before, which keeps the session alive until the next one is ready to join. */
+  #formerMembership: Membership | undefined;
   #stopping = false;
 
   constructor(settings: RuntimeSettings, ports: RuntimePorts) {
@@ -67,6 +72,7 @@ class Instance extends Overview implements Runtime {
       await this.#serve(reroute);
     }
     this.#claims.close();
+    await this.#formerMembership?.close(this.#leaves);
     const { reason } = this.#scope;
     if (reason !== CLOSED && !(reason instanceof Reroute)) throw reason;
     return this.recent.tally.counts();
@@ -76,6 +82,11 @@ class Instance extends Overview implements Runtime {
     return this.#scope.reason instanceof Reroute && !this.#stopping;
   }
 
+  /** An instance that has an `instanceId` will come back. It stays in the group, so that its partitions do not move. */
+  get #leaves(): boolean {
+    return this.#settings.instanceId === undefined;
+  }
+
   /** Works under one route until the scope ends. */
   async #serve(reroute?: Reroute): Promise<void> {
     const scope = this.#scope;
@@ -83,6 +94,8 @@ class Instance extends Overview implements Runtime {
     try {
       const manager = await this.#assemble(reroute);
       this.manager = manager;
+      await this.#formerMembership?.close(false);
+      this.#formerMembership = undefined;
       this.lags = new LagWatch(manager);
       this.lags.run(scope).catch(scope.end);
       this.#watch(manager).catch(scope.end);
@@ -126,12 +139,14 @@ class Instance extends Overview implements Runtime {
   }
 
   async #close(manager: TaskManager): Promise<void> {
-    const { producers, membership, stores } = manager.context;
-    if (!this.#rerouting) this.#claims.close();
+    const { producers, membership, stores, tuning } = manager.context;
+    const rerouting = this.#rerouting;
+    if (rerouting) {
+      this.#formerMembership = membership;
+      membership.keepSession(REROUTE_SESSIONS * tuning.sessionTimeoutMs);
+    } else this.#claims.close();
     await producers.closed();
-    // An instance that has an `instanceId`, or is changing its route, will come back. It stays in the group, so that
-    // its partitions do not move.
-    await membership.close(this.#settings.instanceId === undefined && !this.#rerouting);
+    if (!rerouting) await membership.close(this.#leaves);
     await manager.closed();
     await stores.close();
   }

@@ -47,12 +47,9 @@ test('of concurrent claims through two instances exactly one wins, and it outliv
       qty: 1,
       party: `d${device}`,
     });
-  const claimAll = (some: object[]) =>
-    Promise.all(
-      some.map((serial) => Promise.all(Array.from({ length: 20 }, (_, device) => claim(serial, device)))),
-    );
-  // On a crowded machine, all of them at once can keep a worker that changes its route busy beyond its session.
-  const answers = [...(await claimAll(serials.slice(0, 4))), ...(await claimAll(serials.slice(4)))];
+  const answers = await Promise.all(
+    serials.map((serial) => Promise.all(Array.from({ length: 20 }, (_, device) => claim(serial, device)))),
+  );
   // The first ticks choose the partitioner. A partition that moved then would leave its claims unanswered.
   expect(await settled(urls[1], 3)).toEqual(owners);
   const winners = answers.map((each) => {

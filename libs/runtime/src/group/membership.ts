@@ -1,4 +1,4 @@
-import { errorFields, hasRemedy, type Scope } from '../flow/scope';
+import { errorFields, hasRemedy, Scope } from '../flow/scope';
 import { Deferred, ignore, Signal } from '../flow/signal';
 import type { Assignment, Generation, Group, Joined } from '../ports/log';
 import type { Probe } from '../ports/probe';
@@ -49,6 +49,8 @@ export class Membership {
   #joining = false;
   #confirmedAtMs = -Infinity;
   #news = new Deferred();
+  /** Lasts from `keepSession` to `close`. */
+  #absence: Scope | undefined;
 
   constructor(
     scope: Scope,
@@ -119,10 +121,29 @@ export class Membership {
   }
 
   /**
+   * Goes on with heartbeats after the scope has ended, until `close` or for `forMs` at most. That keeps the partitions
+   * for an instance that is preparing to join again.
+   */
+  keepSession(forMs: number): void {
+    const { host } = this.#scope;
+    const joined = this.#joined;
+    if (!joined) return;
+    const absence = (this.#absence = new Scope(host));
+    absence.onEnd(host.after(forMs, absence.end));
+    const beat = async (): Promise<void> => {
+      while ((await absence.retry(() => this.#group.heartbeat(joined), ignore)) !== 'evicted')
+        await absence.sleep(this.#heartbeatMs);
+    };
+    // The next join meets any failure again, and reports it.
+    void beat().catch(ignore).then(absence.end);
+  }
+
+  /**
    * Call this after the scope has ended. Leaving the group only speeds up the hand-over, since the session would
    * expire anyway.
    */
   async close(leave: boolean): Promise<void> {
+    this.#absence?.end();
     if (leave) {
       const left = new Signal(this.#scope.host);
       void this.#group.leave().catch(ignore).then(left.raise);
