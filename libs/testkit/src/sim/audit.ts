@@ -1,6 +1,6 @@
 import { decodeText, type Bar, type SieveEvent } from '@ticksieve/engine';
 import { compareFeatures, Oracle } from '@ticksieve/oracle';
-import { stateTopicName, type RuntimeSettings } from '@ticksieve/runtime';
+import { stateTopicName, type Partitioner, type RuntimeSettings } from '@ticksieve/runtime';
 import {
   barKey,
   compareAlerts,
@@ -19,6 +19,7 @@ import { BARS_TOPIC, PLAIN_FEATURES } from './language';
 import { compareLatest } from './latest-audit';
 import type { StoredRecord } from './partition-log';
 import { Reference } from './reference';
+import { auditRoute } from './route-audit';
 import { cleanTick, mapTick, type SimFeatures, type SimRejection, type SimTick } from './sim-codec';
 import type { World } from './world';
 
@@ -50,6 +51,7 @@ class Auditor {
   readonly #reasons: Map<string, string>;
   readonly #backlog: Input[] | undefined;
   readonly #stateTopic: string;
+  readonly #partitioner: Partitioner;
   /** The oracle cannot change its extra fields or its quotes. Features that may read them are then the reference's to judge. */
   readonly #oracleFeatures: number;
 
@@ -61,6 +63,7 @@ class Auditor {
     const sameInputs = world.editions.every((edition) => edition.engine.extra === engine.extra);
     this.#oracleFeatures = sameInputs ? Infinity : PLAIN_FEATURES;
     this.#stateTopic = stateTopicName(app);
+    this.#partitioner = auditRoute(world, this.#inputs);
     this.#rejections = world.read<SimRejection>(TOPICS.rejected);
     this.#reasons = new Map(this.#rejections.map((rejection) => [nameOf(rejection), rejection.reason]));
   }
@@ -177,8 +180,7 @@ class Auditor {
     const tick = mapTick(input.text, settings.mapping, input.timestampMs);
     if (!tick || this.#undecodable(input)) return { verdict: 'invalid' };
     // The state keeps the count and the partitioner that it began with.
-    const [{ repartition, partitioner }] = this.#world.editions;
-    const home = this.#world.homeOf(tick.symbol, this.#stateTopic, repartition ? 'murmur2' : partitioner);
+    const home = this.#world.homeOf(tick.symbol, this.#stateTopic, this.#partitioner);
     if (home !== partition) return { verdict: tick.skip ? 'skipped' : 'misrouted' };
     // Where the record's stamp lies far ahead, the wall clock decides. Either answer is right, but it must stand.
     // A lagging symbol's ticks are minutes behind their stamps, and are never `future`.

@@ -1,5 +1,6 @@
-import { CLAIM_HEADER, type ClaimVerdict } from '@ticksieve/runtime';
+import { CLAIM_HEADER, PARTITIONERS, type ClaimVerdict } from '@ticksieve/runtime';
 import type { Outcome } from './partition-log';
+import type { Producers } from './plot';
 import type { SimTick } from './sim-codec';
 import type { Instance, Place, Sending, World } from './world';
 
@@ -30,6 +31,8 @@ export class Feed {
   readonly #lagging: readonly string[];
   /** An input topic that gets nothing until this time. */
   #silent = { topic: '', untilMs: 0 };
+  /** Until this time, the ticks do not tell the partitioners apart. */
+  readonly #tellingFromMs: number;
   #strays = 0;
   /** While a burst is being gathered into lists: its ticks, by their topic and partition. */
   #lists: Map<string, { sending: Sending; ticks: SimTick[] }> | undefined;
@@ -40,6 +43,7 @@ export class Feed {
     this.#merged = world.inputs.length > 1 || world.editions.some(({ repartition }) => repartition);
     // Where only some symbols lag, most rows are far ahead of the next, and a merge seldom goes by time alone.
     this.#lagging = this.#merged ? world.chance.pick([LAGGING, SYMBOLS, SYMBOLS, []]) : LAGGING;
+    this.#tellingFromMs = world.producers ? world.timeline.nowMs + world.chance.int(0, 1_500) : 0;
   }
 
   /** Spreads about this many records over the time to come, in bursts. */
@@ -125,15 +129,27 @@ export class Feed {
         };
       topic = chance.pick(inputs.filter((name) => name !== this.#silent.topic));
     }
-    const partition = editions[0].repartition
-      ? chance.int(0, broker.partitionsOf(topic).length - 1)
-      : world.homeOf(symbol, topic);
+    const [{ repartition, partitioner }] = editions;
+    let producer: Producers[number] = repartition ? 'unkeyed' : partitioner;
+    if (world.producers && this.#telling) producer = chance.pick(world.producers);
+    const partition =
+      producer === 'unkeyed'
+        ? chance.int(0, broker.partitionsOf(topic).length - 1)
+        : world.homeOf(symbol, topic, producer);
     return { topic, partition };
   }
 
+  get #telling(): boolean {
+    return this.#world.timeline.nowMs >= this.#tellingFromMs;
+  }
+
   #fresh(nowMs: number): SimTick {
-    const { chance } = this.#world;
-    const symbol = chance.pick(SYMBOLS);
+    const world = this.#world;
+    const { chance } = world;
+    const isAgreed = (symbol: string): boolean =>
+      new Set(PARTITIONERS.map((partitioner) => world.homeOf(symbol, world.inputs[0], partitioner))).size ===
+      1;
+    const symbol = chance.pick(this.#telling ? SYMBOLS : SYMBOLS.filter(isAgreed));
     const seq = (this.#seq.get(symbol) ?? 0) + 1;
     this.#seq.set(symbol, seq);
     return {

@@ -164,6 +164,8 @@ export class Fleet {
     if (!asked || !this.remedy || settings.repartition) return false;
     if (this.editions !== this.remedy) this.ambushes += this.#world.chance.int(1, 4);
     this.editions = this.remedy;
+    // New partitions stop every instance, and misrouted ticks only the one that reads them.
+    if (settings.choice) this.rollOut(this.remedy);
     return true;
   }
 

@@ -1,4 +1,4 @@
-import type { RuntimeSettings } from '@ticksieve/runtime';
+import { NO_CHOICE, PARTITIONERS, type Partitioner, type RuntimeSettings } from '@ticksieve/runtime';
 import type { Chance } from './chance';
 import { drawEditions } from './editions';
 
@@ -11,9 +11,13 @@ const MORE_INPUTS = ['quotes', 'trades'];
  * - `topics`: several live topics.
  * - `added`: a deploy adds topics under existing state.
  * - `growth`: an input gains partitions.
+ * - `chosen`: one live topic, for which the app has to choose a partitioner.
  */
-export const PLOT_NAMES = ['steady', 'backlog', 'topics', 'added', 'growth'] as const;
+export const PLOT_NAMES = ['steady', 'backlog', 'topics', 'added', 'growth', 'chosen'] as const;
 export type PlotName = (typeof PLOT_NAMES)[number];
+
+/** How the feed handlers place ticks, where the app is not told. Each tick takes any of them. */
+export type Producers = readonly (Partitioner | 'unkeyed')[];
 
 /** What happens in a run, besides its faults. */
 export interface Plot {
@@ -25,15 +29,18 @@ export interface Plot {
   /** Where set, the run has to end with one of these configurations. */
   readonly last?: readonly RuntimeSettings[];
   readonly moreInputs: readonly string[];
+  readonly producers?: Producers;
 }
 
 export function drawPlotName(chance: Chance): PlotName {
-  return chance.pick([...PLOT_NAMES, 'steady', 'steady']);
+  const name = chance.pick(['steady', 'backlog', 'topics', 'added', 'growth', 'steady', 'steady'] as const);
+  return name === 'steady' && chance.odds(1 / 3) ? 'chosen' : name;
 }
 
 export function drawPlot(name: PlotName, chance: Chance): Plot {
   const drawn = drawEditions(chance);
   if (name === 'steady') return { name, editions: drawn, later: drawn, moreInputs: [] };
+  if (name === 'chosen') return drawChosen(drawn, chance);
   const repartition = chance.odds(name === 'backlog' || name === 'growth' ? 0.4 : 0.15);
   const mayBeOne = name === 'growth' || (name === 'backlog' && repartition);
   const moreInputs = MORE_INPUTS.slice(0, chance.pick(mayBeOne ? [0, 0, 1] : [1, 1, 2]));
@@ -51,4 +58,11 @@ export function drawPlot(name: PlotName, chance: Chance): Plot {
     name === 'added' ? { moreInputs } : name === 'growth' && !repartition && { repartition: true };
   const later = change ? editions.map((edition) => ({ ...edition, ...change })) : editions;
   return { name, editions, later, moreInputs };
+}
+
+function drawChosen(drawn: readonly RuntimeSettings[], chance: Chance): Plot {
+  const routed = (repartition: boolean): RuntimeSettings[] =>
+    drawn.map((edition) => ({ ...edition, partitioner: 'murmur2', choice: NO_CHOICE, repartition }));
+  const producers = chance.pick<Producers>([['murmur2'], ['crc32'], ['unkeyed'], PARTITIONERS]);
+  return { name: 'chosen', editions: routed(false), later: routed(true), moreInputs: [], producers };
 }

@@ -42,7 +42,8 @@ export async function simulate(
   const plot = [1, 5, 6].includes(seed % 7) ? withLanguage(drawn, new Chance(seed + 2 ** 29)) : drawn;
   const world = new World({
     seed,
-    partitions: chance.int(1, plot.name === 'steady' ? 4 : 3),
+    partitions: plot.producers ? chance.int(2, 4) : chance.int(1, plot.name === 'steady' ? 4 : 3),
+    producers: plot.producers,
     moreInputs: plot.moreInputs,
     editions: [...new Set([...plot.editions, ...plot.later])],
     lists: seed % 4 === 3,
@@ -95,6 +96,7 @@ async function unfold(
 ): Promise<void> {
   const { broker, chance, timeline } = world;
   const endMs = timeline.nowMs + forMs;
+  if (name === 'chosen') fleet.remedy = later;
   if (name === 'added' || name === 'growth') {
     await timeline.run(chance.int(300, forMs / 2));
     await timeline.run(RECOVERY_LIMIT_MS, () => broker.commits.length > 0);

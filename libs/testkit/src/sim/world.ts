@@ -5,6 +5,7 @@ import { Broker } from './broker';
 import { Chance } from './chance';
 import { SIM_SETTINGS, TOPICS } from './editions';
 import type { Outcome } from './partition-log';
+import type { Producers } from './plot';
 import { Process } from './process';
 import {
   LIST_ENCODER,
@@ -17,6 +18,8 @@ import {
 import { SimDisk } from './sim-disk';
 import { SimLog } from './sim-log';
 import { START_MS, Timeline } from './timeline';
+
+const REPARTITION_TOPIC = 'sim.repartition';
 
 export type SimPorts = RuntimePorts & { readonly host: Process; readonly log: SimLog };
 
@@ -38,6 +41,7 @@ export interface WorldOptions {
   readonly editions?: readonly RuntimeSettings[];
   /** Records may hold lists of ticks. */
   readonly lists?: boolean;
+  readonly producers?: Producers;
   /** Stands between the runtime and its ports. */
   readonly tamper?: (ports: SimPorts, settings: RuntimeSettings) => RuntimePorts;
   readonly trace?: (line: string) => void;
@@ -67,6 +71,7 @@ export class World {
   readonly editions: RuntimeSettings[];
   readonly inputs: readonly string[];
   readonly lists: boolean;
+  readonly producers: Producers | undefined;
   /** For each recovery, the labels of the merged ticks that it ran again, in order. */
   readonly reruns: string[][] = [];
   readonly #options: WorldOptions;
@@ -77,6 +82,7 @@ export class World {
   constructor(options: WorldOptions = {}) {
     this.#options = options;
     this.lists = options.lists ?? false;
+    this.producers = options.producers;
     this.editions = [...(options.editions ?? [SIM_SETTINGS])];
     this.chance = new Chance(options.seed ?? 1);
     this.broker = new Broker(this.timeline, this.chance);
@@ -184,7 +190,9 @@ export class World {
       broker
         .partitionsOf(topic)
         .every(({ end }, partition) => broker.offsetOf(topic, partition)?.offset === end);
-    return broker.quiet && this.inputs.every(done) && done('sim.repartition');
+    // An instance may create the repartition topic and die, before the others choose a partitioner.
+    const unused = broker.partitionsOf(REPARTITION_TOPIC).every(({ end }) => end === 0);
+    return broker.quiet && this.inputs.every(done) && (unused || done(REPARTITION_TOPIC));
   }
 
   /** Lets virtual time run until the promise settles. */
