@@ -22,6 +22,10 @@ test.each([
   expect((await simulate(seed, { plot: 'steady' })).finding).toBeUndefined();
 });
 
+test('an app keeps a partitioner, though a lost instance had created the repartition topic', async () => {
+  expect((await simulate(58, { plot: 'chosen' })).finding).toBeUndefined();
+});
+
 test('a weave of the repartition topic that takes several polls is read whole', async () => {
   for (const seed of [303, 619, 1675]) expect((await simulate(seed)).finding).toBeUndefined();
 });
