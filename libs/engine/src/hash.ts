@@ -20,9 +20,10 @@ export function hashBytes(seed: number, view: DataView, at: number, length: numb
   return finish(hash);
 }
 
-export function hashText(seed: number, text: string): number {
-  const bytes = encodeText(text);
-  return hashBytes(seed, viewOf(bytes), 0, bytes.length);
+/** Gives a hash for each seed. */
+export function hashText(seeds: readonly number[], text: string): number[] {
+  const view = viewOf(encodeText(text));
+  return seeds.map((seed) => hashBytes(seed, view, 0, view.byteLength));
 }
 
 const HALF_HASH_STEP = 1 / 0x80000000;

@@ -65,11 +65,9 @@ export class Punctuator implements SymbolOperator {
     this.#graceUs = settings.graceUs;
     this.#shown = new Float64Array(settings.features.length);
     this.sweptUnder = sweptUnder;
-    this.#hashWithRefreshes = hashText(
-      0,
-      JSON.stringify([settings.bars, settings.features, settings.alerts]),
-    );
-    this.#hashWithoutRefreshes = hashText(0, JSON.stringify([settings.bars]));
+    const refreshed = [settings.bars, settings.features, settings.alerts];
+    [this.#hashWithRefreshes] = hashText([0], JSON.stringify(refreshed));
+    [this.#hashWithoutRefreshes] = hashText([0], JSON.stringify([settings.bars]));
     // Only a sweep is told whether there are refreshes, so the first is due at once.
     this.#dueUs = directory.count > 0 ? 0 : Infinity;
   }

@@ -74,7 +74,7 @@ export class Retired {
   }
 
   #keyOf(name: string): string {
-    const [high, low] = SEEDS.map((seed) => (hashText(seed, name) & this.#pager.limits.hashMask) >>> 0);
+    const [high, low] = hashText(SEEDS, name).map((hash) => (hash & this.#pager.limits.hashMask) >>> 0);
     return `r${(high * 2 ** 16 + (low >>> 16)).toString(36)}`;
   }
 }

@@ -49,7 +49,7 @@ export class WindowSections implements SymbolOperator {
     series: [Series, Series],
     offset: number,
   ) {
-    this.#planHash = [2, 0x5bd1e995].map((seed) => hashText(seed, plan.signature));
+    this.#planHash = hashText([2, 0x5bd1e995], plan.signature);
     this.cells = plan.cells;
     this.#hasBars = plan.bars.length > 0;
     this.#arena = arena;
