@@ -1,5 +1,11 @@
 import { decodeText, encodeText } from '@ticksieve/engine';
-import { encodeHeaders, partitionOf, SILENT_PROBE, startRuntime } from '@ticksieve/runtime';
+import {
+  encodeHeaders,
+  partitionOf,
+  repartitionTopicName,
+  SILENT_PROBE,
+  startRuntime,
+} from '@ticksieve/runtime';
 import type { Counts, Runtime, RuntimePorts, RuntimeSettings } from '@ticksieve/runtime';
 import { Broker } from './broker';
 import { Chance } from './chance';
@@ -19,7 +25,7 @@ import { SimDisk } from './sim-disk';
 import { SimLog } from './sim-log';
 import { START_MS, Timeline } from './timeline';
 
-const REPARTITION_TOPIC = 'sim.repartition';
+const REPARTITION_TOPIC = repartitionTopicName(SIM_SETTINGS.app);
 
 export type SimPorts = RuntimePorts & { readonly host: Process; readonly log: SimLog };
 
