@@ -25,8 +25,16 @@ export function copyBytes(from: DataView, fromAt: number, length: number, to: Da
   }
   // The last word may overlap the one before it, which saves a loop over the odd bytes.
   const lastWord = from.getInt32(fromAt + last, true);
-  for (let done = 0; done < last; done += 4)
-    to.setInt32(toAt + done, from.getInt32(fromAt + done, true), true);
+  let done = 0;
+  // A double carries eight bytes for the price of four, unless they spell a NaN, whose bits may not survive.
+  for (; done + 12 <= last; done += 16) {
+    const first = from.getFloat64(fromAt + done, true);
+    const second = from.getFloat64(fromAt + done + 8, true);
+    if (first !== first || second !== second) break;
+    to.setFloat64(toAt + done, first, true);
+    to.setFloat64(toAt + done + 8, second, true);
+  }
+  for (; done < last; done += 4) to.setInt32(toAt + done, from.getInt32(fromAt + done, true), true);
   to.setInt32(toAt + last, lastWord, true);
 }
 

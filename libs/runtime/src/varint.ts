@@ -11,9 +11,14 @@ export function varintBytes(value: number): number {
 
 /** Takes a 32-bit integer. */
 export function writeVarint(to: DataView, at: number, value: number): number {
-  if (value >>> 6 !== 0) return writeBits(to, at, (value << 1) ^ (value >> 31));
-  to.setUint8(at, value << 1);
-  return at + 1;
+  if (value >>> 6 === 0) {
+    to.setUint8(at, value << 1);
+    return at + 1;
+  }
+  if (value >>> 13 !== 0) return writeBits(to, at, (value << 1) ^ (value >> 31));
+  to.setUint8(at, (value << 1) | 0x80);
+  to.setUint8(at + 1, value >> 6);
+  return at + 2;
 }
 
 function writeBits(to: DataView, at: number, bits: number): number {
