@@ -146,18 +146,17 @@ export class IdStore {
    */
   append(keyRow: number, values: TickBatch, row: number, head: number, ordinal: number): void {
     const { keys, journal } = this;
-    const { view: key, starts } = keys;
+    const { words: key, starts } = keys;
     const keyAt = starts[keyRow];
     const keyBytes = starts[keyRow + 1] - keyAt;
     const places = this.#extraPlaces[head & KIND_MASK];
     const hasExtras = places.length > 0;
     const extraBytes = hasExtras ? mostExtraBytes(values, row, places) : 0;
     const page = journal.roomFor(mostEntryBytes(values, row, keyBytes) + extraBytes);
-    const { view, end: at } = page;
-    for (let done = 0; done < keyBytes; done += 4) {
-      view.setInt32(at + Entry.Key + done, key.getInt32(keyAt + done, true), true);
-    }
-    view.setInt32(at + Entry.Ordinal, ordinal, true);
+    const { view, words, end: at } = page;
+    const keyEnd = (keyAt + keyBytes) >> 2;
+    for (let from = keyAt >> 2, to = (at + Entry.Key) >> 2; from < keyEnd;) words[to++] = key[from++];
+    words[(at + Entry.Ordinal) >> 2] = ordinal;
     page.end = writeEntry(view, at, keyBytes, head, values, row);
     if (hasExtras) page.end = writeExtras(view, page.end, values, row, places);
     if ((head & EntryFlag.Indexed) === 0) return;
@@ -254,7 +253,7 @@ export class IdStore {
 
   #indexEntry(number: number, page: DataView, at: number): void {
     const keys = this.#journalKeys;
-    keys.hash(page, at + Entry.Key, at + Entry.Key + entryKeyBytes(page, at), 0);
+    keys.take(page, at + Entry.Key, entryKeyBytes(page, at));
     this.index.active.insert(keys.first[0], keys.second[0], number, at, false);
   }
 }

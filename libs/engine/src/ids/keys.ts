@@ -1,9 +1,11 @@
-import { decodeText, viewOf } from '../bytes';
+import { copyBytes, decodeText } from '../bytes';
 import { finish, mix } from '../hash';
 import { BY_SEQUENCE, idBytes, Key, padded, sourceBytes } from '../journal/entry';
+import { doubled } from '../state/names';
 import { Verdict, type TextColumn, type TickBatch } from '../tick/batch';
 
 const SEQUENCE_ID_BYTES = 16;
+const KeyWord = { Symbol: Key.Symbol >> 2, Shape: Key.Shape >> 2, Text: Key.Text >> 2 };
 
 /** The low four bits of each of the four bytes before `end`, of which only the last `length` belong to the id. */
 function digitsBefore(text: DataView, end: number, length: number): number {
@@ -14,18 +16,19 @@ function digitsBefore(text: DataView, end: number, length: number): number {
   return (pairs & 0xff) | ((pairs >>> 8) & 0xff00);
 }
 
-/** Copies a text a word at a time, pads it with zeros, and returns its end. */
-function copyPadded(text: DataView, from: number, length: number, to: DataView, at: number): number {
-  const whole = length & ~3;
-  for (let done = 0; done < whole; done += 4) to.setInt32(at + done, text.getInt32(from + done, true), true);
-  if (whole === length) return at + whole;
-  to.setInt32(at + whole, text.getInt32(from + whole, true) & ((1 << (8 * (length & 3))) - 1), true);
-  return at + whole + 4;
+/** Copies a text, pads it with zeros, and returns the word after it. */
+function copyPadded(text: DataView, from: number, length: number, words: Int32Array, word: number): number {
+  for (const end = word + (length >> 2); word < end; from += 4) words[word++] = text.getInt32(from, true);
+  if ((length & 3) === 0) return word;
+  words[word] = text.getInt32(from, true) & ((1 << (8 * (length & 3))) - 1);
+  return word + 1;
 }
 
 /** The keys of a batch's rows, laid out as in the journal, with their hashes. Reused. */
 export class Keys {
-  view: DataView;
+  /** Two views of the same memory. V8 reads a typed array at half the cost of a `DataView`. */
+  words = new Int32Array(512);
+  view = new DataView(this.words.buffer);
   /** Where each row's key starts, and then where the last one ends. */
   readonly starts: Int32Array;
   /** It is 0 for a row that has no identity, whose key holds only its symbol and source. */
@@ -43,7 +46,6 @@ export class Keys {
     readonly hashMask: number,
     rows: number,
   ) {
-    this.view = viewOf(new Uint8Array(2048));
     this.starts = new Int32Array(rows + 1);
     this.identified = new Uint8Array(rows);
     this.first = new Int32Array(rows);
@@ -55,50 +57,44 @@ export class Keys {
   fill(batch: TickBatch, symbols: Int32Array, addresses: Int32Array): void {
     const { starts, identified, rank } = this;
     const { count, verdict, textView: text, source, dedupKey, eventId } = batch;
-    let { view } = this;
-    // V8 makes a call of each read of a view's length.
-    let room = view.byteLength;
-    let at = 0;
+    let { words } = this;
+    let word = 0;
     for (let row = 0; row < count; row++) {
-      starts[row] = at;
+      starts[row] = 4 * word;
       identified[row] = 0;
       if (addresses[row] === 0) continue;
       const id: TextColumn = dedupKey.length[row] > 0 ? dedupKey : eventId;
       const pending = verdict[row] === Verdict.Pending;
       const length = pending ? id.length[row] : 0;
       const sourceLength = source.length[row];
-      if (at + length + sourceLength + 32 > room) room = (view = this.#grow()).byteLength;
-      const start = at;
+      if (word + ((length + sourceLength) >> 2) + 9 > words.length) words = this.#grow();
+      const start = word;
       let shape = (sourceLength << 16) | length;
-      at = copyPadded(text, source.at[row], sourceLength, view, at + Key.Text);
+      word = copyPadded(text, source.at[row], sourceLength, words, word + KeyWord.Text);
       if (length > 0) {
         const end = id.at[row] + length;
-        at = copyPadded(text, end - length, length, view, at);
+        word = copyPadded(text, end - length, length, words, word);
         const high =
           digitsBefore(text, end - 8, length - 8) * 2 ** 16 + digitsBefore(text, end - 4, length - 4);
         rank[row] = high * 2 ** 16 + digitsBefore(text, end, length);
         identified[row] = 1;
       } else if (pending && !Number.isNaN(batch.seq[row])) {
         shape |= BY_SEQUENCE | SEQUENCE_ID_BYTES;
-        at = this.#useSequence(batch, row, at);
+        this.#useSequence(batch, row, 4 * word);
+        word += SEQUENCE_ID_BYTES >> 2;
       }
-      view.setInt32(start + Key.Symbol, symbols[row], true);
-      view.setInt32(start + Key.Shape, shape, true);
+      words[start + KeyWord.Symbol] = symbols[row];
+      words[start + KeyWord.Shape] = shape;
     }
-    starts[count] = at;
-    for (let row = 0; row < count; row++) this.hash(view, starts[row], starts[row + 1], row);
+    starts[count] = 4 * word;
+    this.#hash(count);
   }
 
-  /** Leaves the hashes of any key in `first[row]` and `second[row]`. */
-  hash(view: DataView, at: number, end: number, row: number): void {
-    let first = this.seed;
-    let second = ~first;
-    for (; at < end; at += 4) {
-      first = mix(first, view.getInt32(at, true));
-      second = (Math.imul((second << 13) | (second >>> 19), 0x85ebca6b) + first) | 0;
-    }
-    this.first[row] = finish(first ^ (second >>> 7)) & this.hashMask;
-    this.second[row] = finish(second) & this.hashMask;
+  /** Makes a key from the journal the only row. */
+  take(page: DataView, at: number, bytes: number): void {
+    copyBytes(page, at, bytes, this.view, 0);
+    this.starts[1] = bytes;
+    this.#hash(1);
   }
 
   /** Names the row's identity, for a person. */
@@ -109,20 +105,33 @@ export class Keys {
     return `id ${JSON.stringify(decodeText(new Uint8Array(this.view.buffer), at, idBytes(shape)))}`;
   }
 
+  #hash(rows: number): void {
+    const { words, starts, seed, hashMask } = this;
+    for (let row = 0, word = 0; row < rows; row++) {
+      let first = seed;
+      let second = ~first;
+      for (const end = starts[row + 1] >> 2; word < end; word++) {
+        first = mix(first, words[word]);
+        second = (Math.imul((second << 13) | (second >>> 19), 0x85ebca6b) + first) | 0;
+      }
+      this.first[row] = finish(first ^ (second >>> 7)) & hashMask;
+      this.second[row] = finish(second) & hashMask;
+    }
+  }
+
   /** The row's sequence number and time stand in for an id. */
-  #useSequence(batch: TickBatch, row: number, at: number): number {
+  #useSequence(batch: TickBatch, row: number, at: number): void {
     // Adding 0 turns -0 into 0.
     this.view.setFloat64(at, batch.seq[row] + 0, true);
     this.view.setFloat64(at + 8, batch.timeUs[row] + 0, true);
     this.rank[row] = batch.timeUs[row];
     this.identified[row] = 1;
-    return at + SEQUENCE_ID_BYTES;
   }
 
   /** The longest key is shorter than the first buffer, so doubling always makes room. */
-  #grow(): DataView {
-    const bytes = new Uint8Array(2 * this.view.byteLength);
-    bytes.set(new Uint8Array(this.view.buffer));
-    return (this.view = viewOf(bytes));
+  #grow(): Int32Array<ArrayBuffer> {
+    this.words = doubled(this.words);
+    this.view = new DataView(this.words.buffer);
+    return this.words;
   }
 }

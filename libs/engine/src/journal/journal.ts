@@ -18,19 +18,24 @@ export interface JournalPage {
   readonly bytes: Uint8Array;
   readonly view: DataView;
   end: number;
+}
+
+/** A page that this engine has written, and still has in memory. */
+interface RecentPage extends JournalPage {
+  readonly words: Int32Array;
   /** The checkpoint that carried the page. */
   epoch: number;
 }
 
 /** Shared by all engines of a thread. */
-const sparePages: JournalPage[] = [];
+const sparePages: RecentPage[] = [];
 
-function emptyPage(): JournalPage {
+function emptyPage(): RecentPage {
   let page = sparePages.pop();
   if (page === undefined) {
     const bytes = new Uint8Array(JOURNAL_PAGE_BYTES);
     bytes.set([PAGE_VERSION, PageType.Journal]);
-    page = { bytes, view: viewOf(bytes), end: 0, epoch: 0 };
+    page = { bytes, view: viewOf(bytes), words: new Int32Array(bytes.buffer), end: 0, epoch: 0 };
   }
   page.end = FIRST_ENTRY_AT;
   page.epoch = 0;
@@ -45,7 +50,7 @@ function readPage(reader: PageReader): JournalPage {
   let at = FIRST_ENTRY_AT;
   while (isSound(view, at, source.length)) at += entryBytes(view, at);
   reader.expect(at === source.length, 'its entries do not fill it');
-  return { bytes: source, view, end: at, epoch: 0 };
+  return { bytes: source, view, end: at };
 }
 
 /**
@@ -69,7 +74,7 @@ export class Journal {
   #droppedBytes = 0;
   /** Pages from here up to the head are in `#recent`. */
   #firstRecent = 0;
-  readonly #recent = new Map<number, JournalPage>();
+  readonly #recent = new Map<number, RecentPage>();
   /** Where the head stood at the last checkpoint. */
   #savedHead = 0;
   #savedBytes = 0;
@@ -107,7 +112,7 @@ export class Journal {
   }
 
   /** The page for an entry of at most this size. The caller writes at its `end`, and moves that. */
-  roomFor(bytes: number): JournalPage {
+  roomFor(bytes: number): RecentPage {
     if (this.head.end + bytes > this.#fillBytes) this.turnPage();
     return this.head;
   }
@@ -183,7 +188,7 @@ export class Journal {
     if (this.unsavedBytes === 0 && this.firstPage === this.#savedFirst) return;
     this.turnPage();
     for (let number = Math.max(this.#savedHead, this.firstPage); number < this.headPage; number++) {
-      const page = this.#recent.get(number) as JournalPage;
+      const page = this.#recent.get(number) as RecentPage;
       out.put(journalKey(number), page.bytes.subarray(0, page.end), false);
       page.epoch = this.#pager.epoch;
     }
