@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { basename, isAbsolute, resolve } from 'node:path';
 import { build } from 'rolldown';
 import { browserScript } from './browser-script.js';
+import { chunkScope } from './chunk-scope.js';
 
 const isPackage = (id) => !id.startsWith('.') && !isAbsolute(id) && !id.startsWith('@ticksieve/');
 
@@ -25,7 +26,7 @@ export async function bundle(entries, outdir) {
   const { output } = await build({
     input: Object.fromEntries(Object.entries(entries).map(([name, path]) => [name, resolve(path)])),
     external: (id) => isPackage(id) && !id.endsWith('?raw'),
-    plugins: [rawText, browserScript],
+    plugins: [rawText, browserScript, chunkScope],
     platform: 'node',
     tsconfig: 'tsconfig.base.json',
     moduleTypes: { '.avsc': 'json' },
