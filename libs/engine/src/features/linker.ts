@@ -1,4 +1,4 @@
-import { compile } from '../tick/compile';
+import { compile, compileShared } from '../tick/compile';
 
 /** Fewer blocks than this run faster when they are written out than in a loop. */
 const FEWEST_ROLLED = 5;
@@ -51,6 +51,7 @@ export class Linker {
 
   compile<Compiled>(source: string): Compiled {
     const used = [...new Set(source.match(NAME))].filter((name) => Object.hasOwn(this.#scope, name));
+    if (used.length === 0) return compileShared(source);
     return compile(Object.fromEntries(used.map((name) => [name, this.#scope[name]])), source);
   }
 

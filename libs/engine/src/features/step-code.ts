@@ -15,7 +15,7 @@ const ENTERING: Setting = {
 };
 const LEAVING: Setting = { parameters: 'cells, words, series, trade', prelude: READ_TRADE };
 const SLIDING: Setting = {
-  parameters: 'cells, words, series',
+  parameters: 'cells, words, series, calls',
   prelude: `const clockUs = cells[series + ${SeriesCell.ClockUs}];`,
   mayWait: true,
 };
@@ -35,14 +35,14 @@ export interface WindowStep {
   /** Adds a trade that has just been put into the tree to each window whose cursor is not past it. */
   enter(cells: Float64Array, words: Int32Array, series: number, trade: number, isLast: boolean): void;
   /** Moves each window up to the clock. False when it has to wait for a page, after which it can be called again. */
-  slide(cells: Float64Array, words: Int32Array, series: number): boolean;
+  slide(cells: Float64Array, words: Int32Array, series: number, calls: WindowCalls): boolean;
 }
 
-export function compileStep(plan: SeriesPlan, scope: { calls: WindowCalls; parties: Parties }): WindowStep {
+export function compileStep(plan: SeriesPlan, parties: Parties): WindowStep {
   const { subsets } = plan;
   const { linker } = subsets;
   const days = plan.windows.map((window) => window.days);
-  Object.assign(subsets.scope, scope, { days, terms: new Float64Array(subsets.termCount) });
+  Object.assign(subsets.scope, { parties, days, terms: new Float64Array(subsets.termCount) });
   const sources = plan.windows.map((window, index) => new WindowSource(plan, window, index));
   return linker.compile<WindowStep>(`return {
     enter(${ENTERING.parameters}) {

@@ -242,7 +242,7 @@ export class Windows {
     if ((todo & Todo.Amend) !== 0 && !this.#amend(series, run, step)) return false;
     if (owner === this.#barred && !this.#advanceBars(run, step, trade, results)) return false;
 
-    if (!owner.step.slide(cells, words, series)) return false;
+    if (!owner.step.slide(cells, words, series, owner.cursors)) return false;
     const trimmable = words[2 * series + TreeWord.Trades] >= words[2 * series + SeriesWord.TrimTrades];
     if (trimmable && run.settledUs[step] > cells[series + SeriesCell.TrimUs]) {
       if (!owner.trim(series, run.settledUs[step])) return false;
@@ -324,7 +324,7 @@ export class Windows {
     for (const { plan, step, cursors } of this.#series) {
       const series = this.#draft + plan.at;
       arena.cells[series + SeriesCell.ClockUs] = asOfUs;
-      while (!step.slide(arena.cells, arena.words, series)) yield* this.#pager.load();
+      while (!step.slide(arena.cells, arena.words, series, cursors)) yield* this.#pager.load();
       for (const window of plan.windows) cursors.stopCounting(series, window);
     }
   }

@@ -9,3 +9,18 @@ export function compile<Compiled>(scope: Readonly<Record<string, unknown>>, sour
   );
   return (link as (scope: object) => Compiled)(scope);
 }
+
+const MOST_SHARED = 256;
+const shared = new Map<string, unknown>();
+
+/**
+ * Compiles source that has no scope, and so no state, once for all engines of a thread. V8 then optimises it once, and
+ * its callers always meet the same function.
+ */
+export function compileShared<Compiled>(source: string): Compiled {
+  if (!shared.has(source)) {
+    if (shared.size === MOST_SHARED) shared.clear();
+    shared.set(source, compile({}, source));
+  }
+  return shared.get(source) as Compiled;
+}

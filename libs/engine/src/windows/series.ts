@@ -46,7 +46,7 @@ export class Series {
     this.pages = new TreePages(arena, pager, parties, this.trees, plan);
     this.summaries = new WideSummaries(arena, this.trees, this.pages, plan);
     this.cursors = new Cursors(arena, parties, this.trees, this.pages, this.summaries, plan);
-    this.step = compileStep(plan, { calls: this.cursors, parties });
+    this.step = compileStep(plan, parties);
     this.#arena = arena;
     this.#tradeCells = plan.inputs.tradeCells;
     this.#leafTrades = pager.limits.leafTrades;
@@ -76,7 +76,7 @@ export class Series {
       while (!this.cursors.seek(series, window)) yield;
       arena.cells[series + window.spareAt + SpareCell.LostUs] = lostUs(window);
     }
-    while (!this.step.slide(arena.cells, arena.words, series)) yield;
+    while (!this.step.slide(arena.cells, arena.words, series, this.cursors)) yield;
     this.review(series);
   }
 
