@@ -91,7 +91,9 @@ export class Cursors implements WindowCalls {
       if (cells[target + NodeCell.KeyUs] > cells[next + NodeCell.KeyUs]) return this.seek(series, plan);
     }
     if (!this.#pages.want(series, next)) return this.#pages.wantFrom(series, next, READ_AHEAD_LEAVES);
-    this.moveTo(window, next, words[2 * next + NodeWord.Start]);
+    const start = words[2 * next + NodeWord.Start];
+    this.#arena.prefetch(start, words[2 * next + NodeWord.End]);
+    this.moveTo(window, next, start);
     return true;
   }
 

@@ -108,7 +108,9 @@ export class SummaryTrees {
     this.nodes.makeRoom(right, Infinity);
     const { cells, words } = this.#arena;
     const end = words[2 * leaf + NodeWord.End];
-    cells.copyWithin(words[2 * right + NodeWord.Start], cut, end + 1);
+    const start = words[2 * right + NodeWord.Start];
+    this.#arena.prefetch(start, words[2 * right + NodeWord.Fill]);
+    cells.copyWithin(start, cut, end + 1);
     words[2 * right + NodeWord.End] += end - cut;
     words[2 * leaf + NodeWord.End] = cut;
     cells[cut] = NaN;
