@@ -46,11 +46,6 @@ export class GapList {
     return this.#runs.length > 0 ? this.#runs[0].gaps : undefined;
   }
 
-  /** True where the lowest gap was skipped before its symbol had a clock. */
-  get lacksClock(): boolean {
-    return this.front?.[Gap.Since] === -Infinity;
-  }
-
   /** The time at which the highest gap was skipped, or -Infinity. */
   get lastSinceUs(): number {
     return this.#runs.at(-1)?.gaps.at(Gap.Since - GAP_CELLS) ?? -Infinity;
@@ -99,12 +94,15 @@ export class GapList {
     if (seq > to || gaps[at + Gap.Since] < fromUs) return false;
 
     run.dirty = true;
-    if (seq < to) {
-      gaps.splice(at + GAP_CELLS, 0, seq + 1, to, gaps[at + Gap.Since], gaps[at + Gap.Wall]);
-      this.#counted(1);
+    if (seq === gaps[at + Gap.From]) {
+      if (seq === to) this.#cut(index, at);
+      else gaps[at + Gap.From]++;
+      return true;
     }
-    if (seq > gaps[at + Gap.From]) gaps[at + Gap.To] = seq - 1;
-    else this.#cut(index, at);
+    gaps[at + Gap.To] = seq - 1;
+    if (seq === to) return true;
+    gaps.splice(at + GAP_CELLS, 0, seq + 1, to, gaps[at + Gap.Since], gaps[at + Gap.Wall]);
+    this.#counted(1);
     this.#splitIfLong(index, gaps);
     return true;
   }

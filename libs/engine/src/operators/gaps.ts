@@ -27,6 +27,8 @@ export class Gaps {
   readonly reported: GapList;
   /** True while a lower open gap may be due after a higher one, as it is when the clock has stepped back. */
   #disordered = false;
+  /** True from when a number is skipped before the symbol has a clock, until it has one. */
+  #lacksClock = false;
   readonly #settings: EngineSettings;
 
   constructor(
@@ -47,7 +49,7 @@ export class Gaps {
 
   /** The clock past which some open gap is overdue, or -Infinity while some gap waits for the symbol's first clock. */
   get dueUs(): number {
-    if (this.reported.lacksClock) return -Infinity;
+    if (this.#lacksClock) return -Infinity;
     const sinceUs = this.#disordered
       ? this.#allOpen().reduce((earliestUs, gap) => Math.min(earliestUs, gap[Gap.Since]), Infinity)
       : (this.open.front?.[Gap.Since] ?? Infinity);
@@ -55,7 +57,12 @@ export class Gaps {
   }
 
   /** Call once the lists have been read. */
-  checkOrder(): void {
+  review(): void {
+    this.#lacksClock = [this.open, this.reported].some(({ front }) => front?.[Gap.Since] === -Infinity);
+    this.#checkOrder();
+  }
+
+  #checkOrder(): void {
     this.#disordered = this.#allOpen().some(
       (gap, at, all) => at > 0 && gap[Gap.Since] < all[at - 1][Gap.Since],
     );
@@ -63,6 +70,7 @@ export class Gaps {
 
   skip(from: number, to: number, moment: Moment): void {
     this.#startClock(moment);
+    if (moment.clockUs === -Infinity) this.#lacksClock = true;
     this.#disordered ||= moment.clockUs < this.open.lastSinceUs;
     this.open.add(from, to, moment.clockUs, moment.wallUs);
   }
@@ -95,7 +103,7 @@ export class Gaps {
         this.#reportOne(gap, moment);
         open.remove(gap[Gap.From]);
       }
-      this.checkOrder();
+      this.#checkOrder();
     }
     while (reported.front !== undefined && reported.front[Gap.Since] < moment.floorUs) reported.shift();
   }
@@ -125,9 +133,10 @@ export class Gaps {
 
   /** Numbers that were skipped before the symbol had a clock count their grace and horizon from its first tick. */
   #startClock({ clockUs }: Moment): void {
-    if (clockUs === -Infinity) return;
-    if (this.open.lacksClock) this.open.startClock(clockUs);
-    if (this.reported.lacksClock) this.reported.startClock(clockUs);
+    if (!this.#lacksClock || clockUs === -Infinity) return;
+    this.#lacksClock = false;
+    this.open.startClock(clockUs);
+    this.reported.startClock(clockUs);
   }
 
   #allOpen(): number[][] {

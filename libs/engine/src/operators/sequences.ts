@@ -170,7 +170,7 @@ export class Sequences implements SymbolOperator {
   *finishReading(): Work<void> {
     yield* this.#pager.load();
     for (const at of this.#arrivals) {
-      for (const gaps of this.#gapsOf(at)) gaps.checkOrder();
+      for (const gaps of this.#gapsOf(at)) gaps.review();
       this.#scheduleAll(at);
     }
     this.#arrivals = [];
