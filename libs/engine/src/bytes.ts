@@ -38,6 +38,14 @@ export function copyBytes(from: DataView, fromAt: number, length: number, to: Da
   to.setInt32(toAt + last, lastWord, true);
 }
 
+/** The top bit of each byte of a word. A test of four bytes at once marks its finds with these bits. */
+export const BYTE_MARKS = 0x80808080 | 0;
+
+/** The place of the first marked byte in a little-endian word. */
+export function firstMarked(marks: number): number {
+  return (31 - Math.clz32(marks & -marks)) >> 3;
+}
+
 export function sameBytes(
   one: DataView,
   oneAt: number,

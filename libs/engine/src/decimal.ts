@@ -1,4 +1,4 @@
-import { decodeText } from './bytes';
+import { BYTE_MARKS, decodeText } from './bytes';
 
 /** Every power of ten that a double holds exactly. */
 export const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
@@ -8,6 +8,21 @@ const POINT = 0x2e;
 const MINUS = 0x2d;
 const PLUS = 0x2b;
 const EXACT_BELOW = 2 ** 53;
+
+const ZEROS = 0x30303030;
+
+/** Marks the bytes of a word that are not digits. */
+export function markNonDigits(word: number): number {
+  const values = word ^ ZEROS;
+  return (((values & ~BYTE_MARKS) + 0x76767676) | values) & BYTE_MARKS;
+}
+
+/** The number that a little-endian word of four digits spells. */
+function valueOfFour(word: number): number {
+  const values = word ^ ZEROS;
+  const pairs = (Math.imul(values, 10) + (values >>> 8)) & 0x00ff00ff;
+  return (pairs & 0xff) * 100 + (pairs >>> 16);
+}
 
 /** Reads numbers like `-12.5e3`. Nothing else is one: no hexadecimal, `NaN`, grouping or decimal comma. */
 export class DecimalReader {
@@ -65,6 +80,10 @@ export class DecimalReader {
     let digits = 0;
     let count = 0;
     let wholeCount = -1;
+    for (let word; at + 4 <= end && markNonDigits((word = view.getInt32(at, true))) === 0; at += 4) {
+      digits = digits * 10_000 + valueOfFour(word);
+      count += 4;
+    }
     for (; at < end; at++) {
       const byte = view.getUint8(at);
       if (byte >= ZERO && byte <= ZERO + 9) {

@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
-import { decodeText, sameBytes, viewOf } from '@ticksieve/engine';
+import { BYTE_MARKS, decodeText, firstMarked, markNonDigits, viewOf } from '@ticksieve/engine';
 import type { Cells } from '../../mapping/cells';
 import type { Fault } from '../../mapping/fault';
-import { PathNode, pathTree, type JsonKey } from './path-tree';
+import { PathNode, pathTree } from './path-tree';
 
 const MAX_NESTING = 64;
 
@@ -17,6 +17,14 @@ const CLOSE_ARRAY = 0x5d;
 const ZERO = 0x30;
 const FAILED = -1;
 const LONE_SURROGATE = /\p{Cs}/u;
+const EACH_BYTE = 0x01010101;
+
+/** Marks the first quote, backslash or control character in a word. Later bytes may be marked by mistake. */
+function markStop(word: number): number {
+  const quotes = (word ^ (QUOTE * EACH_BYTE)) - EACH_BYTE;
+  const backslashes = (word ^ (BACKSLASH * EACH_BYTE)) - EACH_BYTE;
+  return (quotes | backslashes | (word - 0x20 * EACH_BYTE)) & ~word & BYTE_MARKS;
+}
 
 /**
  * Checks that a record is one JSON object, or an array where a path can lead into one, and points the cells at the values on the mapped paths.
@@ -79,19 +87,18 @@ export class JsonScanner {
     for (let index = 0; ; index++) {
       // A feed writes its keys in the same order each time, so the last record's key is tried first.
       let key = node !== undefined && index < node.recentKeys.length ? node.recentKeys[index] : undefined;
-      if (key !== undefined && this.#startsWith(at, key)) at += key.length;
+      if (key?.isAt(this.#view, at, this.#end) === true) at += key.length;
       else {
         const keyEnd = this.#peek(at) === QUOTE ? this.#string(at + 1) : FAILED;
         if (keyEnd === FAILED) return FAILED;
         key = node?.keyAt(index, this.#view, at, keyEnd, this.#unescaped);
         at = keyEnd;
       }
-      at = this.#skipSpace(at);
-      if (this.#peek(at) !== COLON) return FAILED;
+      if (this.#peek(at) !== COLON && this.#peek((at = this.#skipSpaces(at))) !== COLON) return FAILED;
       at = this.#value(this.#skipSpace(at + 1), key?.node, depth);
       if (at === FAILED) return FAILED;
-      at = this.#skipSpace(at);
-      if (this.#peek(at) !== COMMA) return this.#peek(at) === CLOSE_OBJECT ? at + 1 : FAILED;
+      if (this.#peek(at) !== COMMA && this.#peek((at = this.#skipSpaces(at))) !== COMMA)
+        return this.#peek(at) === CLOSE_OBJECT ? at + 1 : FAILED;
       at = this.#skipSpace(at + 1);
     }
   }
@@ -158,7 +165,11 @@ export class JsonScanner {
     const bytes = this.#bytes;
     const end = this.#end;
     this.#unescaped = undefined;
-    for (let at = start; at < end; at++) {
+    let at = start;
+    let marks = 0;
+    while (at + 4 <= end && (marks = markStop(this.#view.getInt32(at, true))) === 0) at += 4;
+    if (marks !== 0) at += firstMarked(marks);
+    for (; at < end; at++) {
       const byte = bytes[at];
       if (byte === QUOTE) return at + 1;
       if (byte === BACKSLASH) return this.#escapedString(start, at);
@@ -202,7 +213,10 @@ export class JsonScanner {
     const bytes = this.#bytes;
     const end = this.#end;
     let at = start;
-    while (at < end && bytes[at] >= ZERO && bytes[at] <= ZERO + 9) at++;
+    let marks = 0;
+    while (at + 4 <= end && (marks = markNonDigits(this.#view.getInt32(at, true))) === 0) at += 4;
+    if (marks !== 0) at += firstMarked(marks);
+    else while (at < end && bytes[at] >= ZERO && bytes[at] <= ZERO + 9) at++;
     return at > start ? at : FAILED;
   }
 
@@ -212,10 +226,6 @@ export class JsonScanner {
     for (let i = 0; i < word.length; i++) if (this.#peek(at + i) !== word.charCodeAt(i)) return FAILED;
     if (slot >= 0) this.#cells.setText(slot, at, first === 0x6e ? 0 : word.length);
     return at + word.length;
-  }
-
-  #startsWith(at: number, key: JsonKey): boolean {
-    return at + key.length <= this.#end && sameBytes(this.#view, at, key.length, key.text, 0);
   }
 
   #peek(at: number): number {

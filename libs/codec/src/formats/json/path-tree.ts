@@ -1,12 +1,33 @@
-import { encodeText, viewOf } from '@ticksieve/engine';
+import { encodeText } from '@ticksieve/engine';
 import { EACH, isPosition, listsOf } from '../../mapping/lists';
 import { TextTable } from '../../mapping/text-table';
 
 /** A key as it is written, quotes included, and where it leads. */
-export interface JsonKey {
-  readonly text: DataView;
+export class JsonKey {
   readonly length: number;
-  readonly node: PathNode | undefined;
+  readonly #words: readonly number[];
+  /** Shifts the bytes that follow the key out of its last word. */
+  readonly #spareBits: number;
+
+  constructor(
+    text: Uint8Array,
+    readonly node: PathNode | undefined,
+  ) {
+    const padded = new Uint8Array((text.length + 3) & ~3);
+    padded.set(text);
+    this.length = text.length;
+    this.#words = [...new Int32Array(padded.buffer)];
+    this.#spareBits = 8 * (padded.length - text.length);
+  }
+
+  /** A key is followed by at least a colon, a value and a brace, so its last word ends inside a sound record. */
+  isAt(view: DataView, at: number, end: number): boolean {
+    const words = this.#words;
+    const last = words.length - 1;
+    if (at + 4 * words.length > end) return false;
+    for (let word = 0; word < last; word++) if (view.getInt32(at + 4 * word, true) !== words[word]) return false;
+    return (view.getInt32(at + 4 * last, true) ^ words[last]) << this.#spareBits === 0;
+  }
 }
 
 const MAX_RECENT_KEYS = 128;
@@ -61,14 +82,12 @@ export class PathNode {
   #stranger(view: DataView, at: number, end: number): JsonKey | undefined {
     if (this.#strangers >= MAX_STRANGERS || end - at > MAX_STRANGER_BYTES) return undefined;
     this.#strangers++;
-    const text = new DataView(view.buffer.slice(view.byteOffset + at, view.byteOffset + end));
-    return { text, length: end - at, node: undefined };
+    return new JsonKey(new Uint8Array(view.buffer, view.byteOffset + at, end - at), undefined);
   }
 }
 
 function keyOf(name: string, node: PathNode | undefined): JsonKey {
-  const text = viewOf(encodeText(JSON.stringify(name)));
-  return { text, length: text.byteLength, node };
+  return new JsonKey(encodeText(JSON.stringify(name)), node);
 }
 
 /** `a.b` finds both `{"a": {"b": 1}}` and `{"a.b": 1}`. */
