@@ -128,6 +128,32 @@ test('features are the bytes that avsc writes', async () => {
   );
 });
 
+test('events are the bytes that avsc writes', async () => {
+  const encoder = await encoderFor('avro');
+  const write = registry.writer(JSON.parse(EVENT_SCHEMA));
+  const long = fc.oneof(fc.nat(), fc.integer({ min: 0, max: 2 ** 51 }));
+  const text = fc.string({ unit: 'grapheme', maxLength: 2000, size: 'max' });
+  const ofType = (types: string[], fields: object) =>
+    fc.record({ type: fc.constantFrom(...types), symbol: text, as_of_us: long, ...fields });
+  const anyEvent = fc.oneof(
+    ofType(['gap'], { source: text, from_seq: long, to_seq: long }),
+    ofType(['gap_filled', 'sequence_reset'], { source: text, seq: long }),
+    ofType(['alert_raised', 'alert_cleared'], {
+      alert: text,
+      value: fc.option(fc.double({ noNaN: true })),
+      cause: fc.constantFrom('tick', 'idle'),
+    }),
+  );
+  fc.assert(
+    fc.property(anyEvent, (event) => {
+      const out = new RecordList();
+      encoder.event(out, event as SieveEvent);
+      return out.records[0].value.equals(write(event));
+    }),
+    { seed: 1, numRuns: 100 },
+  );
+});
+
 test.each(['avro', 'json'] as const)(
   'a bar in %s is read back as it was, under its symbol',
   async (format) => {

@@ -1,5 +1,5 @@
-import { viewOf, type CarriedField, type ExtraField, type SieveEvent } from '@ticksieve/engine';
-import { NO_HEADERS, writeKeyed, type OutputEncoder, type RecordWriter } from '@ticksieve/runtime';
+import { viewOf, type CarriedField, type ExtraField } from '@ticksieve/engine';
+import { NO_HEADERS, type OutputEncoder, type RecordWriter } from '@ticksieve/runtime';
 import { FRAME_BYTES } from '../formats/avro/avro-input';
 import {
   mostFeaturesBytes,
@@ -10,11 +10,12 @@ import {
 } from '../formats/avro/avro-output';
 import { ownType } from '../formats/avro/own-types';
 import { requireRegistry, subjectOf, type Registry } from '../registry/registry';
-import { EVENT_SCHEMA, featuresSchema, REJECTED_SCHEMA } from '../formats/avro/schemas';
+import { featuresSchema, REJECTED_SCHEMA } from '../formats/avro/schemas';
 import type { InputSettings, TopicFormat } from '../input-settings';
 import { featureRows } from '../text/rows';
 import { TextBuffer } from '../text/text-buffer';
 import { createBarEncoder } from './bar-encoder';
+import { createEventEncoder } from './event-encoder';
 import { beginKeyedBySymbol, writeLine } from './records';
 import { rejectedJson, rejectedRecord, type RejectedRecord } from './rejected-record';
 import { createTickEncoder } from './tick-encoder';
@@ -36,28 +37,21 @@ export interface OutputEncoderOptions {
   };
 }
 
-/** Events are rare, so they may allocate. */
-interface Values {
-  readonly features: OutputEncoder['features'];
-  event(event: SieveEvent): Uint8Array;
-}
-
 /** For Avro, it first registers the schemas. A registry outage rejects with `retry`. */
 export async function createOutputEncoder(options: OutputEncoderOptions): Promise<OutputEncoder> {
   const { format, registry, clean, topics, barsTopic, latestTopic } = options;
-  const valuesFor = async (features: string): Promise<Values> =>
-    format === 'json' ? jsonValues(options) : avroValues({ ...options, topics: { ...topics, features } });
-  const values = await valuesFor(topics.features);
+  const featuresFor = async (topic: string): Promise<OutputEncoder['features']> =>
+    format === 'json' ? jsonFeatures(options) : avroFeatures(options, topic);
+  const features = await featuresFor(topics.features);
+  const event = await createEventEncoder(format, topics.events, registry);
   const ticks = clean && (await createTickEncoder({ format, registry, ...clean, clean: true }));
   return {
     clean: ticks?.write,
     carry: options.carry,
-    features: values.features,
-    latest: latestTopic === undefined ? undefined : (await valuesFor(latestTopic)).features,
+    features,
+    latest: latestTopic === undefined ? undefined : await featuresFor(latestTopic),
     bar: barsTopic === undefined ? undefined : await createBarEncoder(format, barsTopic, registry),
-    event(out, event) {
-      writeKeyed(out, event.symbol, values.event(event));
-    },
+    event,
     rejected: await createRejectedEncoder(options),
   };
 }
@@ -87,38 +81,31 @@ function writeRecord(out: RecordWriter, key: Uint8Array | null, value: Uint8Arra
   out.end(value.length, NO_HEADERS, 0);
 }
 
-function jsonValues({ featureNames, carry }: OutputEncoderOptions): Values {
+function jsonFeatures({ featureNames, carry }: OutputEncoderOptions): OutputEncoder['features'] {
   const rows = featureRows('jsonl', featureNames, carry);
   const line = new TextBuffer();
-  return {
-    features(out, batch, results, row, cause, headers) {
-      rows.write(line, batch, results, row, cause);
-      writeLine(out, batch, row, line.take(), headers);
-    },
-    event: (event) => Buffer.from(JSON.stringify(event)),
+  return (out, batch, results, row, cause, headers) => {
+    rows.write(line, batch, results, row, cause);
+    writeLine(out, batch, row, line.take(), headers);
   };
 }
 
-async function avroValues({
-  featureNames,
-  carry = [],
-  topics,
-  registry,
-}: OutputEncoderOptions): Promise<Values> {
-  const register = (topic: string, schema: string): Promise<number> =>
-    requireRegistry(registry).register(subjectOf(topic), schema);
-  const featuresId = await register(topics.features, featuresSchema(featureNames, carry));
-  return {
-    features(out, batch, results, row, cause, headers) {
-      const carries = carry.length > 0;
-      const mostBytes = mostFeaturesBytes(batch, results, row) + (carries ? mostTickBytes(batch, row) : 0);
-      const start = beginKeyedBySymbol(out, batch, row, mostBytes, headers);
-      const { view } = out;
-      let end = writeFeatures(view, writeFrame(view, start, featuresId), batch, results, row, cause);
-      if (carries) end = writeCarried(view, end, carry, batch, results, row, cause);
-      out.end(end - start, headers, 0);
-    },
-    event: framed(await register(topics.events, EVENT_SCHEMA), EVENT_SCHEMA),
+async function avroFeatures(
+  { featureNames, carry = [], registry }: OutputEncoderOptions,
+  topic: string,
+): Promise<OutputEncoder['features']> {
+  const schemaId = await requireRegistry(registry).register(
+    subjectOf(topic),
+    featuresSchema(featureNames, carry),
+  );
+  const carries = carry.length > 0;
+  return (out, batch, results, row, cause, headers) => {
+    const mostBytes = mostFeaturesBytes(batch, results, row) + (carries ? mostTickBytes(batch, row) : 0);
+    const start = beginKeyedBySymbol(out, batch, row, mostBytes, headers);
+    const { view } = out;
+    let end = writeFeatures(view, writeFrame(view, start, schemaId), batch, results, row, cause);
+    if (carries) end = writeCarried(view, end, carry, batch, results, row, cause);
+    out.end(end - start, headers, 0);
   };
 }
 

@@ -25,7 +25,8 @@ export class JsonKey {
     const words = this.#words;
     const last = words.length - 1;
     if (at + 4 * words.length > end) return false;
-    for (let word = 0; word < last; word++) if (view.getInt32(at + 4 * word, true) !== words[word]) return false;
+    for (let word = 0; word < last; word++)
+      if (view.getInt32(at + 4 * word, true) !== words[word]) return false;
     return (view.getInt32(at + 4 * last, true) ^ words[last]) << this.#spareBits === 0;
   }
 }
