@@ -1,5 +1,5 @@
 import { SHARED_PRODUCER } from '../transaction/producers';
-import type { Position } from './position';
+import { sumOf, type Position } from './position';
 import { RecordColumns, WHOLE } from '../ports/records';
 import type { TaskAttempt } from './task-attempt';
 import type { TaskReader } from './task-reader';
@@ -57,9 +57,15 @@ export class PollLoop {
     await attempt.commit.flush();
   }
 
+  /** The records that are left to read, or 0 while that is not known. */
+  get #lag(): number {
+    const { end, position } = this.reader;
+    return end === Infinity ? 0 : end - sumOf(position);
+  }
+
   async #step(): Promise<void> {
     const { context, scope, commit } = this.#attempt;
-    await context.turns.take(this.#fullBatches % BATCHES_IN_A_ROW !== 0);
+    await context.turns.take(this.#lag, this.#fullBatches % BATCHES_IN_A_ROW !== 0);
     scope.check();
     if (commit.transactions.name !== SHARED_PRODUCER) await this.#shareIfHealthy();
     this.#fitBatch();
