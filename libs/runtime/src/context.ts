@@ -80,6 +80,7 @@ export class Context {
     });
     this.membership = new Membership(
       scope,
+      log,
       group,
       member,
       probe,

@@ -47,6 +47,22 @@ test('any group settles into balance, with one owner a partition and copies on t
   fc.assert(settles, { seed: 1, numRuns: 500 });
 });
 
+test('a new group spreads its partitions by size, and still gives each member as many', () => {
+  const sizes = [56, 77, 113, 67, 88, 45, 49, 119, 61, 184, 88, 53];
+  const assignments = assign([member('a'), member('b')], sizes.length, 0, sizes);
+  expect(assignments.map(({ owned }) => owned.reduce((sum, partition) => sum + sizes[partition], 0))).toEqual(
+    [508, 492],
+  );
+  const anySizes = fc.array(fc.nat(), { minLength: 1, maxLength: 24 });
+  const even = fc.property(anySizes, fc.integer({ min: 1, max: 6 }), (sizes, members) => {
+    const reports = Array.from({ length: members }, (_, index) => member(`m${index}`));
+    const owned = assign(reports, sizes.length, 0, sizes).map((each) => each.owned);
+    expect(owned.flat().sort((a, b) => a - b)).toEqual([...sizes.keys()]);
+    for (const { length } of owned) expect(Math.abs(length - sizes.length / members)).toBeLessThan(1);
+  });
+  fc.assert(even, { seed: 1, numRuns: 200 });
+});
+
 test('each copy of a partition is in another process, however many workers those have', () => {
   const groups = fc.tuple(
     fc.array(fc.integer({ min: 1, max: 3 }), { minLength: 1, maxLength: 4 }),

@@ -13,14 +13,21 @@ interface Plan extends MemberAssignment {
  * Balances partitions, moving as few as it can. A partition that a member claims is never given to
  * another in the same round: its owner is asked to release it, and it is placed in the next. So a member
  * that joins every generation keeps its partitions throughout, even in one whose assignment it misses.
+ *
+ * Partitions of which no member has a copy are spread by their `sizes`, where those are given.
  */
-export function assign(reports: readonly Report[], partitions: number, standbys: number): GroupAssignment {
+export function assign(
+  reports: readonly Report[],
+  partitions: number,
+  standbys: number,
+  sizes: readonly number[] = [],
+): GroupAssignment {
   const plans = reports.map(emptyPlan).sort((a, b) => (a.profile.instanceId < b.profile.instanceId ? -1 : 1));
   const all = Array.from({ length: partitions }, (_, partition) => partition);
   const orphans = all.filter((partition) => !keepWithClaimant(plans, partition));
   const takers = chooseTakers(plans);
   setQuotas(takers, partitions);
-  placeOrphans(takers, orphans);
+  spread(takers, placeOnCopies(takers, orphans), sizes);
   planMoves(takers, standbys > 0);
   for (const partition of all) addStandbys(takers, partition, standbys);
   return plans.map(({ profile, owned, release, standby, awaited }) => ({
@@ -66,14 +73,14 @@ function setQuotas(plans: readonly Plan[], partitions: number): void {
   });
 }
 
-function placeOrphans(plans: readonly Plan[], orphans: readonly number[]): void {
+/** Returns the partitions that are left. */
+function placeOnCopies(plans: readonly Plan[], orphans: readonly number[]): readonly number[] {
   const preferences: ((plan: Plan, partition: number) => boolean)[] = [
     (plan, partition) => room(plan) > 0 && plan.report.warm.includes(partition),
     // A member with a caught-up standby copy comes first, since it can resume at once. A later rebalance evens out
     // the load.
     (plan, partition) => plan.report.warm.includes(partition),
     (plan, partition) => room(plan) > 0 && plan.report.stored.includes(partition),
-    () => true,
   ];
   let left = orphans;
   for (const suits of preferences) {
@@ -85,6 +92,17 @@ function placeOrphans(plans: readonly Plan[], orphans: readonly number[]): void 
       taker?.owned.push(partition);
       return taker === undefined;
     });
+  }
+  return left;
+}
+
+/** The largest partition goes first, and each goes to the member with room that has the least so far. */
+function spread(plans: readonly Plan[], orphans: readonly number[], sizes: readonly number[]): void {
+  const sizeOf = (partition: number): number => sizes.at(partition) ?? 0;
+  const load = ({ owned }: Plan): number => owned.reduce((sum, partition) => sum + sizeOf(partition), 0);
+  for (const partition of orphans.toSorted((a, b) => sizeOf(b) - sizeOf(a))) {
+    const roomiestFirst = plans.filter((plan) => room(plan) > 0).sort((a, b) => room(b) - room(a));
+    best(roomiestFirst, (plan) => -load(plan))?.owned.push(partition);
   }
 }
 

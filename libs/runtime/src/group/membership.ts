@@ -1,10 +1,11 @@
 import { errorFields, hasRemedy, Scope } from '../flow/scope';
 import { Deferred, ignore, Signal } from '../flow/signal';
-import type { Assignment, Generation, Group, Joined } from '../ports/log';
+import type { Assignment, Generation, Group, Joined, Log } from '../ports/log';
 import type { Probe } from '../ports/probe';
 import { assign } from './assignor';
 import { decodeReport, decodeGroupAssignment, encodeMessage } from './assignment';
 import type { MemberAssignment, Profile, Report, GroupAssignment } from './assignment';
+import { partitionSizes } from './partition-sizes';
 
 /** A member that is alone sends heartbeats this many times less often, since that can delay only a newcomer. */
 const LONE_SLOWDOWN = 4;
@@ -36,6 +37,7 @@ export class Membership {
   /** The instances that were in the assignment before this one, and are gone. */
   departed: readonly MemberAssignment[] = [];
   readonly #scope: Scope;
+  readonly #log: Log;
   readonly #group: Group;
   readonly #member: Member;
   readonly #probe: Probe;
@@ -54,6 +56,7 @@ export class Membership {
 
   constructor(
     scope: Scope,
+    log: Log,
     group: Group,
     member: Member,
     probe: Probe,
@@ -61,6 +64,7 @@ export class Membership {
     startingTogether: number,
   ) {
     this.#scope = scope;
+    this.#log = log;
     this.#group = group;
     this.#member = member;
     this.#probe = probe;
@@ -194,8 +198,9 @@ export class Membership {
       return false;
     }
 
+    const led = await this.#lead(joined);
     const sentAtMs = host.nowMs();
-    const answer = await this.#scope.race(this.#group.sync(this.#joined, this.#lead(joined)));
+    const answer = await this.#scope.race(this.#group.sync(this.#joined, led));
     if (answer === 'evicted') this.#lose();
     if (typeof answer === 'string' || answer.userData.length === 0) return false;
     const assignments = decodeGroupAssignment(answer.userData);
@@ -226,12 +231,15 @@ export class Membership {
     return joined.memberId === this.#joined?.memberId && joined.generation <= this.#joined.generation + 1;
   }
 
-  #lead({ members = [] }: Joined): Map<string, Assignment> {
+  async #lead({ members = [] }: Joined): Promise<Map<string, Assignment>> {
     if (members.length === 0) return new Map();
     const reports = members.map(({ userData }) => decodeReport(userData));
-    const { partitions, standbys } = (reports.find(({ profile }) => !profile.exclusive) ?? this.#member)
-      .profile;
-    const assignments = assign(reports, partitions, standbys);
+    const { profile: app } = reports.find(({ profile }) => !profile.exclusive) ?? this.#member;
+    // Only a group that starts from nothing asks for sizes, so that no hand-over waits for them.
+    const isNew =
+      reports.length > 1 && reports.every(({ owned, stored }) => owned.length + stored.length === 0);
+    const sizes = isNew ? await partitionSizes(this.#scope, this.#log, app) : [];
+    const assignments = assign(reports, app.partitions, app.standbys, sizes);
     const userData = encodeMessage(assignments);
     return new Map(
       members.map(({ memberId }, index) => {
