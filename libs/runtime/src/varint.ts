@@ -6,7 +6,6 @@ const CONTINUED = 0x80808080 | 0;
 const LOW_RANGE = 2 ** 27;
 
 export function varintBytes(value: number): number {
-  if (value >>> 13 === 0) return value < 64 ? 1 : 2;
   return ((38 - Math.clz32(((value << 1) ^ (value >> 31)) | 1)) * 37) >> 8;
 }
 
