@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { SieveError, viewOf } from '@ticksieve/engine';
+import { BYTE_MARKS, SieveError, viewOf } from '@ticksieve/engine';
 import type { JsonReflow } from '../formats/json/json-reflow';
 import type { ByteSource } from './byte-source';
 
@@ -121,7 +121,7 @@ export class Lines {
 
 /** True where one of the four bytes is at most CR, since subtracting then borrows from its top bit. */
 function mayEndLine(word: number): boolean {
-  return ((word - 0x0e0e0e0e) & ~word & 0x80808080) !== 0;
+  return ((word - 0x0e0e0e0e) & ~word & BYTE_MARKS) !== 0;
 }
 
 /** The place of the first LF or CR, or `end`. It looks at four bytes at a time. */

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { TEXT_FIELDS, Verdict, type TextColumn, type TickBatch } from '@ticksieve/engine';
+import { BYTE_MARKS, TEXT_FIELDS, Verdict, type TextColumn, type TickBatch } from '@ticksieve/engine';
 import { quoted } from './fault';
 
 export const ENCODING_ADVICE = 'Name its encoding in input.encoding, such as gbk or windows-1252.';
@@ -37,7 +37,7 @@ function nextBeyondAscii({ count, textView }: TickBatch, { at, length }: TextCol
     for (; left > 4; left -= 4, next += 4) bits |= textView.getInt32(next, true);
     // The shift drops the bytes that lie after the value.
     bits |= textView.getInt32(next, true) << (32 - 8 * left);
-    if ((bits & 0x80808080) !== 0) break;
+    if ((bits & BYTE_MARKS) !== 0) break;
   }
   return row;
 }

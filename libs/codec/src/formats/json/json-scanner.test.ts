@@ -67,6 +67,24 @@ test('numbers keep every digit, and keys may be dotted or escaped', () => {
   ]);
 });
 
+test('a key that is expected from the last record leads where it did, however it is spelled', () => {
+  const fresh = new JsonScanner(PATHS, cells);
+  const found = ['\\u0061', '\\u0061', '\\u0062', 'a', 'a', 'ab', 'ab', 'a'].map((name) => {
+    const bytes = Buffer.from(`{"${name}" :7}`);
+    expect(fresh.scan(bytes, viewOf(bytes), 0, bytes.length)).toBeUndefined();
+    return cells.stringOf(0);
+  });
+  expect(found).toEqual(['7', '7', '', '7', '7', '', '', '7']);
+});
+
+test('a string ends or fails at any place in a word', () => {
+  for (let length = 0; length < 12; length++) {
+    const start = 'é!#]x\x7f '.repeat(2).slice(0, length);
+    expect(scan(`{"a":"${start}\\n","x":"${start}"}`)[0]).toBe(`${start}\n`);
+    expect(scan(`{"a":"${start}\x1f","x":1}`)).toMatch(/not JSON/);
+  }
+});
+
 test('nesting is limited', () => {
   const nested = (depth: number) => `{"x":${'['.repeat(depth - 1)}${']'.repeat(depth - 1)}}`;
   expect(scan(nested(64))).toEqual(['', '', '', '']);

@@ -86,16 +86,17 @@ export class JsonScanner {
     if (this.#peek(at) === CLOSE_OBJECT) return at + 1;
     for (let index = 0; ; index++) {
       // A feed writes its keys in the same order each time, so the last record's key is tried first.
-      let key = node !== undefined && index < node.recentKeys.length ? node.recentKeys[index] : undefined;
+      const key = node !== undefined && index < node.recentKeys.length ? node.recentKeys[index] : undefined;
+      let child = key?.node;
       if (key?.isAt(this.#view, at, this.#end) === true) at += key.length;
       else {
         const keyEnd = this.#peek(at) === QUOTE ? this.#string(at + 1) : FAILED;
         if (keyEnd === FAILED) return FAILED;
-        key = node?.keyAt(index, this.#view, at, keyEnd, this.#unescaped);
+        child = node?.follow(index, this.#view, at, keyEnd, this.#unescaped);
         at = keyEnd;
       }
       if (this.#peek(at) !== COLON && this.#peek((at = this.#skipSpaces(at))) !== COLON) return FAILED;
-      at = this.#value(this.#skipSpace(at + 1), key?.node, depth);
+      at = this.#value(this.#skipSpace(at + 1), child, depth);
       if (at === FAILED) return FAILED;
       if (this.#peek(at) !== COMMA && this.#peek((at = this.#skipSpaces(at))) !== COMMA)
         return this.#peek(at) === CLOSE_OBJECT ? at + 1 : FAILED;

@@ -3,7 +3,7 @@ import { EACH, isPosition, listsOf } from '../../mapping/lists';
 import { TextTable } from '../../mapping/text-table';
 
 /** A key as it is written, quotes included, and where it leads. */
-export class JsonKey {
+class JsonKey {
   readonly length: number;
   readonly #words: readonly number[];
   /** Shifts the bytes that follow the key out of its last word. */
@@ -60,35 +60,34 @@ export class PathNode {
     return child;
   }
 
-  /** Looks up the key that lies from `at` to `end`, and expects it at this `index` from now on. */
-  keyAt(
+  /** Where the key from `at` to `end` leads. The key is expected at this `index` from now on. */
+  follow(
     index: number,
     view: DataView,
     at: number,
     end: number,
     unescaped: string | undefined,
-  ): JsonKey | undefined {
-    this.#keys ??= new TextTable([...this.#children].map(([name, node]) => [name, keyOf(name, node)]));
-    if (unescaped !== undefined) return keyOf(unescaped, this.#children.get(unescaped));
-    const key = this.#keys.get(view, at + 1, end - at - 2) ?? this.#stranger(view, at, end);
+  ): PathNode | undefined {
+    this.#keys ??= new TextTable(
+      [...this.#children].map(([name, node]) => [name, new JsonKey(encodeText(JSON.stringify(name)), node)]),
+    );
+    const plain = unescaped === undefined ? this.#keys.get(view, at + 1, end - at - 2) : undefined;
+    const node = unescaped === undefined ? plain?.node : this.#children.get(unescaped);
+    const key = plain ?? this.#stranger(view, at, end, node);
     if (key !== undefined && index <= this.recentKeys.length && index < MAX_RECENT_KEYS)
       this.recentKeys[index] = key;
-    return key;
+    return node;
   }
 
   /**
-   * Remembers a key that is not mapped, since expecting it saves time too. A feed whose keys keep changing uses up the
-   * allowance.
+   * Remembers a key that has escapes or is not mapped, since expecting it saves time too. A feed whose keys keep
+   * changing uses up the allowance.
    */
-  #stranger(view: DataView, at: number, end: number): JsonKey | undefined {
+  #stranger(view: DataView, at: number, end: number, node: PathNode | undefined): JsonKey | undefined {
     if (this.#strangers >= MAX_STRANGERS || end - at > MAX_STRANGER_BYTES) return undefined;
     this.#strangers++;
-    return new JsonKey(new Uint8Array(view.buffer, view.byteOffset + at, end - at), undefined);
+    return new JsonKey(new Uint8Array(view.buffer, view.byteOffset + at, end - at), node);
   }
-}
-
-function keyOf(name: string, node: PathNode | undefined): JsonKey {
-  return new JsonKey(encodeText(JSON.stringify(name)), node);
 }
 
 /** `a.b` finds both `{"a": {"b": 1}}` and `{"a.b": 1}`. */
