@@ -30,7 +30,7 @@ test('backlogs of different sizes end together', async () => {
   for (const partition of [0, 1, 2]) expect(order.length - order.lastIndexOf(partition)).toBeLessThan(10);
 });
 
-test('a live partition has every other turn beside any backlogs', async () => {
+test('a live partition never gives way to a backlog', async () => {
   expect(longestWait(await turnsOf(['live', 5_000_000, 1_000_000]), 0)).toBeLessThanOrEqual(3);
 });
 
