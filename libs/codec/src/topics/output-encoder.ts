@@ -14,8 +14,7 @@ import { featuresSchema, REJECTED_SCHEMA } from '../formats/avro/schemas';
 import type { InputSettings, TopicFormat } from '../input-settings';
 import { featureRows } from '../text/rows';
 import { TextBuffer } from '../text/text-buffer';
-import { createBarEncoder } from './bar-encoder';
-import { createEventEncoder } from './event-encoder';
+import { BARS, createObjectEncoder, EVENTS } from './object-encoder';
 import { beginKeyedBySymbol, writeLine } from './records';
 import { rejectedJson, rejectedRecord, type RejectedRecord } from './rejected-record';
 import { createTickEncoder } from './tick-encoder';
@@ -43,14 +42,14 @@ export async function createOutputEncoder(options: OutputEncoderOptions): Promis
   const featuresFor = async (topic: string): Promise<OutputEncoder['features']> =>
     format === 'json' ? jsonFeatures(options) : avroFeatures(options, topic);
   const features = await featuresFor(topics.features);
-  const event = await createEventEncoder(format, topics.events, registry);
+  const event = await createObjectEncoder(EVENTS, format, topics.events, registry);
   const ticks = clean && (await createTickEncoder({ format, registry, ...clean, clean: true }));
   return {
     clean: ticks?.write,
     carry: options.carry,
     features,
     latest: latestTopic === undefined ? undefined : await featuresFor(latestTopic),
-    bar: barsTopic === undefined ? undefined : await createBarEncoder(format, barsTopic, registry),
+    bar: barsTopic === undefined ? undefined : await createObjectEncoder(BARS, format, barsTopic, registry),
     event,
     rejected: await createRejectedEncoder(options),
   };

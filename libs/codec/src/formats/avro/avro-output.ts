@@ -15,7 +15,7 @@ import { FRAME_BYTES } from './avro-input';
 // Each function writes at a position and returns the next. A union's branch 0 is null, and 1 is written as 2.
 
 export const LONG_BYTES = 10;
-const DOUBLE_BYTES = 8;
+export const DOUBLE_BYTES = 8;
 
 export function writeFrame(to: DataView, at: number, schemaId: number): number {
   to.setUint8(at, 0);

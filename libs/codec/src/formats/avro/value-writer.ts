@@ -1,7 +1,7 @@
 import { writeVarint, writeVarlong } from '@ticksieve/runtime';
 import { TextBuffer } from '../../text/text-buffer';
 import { FRAME_BYTES } from './avro-input';
-import { LONG_BYTES, writeFrame, writeOptionalDoubles } from './avro-output';
+import { DOUBLE_BYTES, LONG_BYTES, writeFrame, writeOptionalDoubles } from './avro-output';
 
 /** The column from which a number is written. */
 const number = new Float64Array(1);
@@ -39,7 +39,8 @@ export class ValueWriter {
   }
 
   double(value: number): this {
-    const out = this.#withNumber(value);
+    const out = this.#out;
+    out.reserve(DOUBLE_BYTES);
     out.length = out.bytes.writeDoubleLE(value, out.length);
     return this;
   }
