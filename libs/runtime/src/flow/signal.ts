@@ -31,6 +31,14 @@ export class Signal {
   }
 }
 
+/** The work's result, or undefined if it fails or takes longer than this. The work itself goes on. */
+export function within<T>(host: Host, timeoutMs: number, work: Promise<T>): Promise<T | undefined> {
+  return new Promise((resolve) => {
+    const cancel = host.after(timeoutMs, () => resolve(undefined));
+    void work.then(resolve, () => resolve(undefined)).then(cancel);
+  });
+}
+
 /** A promise with its `resolve` and `reject`. A rejection that nobody awaits is harmless. */
 export class Deferred<T = void> {
   resolve!: (value: T) => void;

@@ -1,5 +1,5 @@
 import { errorFields, hasRemedy, Scope } from '../flow/scope';
-import { Deferred, ignore, Signal } from '../flow/signal';
+import { Deferred, ignore, Signal, within } from '../flow/signal';
 import type { Assignment, Generation, Group, Joined, Log } from '../ports/log';
 import type { Probe } from '../ports/probe';
 import { assign } from './assignor';
@@ -148,11 +148,7 @@ export class Membership {
    */
   async close(leave: boolean): Promise<void> {
     this.#absence?.end();
-    if (leave) {
-      const left = new Signal(this.#scope.host);
-      void this.#group.leave().catch(ignore).then(left.raise);
-      await left.wait(LEAVE_TIMEOUT_MS);
-    }
+    if (leave) await within(this.#scope.host, LEAVE_TIMEOUT_MS, this.#group.leave());
     await this.#group.close();
   }
 

@@ -1,5 +1,5 @@
 import type { Scope } from '../flow/scope';
-import { ignore, Signal } from '../flow/signal';
+import { within } from '../flow/signal';
 import type { Log } from '../ports/log';
 import type { Profile } from './assignment';
 
@@ -12,11 +12,7 @@ export async function partitionSizes(
   log: Log,
   { topic, partitions }: Profile,
 ): Promise<number[]> {
-  const answered = new Signal(scope.host);
-  let sizes: number[] = [];
-  void Promise.all(Array.from({ length: partitions }, (_, partition) => log.bounds(topic, partition)))
-    .then((bounds) => (sizes = bounds.map(({ start, end }) => end - start)), ignore)
-    .then(answered.raise);
-  await scope.race(answered.wait(WAIT_MS));
-  return sizes;
+  const asked = Array.from({ length: partitions }, (_, partition) => log.bounds(topic, partition));
+  const bounds = await scope.race(within(scope.host, WAIT_MS, Promise.all(asked)));
+  return bounds?.map(({ start, end }) => end - start) ?? [];
 }
