@@ -1,9 +1,10 @@
 const FIRST_CELLS = 1 << 13;
 /** Up to this size an arena grows by copying. Beyond it, it reserves its whole budget at once. */
-const MOST_COPIED_CELLS = 1 << 19;
+const MOST_COPIED_CELLS = 1 << 16;
 /** Runs start on multiples of this, so that no trade straddles two cache lines. */
 const ALIGNMENT = 4;
 const LINE_CELLS = 8;
+const PAGE_CELLS = 512;
 
 /** An address that holds NaN and belongs to nobody. The address 0 stands for "none". */
 export const EMPTY_RUN = ALIGNMENT;
@@ -42,8 +43,11 @@ export class Arena {
       return free;
     }
     if (this.#end + size > this.cells.length) this.#grow(this.#end + size);
+    const at = this.#end;
     this.#end += size;
-    return this.#end - size;
+    // New memory that is read before it is written, as by `prefetch`, costs a second page fault and stops every core.
+    for (let cell = this.#end - 1; cell >= at; cell -= PAGE_CELLS) this.cells[cell] = 0;
+    return at;
   }
 
   allocateZeroed(cells: number): number {
