@@ -27,6 +27,8 @@ export class Cells {
   readonly number: Float64Array;
   readonly own = new TextBuffer();
   record: DataView = viewOf(new Uint8Array(0));
+  /** Where the batch's text has a copy of `record`, this leads from a place in one to the same in the other. */
+  shift: number | undefined = undefined;
   /** True when `record` is JSON, so that text with no quote before it is a number or a boolean. */
   isJson = false;
   /** True when the file has shown a decimal point, so that `1,234` is a whole number. */

@@ -7,6 +7,7 @@ import { withResults } from './formula';
 import { FormulaRunner } from './formula-runner';
 import { lostNeighbour } from './one-position';
 import { allFormulas, type Plan, type SkipRule } from './plan';
+import { compileRow, type ReadRow } from './row-code';
 
 /** The one way from a record's cells to a tick, whatever the format. Ranges are the engine's to check. */
 export class RowMapper {
@@ -14,6 +15,7 @@ export class RowMapper {
   readonly readers: readonly FieldReader[];
   readonly layout: Layout;
   #active: FieldReader[];
+  #readRow: ReadRow | undefined;
   readonly #formulas: FormulaRunner | undefined;
   readonly #skips: readonly SkipRule[];
   readonly #skipTests: readonly ((slot: number) => boolean)[];
@@ -52,15 +54,9 @@ export class RowMapper {
 
   /** Fills the row, and settles it if it is skipped or unreadable. A skipped row keeps what can be read. */
   map(batch: TickBatch, row: number): Fault | undefined {
-    const active = this.#active;
-    const { type } = this.cells;
     let fault = this.#formulas?.compute();
-    for (let i = 0; i < active.length; i++) {
-      const reader = active[i];
-      if (reader.onlySlot >= 0 && type[reader.onlySlot] === Cell.Absent) continue;
-      const found = reader.read(batch, row);
-      fault ??= found;
-    }
+    const unread = (this.#readRow ??= compileRow(this.#active, this.cells))(batch, row);
+    fault ??= unread;
     if (!this.fits() || (this.#skips.length > 0 && this.skipRule() !== undefined)) {
       batch.verdict[row] = Verdict.Skipped;
       return undefined;
@@ -86,6 +82,7 @@ export class RowMapper {
   /** Leaves a field to a decoder that stores it in the batch itself. */
   handOver(reader: FieldReader): void {
     this.#active = this.#active.filter((other) => other !== reader);
+    this.#readRow = undefined;
   }
 
   /** The first rule of `input.skip` that matches the cells. In a list, any item may match. */

@@ -36,11 +36,12 @@ export class JsonReader implements ValueReader {
   readonly read: CompiledReader = (
     { bytes, view, valueAt, valueLength },
     _batch,
-    _shift,
+    shift,
     from,
     to,
     onRow,
   ) => {
+    this.mapper.cells.shift = this.#transcoder === undefined ? shift : undefined;
     for (let row = from; row < to; row++) {
       const at = valueAt[row];
       const damage = this.#scan(bytes, view, at + this.prefixBytes, at + valueLength[row]);
