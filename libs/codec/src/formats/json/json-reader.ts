@@ -33,14 +33,7 @@ export class JsonReader implements ValueReader {
     this.#transcoder = plan.transcoder;
   }
 
-  readonly read: CompiledReader = (
-    { bytes, view, valueAt, valueLength },
-    _batch,
-    shift,
-    from,
-    to,
-    onRow,
-  ) => {
+  readonly read: CompiledReader = ({ bytes, view, valueAt, valueLength }, _batch, shift, from, to, onRow) => {
     this.mapper.cells.shift = this.#transcoder === undefined ? shift : undefined;
     for (let row = from; row < to; row++) {
       const at = valueAt[row];
