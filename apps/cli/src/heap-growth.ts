@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 
 /** Once a flag has changed, V8 refuses the cached code of Node's own modules, so start-up comes first. */
-const AFTER_START_UP_MS = 1000;
+export const AFTER_START_UP_MS = 1000;
 
 /**
  * By default V8 lets each thread's heap grow to four times what is live before it collects it. What state keeps

@@ -5,6 +5,7 @@ import { examples } from './commands/define';
 import { addFileCommands } from './commands/file-commands';
 import { addKafkaCommands } from './commands/kafka-commands';
 import { exitOnClosedOutput, reportFailure } from './exit';
+import { freeDeadBuffers } from './dead-buffers';
 import { limitHeapGrowth } from './heap-growth';
 
 const program = new Command('ticksieve')
@@ -23,6 +24,7 @@ addKafkaCommands(program);
 exitOnClosedOutput();
 process.on('uncaughtException', (error) => process.exit(reportFailure(error)));
 limitHeapGrowth();
+freeDeadBuffers();
 try {
   await program.parseAsync();
 } catch (error) {

@@ -2,8 +2,11 @@
 import { createBirpc } from 'birpc';
 import { parentPort, type MessagePort } from 'node:worker_threads';
 import { parseConfig } from '../config';
+import { freeDeadBuffers } from '../dead-buffers';
 import { linkOver, type ThreadApi } from './thread-link';
 import { startWorker, type Worker } from './worker';
+
+freeDeadBuffers();
 
 let worker: Worker;
 
