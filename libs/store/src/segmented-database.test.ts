@@ -87,6 +87,16 @@ test('a glance checks the blocks that it shows, and reads no others', async () =
   await expect(glanceAt([journalKey(1)], 8190, 8200)).rejects.toMatchObject(DAMAGED);
 });
 
+test('the event loop runs during a glance at many pages, though all of them are at hand', async () => {
+  await store.write(puts(range(0, 128)));
+  const order: string[] = [];
+  setImmediate(() => order.push('event loop'));
+  const keys = range(0, 128).map(journalKey);
+  const spans = keys.map(() => ({ from: 0, to: Infinity }));
+  await store.read(Object.assign(keys, { glance: { spans, show: () => void order.push('page') } }));
+  expect(order.slice(0, 2)).toEqual(['event loop', 'page']);
+});
+
 test('a pointer of an unknown version is damage', async () => {
   const bytes = Buffer.alloc(30).fill(0xff, 0, 2);
   await inRocksDb((database) => database.write([{ key: journalKey(1), bytes }]));

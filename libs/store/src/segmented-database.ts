@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { isLogPage, type Glance, type PageRequest, type StoredPage } from '@ticksieve/engine';
 import { allEnded } from './all-ended';
 import type { Changes, Pages } from './database';
@@ -5,6 +6,12 @@ import { decodePointer, encodePointer, pointTo, type Pointer } from './pointer';
 import { PointerCache } from './pointer-cache';
 import { SegmentFiles } from './segment-files';
 import { SegmentTable } from './segment-table';
+
+/**
+ * The event loop gets a turn before a glance at this many pages. A recovery is one such glance after another, and would
+ * otherwise hold up the heartbeats.
+ */
+const MANY_PAGES = 64;
 
 /** No page has this key. */
 export const TABLE_KEY = '\0segments';
@@ -66,6 +73,7 @@ export class SegmentedDatabase {
 
   /** Pages that are not shown here, such as those on a slow disk, are read in the usual way. */
   async #glance(keys: readonly string[], glance: Glance): Promise<StoredPage[]> {
+    if (keys.length >= MANY_PAGES) await setImmediate();
     const shown = this.#files.show(await this.#pointersOf(keys), glance);
     const rest = keys.filter((_, at) => shown[at] === 0);
     const pages = rest.length > 0 ? (await this.#read(rest)).reverse() : [];

@@ -22,7 +22,6 @@ import { IdLookup } from './id-lookup';
 import { IdSources } from './id-sources';
 import { Keys } from './keys';
 
-const WARM_PAGES_AT_ONCE = 128;
 /**
  * Stored journal pages are cached in this share of the budget, and so are stored tables. Only the tables get more as
  * lookups show a need, because the allocator seldom returns the pages' memory, which the filters will need later.
@@ -104,11 +103,11 @@ export class IdStore {
   /** Indexes the pages that no stored generation covers. True means that it stopped early to be checkpointed. */
   *warm(mayStop: boolean): Work<boolean> {
     const { journal, index } = this;
+    const readRun = journal.runReader();
     while (this.#coldPage < journal.headPage) {
       this.#fitBudget();
       if (mayStop && index.unsavedBytes > 0) return true;
-      const end = Math.min(this.#coldPage + WARM_PAGES_AT_ONCE, journal.headPage);
-      for (const page of yield* journal.read(this.#coldPage, end)) this.#indexPage(this.#coldPage++, page);
+      for (const page of yield* readRun(this.#coldPage)) this.#indexPage(this.#coldPage++, page);
     }
     this.#coldPage = Infinity;
     return false;

@@ -13,6 +13,7 @@ export const FIRST_ENTRY_AT = 12;
 
 const ROOT_KEY = 'ids';
 const MOST_SPARE_PAGES = 1024;
+const RUN_PAGES = 128;
 
 export interface JournalPage {
   readonly bytes: Uint8Array;
@@ -51,6 +52,12 @@ function readPage(reader: PageReader): JournalPage {
   while (isSound(view, at, source.length)) at += entryBytes(view, at);
   reader.expect(at === source.length, 'its entries do not fill it');
   return { bytes: source, view, end: at };
+}
+
+function copyOf({ bytes, end }: JournalPage, memory: Uint8Array, at: number): JournalPage {
+  const copy = memory.subarray(at, at + end);
+  copy.set(bytes.subarray(0, end));
+  return { bytes: copy, view: viewOf(copy), end };
 }
 
 /**
@@ -131,36 +138,36 @@ export class Journal {
     return number === this.headPage ? this.head : this.#recent.get(number);
   }
 
-  /** Reads a run of pages. Those that are in memory stay valid until they are dropped or `shrinkTo` is called. */
-  *read(from: number, to: number): Work<JournalPage[]> {
-    const pages: JournalPage[] = [];
-    for (let number = from; number < to; number++) {
-      const recent = this.recentPage(number);
-      if (recent !== undefined) pages[number - from] = recent;
-      else
-        this.#pager.want(
-          journalKey(number),
-          PageType.Journal,
-          (page) => (pages[number - from] = readPage(page)),
-        );
-    }
-    yield* this.#pager.load();
-    return pages;
+  /**
+   * Gives a function that reads the pages from a number on, a run at a time. Each run takes the memory of the last,
+   * since new buffers for a whole journal would set off one full garbage collection after another.
+   */
+  runReader(): (from: number) => Work<JournalPage[]> {
+    let memory = new Uint8Array(0);
+    return (from) => {
+      const numbers = Array.from(
+        { length: Math.min(this.headPage - from, RUN_PAGES) },
+        (_, index) => from + index,
+      );
+      if (memory.length < numbers.length * JOURNAL_PAGE_BYTES)
+        memory = new Uint8Array(numbers.length * JOURNAL_PAGE_BYTES);
+      return this.scan(numbers, (page, index) => copyOf(page, memory, index * JOURNAL_PAGE_BYTES));
+    };
   }
 
   /**
    * Returns what `look` makes of each page. It sees them in any order, and each only during the call, so the store can
    * read them all into one buffer.
    */
-  *scan<T>(numbers: readonly number[], look: (page: JournalPage) => T): Work<T[]> {
+  *scan<T>(numbers: readonly number[], look: (page: JournalPage, index: number) => T): Work<T[]> {
     const pager = this.#pager;
     const results: T[] = [];
     numbers.forEach((number, index) => {
       const recent = this.recentPage(number);
-      if (recent !== undefined) return void (results[index] = look(recent));
+      if (recent !== undefined) return void (results[index] = look(recent, index));
       const key = journalKey(number);
       pager.wantGlance(key, 0, Infinity, (stored) => {
-        results[index] = look(readPage(pager.open(key, PageType.Journal, stored)));
+        results[index] = look(readPage(pager.open(key, PageType.Journal, stored)), index);
       });
     });
     yield* pager.load();

@@ -37,7 +37,6 @@ import {
   type JournalPage,
 } from './journal';
 
-const PAGES_AT_ONCE = 128;
 const MOST_ROWS = Math.ceil(JOURNAL_PAGE_BYTES / LEAST_ENTRY_BYTES);
 
 /** The entries of one page that their symbols' snapshots do not include, as the rows that they came from. */
@@ -87,8 +86,9 @@ export class JournalReplay {
     if (!(Number.isInteger(fromPage) && fromPage >= journal.firstPage))
       throw damaged('root', 'it needs pages that the journal has dropped');
     const meanPageBytes = journal.keptBytes / (journal.headPage - journal.firstPage);
+    const readRun = journal.runReader();
     for (let number = fromPage; number < journal.headPage;) {
-      const pages = yield* journal.read(number, Math.min(number + PAGES_AT_ONCE, journal.headPage));
+      const pages = yield* readRun(number);
       symbols.relieve();
       pages.forEach((page, index) => this.#wantSymbols(page, number + index, symbols));
       yield* symbols.load();
