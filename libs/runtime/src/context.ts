@@ -63,7 +63,7 @@ export class Context {
     this.mappings = mappings;
     this.instanceId = instanceId;
     this.stores = new Stores(ports.disk, host, app);
-    this.turns = new Turns(host);
+    this.turns = new Turns(host, tuning.batchRows);
     this.claims = claims;
     this.backlog = settings.repartition ? new BacklogWatch(host, log, app, topology.input.name) : undefined;
     this.memory = new MemoryShares({

@@ -5,7 +5,7 @@ const TURN_RECORDS = 10_000;
 
 /** Reads each partition's backlog, and returns the partition of every turn. A live one has a few records each time. */
 async function turnsOf(backlogs: (number | 'live')[]) {
-  const turns = new Turns({ defer: setImmediate } as any);
+  const turns = new Turns({ defer: setImmediate } as any, 4096);
   const order: number[] = [];
   let behind = backlogs.filter((backlog) => backlog !== 'live').length;
   const follow = async (partition: number) => {

@@ -1,7 +1,7 @@
 import type { Host } from '../ports/host';
 
-/** A partition that is fewer records behind than this never gives way, so a live one stays live. */
-const BACKLOG_RECORDS = 1 << 16;
+/** A partition that is fewer full batches behind than this never gives way, so a live one stays live. */
+const BACKLOG_BATCHES = 16;
 /** A partition with a backlog gives way at most this many times in a row. */
 const MOST_PASSES = 24;
 
@@ -19,10 +19,12 @@ interface Waiter {
  */
 export class Turns {
   readonly #host: Host;
+  readonly #backlogRecords: number;
   readonly #waiting: Waiter[] = [];
 
-  constructor(host: Host) {
+  constructor(host: Host, batchRows: number) {
     this.#host = host;
+    this.#backlogRecords = BACKLOG_BATCHES * batchRows;
   }
 
   /**
@@ -31,7 +33,7 @@ export class Turns {
    */
   take(lag = 0, again = false): Promise<void> {
     return new Promise((resolve) => {
-      const waiter = { resolve, lag, passesLeft: again || lag < BACKLOG_RECORDS ? 0 : MOST_PASSES };
+      const waiter = { resolve, lag, passesLeft: again || lag < this.#backlogRecords ? 0 : MOST_PASSES };
       const waiting = again ? this.#waiting.unshift(waiter) : this.#waiting.push(waiter);
       if (waiting === 1) this.#host.defer(this.#grant);
     });
