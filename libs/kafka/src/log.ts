@@ -71,6 +71,7 @@ export async function openLog(settings: LogSettings): Promise<Log> {
     createTopic: (topic, partitions, configs) => topics.create(topic, partitions, configs),
     topicConfigs: (topic) => topics.configs(topic),
     bounds: (topic, partition) => topics.bounds(topic, partition),
+    endOffset: (topic, partition) => topics.endOffset(topic, partition),
     offsetAt: (topic, partition, timestampMs) => topics.offsetAt(topic, partition, timestampMs),
     read: (topic, partition, offset) => fetcher.read(topic, partition, offset),
     openProducer: (id, timeoutMs) =>

@@ -71,7 +71,11 @@ export class Topics {
   async bounds(topic: string, partition: number): Promise<PartitionBounds> {
     const start = await this.#listOffset(topic, partition, EARLIEST, READ_UNCOMMITTED);
     const stableEnd = await this.#listOffset(topic, partition, LATEST, READ_COMMITTED);
-    return { start, stableEnd, end: await this.#listOffset(topic, partition, LATEST, READ_UNCOMMITTED) };
+    return { start, stableEnd, end: await this.endOffset(topic, partition) };
+  }
+
+  endOffset(topic: string, partition: number): Promise<number> {
+    return this.#listOffset(topic, partition, LATEST, READ_UNCOMMITTED);
   }
 
   async offsetAt(topic: string, partition: number, timestampMs: number): Promise<number> {

@@ -79,5 +79,5 @@ export function eachPartition<T>(ask: (partition: number) => Promise<T>): Promis
 }
 
 export function endOffsets(log: Log, topic: string): Promise<number[]> {
-  return eachPartition(async (partition) => (await log.bounds(topic, partition)).end);
+  return eachPartition((partition) => log.endOffset(topic, partition));
 }

@@ -11,6 +11,8 @@ export interface Log {
   createTopic(topic: string, partitions: number, configs: Readonly<Record<string, string>>): Promise<void>;
   topicConfigs(topic: string): Promise<Readonly<Record<string, string>>>;
   bounds(topic: string, partition: number): Promise<PartitionBounds>;
+  /** The `end` of `bounds`, for a third of the requests. */
+  endOffset(topic: string, partition: number): Promise<number>;
   /** The first offset stamped at or after the time, or the stable end. */
   offsetAt(topic: string, partition: number, timestampMs: number): Promise<number>;
   /** Reads committed records only, fetching ahead within a bounded queue. */

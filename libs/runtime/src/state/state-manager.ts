@@ -193,8 +193,8 @@ export class StateManager {
       // Another owner may have written by now. This offset is safe to use all the same, because it is stored only
       // with a later checkpoint of ours, which could not commit in that case.
       log
-        .bounds(topology.state.name, this.#commit.place.partition)
-        .then(({ end }) => (this.#floor = end), ignore);
+        .endOffset(topology.state.name, this.#commit.place.partition)
+        .then((end) => (this.#floor = end), ignore);
     } catch (error) {
       span.end(0, error);
       this.#commit.scope.end(error);

@@ -53,6 +53,10 @@ export class SimLog implements Log {
     return this.#inspect(topic, partition, ({ start, stableEnd, end }) => ({ start, stableEnd, end }));
   }
 
+  endOffset(topic: string, partition: number): Promise<number> {
+    return this.#inspect(topic, partition, ({ end }) => end);
+  }
+
   offsetAt(topic: string, partition: number, timestampMs: number): Promise<number> {
     return this.#inspect(
       topic,
