@@ -4,8 +4,8 @@ import manifest from '../../../package.json' with { type: 'json' };
 import { examples } from './commands/define';
 import { addFileCommands } from './commands/file-commands';
 import { addKafkaCommands } from './commands/kafka-commands';
-import { exitOnClosedOutput, reportFailure } from './exit';
 import { freeDeadBuffers } from './dead-buffers';
+import { exitOnClosedOutput, reportFailure } from './exit';
 import { limitHeapGrowth } from './heap-growth';
 
 const program = new Command('ticksieve')

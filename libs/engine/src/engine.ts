@@ -45,6 +45,8 @@ export interface EngineOptions {
   /** Seeds the hashes. No result depends on it. */
   readonly seed: number;
   readonly budget: MemoryBudget;
+  /** How far `setBudget` is expected to raise `windowBytes`. Growing beyond this takes a copy, and so a pause. */
+  readonly mostWindowBytes?: number;
   readonly filter?: FilterKind;
   readonly limits?: Limits;
 }
@@ -73,7 +75,7 @@ export class Engine {
   readonly #retirement: Retirement;
 
   private constructor(
-    { settings, budget }: EngineOptions,
+    { settings, budget, mostWindowBytes }: EngineOptions,
     pager: Pager,
     directory: Directory,
     ids: IdStore,
@@ -81,7 +83,7 @@ export class Engine {
     findingCounts: FindingCounts,
     root: Root,
   ) {
-    const arena = new Arena(budget.windowBytes);
+    const arena = new Arena(budget.windowBytes, mostWindowBytes);
     const snapshots = new Snapshots(arena, pager.limits);
     this.#settings = settings;
     this.#pager = pager;

@@ -26,7 +26,11 @@ export class Arena {
   /** The first free run of each size. Each free run holds the address of the next. */
   readonly #free = new Map<number, number>();
 
-  constructor(public budgetBytes: number) {}
+  /** The budget may rise to `mostBytes`. */
+  constructor(
+    public budgetBytes: number,
+    readonly mostBytes = 0,
+  ) {}
 
   /** The memory that has ever been in use. */
   get touchedBytes(): number {
@@ -84,7 +88,7 @@ export class Arena {
 
   /** Memory that is reserved and never touched costs nothing, and copying a large arena would be a long pause. */
   #grow(needed: number): void {
-    const budgetCells = Math.min(Math.ceil(this.budgetBytes / 6), 2 ** 28);
+    const budgetCells = Math.min(Math.ceil(Math.max(this.budgetBytes, this.mostBytes) / 6), 2 ** 28);
     const size = 8 * this.cells.length <= MOST_COPIED_CELLS ? 8 * this.cells.length : budgetCells;
     const cells = new Float64Array(Math.max(size, Math.ceil(1.5 * needed)));
     const bytes = new Uint8Array(cells.buffer);

@@ -26,6 +26,11 @@ export class MemoryShares {
     this.even = this.#whole = whole;
   }
 
+  /** The most that one partition can be given for its windows. */
+  get mostWindowBytes(): number {
+    return Math.min(MOST_SHARES * this.even.windowBytes, this.#whole.windowBytes);
+  }
+
   divide(owned: number): void {
     const partitions = Math.max(owned, 1);
     if (partitions === this.#partitions) return;
@@ -50,7 +55,7 @@ export class MemoryShares {
     this.release(holder);
     const unheard = Math.max(this.#partitions - this.#claims.size - 1, 0);
     const freeBytes = this.#whole.windowBytes - this.#claimedBytes - unheard * shareBytes;
-    const windowBytes = Math.max(heldBytes, Math.min(freeBytes, MOST_SHARES * shareBytes));
+    const windowBytes = Math.max(heldBytes, Math.min(freeBytes, this.mostWindowBytes));
     const claimBytes = Math.max(heldBytes, Math.min(Math.ceil(neededBytes), windowBytes));
     this.#claims.set(holder, claimBytes);
     this.#claimedBytes += claimBytes;

@@ -18,6 +18,7 @@ export async function openEngine(
       settings: reviveSettings(rules, settings.engine),
       seed,
       budget: memory.even,
+      mostWindowBytes: memory.mostWindowBytes,
       filter: settings.filter,
       limits: tuning.engineLimits,
     }),
