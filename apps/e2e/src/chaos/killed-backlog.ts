@@ -78,8 +78,8 @@ export async function killWhileDraining(
 /** Uncommitted records count, so that a kill can fall inside a transaction. */
 async function written(log: Log, topic: string): Promise<number> {
   const { partitions = 0 } = (await log.describeTopic(topic)) ?? {};
-  const bounds = await Promise.all(
-    Array.from({ length: partitions }, (_, partition) => log.bounds(topic, partition)),
+  const ends = await Promise.all(
+    Array.from({ length: partitions }, (_, partition) => log.endOffset(topic, partition)),
   );
-  return bounds.reduce((sum, { end }) => sum + end, 0);
+  return ends.reduce((sum, end) => sum + end, 0);
 }

@@ -72,8 +72,8 @@ export class Retirer {
       for (const { name, partitions } of inputs)
         await Promise.all(Array.from({ length: partitions }, (_, index) => this.#forwarded(name, index)));
     }
-    const bounds = commit.position.map(({ topic, partition }) => context.log.bounds(topic, partition));
-    this.#mark = { atMs, ends: (await scope.race(Promise.all(bounds))).map(({ end }) => end) };
+    const ends = commit.position.map(({ topic, partition }) => context.log.endOffset(topic, partition));
+    this.#mark = { atMs, ends: await scope.race(Promise.all(ends)) };
   }
 
   /** Resolves once the repartitioner has committed all that the partition has now. */
