@@ -52,7 +52,7 @@ function printed(rig) {
   return `${JSON.stringify(Object.fromEntries(pages), null, 2)}\n`;
 }
 
-test('pages are written byte for byte as in format version 2', async () => {
+test('pages are written byte for byte as in format version 3', async () => {
   const rig = new Rig(settings, FULL_SIZE);
   // The second checkpoint leaves the last entries to be replayed.
   rig.feed(history.slice(0, 79));
@@ -60,7 +60,7 @@ test('pages are written byte for byte as in format version 2', async () => {
   rig.feed(history.slice(79));
   rig.checkpoint();
   expect(rig.engine.needsReplay).toBe(true);
-  await expect(printed(rig)).toMatchFileSnapshot(golden(2).pathname);
+  await expect(printed(rig)).toMatchFileSnapshot(golden(3).pathname);
 });
 
 function open(version) {
@@ -72,7 +72,7 @@ function open(version) {
   return rig;
 }
 
-test.each([1, 2])('pages of format version %i open whole', (version) => {
+test.each([1, 3])('pages of format version %i open whole', (version) => {
   const rig = open(version);
   const { lines, events } = rig.feed([
     trade(1),
@@ -95,7 +95,7 @@ test.each([1, 2])('pages of format version %i open whole', (version) => {
   expect(rig.drive(rig.engine.describeSymbol('BBB')).features.avg_spread).toBe(2);
 });
 
-test('kept inputs are written byte for byte as in format version 2, and read from leaves and the journal', async () => {
+test('kept inputs are written byte for byte as in format version 3, and read from leaves and the journal', async () => {
   const extra = [
     { name: 'venue', type: 'text' },
     { name: 'fee', type: 'number' },
@@ -110,13 +110,41 @@ test('kept inputs are written byte for byte as in format version 2, and read fro
     rig.checkpoint();
   }
   expect(rig.engine.needsReplay).toBe(true);
-  await expect(printed(rig)).toMatchFileSnapshot(golden('2-inputs').pathname);
+  await expect(printed(rig)).toMatchFileSnapshot(golden('3-inputs').pathname);
   rig.reopen();
   expect(rig.feed([trade(1, { kind: 'CANCEL', seq: undefined })]).lines[0].features).toEqual([80]);
 });
 
+test('prices, quantities and times come back bit for bit, from leaves and from the journal', () => {
+  const prices = [0.0001, 0.00001, -0, -37.63, 214748.3647, 214748.3648, -214748.3648, 0.1 + 0.2, 1e18];
+  const quantities = [1, 0.5, 2 ** 31 - 1, 2 ** 31, 1e-8];
+  const stepsUs = [0, 1, 2 ** 31 - 1, 2 ** 31];
+  const features = ['open', 'volume'].map((fn) => ({ name: fn, fn, last: 200 }));
+  let timeUs = 0;
+  const trades = Array.from({ length: 500 }, (_, n) => ({
+    symbol: 'AAA',
+    event_id: String(n),
+    event_time_us: (timeUs += stepsUs[n % stepsUs.length]),
+    price: prices[n % prices.length],
+    qty: quantities[n % quantities.length],
+  }));
+  const run = (restart) => {
+    const rig = new Rig({ ...DEFAULT_SETTINGS, features }, FULL_SIZE);
+    rig.feed(trades.slice(0, 150));
+    rig.snapshotAll();
+    rig.feed(trades.slice(150, 200));
+    rig.checkpoint();
+    expect(rig.engine.needsReplay).toBe(true);
+    if (restart) rig.reopen();
+    return rig.feed(trades.slice(200)).lines.map((line) => line.features);
+  };
+  const restarted = run(true);
+  expect(restarted.map(([open]) => open)).toEqual(trades.slice(1, 301).map(({ price }) => price + 0));
+  expect(restarted).toEqual(run(false));
+});
+
 test('stored running totals go on', () => {
-  expect(open(2).feed([running(1, 104), running(2, 110)]).lines).toMatchObject([
+  expect(open(3).feed([running(1, 104), running(2, 110)]).lines).toMatchObject([
     { verdict: 'duplicate' },
     { derivedQty: 6 },
   ]);
@@ -137,6 +165,6 @@ test('a conflict with an id of format version 1 says what is known', () => {
 
 test('a page of a later format is refused by name', () => {
   const rig = new Rig(settings, FULL_SIZE);
-  rig.pages.set('root', { bytes: Uint8Array.of(3, 1), derived: false });
+  rig.pages.set('root', { bytes: Uint8Array.of(4, 1), derived: false });
   expect(() => rig.reopen()).toThrow(expect.objectContaining({ remedy: 'fatal', code: 'state_too_new' }));
 });

@@ -4,7 +4,7 @@ import { DEFAULT_SETTINGS, type EngineSettings } from '../index';
 import { FULL_SIZE, Rig } from '../test-support/rig';
 
 /** Every later release has to open these bytes, so a released version's file is never written again. */
-const golden = new URL('../fixtures/bars-v2.json', import.meta.url);
+const golden = new URL('../fixtures/bars-v3.json', import.meta.url);
 
 const settings: EngineSettings = {
   ...DEFAULT_SETTINGS,
@@ -24,7 +24,7 @@ const trade = (second: number, qty = 1) => ({
   qty,
 });
 
-test('bars are stored byte for byte as in format version 2', async () => {
+test('bars are stored byte for byte as in format version 3', async () => {
   const rig = new Rig(settings, FULL_SIZE);
   rig.feed([trade(0, 10), trade(62), trade(1)]);
   rig.snapshotAll();
@@ -46,12 +46,12 @@ test('stored bars go on with their revisions', () => {
   ]);
 });
 
-test('a sweep adds the hash of its settings to the root page, as in format version 2', () => {
+test('a sweep adds the hash of its settings to the root page, as in format version 3', () => {
   const rig = new Rig(settings, FULL_SIZE);
   rig.feed([trade(0)]);
   rig.sweep(trade(1).event_time_us, Infinity);
   rig.snapshotAll();
   expect(Buffer.from(rig.pages.get('root').bytes).toString('hex')).toMatchInlineSnapshot(
-    `"0201010000000068026a902818430000000000000000000000000000f07f0000008074d2ea41010000000000000000000000000000f0ff356b67b8"`,
+    `"0301010000000068026a902818430000000000000000000000000000f07f0000008074d2ea41010000000000000000000000000000f0ff356b67b8"`,
   );
 });

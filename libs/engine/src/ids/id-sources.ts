@@ -1,4 +1,5 @@
-import { Entry, entryHead, Key, sourceBytes, WIDTHS_SHIFT } from '../journal/entry';
+import { Entry, entryHead, WIDTHS_SHIFT } from '../journal/entry';
+import { Key, sourceBytes } from '../journal/key';
 import type { Run } from '../operators/run';
 import { PageType } from '../state/format';
 import { Names } from '../state/names';

@@ -1,6 +1,6 @@
-import { copyBytes, decodeText } from '../bytes';
+import { copyBytes } from '../bytes';
 import { finish, mix } from '../hash';
-import { BY_SEQUENCE, idBytes, Key, padded, sourceBytes } from '../journal/entry';
+import { bytesOfKey, IdForm, idOffset, Key, SOURCE_SHIFT, writeId, writePadded } from '../journal/key';
 import { doubled } from '../state/names';
 import { Verdict, type TextColumn, type TickBatch } from '../tick/batch';
 
@@ -14,14 +14,6 @@ function digitsBefore(text: DataView, end: number, length: number): number {
   else for (let at = end - length; at < end; at++) word = (word << 8) | text.getUint8(at);
   const pairs = (word & 0x000f000f) | ((word >>> 4) & 0x00f000f0);
   return (pairs & 0xff) | ((pairs >>> 8) & 0xff00);
-}
-
-/** Copies a text, pads it with zeros, and returns the word after it. */
-function copyPadded(text: DataView, from: number, length: number, words: Int32Array, word: number): number {
-  for (const end = word + (length >> 2); word < end; from += 4) words[word++] = text.getInt32(from, true);
-  if ((length & 3) === 0) return word;
-  words[word] = text.getInt32(from, true) & ((1 << (8 * (length & 3))) - 1);
-  return word + 1;
 }
 
 /** The keys of a batch's rows, laid out as in the journal, with their hashes. Reused. */
@@ -68,23 +60,23 @@ export class Keys {
       const length = pending ? id.length[row] : 0;
       const sourceLength = source.length[row];
       if (word + ((length + sourceLength) >> 2) + 9 > words.length) words = this.#grow();
-      const start = word;
-      let shape = (sourceLength << 16) | length;
-      word = copyPadded(text, source.at[row], sourceLength, words, word + KeyWord.Text);
+      let shape = sourceLength << SOURCE_SHIFT;
+      const idWord = word + (idOffset(shape) >> 2);
+      writePadded(text, source.at[row], sourceLength, words, word + KeyWord.Text);
       if (length > 0) {
         const end = id.at[row] + length;
-        word = copyPadded(text, end - length, length, words, word);
+        shape |= writeId(text, end - length, length, words, idWord);
         const high =
           digitsBefore(text, end - 8, length - 8) * 2 ** 16 + digitsBefore(text, end - 4, length - 4);
         rank[row] = high * 2 ** 16 + digitsBefore(text, end, length);
         identified[row] = 1;
       } else if (pending && !Number.isNaN(batch.seq[row])) {
-        shape |= BY_SEQUENCE | SEQUENCE_ID_BYTES;
-        this.#useSequence(batch, row, 4 * word);
-        word += SEQUENCE_ID_BYTES >> 2;
+        shape |= IdForm.Sequence | SEQUENCE_ID_BYTES;
+        this.#useSequence(batch, row, 4 * idWord);
       }
-      words[start + KeyWord.Symbol] = symbols[row];
-      words[start + KeyWord.Shape] = shape;
+      words[word + KeyWord.Symbol] = symbols[row];
+      words[word + KeyWord.Shape] = shape;
+      word += bytesOfKey(shape) >> 2;
     }
     starts[count] = 4 * word;
     this.#hash(count);
@@ -95,14 +87,6 @@ export class Keys {
     copyBytes(page, at, bytes, this.view, 0);
     this.starts[1] = bytes;
     this.#hash(1);
-  }
-
-  /** Names the row's identity, for a person. */
-  describe(row: number): string {
-    const shape = this.view.getInt32(this.starts[row] + Key.Shape, true);
-    const at = this.starts[row] + Key.Text + padded(sourceBytes(shape));
-    if ((shape & BY_SEQUENCE) !== 0) return `seq ${this.view.getFloat64(at, true)}`;
-    return `id ${JSON.stringify(decodeText(new Uint8Array(this.view.buffer), at, idBytes(shape)))}`;
   }
 
   #hash(rows: number): void {

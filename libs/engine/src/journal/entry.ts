@@ -1,17 +1,18 @@
 import { copyBytes } from '../bytes';
+import { narrowed, Units, WIDE } from '../state/narrow';
 import type { TickBatch } from '../tick/batch';
+import { bytesOfKey, Key, padded } from './key';
 
 /*
  * One accepted tick in the journal. Entries are facts: none is ever changed.
  *
- *   0      4         8      16       20      24
- *   | head | ordinal | time | symbol | shape | source | id | numbers | fingerprint | party |
- *                           |<------------ key ----------->|
+ *   0      4         8      16
+ *   | head | ordinal | time | key | numbers | fingerprint | party |
  *
  *   head, from its lowest bit | kind (3) | side (2) | flags (4) | size in words (9) | widths (2 for each number) |
  *
- * `ordinal` is the entry's place among its symbol's. `shape` holds the lengths of source and id. Each text is padded
- * with zeros to whole words. A number takes no word when absent, one when a float holds it exactly, and else two.
+ * `ordinal` is the entry's place among its symbol's. A text is padded with zeros to whole words. A number takes no word
+ * when absent, one when it is narrow, and else two.
  * A running total takes the place of the qty, and is told from one by its three words: a double and a zero.
  *
  * A tick is followed, on the same page, by a record for each extra field that it has and that a feature reads. Those
@@ -20,11 +21,7 @@ import type { TickBatch } from '../tick/batch';
  *   | head | a double, or text |      head | mark (9) | size in words (9) | text's length (9) | field's place (5) |
  */
 export const Entry = { Head: 0, Ordinal: 4, Time: 8, Key: 16 } as const;
-export const Key = { Symbol: 0, Shape: 4, Text: 8 } as const;
 export const LEAST_ENTRY_BYTES = Entry.Key + Key.Text;
-
-/** This bit of a key's shape says that the id is a sequence number and a time. */
-export const BY_SEQUENCE = 1 << 30;
 
 /** Kinds of entry beyond the kinds of tick. */
 export const EntryKind = {
@@ -59,6 +56,9 @@ export const WIDTHS_SHIFT = 18;
 /** The numbers of an entry, in their order. All but the first are a tick's content. */
 export const NUMBER_COLUMNS = ['seq', 'price', 'qty', 'bid', 'bidQty', 'ask', 'askQty'] as const;
 export const EntryNumber = { Seq: 0, Price: 1, Qty: 2, Bid: 3, BidQty: 4, Ask: 5, AskQty: 6 } as const;
+const NUMBER_UNITS = Int32Array.from(NUMBER_COLUMNS, (name) =>
+  ['price', 'bid', 'ask'].includes(name) ? Units.Price : Units.Whole,
+);
 
 export const EXTRA_MARK: number = 3 << SIDE_SHIFT;
 export const EXTRA_PLACE_SHIFT = 27;
@@ -73,8 +73,6 @@ export function holdsTotal(head: number): boolean {
   return ((head >>> (WIDTHS_SHIFT + 2 * EntryNumber.Qty)) & 3) === TOTAL_WIDTH;
 }
 
-export const padded = (bytes: number): number => (bytes + 3) & ~3;
-
 export function entryHead(page: DataView, at: number): number {
   return page.getInt32(at + Entry.Head, true);
 }
@@ -87,12 +85,8 @@ export function entrySide(head: number): number {
   return (head >>> SIDE_SHIFT) & 3;
 }
 
-export const sourceBytes = (shape: number): number => (shape & ~BY_SEQUENCE) >>> 16;
-export const idBytes = (shape: number): number => shape & 0xffff;
-
 export function entryKeyBytes(page: DataView, at: number): number {
-  const shape = page.getInt32(at + Entry.Key + Key.Shape, true);
-  return Key.Text + padded(sourceBytes(shape)) + padded(idBytes(shape));
+  return bytesOfKey(page.getInt32(at + Entry.Key + Key.Shape, true));
 }
 
 /** The most that an entry for this row can take. */
@@ -111,16 +105,16 @@ export function writeEntry(
 ): number {
   page.setFloat64(at + Entry.Time, batch.timeUs[row], true);
   let end = at + Entry.Key + keyBytes;
-  const seq = writeNumber(page, end, batch.seq, row);
-  const price = writeNumber(page, (end += 4 * seq), batch.price, row);
+  const seq = writeNumber(page, end, batch.seq, row, Units.Whole);
+  const price = writeNumber(page, (end += 4 * seq), batch.price, row, Units.Price);
   end += 4 * price;
   const qty = batch.hasTotal(row)
     ? writeTotal(page, end, batch, row)
-    : writeNumber(page, end, batch.qty, row);
-  const bid = writeNumber(page, (end += 4 * qty), batch.bid, row);
-  const bidQty = writeNumber(page, (end += 4 * bid), batch.bidQty, row);
-  const ask = writeNumber(page, (end += 4 * bidQty), batch.ask, row);
-  const askQty = writeNumber(page, (end += 4 * ask), batch.askQty, row);
+    : writeNumber(page, end, batch.qty, row, Units.Whole);
+  const bid = writeNumber(page, (end += 4 * qty), batch.bid, row, Units.Price);
+  const bidQty = writeNumber(page, (end += 4 * bid), batch.bidQty, row, Units.Whole);
+  const ask = writeNumber(page, (end += 4 * bidQty), batch.ask, row, Units.Price);
+  const askQty = writeNumber(page, (end += 4 * ask), batch.askQty, row, Units.Whole);
   end += 4 * askQty;
   if (batch.party.length[row] > 0) end = writeParty(page, end, batch, row);
   const widths = seq | (price << 2) | (qty << 4) | (bid << 6) | (bidQty << 8) | (ask << 10) | (askQty << 12);
@@ -130,14 +124,12 @@ export function writeEntry(
 }
 
 /** Writes a number, and returns its width in words. */
-function writeNumber(page: DataView, at: number, column: Float64Array, row: number): number {
-  const value = column[row];
-  if (value !== value) return 0;
-  // Both forms are written without a branch, since one price in a few fits a float.
-  const narrow = +(Math.fround(value) === value);
-  page.setFloat64(at, value, true);
-  page.setFloat32(at + 8 - 8 * narrow, value, true);
-  return 2 - narrow;
+function writeNumber(page: DataView, at: number, column: Float64Array, row: number, units: number): number {
+  if (column[row] !== column[row]) return 0;
+  const count = narrowed(column, row, units);
+  if (count === WIDE) page.setFloat64(at, column[row], true);
+  else page.setInt32(at, count, true);
+  return count === WIDE ? 2 : 1;
 }
 
 function writeTotal(page: DataView, at: number, { totalQty }: TickBatch, row: number): number {
@@ -161,7 +153,9 @@ export function readNumbers(page: DataView, at: number, into: Float64Array): num
   for (let index = 0; index < NUMBER_COLUMNS.length; index++, widths >>>= 2) {
     const width = widths & 3;
     if (width === 0) into[index] = NaN;
-    else into[index] = width === 1 ? page.getFloat32(next, true) : page.getFloat64(next, true);
+    else
+      into[index] =
+        width === 1 ? page.getInt32(next, true) / NUMBER_UNITS[index] : page.getFloat64(next, true);
     next += 4 * width;
   }
   return next;

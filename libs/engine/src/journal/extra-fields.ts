@@ -9,10 +9,10 @@ import {
   entryHead,
   extraLength,
   KIND_MASK,
-  padded,
   SIZE_SHIFT,
   WIDTHS_SHIFT,
 } from './entry';
+import { padded } from './key';
 
 /** By the kind of an entry, the places of the extra fields that a replay needs: for the windows, and for `fn: expr`. */
 export function journaledPlaces(settings: EngineSettings): number[][] {

@@ -8,7 +8,6 @@ import type { ExtraField } from '../tick/fields';
 import type { Effect } from '../windows/trade';
 import type { Work } from '../work';
 import {
-  BY_SEQUENCE,
   Entry,
   entryBytes,
   EntryFlag,
@@ -17,15 +16,11 @@ import {
   EntryNumber,
   entrySide,
   holdsTotal,
-  idBytes,
   isExtra,
-  Key,
   KIND_MASK,
   LEAST_ENTRY_BYTES,
   NUMBER_COLUMNS,
-  padded,
   readNumbers,
-  sourceBytes,
 } from './entry';
 import { readExtra } from './extra-fields';
 import {
@@ -36,8 +31,11 @@ import {
   type Journal,
   type JournalPage,
 } from './journal';
+import { IdForm, Key, readId, sourceBytes } from './key';
 
 const MOST_ROWS = Math.ceil(JOURNAL_PAGE_BYTES / LEAST_ENTRY_BYTES);
+
+const idText = new DataView(new ArrayBuffer(JOURNAL_PAGE_BYTES));
 
 /** The entries of one page that their symbols' snapshots do not include, as the rows that they came from. */
 export interface ReplayedPage {
@@ -175,8 +173,8 @@ export class JournalReplay {
     batch.side[row] = entrySide(head);
     batch.timeUs[row] = page.getFloat64(at + Entry.Time, true);
     batch.setBytes(batch.source, row, page, sourceAt, sourceBytes(shape));
-    if ((shape & BY_SEQUENCE) === 0)
-      batch.setBytes(batch.eventId, row, page, sourceAt + padded(sourceBytes(shape)), idBytes(shape));
+    if ((shape & IdForm.Sequence) === 0)
+      batch.setBytes(batch.eventId, row, idText, 0, readId(page, at + Entry.Key, idText));
     const partyAt = readNumbers(page, at, this.#numbers);
     for (let index = 0; index < this.#columns.length; index++)
       this.#columns[index][row] = this.#numbers[index];

@@ -23,9 +23,14 @@ function spellTime(timeUs: number): string {
   return micros === 0 ? spell(timeUs) : spell(timeUs).replace(/Z$/, `${String(micros).padStart(3, '0')}Z`);
 }
 
+function spellIdentity(batch: TickBatch, row: number): string {
+  const id = batch.getText(batch.dedupKey, row) || batch.getText(batch.eventId, row);
+  return id === '' ? `seq ${batch.seq[row]}` : `id ${JSON.stringify(id)}`;
+}
+
 /** Names each field in which the row differs from the accepted tick with its identity, and both values. */
-export function conflictDetail(batch: TickBatch, row: number, identity: string, rival: Content): string {
-  const start = `a ${KIND_NAMES[batch.kind[row]]} with ${identity} was accepted with`;
+export function conflictDetail(batch: TickBatch, row: number, rival: Content): string {
+  const start = `a ${KIND_NAMES[batch.kind[row]]} with ${spellIdentity(batch, row)} was accepted with`;
   const differences = knownValues(batch, row, rival)
     .filter(([, accepted, own]) => accepted !== own)
     .map(([name, accepted, own]) => `${name} ${accepted} (this one: ${own})`);

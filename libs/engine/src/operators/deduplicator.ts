@@ -254,11 +254,7 @@ export class Deduplicator implements SymbolOperator {
     if (verdict === Verdict.Duplicate) {
       batch.verdict[row] = verdict;
     } else if (verdict === Verdict.Conflict) {
-      batch.reject(
-        row,
-        verdict,
-        conflictDetail(batch, row, this.#ids.keys.describe(row), history.rivalContent()),
-      );
+      batch.reject(row, verdict, conflictDetail(batch, row, history.rivalContent()));
     } else if (batch.kind[row] >= Kind.Cancel && history.countAmendments() >= amendmentsPerId) {
       const detail = `event_id has ${amendmentsPerId} cancels, corrections and releases within dedup.horizon, which is the limit`;
       batch.reject(row, Verdict.Invalid, detail);

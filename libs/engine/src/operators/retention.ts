@@ -1,4 +1,5 @@
-import { Entry, entryHead, Key, KIND_MASK } from '../journal/entry';
+import { Entry, entryHead, KIND_MASK } from '../journal/entry';
+import { Key } from '../journal/key';
 import type { Arena } from '../state/arena';
 import { Fact, FACTS, type Directory } from '../state/directory';
 import { HeaderWord, symbolAt, SymbolFlag, type SymbolOperator } from '../state/symbol-record';

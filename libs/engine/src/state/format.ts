@@ -1,7 +1,10 @@
 import { SieveError } from '../errors';
 
-/** Every page starts with these two bytes, the version and then the type. Numbers are little-endian. */
-export const PAGE_VERSION = 2;
+/**
+ * Every page starts with these two bytes, the version and then the type. Numbers are little-endian. No release has
+ * written version 2.
+ */
+export const PAGE_VERSION = 3;
 
 export const PageType = {
   Root: 1,

@@ -15,7 +15,7 @@ function nastyHabits(dice: Dice) {
     late: sometimes(0.05, 0.5),
     lateUs: dice.pick([5, 60, 1200]),
     jumps: sometimes(0.002, 0.02),
-    ids: dice.pick(['rising', 'rising', 'random', 'random', 'few', 'alike', 'long', 'none'] as const),
+    ids: dice.pick(['rising', 'rising', 'random', 'random', 'few', 'alike', 'long', 'hex', 'none'] as const),
     noId: sometimes(0, 0.1),
     keyed: sometimes(0, 0, 0.3),
     copies: sometimes(0.1, 0.3),
@@ -52,6 +52,14 @@ const ODD_PRICES = [0, -0, -37.63, 1e18, -1e18, 9.2e-7, 1e-30, 36743.6, 36743.6,
 const ODD_QUANTITIES = [0, 0, 1e18, 1e9, 1e-8, 1e-30, 0.1];
 /** Ids made of these differ only in padding, in high bits, or in where the source ends. */
 const ID_PARTS = ['\0', '0', '1', 'A', 'a', 'Y', '0000000000000'];
+/** These are packed in the journal unless an `x` becomes another letter, and some differ only in dashes or zeros. */
+const HEX_IDS = [
+  'xxx',
+  'xxx0',
+  '000000xxx',
+  'x000000000000000x00000000000000x',
+  'x0000000-0000-0000-x000-00000000000x',
+];
 const FAULTS: Partial<Row>[] = [
   { qty: -1 },
   { total_qty: -1 },
@@ -121,6 +129,7 @@ export function nastyStream(dice: Dice, length: number, changes: Partial<Habits>
     if (habits.ids === 'rising') return String(rows.length);
     if (habits.ids === 'alike')
       return Array.from({ length: 1 + dice.below(5) }, () => dice.pick(ID_PARTS)).join('');
+    if (habits.ids === 'hex') return dice.pick(HEX_IDS).replace(/x/g, () => dice.pick([...'00009afgA']));
     if (habits.ids === 'few') return String(dice.below(12));
     return (habits.ids === 'long' ? '€'.repeat(dice.below(80)) : '') + dice.below(2 ** 32).toString(36);
   }

@@ -6,16 +6,19 @@ import {
   SIZE_SHIFT,
   WIDTHS_SHIFT,
 } from '../journal/entry';
+import { bytesOfKey, IdForm, idOffset, Key, LENGTH_MASK, writeId } from '../journal/key';
 import { Fact, FACTS, HAS_FLOORS, type Directory } from '../state/directory';
 import { PageType } from '../state/format';
 import { PageReader } from '../state/page-reader';
 import { PageWriter } from '../state/page-writer';
 import { Kind } from '../tick/batch';
 import { MAX_SYMBOL_BYTES } from '../tick/fields';
+import { BASE_TRADE_CELLS, Trade, TradeWord } from '../windows/trade';
+import { writeTrades } from '../windows/trade-bytes';
 import type { StoredPage } from '../work';
 
 /*
- * Turns pages of format version 1 into those of version 2, one at a time as they are read. Nothing else knows the
+ * Turns pages of format version 1 into those of the present one, one at a time as they are read. Nothing else knows the
  * old layouts. A page stays in the store as it was until the engine changes or drops it, so an upgrade needs no
  * large transaction, and a crash in the middle of one loses nothing.
  */
@@ -24,6 +27,8 @@ const VERSION = 1;
 /** Version 1 had one type for leaves and branches. */
 const NODE_TYPE = PageType.Leaf;
 const OLD_JOURNAL_PAGE_BYTES = 8192;
+/** What an entry has besides its key and values, in either version. */
+const OLD_HEAD_BYTES = 20;
 const OLD_WAITING_FLAG = 4;
 /** The widths of a correction's price and qty, as two doubles. */
 const CORRECTION_WIDTHS = (2 << 2) | (2 << 4);
@@ -128,19 +133,35 @@ function convertIds(page: PageReader, out: PageWriter): void {
     const marks = EntryFlag.Indexed | EntryFlag.Carried | EntryFlag.Fingerprinted;
     const waiting = (flags & OLD_WAITING_FLAG) !== 0 ? EntryFlag.Waiting : 0;
     const widths = kind === Kind.Correct ? CORRECTION_WIDTHS : 0;
+    const end = page.remaining - (bytes - OLD_HEAD_BYTES);
+    const key = convertKey(page);
+    const values = page.bytes(page.remaining - end);
     out.int(
       kind |
         ((flags & 3) << SIDE_SHIFT) |
         marks |
         waiting |
-        ((bytes >> 2) << SIZE_SHIFT) |
+        (((OLD_HEAD_BYTES + key.length + values.length) >> 2) << SIZE_SHIFT) |
         (widths << WIDTHS_SHIFT),
     );
     out.int(ordinal);
     out.double(timeUs);
-    copy(page, out, bytes - 20);
+    out.bytes(key);
+    out.bytes(values);
     out.int(fingerprint);
   }
+}
+
+/** Version 1 kept every id as plain text. */
+function convertKey(page: PageReader): Uint8Array {
+  const at = page.skip(Key.Text);
+  const old = page.view.getInt32(at + Key.Shape, true);
+  page.skip(bytesOfKey(old) - Key.Text);
+  const key = Uint8Array.from(page.source.subarray(at, at + bytesOfKey(old)));
+  if ((old & IdForm.Sequence) !== 0) return key;
+  const words = new Int32Array(key.buffer);
+  const id = writeId(page.view, at + idOffset(old), old & LENGTH_MASK, words, idOffset(old) >> 2);
+  return key.subarray(0, bytesOfKey((words[Key.Shape >> 2] = (old & ~LENGTH_MASK) | id)));
 }
 
 /*
@@ -247,12 +268,15 @@ function convertBranch(page: PageReader, out: PageWriter): void {
 /*   | trades | for each: time, price, qty, and ordinal * 8 + tag as one double | has parties | parties |   */
 function convertLeaf(page: PageReader, out: PageWriter): void {
   const trades = copyCount(page, out);
-  for (let trade = 0; trade < trades; trade++) {
-    copy(page, out, 3 * 8);
+  const cells = new Float64Array(BASE_TRADE_CELLS * trades);
+  const words = new Int32Array(cells.buffer);
+  for (let trade = 0; trade < cells.length; trade += BASE_TRADE_CELLS) {
+    page.doubles(cells, trade, Trade.Qty + 1);
     const tag = page.double();
-    out.int(Math.floor(tag / 8));
-    out.int(tag & 7);
+    words[2 * trade + TradeWord.Ordinal] = Math.floor(tag / 8);
+    words[2 * trade + TradeWord.Tag] = tag & 7;
   }
+  writeTrades({ cells, words }, 0, cells.length, BASE_TRADE_CELLS, out);
   const hasParties = page.byte();
   out.byte(hasParties);
   for (let left = hasParties === 0 ? 0 : trades; left > 0; left--) copy(page, out, copyCount(page, out));

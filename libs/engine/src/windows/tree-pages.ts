@@ -8,7 +8,8 @@ import { Part, TreeWord } from './layout';
 import { DIRTY, isSpilled, link, nextSibling, NodeCell, NodeWord, standsIn } from './nodes';
 import type { Parties } from './parties';
 import type { SummaryTrees } from './summary-tree';
-import { BASE_TRADE_CELLS, CANCELLED, PARTY_SHIFT, SIDE_MASK, Trade, TradeWord } from './trade';
+import { PARTY_SHIFT, TradeWord } from './trade';
+import { readTrades, writeTrades } from './trade-bytes';
 
 const MOST_HEIGHT = 32;
 const LeafHas = { Parties: 1, Inputs: 2 } as const;
@@ -235,21 +236,14 @@ export class TreePages {
   }
 
   #writeLeaf(tree: number, leaf: number, out: PageWriter): void {
-    const { bytes, cells, words } = this.#arena;
+    const { words } = this.#arena;
     const { nodes } = this.#trees;
     const start = words[2 * leaf + NodeWord.Start];
     const end = words[2 * leaf + NodeWord.End];
     const hasParties = this.#hasParties(start, end);
     const hasInputs = nodes.inputs.stored.length > 0;
     out.int(nodes.tradesIn(leaf));
-    if (!hasParties && this.#tradeCells === BASE_TRADE_CELLS) out.bytes(bytes.subarray(8 * start, 8 * end));
-    else {
-      for (let trade = start; trade < end; trade += this.#tradeCells) {
-        out.doubles(cells, trade, Trade.Qty + 1);
-        out.int(words[2 * trade + TradeWord.Ordinal]);
-        out.int(words[2 * trade + TradeWord.Tag] & (SIDE_MASK | CANCELLED));
-      }
-    }
+    writeTrades(this.#arena, start, end, this.#tradeCells, out);
     out.byte((hasParties ? LeafHas.Parties : 0) | (hasInputs ? LeafHas.Inputs : 0));
     for (let trade = start; trade < end && hasParties; trade += this.#tradeCells) {
       out.text(this.#parties.nameOf(words[2 * trade + TradeWord.Tag] >>> PARTY_SHIFT));
@@ -270,22 +264,12 @@ export class TreePages {
     const trades = page.count(this.#pager.limits.leafTrades);
     page.expect(trades > 0 || isRoot, 'a leaf is empty');
     nodes.makeRoom(leaf, isRoot ? trades : Infinity);
-    const { bytes, cells, words } = this.#arena;
+    const { cells, words } = this.#arena;
     const start = words[2 * leaf + NodeWord.Start];
     const end = (words[2 * leaf + NodeWord.End] = start + this.#tradeCells * trades);
-    bytes.set(page.bytes(8 * BASE_TRADE_CELLS * trades), 8 * start);
-    for (let index = trades - 1; index > 0 && this.#tradeCells > BASE_TRADE_CELLS; index--) {
-      const [from, to] = [2 * (start + BASE_TRADE_CELLS * index), 2 * (start + this.#tradeCells * index)];
-      for (let word = 2 * BASE_TRADE_CELLS - 1; word >= 0; word--) words[to + word] = words[from + word];
-    }
+    readTrades(this.#arena, start, end, this.#tradeCells, page);
     cells[end] = NaN;
     nodes.inputs.blank(start, end);
-    for (let trade = start; trade < end; trade += this.#tradeCells) {
-      const tag = words[2 * trade + TradeWord.Tag];
-      const sound =
-        tag >>> PARTY_SHIFT === 0 && (tag & SIDE_MASK) !== SIDE_MASK && cells[trade + Trade.Time] >= 0;
-      page.expect(sound, 'a trade makes no sense');
-    }
     const has = page.byte();
     for (let trade = start; trade < end && (has & LeafHas.Parties) !== 0; trade += this.#tradeCells) {
       const name = page.text();
