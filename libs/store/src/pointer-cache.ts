@@ -36,6 +36,12 @@ export class PointerCache {
     group.set([segment, offset, length, ...checksums], at);
   }
 
+  /** Follows a write, which has replaced or deleted some keys' pointers and made new ones. */
+  replace(replacedKeys: readonly string[], pointers: ReadonlyMap<string, Pointer>): void {
+    for (const key of replacedKeys) this.forget(key);
+    for (const key of pointers.keys()) this.set(key, pointers.get(key) as Pointer);
+  }
+
   forget(key: string): void {
     const group = this.#groups.get(groupOf(key));
     const at = placeOf(key);

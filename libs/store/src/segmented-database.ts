@@ -99,7 +99,7 @@ export class SegmentedDatabase {
     if (logPages.size === 0) return this.#database.write(batch);
 
     const table = new SegmentTable(this.#storedTable);
-    const replacedKeys = [...logPages.keys()].filter((key) => table.mayHavePointer(key));
+    const replacedKeys = replacedAmong(logPages, table);
     const { segment, offset } = table.end();
     const { appended, pointers } = point(logPages, table, segment, offset, batch);
     const [replaced] = await allEnded([
@@ -113,8 +113,7 @@ export class SegmentedDatabase {
     await this.#database.write(batch);
     this.#storedTable = storedTable;
     if (replacedKeys.length > 0) this.#replacements++;
-    for (const key of replacedKeys) this.#pointers.forget(key);
-    pointers.forEach((pointer, key) => this.#pointers.set(key, pointer));
+    this.#pointers.replace(replacedKeys, pointers);
 
     if (deadSegments.length === 0) return;
     // The dead segments are removed only after the reads under way have ended, since those may still point into them.
@@ -124,6 +123,7 @@ export class SegmentedDatabase {
 }
 
 // The loops over pages are functions of their own. Within `#write` they would have V8 compile all of it, many times.
+// They take no callbacks, whose compiled code would be lost at each full collection.
 
 function separate(changes: Changes): { batch: Changes[number][]; logPages: Map<string, StoredPage> } {
   // A key may come twice in one write, and only its last change counts.
@@ -133,6 +133,12 @@ function separate(changes: Changes): { batch: Changes[number][]; logPages: Map<s
     else parts.batch.push(change);
   }
   return parts;
+}
+
+function replacedAmong(logPages: ReadonlyMap<string, StoredPage>, table: SegmentTable): string[] {
+  const keys: string[] = [];
+  for (const key of logPages.keys()) if (table.mayHavePointer(key)) keys.push(key);
+  return keys;
 }
 
 /** Adds the pages' pointers to the table and the batch. Returns the pages to append at `start`. */
@@ -146,16 +152,20 @@ function point(
   const appended: Uint8Array[] = [];
   const pointers = new Map<string, Pointer>();
   let offset = start;
-  logPages.forEach((page, key) => {
+  for (const key of logPages.keys()) {
+    const page = logPages.get(key);
     // Segments are counted in bytes, so an empty page could not keep one alive. It stays in RocksDB.
-    if (page === undefined || page.length === 0) return void batch.push({ key, bytes: page });
+    if (page === undefined || page.length === 0) {
+      batch.push({ key, bytes: page });
+      continue;
+    }
     const pointer = pointTo(page, segment, offset);
     table.add(key, pointer);
     batch.push({ key, bytes: encodePointer(pointer) });
     appended.push(page);
     pointers.set(key, pointer);
     offset += page.length;
-  });
+  }
   return { appended, pointers };
 }
 

@@ -3,9 +3,11 @@ import { createBirpc } from 'birpc';
 import { parentPort, type MessagePort } from 'node:worker_threads';
 import { parseConfig } from '../config';
 import { freeDeadBuffers } from '../dead-buffers';
+import { limitHeapGrowth } from '../heap-growth';
 import { linkOver, type ThreadApi } from './thread-link';
 import { startWorker, type Worker } from './worker';
 
+limitHeapGrowth();
 freeDeadBuffers();
 
 let worker: Worker;

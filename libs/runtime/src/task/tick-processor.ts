@@ -46,7 +46,7 @@ export class TickProcessor implements Stage {
   readonly #retirer: Retirer;
   readonly #lookUps: LookUps;
   #findings: Promise<FindingsReport> | undefined;
-  #sweepFromMs = 0;
+  #sweepFromMs = -Infinity;
 
   constructor(
     attempt: TaskAttempt,
