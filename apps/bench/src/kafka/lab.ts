@@ -10,8 +10,9 @@ import { PARTITIONS } from '../workload';
 const OUTPUTS = ['clean', 'features', 'events', 'rejected'] as const;
 
 const BROKER_PROPERTIES = {
-  // A run writes gigabytes. Deleted at once, they are not written back to disk during the next.
-  'log.segment.delete.delay.ms': 0,
+  // A run writes gigabytes. Deleted at once, they are not written back to disk during the next. This is also how often
+  // the broker looks for logs to delete, and at 0 it would wake every millisecond.
+  'log.segment.delete.delay.ms': 100,
   'log.initial.task.delay.ms': 0,
   'log.retention.check.interval.ms': 10_000,
 };
