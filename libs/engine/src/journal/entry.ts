@@ -12,8 +12,8 @@ import { bytesOfKey, Key, padded } from './key';
  *   head, from its lowest bit | kind (3) | side (2) | flags (4) | size in words (9) | widths (2 for each number) |
  *
  * `ordinal` is the entry's place among its symbol's. A text is padded with zeros to whole words. A number takes no word
- * when absent, one when it is narrow, and else two.
- * A running total takes the place of the qty, and is told from one by its three words: a double and a zero.
+ * when absent, one when it is narrow (see `narrowed`), and else two. A running total takes the place of the qty, and is
+ * told from one by its three words: a double and a zero.
  *
  * A tick is followed, on the same page, by a record for each extra field that it has and that a feature reads. Those
  * serve a replay alone, so they are not carried forward. Their head has a side that no entry has, and no flags.

@@ -1,6 +1,6 @@
 /*
- * A stored number is narrow, and takes four bytes, where a count of its units gives it back bit for bit. Otherwise it is
- * wide: a double. The units are part of the stored format.
+ * A stored number is narrow, and takes four bytes, where a count of its units gives it back bit for bit. Otherwise it
+ * is wide: a double. The units are part of the stored format.
  */
 export const Units = { Whole: 1, Price: 10_000 } as const;
 

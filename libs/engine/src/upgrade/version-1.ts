@@ -18,7 +18,7 @@ import { writeTrades } from '../windows/trade-bytes';
 import type { StoredPage } from '../work';
 
 /*
- * Turns pages of format version 1 into those of the present one, one at a time as they are read. Nothing else knows the
+ * Rewrites pages of format version 1 in the present format, one at a time as they are read. Nothing else knows the
  * old layouts. A page stays in the store as it was until the engine changes or drops it, so an upgrade needs no
  * large transaction, and a crash in the middle of one loses nothing.
  */
@@ -133,9 +133,9 @@ function convertIds(page: PageReader, out: PageWriter): void {
     const marks = EntryFlag.Indexed | EntryFlag.Carried | EntryFlag.Fingerprinted;
     const waiting = (flags & OLD_WAITING_FLAG) !== 0 ? EntryFlag.Waiting : 0;
     const widths = kind === Kind.Correct ? CORRECTION_WIDTHS : 0;
-    const end = page.remaining - (bytes - OLD_HEAD_BYTES);
+    const laterBytes = page.remaining - (bytes - OLD_HEAD_BYTES);
     const key = convertKey(page);
-    const values = page.bytes(page.remaining - end);
+    const values = page.bytes(page.remaining - laterBytes);
     out.int(
       kind |
         ((flags & 3) << SIDE_SHIFT) |
@@ -161,7 +161,9 @@ function convertKey(page: PageReader): Uint8Array {
   if ((old & IdForm.Sequence) !== 0) return key;
   const words = new Int32Array(key.buffer);
   const id = writeId(page.view, at + idOffset(old), old & LENGTH_MASK, words, idOffset(old) >> 2);
-  return key.subarray(0, bytesOfKey((words[Key.Shape >> 2] = (old & ~LENGTH_MASK) | id)));
+  const shape = (old & ~LENGTH_MASK) | id;
+  words[Key.Shape >> 2] = shape;
+  return key.subarray(0, bytesOfKey(shape));
 }
 
 /*
