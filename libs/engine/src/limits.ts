@@ -64,7 +64,7 @@ export const DEFAULT_LIMITS: Limits = {
   checkpointBytes: 8 << 20,
   replayBytes: 6 << 20,
   backlogReplayBytes: 96 << 20,
-  snapshotBytes: 3 << 20,
+  snapshotBytes: 2 << 20,
   unsavedLeaves: 1536,
   amendmentsPerId: 4096,
   hashMask: -1,

@@ -1,5 +1,5 @@
 import { copyBytes } from '../bytes';
-import { narrowed, Units, WIDE } from '../state/narrow';
+import { Units, writeNumber } from '../state/narrow';
 import type { TickBatch } from '../tick/batch';
 import { bytesOfKey, Key, padded } from './key';
 
@@ -12,7 +12,7 @@ import { bytesOfKey, Key, padded } from './key';
  *   head, from its lowest bit | kind (3) | side (2) | flags (4) | size in words (9) | widths (2 for each number) |
  *
  * `ordinal` is the entry's place among its symbol's. A text is padded with zeros to whole words. A number takes no word
- * when absent, one when it is narrow (see `narrowed`), and else two. A running total takes the place of the qty, and is
+ * when absent, one when it is narrow (see `Units`), and else two. A running total takes the place of the qty, and is
  * told from one by its three words: a double and a zero.
  *
  * A tick is followed, on the same page, by a record for each extra field that it has and that a feature reads. Those
@@ -105,16 +105,16 @@ export function writeEntry(
 ): number {
   page.setFloat64(at + Entry.Time, batch.timeUs[row], true);
   let end = at + Entry.Key + keyBytes;
-  const seq = writeNumber(page, end, batch.seq, row, Units.Whole);
-  const price = writeNumber(page, (end += 4 * seq), batch.price, row, Units.Price);
+  const seq = writeIfGiven(page, end, batch.seq, row, Units.Whole);
+  const price = writeIfGiven(page, (end += 4 * seq), batch.price, row, Units.Price);
   end += 4 * price;
   const qty = batch.hasTotal(row)
     ? writeTotal(page, end, batch, row)
-    : writeNumber(page, end, batch.qty, row, Units.Whole);
-  const bid = writeNumber(page, (end += 4 * qty), batch.bid, row, Units.Price);
-  const bidQty = writeNumber(page, (end += 4 * bid), batch.bidQty, row, Units.Whole);
-  const ask = writeNumber(page, (end += 4 * bidQty), batch.ask, row, Units.Price);
-  const askQty = writeNumber(page, (end += 4 * ask), batch.askQty, row, Units.Whole);
+    : writeIfGiven(page, end, batch.qty, row, Units.Whole);
+  const bid = writeIfGiven(page, (end += 4 * qty), batch.bid, row, Units.Price);
+  const bidQty = writeIfGiven(page, (end += 4 * bid), batch.bidQty, row, Units.Whole);
+  const ask = writeIfGiven(page, (end += 4 * bidQty), batch.ask, row, Units.Price);
+  const askQty = writeIfGiven(page, (end += 4 * ask), batch.askQty, row, Units.Whole);
   end += 4 * askQty;
   if (batch.party.length[row] > 0) end = writeParty(page, end, batch, row);
   const widths = seq | (price << 2) | (qty << 4) | (bid << 6) | (bidQty << 8) | (ask << 10) | (askQty << 12);
@@ -123,13 +123,8 @@ export function writeEntry(
   return end;
 }
 
-/** Writes a number, and returns its width in words. */
-function writeNumber(page: DataView, at: number, column: Float64Array, row: number, units: number): number {
-  if (column[row] !== column[row]) return 0;
-  const count = narrowed(column, row, units);
-  if (count === WIDE) page.setFloat64(at, column[row], true);
-  else page.setInt32(at, count, true);
-  return count === WIDE ? 2 : 1;
+function writeIfGiven(page: DataView, at: number, column: Float64Array, row: number, units: number): number {
+  return column[row] === column[row] ? writeNumber(page, at, column, row, units) : 0;
 }
 
 function writeTotal(page: DataView, at: number, { totalQty }: TickBatch, row: number): number {

@@ -79,6 +79,12 @@ export class PageWriter {
     this.#chunk.set(values, at);
   }
 
+  /** Lets `write` put up to `mostBytes` at a position in a view. It returns where they end. */
+  fill(mostBytes: number, write: (to: DataView, at: number) => number): void {
+    const at = this.#claim(mostBytes);
+    this.#at = write(this.#view, at);
+  }
+
   text(value: string): void {
     if (value === '') return this.int(0);
     const bytes = encodeText(value);

@@ -1,4 +1,4 @@
-import { narrowed, Units, WIDE } from '../state/narrow';
+import { Units, writeNumber } from '../state/narrow';
 import type { PageReader } from '../state/page-reader';
 import type { PageWriter } from '../state/page-writer';
 import { CANCELLED, SIDE_MASK, Trade, TradeWord } from './trade';
@@ -10,6 +10,7 @@ import { CANCELLED, SIDE_MASK, Trade, TradeWord } from './trade';
  */
 const TAG_MASK = SIDE_MASK | CANCELLED;
 const Wide = { Time: 8, Price: 16, Qty: 32 } as const;
+const MOST_TRADE_BYTES = 1 + 4 + 3 * 8;
 
 /** Two views of the memory in which the trades lie. */
 export interface TradeMemory {
@@ -18,31 +19,40 @@ export interface TradeMemory {
 }
 
 export function writeTrades(
-  { cells, words }: TradeMemory,
+  memory: TradeMemory,
   start: number,
   end: number,
   tradeCells: number,
   out: PageWriter,
 ): void {
+  const mostBytes = (MOST_TRADE_BYTES * (end - start)) / tradeCells;
+  out.fill(mostBytes, (to, at) => encode(memory, start, end, tradeCells, to, at));
+}
+
+function encode(
+  { cells, words }: TradeMemory,
+  start: number,
+  end: number,
+  tradeCells: number,
+  to: DataView,
+  at: number,
+): number {
   for (let trade = start, lastUs = 0; trade < end; trade += tradeCells) {
+    const marksAt = at;
     const timeUs = cells[trade + Trade.Time];
     const stepUs = (timeUs - lastUs) | 0;
-    const price = narrowed(cells, trade + Trade.Price, Units.Price);
-    const qty = narrowed(cells, trade + Trade.Qty, Units.Whole);
-    const wide =
-      (Object.is(lastUs + stepUs, timeUs) ? 0 : Wide.Time) |
-      (price === WIDE ? Wide.Price : 0) |
-      (qty === WIDE ? Wide.Qty : 0);
-    out.byte(wide | (words[2 * trade + TradeWord.Tag] & TAG_MASK));
-    out.int(words[2 * trade + TradeWord.Ordinal]);
-    if ((wide & Wide.Time) === 0) out.int(stepUs);
-    else out.doubles(cells, trade + Trade.Time, 1);
-    if (price !== WIDE) out.int(price);
-    else out.doubles(cells, trade + Trade.Price, 1);
-    if (qty !== WIDE) out.int(qty);
-    else out.doubles(cells, trade + Trade.Qty, 1);
+    const time = Object.is(lastUs + stepUs, timeUs) ? 1 : 2;
+    to.setInt32(at + 1, words[2 * trade + TradeWord.Ordinal], true);
+    if (time === 1) to.setInt32(at + 5, stepUs, true);
+    else to.setFloat64(at + 5, timeUs, true);
+    const price = writeNumber(to, (at += 5 + 4 * time), cells, trade + Trade.Price, Units.Price);
+    const qty = writeNumber(to, (at += 4 * price), cells, trade + Trade.Qty, Units.Whole);
+    at += 4 * qty;
+    const wide = Wide.Time * (time - 1) + Wide.Price * (price - 1) + Wide.Qty * (qty - 1);
+    to.setUint8(marksAt, wide | (words[2 * trade + TradeWord.Tag] & TAG_MASK));
     lastUs = timeUs;
   }
+  return at;
 }
 
 /** The trades get no party. */

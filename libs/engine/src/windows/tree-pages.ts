@@ -243,6 +243,7 @@ export class TreePages {
     const hasParties = this.#hasParties(start, end);
     const hasInputs = nodes.inputs.stored.length > 0;
     out.int(nodes.tradesIn(leaf));
+    this.#arena.prefetch(start, end);
     writeTrades(this.#arena, start, end, this.#tradeCells, out);
     out.byte((hasParties ? LeafHas.Parties : 0) | (hasInputs ? LeafHas.Inputs : 0));
     for (let trade = start; trade < end && hasParties; trade += this.#tradeCells) {
