@@ -1,4 +1,4 @@
-import { startServices, type Services } from '@ticksieve/testkit';
+import { hasOpenTransactions, startServices, type Services } from '@ticksieve/testkit';
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -76,6 +76,11 @@ async function runTrial(
         .map(([how, count]) => `${count} ${how}`)
         .join(', ')}.`,
     );
+
+    // The audit reads committed records, and an open transaction hides every later one of its partitions.
+    const stoppedMs = performance.now();
+    await until('every transaction to end', async () => !(await hasOpenTransactions(app.addresses.brokers)));
+    report(`Waited ${((performance.now() - stoppedMs) / 1000).toFixed(1)} s for open transactions to end.`);
 
     const findings = new Findings();
     await trial.audit(app, findings);

@@ -1,5 +1,4 @@
 import { BATCH_ROWS } from '@ticksieve/engine';
-import { SHARED_PRODUCER } from '../transaction/producers';
 import type { InputOffset, Position } from './position';
 import type { ResumedInput, TaskCommit } from './task-commit';
 import type { Context } from '../context';
@@ -21,8 +20,6 @@ import { Intake } from './intake';
 import { RangeReader, type InputReader, type TaskReader } from './task-reader';
 
 const UNSTABLE_POLL_MS = 20;
-/** A live producer settles its pending offset well within this many polls. */
-const POLLS_BEFORE_FENCING = 10;
 
 /** The name of a partition's own producer. */
 export function producerNameOf({ topology }: Context, { topic, partition }: TopicPartition): string {
@@ -41,6 +38,7 @@ export class TaskAttempt {
   stopping = false;
   /** Why it waits for something outside, such as the registry. */
   pausedBy: string | undefined;
+  #hasFenced = false;
 
   constructor(context: Context, commit: TaskCommit) {
     this.context = context;
@@ -61,14 +59,13 @@ export class TaskAttempt {
 
   /** The group's offset, once no transaction can change it any more. */
   async readOffsetMetadata(place: TopicPartition = this.place): Promise<OffsetMetadata | undefined> {
-    const { membership, producers, instanceId } = this.context;
-    for (const { profile } of membership.departed) producers.fenceOnce(profile.instanceId, SHARED_PRODUCER);
+    const { membership, producers } = this.context;
+    this.#fencePredecessors();
     const committed = await this.#stableOffset(place);
     if (!committed) return undefined;
     const metadata = decodeOffsetMetadata(committed);
     const live = membership.assignments.some(({ profile }) => profile.instanceId === metadata.instance);
-    if (!live) producers.fenceOnce(metadata.instance, metadata.lane);
-    else if (metadata.instance === instanceId) producers.fence(instanceId, metadata.lane);
+    if (!live) producers.fenceInstance(metadata.instance);
     return metadata;
   }
 
@@ -157,16 +154,15 @@ export class TaskAttempt {
       } catch (error) {
         if (!hasRemedy(error, 'retry') || error.code !== 'offsets_unstable') throw error;
       }
-      if (polls === POLLS_BEFORE_FENCING) this.#fenceOwnProducers();
       await this.scope.sleep(UNSTABLE_POLL_MS * Math.min(polls, 5));
     }
   }
 
-  /** The pending offset may be that of a producer which this partition had to itself, here or in a dead instance. */
-  #fenceOwnProducers(): void {
-    const { membership, producers, instanceId } = this.context;
-    const name = producerNameOf(this.context, this.place);
-    producers.fence(instanceId, name);
-    for (const { profile } of membership.departed) producers.fenceOnce(profile.instanceId, name);
+  /** An earlier owner's open transaction holds back this partition's readers, and perhaps its offset. */
+  #fencePredecessors(): void {
+    const { membership, producers } = this.context;
+    for (const { profile } of membership.departed) producers.fenceInstance(profile.instanceId);
+    if (!this.#hasFenced) producers.fencePartition(producerNameOf(this.context, this.place));
+    this.#hasFenced = true;
   }
 }

@@ -19,8 +19,9 @@ export class Producers {
   readonly #scope: Scope;
   readonly #opening = new Map<string, Promise<TransactionManager>>();
   readonly #open = new Map<string, TransactionManager>();
-  readonly #fencing = new Set<string>();
-  readonly #fenced = new Set<string>();
+  /** By transactional id. */
+  readonly #fencing = new Map<string, Promise<void>>();
+  readonly #fencedInstances = new Set<string>();
 
   constructor(scope: Scope, options: ProducersOptions) {
     this.#options = options;
@@ -49,34 +50,20 @@ export class Producers {
     if (transactions.name !== SHARED_PRODUCER) transactions.fail(CLOSED);
   }
 
-  /**
-   * Ends the open transaction of a producer that is gone, in the background. Readers would otherwise
-   * wait for its time-out. Nothing's safety rests on this.
-   */
-  fence(instanceId: string, name: string): void {
-    const id = this.#idOf(instanceId, name);
-    const inUse =
-      name === SHARED_PRODUCER || this.#opening.has(name) || this.#open.get(name)?.failed === false;
-    if (this.#fencing.has(id) || (instanceId === this.#options.instanceId && inUse)) return;
-    this.#fencing.add(id);
-    void this.#connect(id)
-      .then((producer) => producer.close())
-      .catch((error: unknown) =>
-        this.#options.probe.log('debug', 'Could not fence a producer', errorFields(error)),
-      )
-      .finally(() => this.#fencing.delete(id));
+  /** Ends what a partition's earlier owners left open in its own producer, unless that is in use here. */
+  fencePartition(name: string): void {
+    if (!this.#opening.has(name) && this.#open.get(name)?.failed !== false) this.#fence(this.#idOf(name));
   }
 
-  /** Many partitions may name one dead producer. It is fenced once for each generation. */
-  fenceOnce(instanceId: string, name: string): void {
-    const id = this.#idOf(instanceId, name);
-    if (this.#fenced.has(id)) return;
-    this.#fenced.add(id);
-    this.fence(instanceId, name);
+  /** Ends what another instance left open in its shared producer. Many partitions may ask, but it is done once a generation. */
+  fenceInstance(instanceId: string): void {
+    if (instanceId === this.#options.instanceId || this.#fencedInstances.has(instanceId)) return;
+    this.#fencedInstances.add(instanceId);
+    this.#fence(this.#idOf(SHARED_PRODUCER, instanceId));
   }
 
   beginGeneration(): void {
-    this.#fenced.clear();
+    this.#fencedInstances.clear();
   }
 
   /** Call after the scope has ended. */
@@ -84,9 +71,23 @@ export class Producers {
     await Promise.all([...this.#open.values()].map((transactions) => transactions.closed));
   }
 
+  /** Works in the background. Readers would otherwise wait for the transaction's time-out, but safety does not rest on it. */
+  #fence(id: string): void {
+    if (this.#fencing.has(id)) return;
+    const fencing = this.#connect(id)
+      .then((producer) => producer.close())
+      .catch((error: unknown) =>
+        this.#options.probe.log('debug', 'Could not fence a producer', errorFields(error)),
+      )
+      .finally(() => this.#fencing.delete(id));
+    this.#fencing.set(id, fencing);
+  }
+
   async #reopen(name: string): Promise<TransactionManager> {
+    const id = this.#idOf(name);
     await this.#open.get(name)?.closed;
-    const producer = await this.#connect(this.#idOf(this.#options.instanceId, name));
+    await this.#fencing.get(id);
+    const producer = await this.#connect(id);
     const transactions = new TransactionManager(name, producer, this.#options);
     this.#open.set(name, transactions);
     if (this.#scope.ended) transactions.fail(this.#scope.reason);
@@ -98,7 +99,9 @@ export class Producers {
     return this.#options.log.openProducer(id, this.#options.transactionTimeoutMs);
   }
 
-  #idOf(instanceId: string, name: string): string {
-    return `${this.#options.app}.${instanceId}.${name}`;
+  /** A partition's own producer has the same id on every instance, so a new owner can fence it without knowing who had it. */
+  #idOf(name: string, instanceId = this.#options.instanceId): string {
+    const { app } = this.#options;
+    return name === SHARED_PRODUCER ? `${app}.${instanceId}.${name}` : `${app}.${name}`;
   }
 }

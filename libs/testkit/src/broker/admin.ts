@@ -7,6 +7,12 @@ const MOVE_TIMEOUT_MS = 20_000;
 
 // ElectLeaders v0, which kafkajs lacks: no client id, the preferred replica of every partition, 5 s.
 const ELECT_PREFERRED = Buffer.from('00000012' + '002b000000000000ffff' + 'ffffffff00001388', 'hex');
+// ListTransactions v0, which it lacks too: no client id, these three states, any producer.
+const LIST_OPEN = Buffer.from(
+  '\0\0\0\x31' + '\0\x42\0\0\0\0\0\0\xff\xff\0' + '\x04\x08Ongoing\x0ePrepareCommit\x0dPrepareAbort\x01\0',
+  'latin1',
+);
+const NONE_LISTED = Buffer.from('0000000e' + '0000000000' + '000000000000010100', 'hex');
 
 /** For setting up and disturbing a cluster. Never read records back through kafkajs. */
 export async function withAdmin<T>(
@@ -27,13 +33,21 @@ export async function withAdmin<T>(
   }
 }
 
-async function electPreferredLeaders(broker: string): Promise<void> {
+/** Resolves with the first bytes of the answer. */
+async function ask(broker: string, request: Buffer): Promise<Buffer> {
   const [host, port] = broker.split(':');
   const socket = connect(Number(port), host);
-  socket.write(ELECT_PREFERRED);
-  await once(socket, 'data', { signal: AbortSignal.timeout(MOVE_TIMEOUT_MS) }).finally(() =>
+  socket.write(request);
+  const [answer] = await once(socket, 'data', { signal: AbortSignal.timeout(MOVE_TIMEOUT_MS) }).finally(() =>
     socket.destroy(),
   );
+  return answer;
+}
+
+/** Whether a transaction may still hold readers back. A coordinator that is loading counts as having one. */
+export async function hasOpenTransactions(brokers: readonly string[]): Promise<boolean> {
+  const answers = await Promise.all(brokers.map((broker) => ask(broker, LIST_OPEN)));
+  return answers.some((answer) => !answer.equals(NONE_LISTED));
 }
 
 /** Hands each partition to the living broker after its leader, and waits until all have moved. */
@@ -52,7 +66,7 @@ export function moveLeaders(brokers: readonly string[], topic: string): Promise<
     const deadline = Date.now() + MOVE_TIMEOUT_MS;
     while ((await describe()).some(({ partitionId, leader }) => leader !== wanted.get(partitionId))) {
       if (Date.now() > deadline) throw new Error(`the leaders of ${topic} did not move`);
-      await electPreferredLeaders(brokers[0]);
+      await ask(brokers[0], ELECT_PREFERRED);
       await sleep(50);
     }
   });
