@@ -30,9 +30,9 @@ test('it finds what JSON.parse finds', () => {
   fc.assert(
     fc.property(record, fc.constantFrom(0, 1, '\t'), (object: any, indent) => {
       const inner = typeof object.b === 'object' ? object.b : undefined;
-      expect(scan(JSON.stringify(object, null, indent))).toEqual(
-        [object.a, inner?.a, inner?.[1], object['é"']].map(asCell),
-      );
+      const expected = [object.a, inner?.a, inner?.[1], object['é"']].map(asCell);
+      for (const spacing of [indent, indent, 2])
+        expect(scan(JSON.stringify(object, null, spacing))).toEqual(expected);
     }),
     { seed: 1, numRuns: 1000 },
   );
@@ -50,6 +50,8 @@ test('it accepts damaged text exactly when JSON.parse gives an object', () => {
   fc.assert(
     fc.property(record, fc.nat(), fc.nat(3), noise, (object, place, cut, inserted) => {
       const characters = [...JSON.stringify(object)];
+      // So that the damage meets keys that are expected.
+      scan(characters.join(''));
       characters.splice(place % characters.length, cut, inserted);
       const text = characters.join('');
       return Array.isArray(scan(text)) === isObject(text);
@@ -75,6 +77,31 @@ test('a key that is expected from the last record leads where it did, however it
     return cells.stringOf(0);
   });
   expect(found).toEqual(['7', '7', '', '7', '7', '', '', '7']);
+});
+
+test('an expected key is told from one that differs in any byte, at any length and position', () => {
+  for (let length = 1; length < 70; length++) {
+    const name = 'k'.repeat(length);
+    const own = new JsonScanner([name], cells);
+    const found = (key, before) => {
+      const bytes = Buffer.from(`{${'"x":0,'.repeat(before)}"${key}":7}`);
+      expect(own.scan(bytes, viewOf(bytes), 0, bytes.length)).toBeUndefined();
+      return cells.stringOf(0);
+    };
+    for (let place = 0; place < length; place++) {
+      const other = `${name.slice(0, place)}j${name.slice(place + 1)}`;
+      const before = [0, 1, 127, 128][place % 4];
+      expect([name, name, other, other].map((key) => found(key, before))).toEqual(['7', '7', '', '']);
+    }
+  }
+});
+
+test('a record that is cut short fails, though its keys are expected', () => {
+  const whole = '{"a": -12.5e3, "b": {"a": "x", "1": 10}}';
+  for (let length = 1; length < whole.length; length++) {
+    expect(scan(whole)).toEqual(['-12.5e3', 'x', '10', '']);
+    expect(scan(whole.slice(0, length))).toMatch(/not JSON/);
+  }
 });
 
 test('a string ends or fails at any place in a word', () => {

@@ -1,13 +1,12 @@
 import { isUtf8 } from 'node:buffer';
-import { BYTE_MARKS, decodeText, firstMarked, markNonDigits, viewOf } from '@ticksieve/engine';
+import { decodeText, viewOf } from '@ticksieve/engine';
 import type { Cells } from '../../mapping/cells';
 import type { Fault } from '../../mapping/fault';
+import { BACKSLASH, digitsEnd, plainEnd, QUOTE } from './json-runs';
 import { PathNode, pathTree } from './path-tree';
 
 const MAX_NESTING = 64;
 
-const QUOTE = 0x22;
-const BACKSLASH = 0x5c;
 const COMMA = 0x2c;
 const COLON = 0x3a;
 const OPEN_OBJECT = 0x7b;
@@ -15,16 +14,11 @@ const CLOSE_OBJECT = 0x7d;
 const OPEN_ARRAY = 0x5b;
 const CLOSE_ARRAY = 0x5d;
 const ZERO = 0x30;
+const POINT = 0x2e;
+const MINUS = 0x2d;
+const PLUS = 0x2b;
 const FAILED = -1;
 const LONE_SURROGATE = /\p{Cs}/u;
-const EACH_BYTE = 0x01010101;
-
-/** Marks the first quote, backslash or control character in a word. Later bytes may be marked by mistake. */
-function markStop(word: number): number {
-  const quotes = (word ^ (QUOTE * EACH_BYTE)) - EACH_BYTE;
-  const backslashes = (word ^ (BACKSLASH * EACH_BYTE)) - EACH_BYTE;
-  return (quotes | backslashes | (word - 0x20 * EACH_BYTE)) & ~word & BYTE_MARKS;
-}
 
 /**
  * Checks that a record is one JSON object, or an array where a path can lead into one, and points the cells at the values on the mapped paths.
@@ -37,6 +31,8 @@ export class JsonScanner {
   readonly #root: PathNode;
   readonly #cells: Cells;
   readonly #item = new PathNode();
+  /** Stands for every object that no path leads into. */
+  readonly #unmapped = new PathNode();
   readonly #takesArrays: boolean;
   #bytes: Uint8Array = new Uint8Array(0);
   #view: DataView = viewOf(this.#bytes);
@@ -82,26 +78,42 @@ export class JsonScanner {
   }
 
   #object(start: number, node: PathNode | undefined, depth: number): number {
-    let at = this.#skipSpace(start);
-    if (this.#peek(at) === CLOSE_OBJECT) return at + 1;
-    for (let index = 0; ; index++) {
-      // A feed writes its keys in the same order each time, so the last record's key is tried first.
-      const key = node !== undefined && index < node.recentKeys.length ? node.recentKeys[index] : undefined;
-      let child = key?.node;
-      if (key?.isAt(this.#view, at, this.#end) === true) at += key.length;
-      else {
+    const view = this.#view;
+    const end = this.#end;
+    const { keyOrder } = node ?? this.#unmapped;
+    for (let position = 0, at = start; at !== FAILED; position++) {
+      const leadBytes = keyOrder.match(position, view, at, end);
+      let child: PathNode | undefined;
+      if (leadBytes > 0) {
+        at += leadBytes;
+        child = keyOrder.targets[position];
+        // `#value` is recursive, so V8 cannot inline it. The usual values are read here.
+        const first = view.getUint8(at);
+        const slot = child === undefined ? -1 : child.slot;
+        if (first === QUOTE) {
+          at = this.#text(view, at, end, slot);
+          continue;
+        }
+        if (first >= ZERO && first <= ZERO + 9) {
+          at = this.#number(view, at, end, slot);
+          continue;
+        }
+      } else {
+        const leadAt = at;
+        if (this.#peek((at = this.#skipSpace(at))) === CLOSE_OBJECT) return at + 1;
+        if (position > 0) {
+          if (this.#peek(at) !== COMMA) return FAILED;
+          at = this.#skipSpace(at + 1);
+        }
         const keyEnd = this.#peek(at) === QUOTE ? this.#string(at + 1) : FAILED;
         if (keyEnd === FAILED) return FAILED;
-        child = node?.follow(index, this.#view, at, keyEnd, this.#unescaped);
-        at = keyEnd;
+        child = node?.follow(view, at + 1, keyEnd - 1, this.#unescaped);
+        if (this.#peek((at = this.#skipSpace(keyEnd))) !== COLON) return FAILED;
+        keyOrder.remember(position, view, leadAt, (at = this.#skipSpace(at + 1)), child);
       }
-      if (this.#peek(at) !== COLON && this.#peek((at = this.#skipSpaces(at))) !== COLON) return FAILED;
-      at = this.#value(this.#skipSpace(at + 1), child, depth);
-      if (at === FAILED) return FAILED;
-      if (this.#peek(at) !== COMMA && this.#peek((at = this.#skipSpaces(at))) !== COMMA)
-        return this.#peek(at) === CLOSE_OBJECT ? at + 1 : FAILED;
-      at = this.#skipSpace(at + 1);
+      at = this.#value(this.#skipSpace(at), child, depth);
     }
+    return FAILED;
   }
 
   #array(start: number, node: PathNode | undefined, depth: number): number {
@@ -136,14 +148,8 @@ export class JsonScanner {
   #value(at: number, node: PathNode | undefined, depth: number): number {
     const slot = node === undefined ? -1 : node.slot;
     const first = this.#peek(at);
-    if (first === QUOTE) {
-      const end = this.#string(at + 1);
-      if (slot < 0 || end === FAILED) return end;
-      if (this.#unescaped === undefined) this.#cells.setText(slot, at + 1, end - at - 2);
-      else this.#setUnescaped(slot, this.#unescaped, at, end);
-      return end;
-    }
-    if (first <= ZERO + 9) return this.#number(at, slot);
+    if (first === QUOTE) return this.#text(this.#view, at, this.#end, slot);
+    if (first <= ZERO + 9) return this.#number(this.#view, at, this.#end, slot);
     if (first !== OPEN_OBJECT && first !== OPEN_ARRAY) return this.#word(at, slot);
     if (slot >= 0) this.#cells.setCompound(slot);
     this.#tooDeep = depth === MAX_NESTING;
@@ -153,34 +159,31 @@ export class JsonScanner {
       : this.#array(at + 1, node, depth + 1);
   }
 
+  #text(view: DataView, at: number, end: number, slot: number): number {
+    const stop = plainEnd(view, at + 1, end);
+    if (stop === end || view.getUint8(stop) !== QUOTE) return this.#escapedText(at, slot);
+    if (slot >= 0) this.#cells.setText(slot, at + 1, stop - at - 1);
+    return stop + 1;
+  }
+
   /** Text that is not Unicode is given a byte that is not UTF-8, and is rejected with the rest of its kind. */
-  #setUnescaped(slot: number, value: string, at: number, end: number): void {
+  #escapedText(at: number, slot: number): number {
+    const end = this.#string(at + 1);
+    const value = this.#unescaped;
+    if (slot < 0 || value === undefined) return end;
     const { own } = this.#cells;
     const start = own.length;
     own.text(value);
     if (LONE_SURROGATE.test(value) || !isUtf8(this.#bytes.subarray(at, end))) own.byte(0xff);
     this.#cells.claim(slot, start);
+    return end;
   }
 
   #string(start: number): number {
-    const bytes = this.#bytes;
-    const end = this.#end;
     this.#unescaped = undefined;
-    let at = start;
-    let marks = 0;
-    while (at + 4 <= end && (marks = markStop(this.#view.getInt32(at, true))) === 0) at += 4;
-    if (marks !== 0) at += firstMarked(marks);
-    for (; at < end; at++) {
-      const byte = bytes[at];
-      if (byte === QUOTE) return at + 1;
-      if (byte === BACKSLASH) return this.#escapedString(start, at);
-      if (byte < 0x20) break;
-    }
-    return FAILED;
-  }
-
-  #escapedString(start: number, firstEscape: number): number {
-    let at = firstEscape;
+    let at = plainEnd(this.#view, start, this.#end);
+    if (this.#peek(at) === QUOTE) return at + 1;
+    if (this.#peek(at) !== BACKSLASH) return FAILED;
     while (at < this.#end && this.#bytes[at] !== QUOTE) at += this.#bytes[at] === BACKSLASH ? 2 : 1;
     if (at >= this.#end) return FAILED;
     try {
@@ -191,34 +194,32 @@ export class JsonScanner {
     }
   }
 
-  #number(start: number, slot: number): number {
-    const first = this.#peek(start) === 0x2d ? start + 1 : start;
-    const wholeEnd = this.#peek(first) === ZERO ? first + 1 : this.#digits(first);
-    if (wholeEnd === FAILED) return FAILED;
-    let end = this.#peek(wholeEnd) === 0x2e ? this.#digits(wholeEnd + 1) : wholeEnd;
-    if (end === FAILED) return FAILED;
-    let textEnd = end;
-    if ((this.#peek(end) | 0x20) === 0x65) {
-      const sign = this.#peek(end + 1);
-      textEnd = end = this.#digits(sign === 0x2b || sign === 0x2d ? end + 2 : end + 1);
-    } else {
+  #number(view: DataView, start: number, end: number, slot: number): number {
+    const first = view.getUint8(start) === MINUS ? start + 1 : start;
+    const wholeEnd = digitsEnd(view, first, end);
+    if (wholeEnd === first || (wholeEnd > first + 1 && view.getUint8(first) === ZERO)) return FAILED;
+    let at = wholeEnd;
+    let textEnd = at;
+    if (at < end && view.getUint8(at) === POINT) {
+      textEnd = at = digitsEnd(view, at + 1, end);
+      if (at === wholeEnd + 1) return FAILED;
       // 12.0 is the number 12, also as an id or a spelling.
-      while (textEnd > wholeEnd && this.#bytes[textEnd - 1] === ZERO) textEnd--;
-      textEnd = textEnd <= wholeEnd + 1 ? wholeEnd : end;
+      while (view.getUint8(textEnd - 1) === ZERO) textEnd--;
+      textEnd = textEnd === wholeEnd + 1 ? wholeEnd : at;
+    }
+    if (at < end && (view.getUint8(at) | 0x20) === 0x65) {
+      textEnd = at = this.#exponent(at + 1);
+      if (at === FAILED) return FAILED;
     }
     if (slot >= 0) this.#cells.setText(slot, start, textEnd - start);
-    return end;
+    return at;
   }
 
-  #digits(start: number): number {
-    const bytes = this.#bytes;
-    const end = this.#end;
-    let at = start;
-    let marks = 0;
-    while (at + 4 <= end && (marks = markNonDigits(this.#view.getInt32(at, true))) === 0) at += 4;
-    if (marks !== 0) at += firstMarked(marks);
-    else while (at < end && bytes[at] >= ZERO && bytes[at] <= ZERO + 9) at++;
-    return at > start ? at : FAILED;
+  #exponent(start: number): number {
+    const sign = this.#peek(start);
+    const first = sign === PLUS || sign === MINUS ? start + 1 : start;
+    const end = digitsEnd(this.#view, first, this.#end);
+    return end > first ? end : FAILED;
   }
 
   #word(at: number, slot: number): number {
