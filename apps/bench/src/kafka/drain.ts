@@ -1,13 +1,11 @@
-import { SieveError } from '@ticksieve/engine';
 import { repartitionTopicName } from '@ticksieve/runtime';
 import type { Child } from '../measure/child';
 import { sum } from '../measure/statistics';
 import { cpuSeconds, peakResidentMb } from '../measure/usage';
 import type { Session } from '../suite';
-import { PARTITIONS } from '../workload';
 import { DEFAULT_LAUNCH, type Contender } from './contender';
 import type { Backlog } from './feed';
-import { eachPartition, endOffsets, openLab, type App, type Lab } from './lab';
+import { endOffsets, openLab, type App, type Lab } from './lab';
 
 const POLL_MS = 100;
 
@@ -39,18 +37,8 @@ interface Sample {
 }
 
 /** Progress is what the group has committed, which no contender can report early. */
-export function progressOf({ log }: Lab, app: App, topic = app.topics.input): () => Promise<number> {
-  const offsets = new Array<number>(PARTITIONS).fill(0);
-  return async () => {
-    await eachPartition(async (partition) => {
-      try {
-        offsets[partition] = (await log.committedOffset(app.name, topic, partition))?.offset ?? 0;
-      } catch (error) {
-        if (!(error instanceof SieveError && error.remedy === 'retry')) throw error;
-      }
-    });
-    return sum(offsets);
-  };
+export function progressOf(lab: Lab, app: App, topic = app.topics.input): () => Promise<number> {
+  return () => lab.committed(app, topic);
 }
 
 /** A forwarded tick counts once it is processed. Offsets count transaction markers too, so the end is checked apart. */

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { Registry } from '@ticksieve/codec';
 import { openLog } from '@ticksieve/kafka';
 import type { Log } from '@ticksieve/runtime';
-import { startServices, uniqueName, withAdmin } from '@ticksieve/testkit';
+import { adminOf, startServices, uniqueName } from '@ticksieve/testkit';
+import { sum } from '../measure/statistics';
 import type { Session } from '../suite';
 import { PARTITIONS } from '../workload';
 
@@ -34,6 +35,8 @@ export interface Lab {
   readonly registry: Registry;
   readonly log: Log;
   newApp(input: string, outputConfigs?: TopicConfigs): Promise<App>;
+  /** The sum of the group's committed offsets. It takes one fetch, so that polling it hardly slows what is measured. */
+  committed(app: App, topic: string): Promise<number>;
   remove(app: App): Promise<void>;
 }
 
@@ -47,6 +50,9 @@ export async function openLab(session: Session): Promise<Lab> {
   const { brokers } = services.cluster;
   const log = await openLog({ brokers });
   session.defer(() => log.close());
+  const admin = adminOf(brokers);
+  session.defer(() => admin.disconnect());
+  await admin.connect();
   return {
     brokers,
     brokerPid: services.cluster.pid(),
@@ -65,11 +71,14 @@ export async function openLab(session: Session): Promise<Lab> {
         dir: join(session.scratchDir, name),
       };
     },
+    async committed({ name }, topic) {
+      // Asked for all of a group's offsets, the client needs no metadata, and so the topic need not exist yet.
+      const offsets = (await admin.fetchOffsets({ groupId: name })).find((each) => each.topic === topic);
+      return sum(offsets?.partitions.map(({ offset }) => Number(offset)) ?? []);
+    },
     async remove({ name, dir }) {
-      await withAdmin(brokers, async (admin) => {
-        const topics = (await admin.listTopics()).filter((topic) => topic.startsWith(name));
-        await admin.deleteTopics({ topics, timeout: 60_000 });
-      });
+      const topics = (await admin.listTopics()).filter((topic) => topic.startsWith(name));
+      await admin.deleteTopics({ topics, timeout: 60_000 });
       await rm(dir, { recursive: true, force: true });
     },
   };

@@ -14,17 +14,21 @@ const LIST_OPEN = Buffer.from(
 );
 const NONE_LISTED = Buffer.from('0000000e' + '0000000000' + '000000000000010100', 'hex');
 
-/** For setting up and disturbing a cluster. Never read records back through kafkajs. */
-export async function withAdmin<T>(
-  brokers: readonly string[],
-  use: (admin: Admin) => Promise<T>,
-): Promise<T> {
-  const admin = new kafkajs.Kafka({
+/** For setting up, watching and disturbing a cluster. Never read records back through kafkajs. */
+export function adminOf(brokers: readonly string[]): Admin {
+  return new kafkajs.Kafka({
     brokers: [...brokers],
     logLevel: kafkajs.logLevel.NOTHING,
     connectionTimeout: 10_000,
     retry: { retries: 8, initialRetryTime: 50, maxRetryTime: 500, factor: 0.2, multiplier: 2 },
   }).admin();
+}
+
+export async function withAdmin<T>(
+  brokers: readonly string[],
+  use: (admin: Admin) => Promise<T>,
+): Promise<T> {
+  const admin = adminOf(brokers);
   try {
     await admin.connect();
     return await use(admin);

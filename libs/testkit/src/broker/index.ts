@@ -1,4 +1,4 @@
-export { hasOpenTransactions, withAdmin } from './admin';
+export { adminOf, hasOpenTransactions, withAdmin } from './admin';
 export * from './cluster';
 export { JAVA, QUIET, runKafkaTool } from './java';
 export { cacheDir, fetchJars, KAFKA_VERSION, kafkaClasspath, type PinnedFile } from './maven';
