@@ -11,6 +11,10 @@ import { Reader } from './reader';
 
 /** It leaves room for the response's own fields within a pooled buffer of 2 MB. */
 const MAX_RESPONSE_BYTES = (2 << 20) - (8 << 10);
+/** How many bytes a fetch asks for from one partition, unless that partition's batches are larger. */
+const PARTITION_BYTES = 1 << 20;
+/** Up to this many readers can each afford to hold whole responses, so that one alone keeps the thread busy. */
+const FEW_READERS = 8;
 const LONG_POLL_MS = 500;
 const SHORT_POLL_MS = 10;
 
@@ -139,13 +143,15 @@ export class Fetcher {
   ): Promise<void> {
     const offsets = new Map<Subscription, number>();
     let waitMs = lane === MAIN ? LONG_POLL_MS : SHORT_POLL_MS;
+    const partitionBytes = this.#subscriptions.size <= FEW_READERS ? MAX_RESPONSE_BYTES : PARTITION_BYTES;
     const positions = [...fetch.values()].map(([subscription, leader]) => {
-      const { topic, partition, fetchOffset, fetchBytes, stableEnd } = subscription.reader;
+      const { topic, partition, fetchOffset, batchBytes, stableEnd } = subscription.reader;
       subscription.asked[lane] = true;
       offsets.set(subscription, fetchOffset);
       // A new reader needs to learn the partition's end even if there are no records, so its fetch does not wait.
       if (stableEnd === Infinity) waitMs = 0;
-      return { topic, partition, leaderEpoch: leader.epoch, offset: fetchOffset, maxBytes: fetchBytes };
+      const maxBytes = Math.max(partitionBytes, batchBytes);
+      return { topic, partition, leaderEpoch: leader.epoch, offset: fetchOffset, maxBytes };
     });
     const take = (fetched: FetchedPartition): void => {
       const [subscription] = fetch.get(partitionKey(fetched.topic, fetched.partition)) ?? [];

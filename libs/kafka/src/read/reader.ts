@@ -7,8 +7,8 @@ import { acquire, release } from '../buffer-pool';
 import type { FetchedPartition } from '../protocol/fetch';
 import { Signal } from '../signal';
 
-/** How many bytes a fetch asks for from one partition, unless that partition's batches are larger. */
-const FETCH_BYTES = 1 << 20;
+/** A reader that holds no more than this has room, however many fetches brought it. */
+const LOW_BYTES = 1 << 20;
 
 interface Chunk {
   readonly buffer: Buffer;
@@ -20,7 +20,8 @@ export class Reader implements PartitionReader {
   position: number;
   stableEnd = Infinity;
   fetchOffset: number;
-  fetchBytes = FETCH_BYTES;
+  /** The largest batch of the latest fetch that had one. */
+  batchBytes = 0;
   readonly #onRoom: () => void;
   readonly #news = new Signal();
   readonly #chunks: Chunk[] = [];
@@ -51,7 +52,7 @@ export class Reader implements PartitionReader {
   }
 
   get hasRoom(): boolean {
-    return this.#heldBytes <= FETCH_BYTES || this.#chunks.length < 2;
+    return this.#heldBytes <= LOW_BYTES || this.#chunks.length < 2;
   }
 
   poll(into: RecordColumns): boolean {
@@ -85,7 +86,7 @@ export class Reader implements PartitionReader {
     } catch (error) {
       return this.fail(this.#unreadable(this.fetchOffset, error));
     }
-    if (scan.largestBatchBytes > 0) this.fetchBytes = Math.max(FETCH_BYTES, scan.largestBatchBytes);
+    if (scan.largestBatchBytes > 0) this.batchBytes = scan.largestBatchBytes;
     if (scan.wholeBytes === 0) return;
     const buffer = acquire(scan.wholeBytes);
     batches.copy(buffer, 0, 0, scan.wholeBytes);

@@ -3,17 +3,37 @@ import { Turns } from './turns';
 
 const TURN_RECORDS = 10_000;
 
-/** Reads each partition's backlog, and returns the partition of every turn. A live one has a few records each time. */
-async function turnsOf(backlogs: (number | 'live')[]) {
+/**
+ * Reads each partition's backlog, and returns the partition of every turn that was used. A live one has a few records
+ * each time. A commit follows every `commitTurns` turns, and the producer is full for a while after every `fullTurns`.
+ */
+async function turnsOf(backlogs: (number | 'live')[], commitTurns = 10, fullTurns = Infinity) {
   const turns = new Turns({ defer: setImmediate } as any, 4096);
   const order: number[] = [];
   let behind = backlogs.filter((backlog) => backlog !== 'live').length;
+  let draining;
+  const writers = backlogs.map(() => ({
+    dirty: false,
+    get full() {
+      return draining !== undefined;
+    },
+  }));
+  const drain = async () => {
+    for (let wait = 0; wait < 2 * backlogs.length; wait++) await new Promise(setImmediate);
+    draining = undefined;
+  };
+  const work = async (partition: number, lag: number) => {
+    await turns.take(lag, writers[partition]);
+    while (draining) await draining.then(() => turns.take(lag, writers[partition]));
+    writers[partition].dirty = true;
+    if (order.push(partition) % commitTurns === 0) for (const writer of writers) writer.dirty = false;
+    if (order.length % fullTurns === 0) draining = drain();
+  };
   const follow = async (partition: number) => {
-    while (behind > 0) await turns.take(10).then(() => order.push(partition));
+    while (behind > 0) await work(partition, 10);
   };
   const catchUp = async (partition: number, backlog: number) => {
-    for (let lag = backlog; lag > 0; lag -= TURN_RECORDS)
-      await turns.take(lag).then(() => order.push(partition));
+    for (let lag = backlog; lag > 0; lag -= TURN_RECORDS) await work(partition, lag);
     behind--;
   };
   await Promise.all(backlogs.map((backlog, at) => (backlog === 'live' ? follow(at) : catchUp(at, backlog))));
@@ -27,13 +47,30 @@ function longestWait(order: number[], partition: number) {
 
 test('backlogs of different sizes end together', async () => {
   const order = await turnsOf([500_000, 2_000_000, 900_000]);
-  for (const partition of [0, 1, 2]) expect(order.length - order.lastIndexOf(partition)).toBeLessThan(10);
+  for (const partition of [0, 1, 2]) expect(order.length - order.lastIndexOf(partition)).toBeLessThan(20);
 });
 
-test('a live partition never gives way to a backlog', async () => {
-  expect(longestWait(await turnsOf(['live', 5_000_000, 1_000_000]), 0)).toBeLessThanOrEqual(3);
+test.for([Infinity, 3])('a transaction holds few backlogs (full after %d turns)', async (fullTurns) => {
+  const order = await turnsOf([5e6, 6e6, 7e6, 8e6, 9e6, 1e7], 10, fullTurns);
+  const sizes = Array.from(
+    { length: order.length / 10 },
+    (_, at) => new Set(order.slice(10 * at, 10 * at + 10)).size,
+  );
+  expect(sizes.reduce((sum, size) => sum + size) / sizes.length).toBeLessThan(1.5);
 });
 
-test('a small backlog is not starved by a large one', async () => {
-  expect(longestWait(await turnsOf([200_000, 20_000_000]), 0)).toBeLessThanOrEqual(30);
+test.for([Infinity, 1])('a live partition never gives way (full after %d turns)', async (fullTurns) => {
+  expect(longestWait(await turnsOf([5_000_000, 1_000_000, 'live'], 10, fullTurns), 2)).toBeLessThanOrEqual(3);
 });
+
+test.for([
+  [10, Infinity],
+  [Infinity, Infinity],
+  [10, 3],
+])(
+  'a small backlog is not starved (a commit after %d turns, full after %d)',
+  async ([commitTurns, fullTurns]) => {
+    const order = await turnsOf([20_000_000, 500_000], commitTurns, fullTurns);
+    expect(longestWait(order, 1)).toBeLessThanOrEqual(105);
+  },
+);

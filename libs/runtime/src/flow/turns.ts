@@ -2,52 +2,75 @@ import type { Host } from '../ports/host';
 
 /** A partition that is fewer full batches behind than this never gives way, so a live one stays live. */
 const BACKLOG_BATCHES = 16;
-/** A partition with a backlog gives way at most this many times in a row. */
-const MOST_PASSES = 24;
+/** A partition with a backlog gives way to at most this many turns of the others that have one. */
+const MOST_PASSES = 100;
+
+/** A partition, as its producer sees it. */
+interface Writer {
+  /** It has written into the open transaction. */
+  readonly dirty: boolean;
+  /** It has to wait for the brokers, and so cannot use a turn. */
+  readonly full: boolean;
+}
 
 interface Waiter {
   readonly resolve: () => void;
-  readonly lag: number;
-  passesLeft: number;
+  readonly writer: Writer;
+  /** The records that it has yet to read, or 0 where they are too few for a backlog. */
+  readonly backlog: number;
+  /** The count of backlog turns at which it no longer gives way. */
+  readonly dueAtTurn: number;
 }
+
+const NO_WRITER: Writer = { dirty: false, full: false };
 
 /**
  * Lets the partitions work one at a time, in the order in which they asked. The event loop runs between two turns.
  *
- * A partition with a backlog gives way to one that is further behind, so that they catch up together. Otherwise the
- * largest would be left to finish alone, and the thread would idle whenever that one waits for a fetch.
+ * A partition with a backlog gives way to those that are already in the open transaction, because each further
+ * partition costs the brokers requests and markers. Failing that, it gives way to the one furthest behind, so that all
+ * catch up together. The largest would otherwise finish alone, and the thread would idle whenever it waits for a fetch.
  */
 export class Turns {
   readonly #host: Host;
   readonly #backlogRecords: number;
   readonly #waiting: Waiter[] = [];
+  /** By writer, the count of backlog turns when it last used a turn, or first asked for one. */
+  readonly #lastTurns = new WeakMap<Writer, number>();
+  #backlogTurns = 0;
 
   constructor(host: Host, batchRows: number) {
     this.#host = host;
     this.#backlogRecords = BACKLOG_BATCHES * batchRows;
   }
 
-  /**
-   * Waits for a turn. `lag` counts the records that the partition has yet to read. With `again` it goes first, because
-   * its state is still in the processor's cache.
-   */
-  take(lag = 0, again = false): Promise<void> {
+  /** Waits for a turn. `lag` counts the records that the partition has yet to read. */
+  take(lag = 0, writer = NO_WRITER): Promise<void> {
+    const backlog = lag < this.#backlogRecords ? 0 : lag;
+    const lastTurn = this.#lastTurns.get(writer) ?? this.#backlogTurns;
+    this.#lastTurns.set(writer, lastTurn);
     return new Promise((resolve) => {
-      const waiter = { resolve, lag, passesLeft: again || lag < this.#backlogRecords ? 0 : MOST_PASSES };
-      const waiting = again ? this.#waiting.unshift(waiter) : this.#waiting.push(waiter);
-      if (waiting === 1) this.#host.defer(this.#grant);
+      const waiter = { resolve, writer, backlog, dueAtTurn: lastTurn + MOST_PASSES };
+      if (this.#waiting.push(waiter) === 1) this.#host.defer(this.#grant);
     });
   }
 
   readonly #grant = (): void => {
-    const waiting = this.#waiting;
-    let next = waiting.shift() as Waiter;
-    for (; this.#givesWay(next); next = waiting.shift() as Waiter) waiting.push(next);
-    next.resolve();
-    if (waiting.length > 0) this.#host.defer(this.#grant);
+    const [{ resolve, writer, backlog }] = this.#waiting.splice(this.#nextIndex(), 1);
+    if (!writer.full) this.#lastTurns.set(writer, backlog > 0 ? ++this.#backlogTurns : this.#backlogTurns);
+    resolve();
+    if (this.#waiting.length > 0) this.#host.defer(this.#grant);
   };
 
-  #givesWay(waiter: Waiter): boolean {
-    return waiter.passesLeft-- > 0 && this.#waiting.some(({ lag }) => lag > waiter.lag);
+  #nextIndex(): number {
+    const strongest = this.#waiting.reduce((claim, waiter) => Math.max(claim, claimOf(waiter)), 0);
+    return this.#waiting.findIndex(
+      (waiter) =>
+        waiter.backlog === 0 || waiter.dueAtTurn <= this.#backlogTurns || claimOf(waiter) === strongest,
+    );
   }
+}
+
+function claimOf({ backlog, writer }: Waiter): number {
+  return backlog > 0 && writer.dirty ? Infinity : backlog;
 }

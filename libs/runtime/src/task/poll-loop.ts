@@ -4,7 +4,6 @@ import { RecordColumns, WHOLE } from '../ports/records';
 import type { TaskAttempt } from './task-attempt';
 import type { TaskReader } from './task-reader';
 
-const BATCHES_IN_A_ROW = 8;
 /** A generous guess at what a tick adds to a transaction besides its own bytes and its features' values. */
 const TICK_OVERHEAD_BYTES = 256;
 
@@ -37,8 +36,6 @@ export class PollLoop {
   /** The size of a recent input record. */
   #inputBytes = 1024;
   #listening = false;
-  /** How many batches running have been full, as they are under a backlog. */
-  #fullBatches = 0;
 
   constructor(attempt: TaskAttempt, reader: TaskReader, stage: Stage) {
     const { host, tuning } = attempt.context;
@@ -65,21 +62,18 @@ export class PollLoop {
 
   async #step(): Promise<void> {
     const { context, scope, commit } = this.#attempt;
-    await context.turns.take(this.#lag, this.#fullBatches % BATCHES_IN_A_ROW !== 0);
+    await context.turns.take(this.#lag, commit);
     scope.check();
+    // Checked before the batch, or every partition would add one to a transaction that is already waiting.
+    if (commit.full) return commit.transactions.drain(commit);
     if (commit.transactions.name !== SHARED_PRODUCER) await this.#shareIfHealthy();
     this.#fitBatch();
     if (await this.reader.poll(this.#records)) {
       if (this.#records.count > 0) this.#inputBytes = bytesOfFirst(this.#records);
       commit.busy = true;
-      this.#fullBatches = this.#records.count === this.#records.capacity ? this.#fullBatches + 1 : 0;
       await this.#stage.process(this.#records, this.reader.position, this.reader.repeatable);
       await this.#stage.tend();
-    } else {
-      this.#fullBatches = 0;
-      await this.#rest();
-    }
-    if (commit.transactions.full) await commit.transactions.drain(commit);
+    } else await this.#rest();
   }
 
   /**

@@ -65,6 +65,10 @@ export class TaskCommit {
     return this.#open !== undefined;
   }
 
+  get full(): boolean {
+    return this.#transactions.full;
+  }
+
   /** True while an event has been written and is not committed. */
   get holdsEvents(): boolean {
     return [this.#open, this.#committing].some((pending) => pending && pending.events.length > 0);
