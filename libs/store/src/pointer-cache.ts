@@ -39,7 +39,7 @@ export class PointerCache {
   /** Follows a write, which has replaced or deleted some keys' pointers and made new ones. */
   replace(replacedKeys: readonly string[], pointers: ReadonlyMap<string, Pointer>): void {
     for (const key of replacedKeys) this.forget(key);
-    for (const key of pointers.keys()) this.set(key, pointers.get(key) as Pointer);
+    for (const [key, pointer] of pointers) this.set(key, pointer);
   }
 
   forget(key: string): void {

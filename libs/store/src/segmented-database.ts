@@ -152,8 +152,7 @@ function point(
   const appended: Uint8Array[] = [];
   const pointers = new Map<string, Pointer>();
   let offset = start;
-  for (const key of logPages.keys()) {
-    const page = logPages.get(key);
+  for (const [key, page] of logPages) {
     // Segments are counted in bytes, so an empty page could not keep one alive. It stays in RocksDB.
     if (page === undefined || page.length === 0) {
       batch.push({ key, bytes: page });
