@@ -2,14 +2,15 @@ import { expect, test } from 'vitest';
 import { Turns } from './turns';
 
 const TURN_RECORDS = 10_000;
+const TURN_MS = 10;
 
 /**
  * Reads each partition's backlog, and returns the partition of every turn that was used. A live one has a few records
  * each time. A commit follows every `commitTurns` turns, and the producer is full for a while after every `fullTurns`.
  */
 async function turnsOf(backlogs: (number | 'live')[], commitTurns = 10, fullTurns = Infinity) {
-  const turns = new Turns({ defer: setImmediate } as any, 4096);
   const order: number[] = [];
+  const turns = new Turns({ defer: setImmediate, nowMs: () => TURN_MS * order.length } as any, 4096);
   let behind = backlogs.filter((backlog) => backlog !== 'live').length;
   let draining;
   const writers = backlogs.map(() => ({
@@ -48,6 +49,10 @@ function longestWait(order: number[], partition: number) {
 test('backlogs of different sizes end together', async () => {
   const order = await turnsOf([500_000, 2_000_000, 900_000]);
   for (const partition of [0, 1, 2]) expect(order.length - order.lastIndexOf(partition)).toBeLessThan(20);
+});
+
+test('every backlog gets a first turn at once', async () => {
+  expect((await turnsOf([9e6, 5e5, 7e5])).slice(0, 3)).toEqual([0, 1, 2]);
 });
 
 test.for([Infinity, 3])('a transaction holds few backlogs (full after %d turns)', async (fullTurns) => {

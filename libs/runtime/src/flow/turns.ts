@@ -2,8 +2,8 @@ import type { Host } from '../ports/host';
 
 /** A partition that is fewer full batches behind than this never gives way, so a live one stays live. */
 const BACKLOG_BATCHES = 16;
-/** A partition with a backlog gives way to at most this many turns of the others that have one. */
-const MOST_PASSES = 100;
+/** A partition with a backlog gives way for at most this long after its last turn. */
+const MOST_WAIT_MS = 1_000;
 
 /** A partition, as its producer sees it. */
 interface Writer {
@@ -18,8 +18,8 @@ interface Waiter {
   readonly writer: Writer;
   /** The records that it has yet to read, or 0 where they are too few for a backlog. */
   readonly backlog: number;
-  /** The count of backlog turns at which it no longer gives way. */
-  readonly dueAtTurn: number;
+  /** From then on it no longer gives way. */
+  readonly dueAtMs: number;
 }
 
 const NO_WRITER: Writer = { dirty: false, full: false };
@@ -35,9 +35,8 @@ export class Turns {
   readonly #host: Host;
   readonly #backlogRecords: number;
   readonly #waiting: Waiter[] = [];
-  /** By writer, the count of backlog turns when it last used a turn, or first asked for one. */
-  readonly #lastTurns = new WeakMap<Writer, number>();
-  #backlogTurns = 0;
+  /** By writer. One that has had no turn with a backlog is due at once. */
+  readonly #dueTimesMs = new WeakMap<Writer, number>();
 
   constructor(host: Host, batchRows: number) {
     this.#host = host;
@@ -47,26 +46,24 @@ export class Turns {
   /** Waits for a turn. `lag` counts the records that the partition has yet to read. */
   take(lag = 0, writer = NO_WRITER): Promise<void> {
     const backlog = lag < this.#backlogRecords ? 0 : lag;
-    const lastTurn = this.#lastTurns.get(writer) ?? this.#backlogTurns;
-    this.#lastTurns.set(writer, lastTurn);
     return new Promise((resolve) => {
-      const waiter = { resolve, writer, backlog, dueAtTurn: lastTurn + MOST_PASSES };
+      const waiter = { resolve, writer, backlog, dueAtMs: this.#dueTimesMs.get(writer) ?? 0 };
       if (this.#waiting.push(waiter) === 1) this.#host.defer(this.#grant);
     });
   }
 
   readonly #grant = (): void => {
     const [{ resolve, writer, backlog }] = this.#waiting.splice(this.#nextIndex(), 1);
-    if (!writer.full) this.#lastTurns.set(writer, backlog > 0 ? ++this.#backlogTurns : this.#backlogTurns);
+    if (backlog > 0 && !writer.full) this.#dueTimesMs.set(writer, this.#host.nowMs() + MOST_WAIT_MS);
     resolve();
     if (this.#waiting.length > 0) this.#host.defer(this.#grant);
   };
 
   #nextIndex(): number {
+    const nowMs = this.#host.nowMs();
     const strongest = this.#waiting.reduce((claim, waiter) => Math.max(claim, claimOf(waiter)), 0);
     return this.#waiting.findIndex(
-      (waiter) =>
-        waiter.backlog === 0 || waiter.dueAtTurn <= this.#backlogTurns || claimOf(waiter) === strongest,
+      (waiter) => waiter.backlog === 0 || waiter.dueAtMs <= nowMs || claimOf(waiter) === strongest,
     );
   }
 }
