@@ -38,7 +38,16 @@ interface Sample {
 
 /** Progress is what the group has committed, which no contender can report early. */
 export function progressOf(lab: Lab, app: App, topic = app.topics.input): () => Promise<number> {
-  return () => lab.committed(app, topic);
+  let committed = 0;
+  return async () => {
+    try {
+      committed = await lab.committed(app, topic);
+    } catch (error) {
+      // A new broker's group coordinator takes a moment to load.
+      if (!(error as { retriable?: boolean }).retriable) throw error;
+    }
+    return committed;
+  };
 }
 
 /** A forwarded tick counts once it is processed. Offsets count transaction markers too, so the end is checked apart. */
