@@ -201,21 +201,26 @@ test('a time leads to the first offset at or after it', async () => {
   );
 });
 
-test('a reader that is not polled stops fetching, and holds up no other', async () => {
-  const topic = await newTopic(log, 2);
-  await publish(topic, numbered(8000, 1000));
-  const [stalled, waiting] = [log.read(topic, 0, 0), log.read(topic, 1, 0)];
-  expect(await readRows(log, topic)).toHaveLength(8000);
-  await publish(topic, ['news'], 1);
-  const columns = new RecordColumns();
-  while (!waiting.poll(columns)) await waiting.ready();
-  expect(valuesOf(rowsOf(columns))).toEqual(['news']);
-  while (stalled.poll(columns));
-  // Two fetches of 1 MB, out of the 8 MB that wait.
-  expect(stalled.position).toSatisfy((position) => position > 0 && position < 2200);
-  stalled.close();
-  waiting.close();
-});
+test.for([
+  [2, 2],
+  [9, 1],
+])(
+  'of %d readers, one that is not polled stops at two fetches of %d MB, and holds up no other',
+  async ([count, fetchMb]) => {
+    const topic = await newTopic(log, count);
+    await publish(topic, numbered(8000, 1000));
+    const readers = Array.from({ length: count }, (_, partition) => log.read(topic, partition, 0));
+    const [stalled, waiting] = readers;
+    expect(await readRows(log, topic)).toHaveLength(8000);
+    await publish(topic, ['news'], 1);
+    const columns = new RecordColumns();
+    while (!waiting.poll(columns)) await waiting.ready();
+    expect(valuesOf(rowsOf(columns))).toEqual(['news']);
+    while (stalled.poll(columns));
+    expect(stalled.position).toSatisfy((position) => position > 0 && position < 2200 * fetchMb);
+    for (const reader of readers) reader.close();
+  },
+);
 
 test('idle readers share one long poll, and nothing spins', async () => {
   const topic = await newTopic(log, 3);
