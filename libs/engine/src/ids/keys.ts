@@ -2,7 +2,7 @@ import { copyBytes } from '../bytes';
 import { finish, mix } from '../hash';
 import { bytesOfKey, IdForm, idOffset, Key, SOURCE_SHIFT, writeId, writePadded } from '../journal/key';
 import { doubled } from '../state/names';
-import { Verdict, type TextColumn, type TickBatch } from '../tick/batch';
+import { Verdict, type TickBatch } from '../tick/batch';
 
 const SEQUENCE_ID_BYTES = 16;
 const KeyWord = { Symbol: Key.Symbol >> 2, Shape: Key.Shape >> 2, Text: Key.Text >> 2 };
@@ -48,14 +48,14 @@ export class Keys {
   /** Makes the key of each row from its symbol's number. A row whose address is 0 gets none. */
   fill(batch: TickBatch, symbols: Int32Array, addresses: Int32Array): void {
     const { starts, identified, rank } = this;
-    const { count, verdict, textView: text, source, dedupKey, eventId } = batch;
+    const { count, verdict, textView: text, source } = batch;
     let { words } = this;
     let word = 0;
     for (let row = 0; row < count; row++) {
       starts[row] = 4 * word;
       identified[row] = 0;
       if (addresses[row] === 0) continue;
-      const id: TextColumn = dedupKey.length[row] > 0 ? dedupKey : eventId;
+      const id = batch.idColumn(row);
       const pending = verdict[row] === Verdict.Pending;
       const length = pending ? id.length[row] : 0;
       const sourceLength = source.length[row];

@@ -24,7 +24,7 @@ function spellTime(timeUs: number): string {
 }
 
 function spellIdentity(batch: TickBatch, row: number): string {
-  const id = batch.getText(batch.dedupKey, row) || batch.getText(batch.eventId, row);
+  const id = batch.getText(batch.idColumn(row), row);
   return id === '' ? `seq ${batch.seq[row]}` : `id ${JSON.stringify(id)}`;
 }
 

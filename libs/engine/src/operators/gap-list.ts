@@ -48,7 +48,9 @@ export class GapList {
 
   /** The time at which the highest gap was skipped, or -Infinity. */
   get lastSinceUs(): number {
-    return this.#runs.at(-1)?.gaps.at(Gap.Since - GAP_CELLS) ?? -Infinity;
+    if (this.#runs.length === 0) return -Infinity;
+    const { gaps } = this.#runs[this.#runs.length - 1];
+    return gaps[gaps.length - GAP_CELLS + Gap.Since];
   }
 
   add(from: number, to: number, sinceUs: number, wallUs: number): void {

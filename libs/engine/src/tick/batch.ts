@@ -167,6 +167,11 @@ export class TickBatch extends (Columns as new (
     return this.totalQty[row] === this.totalQty[row] && this.kind[row] !== Kind.Correct;
   }
 
+  /** The column that holds the row's id. A row with an empty text there has none. */
+  idColumn(row: number): TextColumn {
+    return this.dedupKey.length[row] > 0 ? this.dedupKey : this.eventId;
+  }
+
   /** Adds a pending trade with every field absent, and returns its row. */
   addRow(): number {
     return this.count++;
