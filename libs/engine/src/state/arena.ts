@@ -1,7 +1,7 @@
 const FIRST_CELLS = 1 << 13;
 /** Up to this size an arena grows by copying. Beyond it, it reserves its whole budget at once. */
 const MOST_COPIED_CELLS = 1 << 16;
-/** Runs start on multiples of this, so that no trade straddles two cache lines. */
+/** Runs start on multiples of this, which is the size of a plain trade. */
 const ALIGNMENT = 4;
 const LINE_CELLS = 8;
 const PAGE_CELLS = 512;
