@@ -1,6 +1,6 @@
 import { audit, type Audit } from '../kafka/audit';
 import type { Contender } from '../kafka/contender';
-import { drain, type DrainFigures } from '../kafka/drain';
+import { drain, timeDrain, type DrainFigures } from '../kafka/drain';
 import { BACKLOGS } from '../kafka/feed';
 import { floor, warmBroker } from '../kafka/floor';
 import { openLab, type App } from '../kafka/lab';
@@ -84,10 +84,24 @@ function pairedWith(other: string, results: readonly Result[]): [Result, Result]
     );
 }
 
+/**
+ * The programs' requests differ from the floor's, and the broker spends a twelfth of the machine on compiling its code
+ * again when it first sees them. So each program drains once before any is timed.
+ */
+async function warmBrokerFor(session: Session, cases: readonly Case[]): Promise<void> {
+  await session.shared(warmBroker);
+  for (const name of session.sized([OURS, PEER], [])) {
+    const first = cases.find(({ program }) => program === name);
+    if (first === undefined) continue;
+    const backlog = await session.shared(BACKLOGS[first.ids]);
+    session.note({ warming: name, ...(await timeDrain(session, first.contender, backlog)) });
+  }
+}
+
 export async function drainSuite(session: Session): Promise<Tables> {
   const kinds = session.sized<readonly IdKind[]>(ID_KINDS, ['random']);
   const cases = session.select(kinds.flatMap((ids) => casesOf(session, ids)));
-  await session.shared(warmBroker);
+  await warmBrokerFor(session, cases);
   const drains = new Drains(session);
   const results: Result[] = [];
   for (const kind of kinds) {
