@@ -56,15 +56,23 @@ export class Ledger {
   #quotes: Quote[] = [];
   readonly #quoteSources = new Set<string | undefined>();
   readonly #byName = new Map<string, Entry[]>();
-  readonly #longestLast: number;
+  #longestLast = 0;
+  /** The longest that a window of last trades has ever been, since it may come back. */
+  #keptTrades = 0;
   readonly #quoteRules: OracleQuotes;
   #untilPrune = FIRST_PRUNE_AT;
 
   constructor(settings: OracleSettings) {
     this.clock = new Clock(settings.horizonUs);
-    this.#longestLast = Math.max(0, ...settings.features.map(({ last }) => last ?? 0));
+    this.configure(settings);
     this.#quoteRules = settings.quotes ?? DEFAULT_QUOTES;
     this.bars = new BarLedger(settings.bars ?? [], this);
+  }
+
+  configure({ horizonUs, features }: OracleSettings): void {
+    this.clock.horizonUs = horizonUs;
+    this.#longestLast = Math.max(0, ...features.map(({ last }) => last ?? 0));
+    this.#keptTrades = Math.max(this.#keptTrades, this.#longestLast);
   }
 
   /** No trade before this can still arrive or be amended. */
@@ -191,7 +199,7 @@ export class Ledger {
     const { floorUs, settledUs } = this.clock;
     const expired = this.#quotes.filter(({ timeUs }) => timeUs < floorUs);
     const pinned = new Set<Timed>([
-      ...lastUpTo(this.#trades, this.#longestLast, settledUs),
+      ...lastUpTo(this.#trades, this.#keptTrades, settledUs),
       ...lastOfEachSource(expired),
       ...lastOfEachSource(expired.filter((quote) => speaksOf(quote, 'bid'))),
       ...lastOfEachSource(expired.filter((quote) => speaksOf(quote, 'ask'))),

@@ -113,3 +113,16 @@ describe('comparing', () => {
     );
   });
 });
+
+test.each([
+  ['reaches a forgotten trade that a longer window now holds', 1, 5, 0],
+  ['misses one that a shorter window no longer holds', 5, 1, 1],
+])('after a change of settings, a cancel %s', (_, before, after, unmatched) => {
+  const withLast = (last) => ({ ...SETTINGS, features: [{ name: 'volume', fn: 'volume', last }] });
+  const oracle = new Oracle(withLast(before));
+  for (const [id, timeUs] of [10, 200, 201, 202, 203].entries())
+    oracle.push({ symbol: 'A', event_id: `${id}`, event_time_us: timeUs, price: 1, qty: 1 });
+  oracle.configure(withLast(after));
+  oracle.push({ symbol: 'A', event_id: '0', kind: 'CANCEL', event_time_us: 204 });
+  expect(oracle.unmatchedAmendments).toBe(unmatched);
+});

@@ -102,12 +102,13 @@ export class Oracle {
   }
 
   /**
-   * Goes on under another horizon and other time windows, none of which is longer than the shortest horizon so far.
+   * Goes on under another horizon and other features. No time window may be longer than the shortest horizon so far.
    * The other settings stay as they are.
    */
-  configure({ horizonUs, features }: OracleSettings): void {
+  configure(settings: OracleSettings): void {
+    const { horizonUs, features } = settings;
     for (const { ledger, addedUs } of this.#symbols.values()) {
-      ledger.clock.horizonUs = horizonUs;
+      ledger.configure(settings);
       for (const { name } of features)
         if (!this.#features.has(name)) addedUs.set(name, ledger.clock.highestUs);
     }

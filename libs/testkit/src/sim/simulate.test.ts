@@ -42,6 +42,7 @@ test.each([
   ['a gap is reported before its symbol has a clock', 15906],
   ['a missing number comes a horizon after the wall clock reported it', 16006],
   ['an instance thaws after the last roll-out', 26263],
+  ['a cancel reaches an old trade through a window that a deploy added', 2178],
 ])('the run ends well where %s', async (_, seed) => {
   expect((await simulate(seed)).finding).toBeUndefined();
 });
