@@ -32,6 +32,7 @@ export default ts.config(
     plugins: { '@nx': nx },
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
+      // This rule needs the project graph, which `npm run lint` has Nx write first.
       '@nx/enforce-module-boundaries': ['error', { depConstraints, allow: ['.avsc$', 'package.json$'] }],
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/no-floating-promises': 'error',
